@@ -1,0 +1,38 @@
+//! What earlier exits and failed entries have taught about a program.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use frazil_flow::{Name, Point};
+use serde::{Deserialize, Serialize};
+
+use crate::Width;
+
+/// One instruction of one function, in a form that outlives the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub fingerprint: u64,
+    pub point: Point,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facts {
+    /// Integer operations that have overflowed, and the width that they need.
+    pub widths: BTreeMap<Site, Width>,
+    /// Operations that native code must leave to CPython by exiting before them.
+    pub exits: BTreeSet<Site>,
+    /// Integers keep their own form beside floats, because one was too large for a double.
+    pub large_ints_among_floats: bool,
+    /// The scalar types that did not fit on earlier entries, by the name of the variable or attribute
+    /// that held them or whose container did.
+    pub scalars: BTreeMap<Name, BTreeSet<Scalar>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Scalar {
+    Absent,
+    None,
+    Bool,
+    Int(Width),
+    Float,
+    Str,
+}

@@ -1,0 +1,218 @@
+//! What the compiler may ask about the live program.
+
+use std::sync::Arc;
+
+use frazil_flow::{Function, Name, Reg};
+use serde::{Deserialize, Serialize};
+
+use crate::{Site, index_type};
+
+index_type!(
+    /// A live object. One object always has one handle, which is how aliasing shows.
+    Live
+);
+index_type!(
+    #[derive(Serialize, Deserialize)]
+    SymbolId
+);
+index_type!(
+    #[derive(Serialize, Deserialize)]
+    CodeId
+);
+
+/// The live program, described by types. Asking runs none of the user's code.
+pub trait World {
+    fn view(&mut self, object: Live) -> View;
+    /// Views a `for` loop's iterator as a by-value struct, if nothing else holds it.
+    fn view_iterator(&mut self, iterator: Live) -> View;
+    /// A sample of a list's, a set's or a long tuple's items, or of a dict's keys and values in turn.
+    fn items(&mut self, container: Live) -> Vec<Live>;
+    /// An entry of an instance's own dict, or one of its slots.
+    fn attribute(&mut self, instance: Live, name: &str) -> Option<Live>;
+    fn place(&mut self, place: &Place) -> Option<Live>;
+    /// Examples of what an operation has returned when CPython ran it.
+    fn results(&mut self, site: Site) -> Vec<Live>;
+
+    fn symbols(&self) -> &[Symbol];
+    fn codes(&self) -> &[Code];
+    fn function(&self, code: CodeId) -> Arc<Function>;
+    /// The code of the function's `index`th child.
+    fn child(&mut self, parent: CodeId, index: u32) -> CodeId;
+    /// The symbol for a dotted name such as `builtins.list.append`, if there is such a thing.
+    fn builtin(&mut self, name: &str) -> Option<SymbolId>;
+    /// The namespace of the module `builtins`.
+    fn builtins(&mut self) -> SymbolId;
+    /// A function of frazil's own library, by the name that the package `frazil._library` exports.
+    fn library(&mut self, name: &str) -> Option<SymbolId>;
+    /// The host's minor version: 11 for CPython 3.11.
+    fn minor_version(&self) -> u8;
+}
+
+/// Where a region starts.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub code: CodeId,
+    /// An index into the function's loops, or `None` for its entry.
+    pub loop_index: Option<u32>,
+    /// The registers that are live there. An unbound one has no object.
+    pub inputs: Vec<(Reg, Option<Live>)>,
+}
+
+/// Tuples of up to this many items are viewed item by item.
+pub const LONGEST_FIXED_TUPLE: usize = 12;
+
+/// What kind of thing an object is. Built-in types mean the exact type, not a subclass.
+#[derive(Clone, Debug)]
+pub enum View {
+    None,
+    Bool,
+    Int(Width),
+    Float,
+    Str,
+    Bytes,
+    Buffer(Buffer),
+    Symbol(SymbolId),
+    Struct(StructKind, Vec<Live>),
+    LongTuple,
+    /// With its class, if that is a plain subclass of `list` and the object has no attributes.
+    List(Option<SymbolId>),
+    Dict,
+    Set,
+    Instance(SymbolId),
+    Cell(Option<Live>),
+    /// A lambda, or a function with free variables other than `__class__`. It has no keyword defaults.
+    Closure { code: CodeId, cells: Vec<Live>, defaults: Vec<Live> },
+    /// Anything else: it stays in CPython and is handled by calling out.
+    Object,
+    /// Has a `__del__` written in Python or a weak reference, so native code must never hold it.
+    Watched,
+}
+
+/// How many bits an integer needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Width {
+    Bits64,
+    Bits128,
+    Unbounded,
+}
+
+/// A CPython object whose memory native code reads and writes in place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Buffer {
+    /// An `array.array`, by its numeric type code.
+    Array(u8),
+    ByteArray,
+}
+
+/// An object whose identity is known to the compiled code, so that it takes no space.
+///
+/// Built-ins and the library are found by name. The rest are bound on sight: to the first object of
+/// this description that the boundary meets where the symbol is expected.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Symbol {
+    /// A C function, method descriptor, immutable C type or singleton, by its dotted name.
+    Builtin(Name),
+    /// A module or a function's globals. `__builtins__` is assumed to be the module `builtins`.
+    Namespace(Name),
+    Function { code: CodeId, defaults: u32, keyword_defaults: Vec<Name>, library_name: Option<Name> },
+    Class(Class),
+}
+
+/// A class written in Python whose metaclass changes nothing about attributes, calls or identity.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Class {
+    pub qualname: Name,
+    /// Its method resolution order after itself: classes and built-ins.
+    pub ancestors: Vec<SymbolId>,
+    /// `None` when its instances must stay in CPython: it is abstract, has another C base, or defines
+    /// `__new__`, `__del__`, `__getattr__`, `__getattribute__`, `__setattr__` or `__delattr__`.
+    pub base: Option<Base>,
+    /// Whether `isinstance` against it asks a metaclass, as with `ABCMeta`.
+    pub has_virtual_subclasses: bool,
+    pub has_dict: bool,
+    /// The slots that its own body declares.
+    pub slots: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Base {
+    Object,
+    List,
+    /// `_random.Random`. Native instances are always copies, and hold their original in [`ORIGINAL`].
+    Random,
+}
+
+/// The name of the field that the boundary fills with the instance's original.
+pub const ORIGINAL: &str = "<original>";
+
+/// A flow function, together with the globals that it runs in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    pub qualname: Name,
+    pub fingerprint: u64,
+    pub globals: SymbolId,
+    /// For code that the region makes functions from: which child it is, of what.
+    pub parent: Option<(CodeId, u32)>,
+}
+
+/// A variable outside any frame or instance.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    Global(SymbolId, Name),
+    /// An entry of the class's own dict, not of its ancestors'.
+    ClassAttribute(SymbolId, Name),
+    Default(SymbolId, u32),
+    KeywordDefault(SymbolId, Name),
+    /// What the function's `__class__` cell holds.
+    DefiningClass(SymbolId),
+}
+
+/// Things that native code passes by value, and what their fields are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum StructKind {
+    Tuple,
+    /// `**kwargs` that is only read: one field for each of these keys. CPython gets a dict.
+    Keywords(Vec<Name>),
+    /// Start, stop, step.
+    Range,
+    /// Start, stop, step.
+    Slice,
+    /// The receiver. It stands for `getattr(receiver, name)`, and is how a bound method is viewed
+    /// whenever that expression gives an equal one.
+    Method(Name),
+    /// A function or a method descriptor, and the receiver that it is bound to.
+    Bound,
+    /// The class, and the instance or class.
+    Super,
+    /// The getter and the setter.
+    Property,
+    StaticMethod,
+    ClassMethod,
+    /// The value of a cell that nothing will change. CPython gets a new cell.
+    FixedCell,
+    /// The dict.
+    DictView(DictPart),
+    /// Next value, stop, step.
+    RangeIterator,
+    /// A list, tuple, string, bytes or buffer, and the index of the next item.
+    Forward,
+    /// The same, for `reversed`: the index counts down to -1.
+    Backward,
+    /// The dict, the position of the next entry to look at, and its length when iteration began.
+    DictIterator(DictPart),
+    /// The set, the position of the next slot to look at, and its length when iteration began.
+    SetIterator,
+    /// The inner iterator, and the next count.
+    Enumerate,
+    /// The inner iterators.
+    Zip,
+    /// The registers of a generator that has not started (`None`) or that waits at this `Op::Yield`.
+    Suspended { at: Option<frazil_flow::Point>, registers: Vec<Reg> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum DictPart {
+    Keys,
+    Values,
+    Items,
+}

@@ -1,0 +1,1 @@
+//! The extension module: hooks, hotness, compiles and the cache.

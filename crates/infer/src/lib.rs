@@ -1,0 +1,1 @@
+//! Type inference, which specializes flow functions into the typed IR.

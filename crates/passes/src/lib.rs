@@ -1,0 +1,1 @@
+//! Optimizations of the typed IR.

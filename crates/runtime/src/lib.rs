@@ -1,0 +1,1 @@
+//! Runs compiled regions: the native heap and its boundary with CPython.

@@ -1,0 +1,1 @@
+//! Parses Python and resolves its scopes.
