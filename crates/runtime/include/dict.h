@@ -1,0 +1,161 @@
+/* Dicts: entries in order of insertion, and an open-addressed index of them.
+ *
+ * An entry is `stride` bytes: an `int64_t` hash, the key at offset 8, then the value. The hash is the one
+ * that fz_key_hash gives, and is never -1, which marks a removed entry. The index keeps pointing at a
+ * removed entry, and lookups pass over it. Nothing here retains or releases a key or a value. */
+
+typedef struct fz_dict {
+    fz_head head;
+    long long length;
+    long long used; /* Entries, removed ones included. */
+    long long room; /* Appends left before the next rebuild. */
+    long long mask; /* The index has mask + 1 slots, and there is space for half as many entries. */
+    struct fz_index_slot { uint32_t entry; /* From 1; 0 is empty. */ } *index;
+    struct fz_entries *entries;
+} fz_dict;
+
+#define FZ_REMOVED (-1)
+#define FZ_ENTRY_HASH(entry) (*(int64_t *)(entry))
+#define FZ_ENTRY_KEY(entry) ((void *)((char *)(entry) + 8))
+
+FZ_INLINE void *fz_dict_entry(const fz_dict *dict, long long position, size_t stride) {
+    return (char *)dict->entries + position * stride;
+}
+
+FZ_INLINE size_t fz_dict_capacity(const fz_dict *dict) { return (size_t)(dict->mask + 1) / 2; }
+
+/* The first probe is the hash's low bits, so neighbouring integers share cache lines. The step to later
+ * ones depends on all its bits, so strided integers part after one collision. */
+FZ_INLINE size_t fz_dict_step(int64_t hash) {
+    uint64_t mixed = ((uint64_t)hash ^ (uint64_t)hash >> 32) * 0x9e3779b97f4a7c15ull;
+    return mixed >> 32 | 1;
+}
+
+FZ_INLINE void fz_dict_reset(fz_dict *dict) {
+    dict->length = dict->used = dict->room = dict->mask = 0;
+    dict->index = (struct fz_index_slot *)&fz.empty_index;
+    dict->entries = NULL;
+}
+
+FZ_INLINE fz_dict *fz_dict_new(uint16_t layout) {
+    fz_dict *dict = fz_new(sizeof(fz_dict), layout);
+    fz_dict_reset(dict);
+    return dict;
+}
+
+static inline void fz_dict_clear(fz_dict *dict, size_t stride) {
+    fz_block_delete(dict->index, fz_dict_capacity(dict) * 8);
+    fz_block_delete(dict->entries, fz_dict_capacity(dict) * stride);
+    fz_dict_reset(dict);
+}
+
+FZ_INLINE void fz_dict_delete(fz_dict *dict, size_t stride) {
+    fz_dict_clear(dict, stride);
+    fz_delete(dict, sizeof(fz_dict));
+}
+
+/* The key's entry, or null. */
+FZ_INLINE void *fz_dict_find(const fz_dict *dict, int64_t hash, const void *key, size_t stride,
+                             fz_key_equality *equal) {
+    for (size_t slot = hash;; slot += fz_dict_step(hash)) {
+        size_t number = dict->index[slot & dict->mask].entry;
+        if (!number) return NULL;
+        void *entry = fz_dict_entry(dict, number - 1, stride);
+        if (FZ_LIKELY(FZ_ENTRY_HASH(entry) == hash && equal(FZ_ENTRY_KEY(entry), key))) {
+            if (!entry) __builtin_unreachable();
+            return entry;
+        }
+    }
+}
+
+FZ_INLINE void fz_dict_enter(fz_dict *dict, int64_t hash, long long position) {
+    size_t slot = hash;
+    while (dict->index[slot & dict->mask].entry) slot += fz_dict_step(hash);
+    dict->index[slot & dict->mask].entry = position + 1;
+}
+
+/* Drops the removed entries, and makes space for at least `needed` in all. */
+FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) {
+    if (needed > 1ll << 31) return false;
+    size_t old_capacity = fz_dict_capacity(dict), capacity = old_capacity && needed > 4 ? 16 : 4;
+    while (capacity < (size_t)needed) capacity *= 2;
+    void *index = fz_block_new(capacity * 8);
+    if (!index) return false;
+    char *from = (char *)dict->entries, *to;
+    bool moves = capacity < old_capacity;
+    if (moves) to = fz_block_new(capacity * stride);
+    else if (capacity == old_capacity) to = from;
+    else to = from = fz_block_resize(from, old_capacity * stride, capacity * stride, dict->used * stride);
+    if (!to) {
+        fz_block_delete(index, capacity * 8);
+        return false;
+    }
+    fz_block_delete(dict->index, old_capacity * 8);
+    dict->index = __builtin_memset(index, 0, capacity * 8);
+    dict->entries = (struct fz_entries *)to;
+    dict->mask = capacity * 2 - 1;
+    long long kept = 0;
+    for (char *entry = from; kept < dict->length; entry += stride) {
+        int64_t hash = FZ_ENTRY_HASH(entry);
+        if (hash == FZ_REMOVED) continue;
+        if (to + kept * stride != entry) __builtin_memcpy(to + kept * stride, entry, stride);
+        fz_dict_enter(dict, hash, kept++);
+    }
+    if (moves) fz_block_delete(from, old_capacity * stride);
+    dict->used = kept;
+    dict->room = capacity - kept;
+    return true;
+}
+
+/* A new last entry, for a key that is not in the dict. The caller stores the key and the value. Null when
+ * there is no memory. Entries may move. */
+FZ_INLINE void *fz_dict_append(fz_dict *dict, int64_t hash, size_t stride) {
+    if (FZ_UNLIKELY(!dict->room) && !fz_dict_rebuild(dict, dict->length + dict->length / 2 + 1, stride)) return NULL;
+    fz_dict_enter(dict, hash, dict->used);
+    void *entry = fz_dict_entry(dict, dict->used, stride);
+    FZ_ENTRY_HASH(entry) = hash;
+    dict->used++;
+    dict->length++;
+    dict->room--;
+    return entry;
+}
+
+/* The key and the value stay readable until the next append. */
+FZ_INLINE void fz_dict_remove(fz_dict *dict, void *entry) {
+    FZ_ENTRY_HASH(entry) = FZ_REMOVED;
+    dict->length--;
+}
+
+/* Removes and returns the last entry of a dict that is not empty. */
+FZ_INLINE void *fz_dict_pop_last(fz_dict *dict, size_t stride) {
+    void *entry;
+    do entry = fz_dict_entry(dict, --dict->used, stride);
+    while (FZ_ENTRY_HASH(entry) == FZ_REMOVED);
+    fz_dict_remove(dict, entry);
+    return entry;
+}
+
+/* The first entry at or after `*position`, which moves past it; or null. */
+FZ_INLINE void *fz_dict_next(const fz_dict *dict, int64_t *position, size_t stride) {
+    for (int64_t at = *position; at < dict->used; at++) {
+        void *entry = fz_dict_entry(dict, at, stride);
+        if (FZ_LIKELY(FZ_ENTRY_HASH(entry) != FZ_REMOVED)) {
+            *position = at + 1;
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+/* A bitwise copy, whose keys and values the caller retains. Null when there is no memory. */
+FZ_OUTLINE fz_dict *fz_dict_copy(const fz_dict *dict, uint16_t layout, size_t stride) {
+    fz_dict *copy = fz_dict_new(layout);
+    if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) {
+        fz_dict_delete(copy, stride);
+        return NULL;
+    }
+    int64_t position = 0;
+    for (void *entry; (entry = fz_dict_next(dict, &position, stride));)
+        __builtin_memcpy(fz_dict_append(copy, FZ_ENTRY_HASH(entry), stride), entry, stride);
+    return copy;
+}

@@ -1,0 +1,222 @@
+/* The native heap, and the context through which generated code reaches the runtime.
+ *
+ * The headers are concatenated, this one first, and need FZ_PYTHON_MINOR. Link with -lm, and with
+ * -Wl,-Bsymbolic so that fz_places is addressed directly. `src/memory/` mirrors the structs.
+ *
+ * Strict aliasing keeps lengths and data pointers in registers: lengths are `long long` while items
+ * are `long`, and data pointers have types of their own. Storing through `char *` or storing a
+ * `void *` defeats that, so generated code should hold heap objects as `fz_head *` or typed pointers.
+ *
+ * Arguments are borrowed and results are owned. A function that returns `bool` and writes through a
+ * pointer returns false, having changed nothing, when CPython must do the operation instead. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FZ_INLINE static inline __attribute__((always_inline))
+#define FZ_OUTLINE static __attribute__((noinline, unused))
+#define FZ_COLD static __attribute__((noinline, cold, unused))
+#define FZ_EXPORT __attribute__((visibility("default")))
+#define FZ_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define FZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* gcc lets a store change the type of memory, as a free list does. clang has to be told. */
+#ifdef __clang__
+#define FZ_RECYCLED __attribute__((may_alias))
+#else
+#define FZ_RECYCLED
+#endif
+
+typedef __int128 fz_wide __attribute__((aligned(8)));
+
+/* A CPython object. */
+typedef struct fz_object {
+    long long references;
+    struct fz_type *type;
+} fz_object;
+
+/* The start of every native object. `flags` belongs to these headers and to the runtime. */
+typedef struct fz_head {
+    uint32_t count;
+    uint16_t layout;
+    uint16_t flags;
+} fz_head;
+
+enum {
+    FZ_SHIFTED = 1,     /* A list whose data starts some way into its buffer. */
+    FZ_ORDER_SHIFT = 4, /* The bits from here up name the order of an instance's fields. */
+};
+
+typedef struct fz_instance {
+    fz_head head;
+    unsigned long long present;
+} fz_instance;
+
+typedef struct FZ_RECYCLED fz_free_object {
+    fz_head head;
+    struct fz_free_object *next;
+} fz_free_object;
+
+typedef struct FZ_RECYCLED fz_free_block {
+    struct fz_free_block *next;
+} fz_free_block;
+
+enum { FZ_LARGEST_OBJECT = 4096, FZ_LARGEST_SMALL_BLOCK = 512 };
+
+typedef struct fz_context {
+    /* CPython's eval breaker, or a word of ones while a collection is due. */
+    const volatile uint32_t *breaker;
+    /* How many native Python frames may be stacked, not counting the manifest's `unchecked_depth`. */
+    long long depth_limit;
+    /* The index of the guard that failed. */
+    uint32_t guard;
+    /* The index of every dict that has never had an entry. */
+    uint32_t empty_index;
+    double square_margin;
+    /* The 256 strings of one Latin-1 character. */
+    fz_object *const *characters;
+
+    /* Call it when fz_interrupted(). True means that the region must exit. It may collect cycles, so
+     * every live object must be fully initialised, and every borrowed pointer backed by a counted one. */
+    bool (*poll)(void);
+    /* Hands over the borrowed values of one of the manifest's exits. */
+    void (*save)(uint32_t exit, const void *values);
+    /* False means exit with the frame pending; the result slot then holds nothing. A call that can reach
+     * anything may change any object or place, and may free what was only borrowed from them. */
+    bool (*call_out)(uint32_t index, void *buffer);
+    /* See fz_add_field. */
+    void (*note_order)(void *instance, uint32_t field);
+    /* Whether a test wants this guard to fail. Only for -DFZ_FORCE_EXITS. */
+    bool (*forced)(uint32_t guard);
+
+    fz_free_object *(*refill_objects)(size_t size);
+    fz_free_block *(*refill_blocks)(size_t size);
+    /* As realloc, but a new size of zero frees. */
+    void *(*resize_large)(void *block, size_t old_size, size_t new_size);
+    void (*bury)(fz_object *object);
+    /* Clears CPython's error. One that a signal handler raised is raised again after the exit. */
+    void (*clear_error)(void);
+
+    void *owner;
+    long long running;
+    fz_free_block *free_blocks[FZ_LARGEST_SMALL_BLOCK / 16 + 1];
+    fz_free_object *free_objects[FZ_LARGEST_OBJECT / 8 + 1];
+} fz_context;
+
+/* Generated code defines it, as a plain `fz_context fz;`. Hidden, it is addressed without the GOT. */
+extern __attribute__((visibility("hidden"))) fz_context fz;
+
+FZ_EXPORT fz_context *fz_find_context(void) { return &fz; }
+
+FZ_INLINE bool fz_interrupted(void) {
+#if FZ_PYTHON_MINOR >= 13
+    /* The other bits schedule CPython's collector and count instrumentation versions. */
+    return FZ_UNLIKELY(*fz.breaker & 0xf);
+#else
+    return FZ_UNLIKELY(*fz.breaker);
+#endif
+}
+
+/* Native objects. `size` is the layout's: a multiple of 8, up to FZ_LARGEST_OBJECT. */
+
+FZ_INLINE size_t fz_size_class(size_t size) { return size < 16 ? 2 : size / 8; }
+
+/* The count is 1. Nothing after the head is initialised, not even an instance's presence word. */
+FZ_INLINE void *fz_new(size_t size, uint16_t layout) {
+    size_t class = fz_size_class(size);
+    fz_free_object *object = fz.free_objects[class];
+    if (FZ_UNLIKELY(!object)) object = fz.refill_objects(class * 8);
+    fz.free_objects[class] = object->next;
+    *(fz_head *)object = (fz_head){1, layout, 0};
+    return object;
+}
+
+/* The caller has released what the object held. */
+FZ_INLINE void fz_delete(void *pointer, size_t size) {
+    size_t class = fz_size_class(size);
+    fz_free_object *object = pointer;
+    ((fz_head *)pointer)->layout = 0;
+    object->next = fz.free_objects[class];
+    fz.free_objects[class] = object;
+}
+
+/* Marks a field as present, if it is not, and keeps track of the order that `__dict__` must have. */
+FZ_INLINE void fz_add_field(void *instance, unsigned long long *present, uint32_t field) {
+    if (*present >> field & 1) return;
+    if (FZ_UNLIKELY(*present >> field)) fz.note_order(instance, field);
+    *present |= 1ull << field;
+}
+
+/* The field is present. If it comes back, it comes last. */
+FZ_INLINE void fz_remove_field(void *instance, unsigned long long *present, uint32_t field) {
+    fz.note_order(instance, field);
+    *present &= ~(1ull << field);
+}
+
+/* Blocks: the storage of lists, dicts and sets. The owner remembers the size. */
+
+/* Null when there is no memory. An empty block is not null. */
+FZ_INLINE void *fz_block_new(size_t size) {
+    if (size == 0) return &fz.empty_index;
+    if (size > FZ_LARGEST_SMALL_BLOCK) return fz.resize_large(NULL, 0, size);
+    size_t class = (size + 15) / 16;
+    fz_free_block *block = fz.free_blocks[class];
+    if (FZ_UNLIKELY(!block)) block = fz.refill_blocks(class * 16);
+    fz.free_blocks[class] = block->next;
+    return block;
+}
+
+FZ_INLINE void fz_block_delete(void *pointer, size_t size) {
+    if (FZ_LIKELY(size - 1 < FZ_LARGEST_SMALL_BLOCK)) {
+        size_t class = (size + 15) / 16;
+        fz_free_block *block = pointer;
+        block->next = fz.free_blocks[class];
+        fz.free_blocks[class] = block;
+    } else if (size) {
+        fz.resize_large(pointer, size, 0);
+    }
+}
+
+/* Keeps the first `kept` bytes. Null, with the old block intact, when there is no memory. */
+FZ_INLINE void *fz_block_resize(void *block, size_t old_size, size_t new_size, size_t kept) {
+    if (old_size > FZ_LARGEST_SMALL_BLOCK && new_size > FZ_LARGEST_SMALL_BLOCK)
+        return fz.resize_large(block, old_size, new_size);
+    void *moved = fz_block_new(new_size);
+    if (FZ_UNLIKELY(!moved)) return NULL;
+    if (kept) __builtin_memmove(moved, block, kept);
+    fz_block_delete(block, old_size);
+    return moved;
+}
+
+/* References to CPython objects. None of these takes null. */
+
+void _Py_Dealloc(fz_object *);
+extern fz_object _Py_NoneStruct;
+
+FZ_INLINE bool fz_is_immortal(const fz_object *object) {
+    return FZ_PYTHON_MINOR >= 12 && (int32_t)object->references < 0;
+}
+
+FZ_INLINE fz_object *fz_incref(fz_object *object) {
+    if (!fz_is_immortal(object)) object->references++;
+    return object;
+}
+
+/* For str, bytes, int and buffers, whose death runs no code. */
+FZ_INLINE void fz_decref(fz_object *object) {
+    if (!fz_is_immortal(object) && FZ_UNLIKELY(--object->references == 0)) _Py_Dealloc(object);
+}
+
+/* For `Form::Object`. The runtime takes a last reference, since a finalizer must not see a stale heap. */
+FZ_INLINE void fz_release_object(fz_object *object) {
+    if (fz_is_immortal(object)) return;
+    if (FZ_UNLIKELY(object->references == 1)) fz.bury(object);
+    else object->references--;
+}
+
+/* Passes on the result of a C API call, and clears the error if it failed. */
+FZ_INLINE fz_object *fz_checked(fz_object *result) {
+    if (FZ_UNLIKELY(!result)) fz.clear_error();
+    return result;
+}

@@ -1,0 +1,144 @@
+/* Lists, and tuples of any length. Items lie `stride` bytes apart, and the stride may be zero.
+ * Nothing here retains or releases an item. */
+
+typedef struct fz_list {
+    fz_head head;
+    long long length;
+    long long capacity;
+    struct fz_items *data;
+} fz_list;
+
+#define FZ_ITEMS(type, list) ((type *)(list)->data)
+
+/* Anything longer is left to CPython, which raises MemoryError. It keeps byte counts from overflowing. */
+#define FZ_LONGEST_LIST (1ll << 36)
+
+/* Removing from the front of a long list moves `data` forward instead of moving the items, so that a queue
+ * is not quadratic. The distance moved is kept in the word before `data`. */
+FZ_INLINE size_t fz_list_shift(const fz_list *list) {
+    size_t shift = 0;
+    if (FZ_UNLIKELY(list->head.flags & FZ_SHIFTED)) __builtin_memcpy(&shift, (char *)list->data - 8, 8);
+    return shift;
+}
+
+/* An empty list, or null if there is no room for `capacity` items. */
+FZ_INLINE fz_list *fz_list_new(uint16_t layout, long long capacity, size_t stride) {
+    if (FZ_UNLIKELY((unsigned long long)capacity > FZ_LONGEST_LIST)) return NULL;
+    void *data = fz_block_new(capacity * stride);
+    if (FZ_UNLIKELY(!data) && capacity * stride > FZ_LARGEST_SMALL_BLOCK) return NULL;
+    fz_list *list = fz_new(sizeof(fz_list), layout);
+    list->length = 0;
+    list->capacity = capacity;
+    list->data = data;
+    return list;
+}
+
+FZ_INLINE void fz_list_delete(fz_list *list, size_t stride) {
+    size_t shift = fz_list_shift(list);
+    fz_block_delete((char *)list->data - shift, list->capacity * stride + shift);
+    fz_delete(list, sizeof(fz_list));
+}
+
+FZ_OUTLINE bool fz_list_grow(fz_list *list, long long needed, size_t stride) {
+    if ((unsigned long long)needed > FZ_LONGEST_LIST) return false;
+    size_t shift = fz_list_shift(list);
+    if (stride && shift) {
+        list->data = __builtin_memmove((char *)list->data - shift, list->data, list->length * stride);
+        list->capacity += shift / stride;
+        list->head.flags &= ~FZ_SHIFTED;
+        if (list->capacity >= needed + needed / 4) return true;
+    }
+    /* Large blocks are remapped rather than copied, and their untouched pages cost nothing. */
+    long long capacity = list->capacity + (list->capacity < 1024 ? list->capacity : list->capacity / 2);
+    if (capacity < needed) capacity = needed;
+    if (capacity < 4) capacity = 4;
+    void *data = fz_block_resize(list->data, list->capacity * stride, capacity * stride, list->length * stride);
+    if (!data) return false;
+    list->data = data;
+    list->capacity = capacity;
+    return true;
+}
+
+/* Makes room for `needed` items in all. */
+FZ_INLINE bool fz_list_reserve(fz_list *list, long long needed, size_t stride) {
+    return FZ_LIKELY((unsigned long long)needed <= (unsigned long long)list->capacity) ||
+           fz_list_grow(list, needed, stride);
+}
+
+/* Makes room for `FZ_ITEMS(T, list)[list->length++] = item`. */
+FZ_INLINE bool fz_list_reserve_one(fz_list *list, size_t stride) {
+    return FZ_LIKELY(list->length < list->capacity) || fz_list_grow(list, list->length + 1, stride);
+}
+
+/* Inserts `count` uninitialised items before `index`, which is in 0..=length. */
+FZ_INLINE bool fz_list_open_gap(fz_list *list, long long index, long long count, size_t stride) {
+    if (!fz_list_reserve(list, list->length + count, stride)) return false;
+    char *gap = (char *)list->data + index * stride;
+    if (index < list->length) __builtin_memmove(gap + count * stride, gap, (list->length - index) * stride);
+    list->length += count;
+    return true;
+}
+
+/* Removes `count` items from `index` on. */
+FZ_INLINE void fz_list_close_gap(fz_list *list, long long index, long long count, size_t stride) {
+    long long after = list->length - index - count;
+    char *gap = (char *)list->data + index * stride;
+    list->length -= count;
+    if (after == 0 || count == 0) return;
+    if (index == 0 && after > 16 && stride >= 8) {
+        size_t shift = fz_list_shift(list) + count * stride;
+        __builtin_memcpy(gap + count * stride - 8, &shift, 8);
+        list->data = (struct fz_items *)(gap + count * stride);
+        list->capacity -= count;
+        list->head.flags |= FZ_SHIFTED;
+    } else {
+        __builtin_memmove(gap, gap + count * stride, after * stride);
+    }
+}
+
+/* Where `list.insert` puts an item. */
+FZ_INLINE long long fz_insertion_index(int64_t index, long long length) {
+    if (index < 0) return index + length < 0 ? 0 : index + length;
+    return index > length ? length : index;
+}
+
+/* A slice that has been fitted to a sequence: it selects `start + i * step` for i in 0..count. */
+typedef struct fz_slice {
+    long long start, stop, step, count;
+} fz_slice;
+
+FZ_INLINE long long fz_slice_bound(int64_t index, long long length, bool backward) {
+    if (index < 0) return index + length < 0 ? -backward : index + length;
+    return index >= length ? length - backward : index;
+}
+
+/* `step` is not zero; it is 1 when missing. A start or a stop is ignored unless its `has_` is true. */
+FZ_INLINE fz_slice fz_slice_fit(long long length, bool has_start, int64_t start, bool has_stop, int64_t stop,
+                                int64_t step) {
+    bool backward = step < 0;
+    fz_slice slice = {.step = step == INT64_MIN ? -INT64_MAX : step};
+    slice.start = has_start ? fz_slice_bound(start, length, backward) : backward ? length - 1 : 0;
+    slice.stop = has_stop ? fz_slice_bound(stop, length, backward) : backward ? -1 : length;
+    long long distance = backward ? slice.start - slice.stop : slice.stop - slice.start;
+    long long pace = backward ? -slice.step : slice.step;
+    slice.count = distance <= 0 ? 0 : pace == 1 ? distance : (distance - 1) / pace + 1;
+    return slice;
+}
+
+/* Removes the items that a slice of any step selects. */
+FZ_OUTLINE void fz_list_remove_slice(fz_list *list, fz_slice slice, size_t stride) {
+    if (slice.count == 0) return;
+    long long pace = slice.step < 0 ? -slice.step : slice.step;
+    long long first = slice.step < 0 ? slice.start - (slice.count - 1) * pace : slice.start;
+    if (pace == 1) {
+        fz_list_close_gap(list, first, slice.count, stride);
+        return;
+    }
+    char *data = (char *)list->data;
+    for (long long removed = 1; removed <= slice.count; removed++) {
+        long long from = first + (removed - 1) * pace + 1;
+        long long kept = removed == slice.count ? list->length - from : pace - 1;
+        __builtin_memmove(data + (from - removed) * stride, data + from * stride, kept * stride);
+    }
+    list->length -= slice.count;
+}

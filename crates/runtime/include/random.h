@@ -1,0 +1,49 @@
+/* Draws from a `_random.Random` object's own Mersenne Twister, in place. The runtime tests this layout. */
+
+enum { FZ_TWISTER_WORDS = 624, FZ_TWISTER_LAG = 397 };
+
+typedef struct fz_twister {
+    fz_object object;
+    int index;
+    uint32_t state[FZ_TWISTER_WORDS];
+} fz_twister;
+
+FZ_INLINE uint32_t fz_twist(uint32_t word, uint32_t next, uint32_t lagged) {
+    uint32_t joined = (word & 0x80000000u) | (next & 0x7fffffffu);
+    return lagged ^ joined >> 1 ^ (-(joined & 1) & 0x9908b0dfu);
+}
+
+FZ_OUTLINE void fz_twister_refill(fz_twister *twister) {
+    enum { N = FZ_TWISTER_WORDS, M = FZ_TWISTER_LAG, ROUND = (N - M) / 4 * 4 };
+    uint32_t *state = twister->state;
+    /* The long loops run a multiple of four times, which is when -O2 vectorizes them. */
+    for (int i = 0; i < ROUND; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M]);
+    for (int i = ROUND; i < N - M; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M]);
+    for (int i = N - M; i < N - 1; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M - N]);
+    state[N - 1] = fz_twist(state[N - 1], state[0], state[M - 1]);
+    twister->index = 0;
+}
+
+FZ_INLINE uint32_t fz_random_word(fz_object *generator) {
+    fz_twister *twister = (fz_twister *)generator;
+    if (FZ_UNLIKELY(twister->index >= FZ_TWISTER_WORDS)) fz_twister_refill(twister);
+    uint32_t word = twister->state[twister->index++];
+    word ^= word >> 11;
+    word ^= word << 7 & 0x9d2c5680u;
+    word ^= word << 15 & 0xefc60000u;
+    return word ^ word >> 18;
+}
+
+/* `generator.random()`. */
+static inline double fz_random_float(fz_object *generator) {
+    int64_t high = fz_random_word(generator) >> 5, low = fz_random_word(generator) >> 6;
+    return (double)(high << 26 | low) * 0x1p-53;
+}
+
+/* `generator.getrandbits(count)`, for a count in 0..=63. */
+static inline int64_t fz_random_bits(fz_object *generator, int64_t count) {
+    if (count == 0) return 0;
+    uint32_t low = fz_random_word(generator);
+    if (count <= 32) return low >> (32 - count);
+    return (int64_t)(fz_random_word(generator) >> (64 - count)) << 32 | low;
+}
