@@ -1,0 +1,40 @@
+"""The benchmark suites: their programs, their usual scale, and the targets that apply to them."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from targets import MEMORY_AND_SPEED, NO_HARM, RECURSION, Target
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    scale: int
+    targets: tuple[Target, ...]
+
+    def programs(self, scratch: Path) -> dict[str, Path]:
+        """The entry script of each program, by name. Programs that are not ours are laid out in `scratch`."""
+        folder = PROGRAMS / self.name
+        if self.name == "pyperformance":
+            folder = scratch / self.name
+            if subprocess.run([sys.executable, PROGRAMS / "from_pyperformance.py", folder]).returncode:
+                sys.exit("error: could not lay out the pyperformance programs")
+        scripts = {path.stem: path for path in folder.glob("*.py")}
+        folders = {path.parent.name: path for path in folder.glob("*/main.py")}
+        return dict(sorted((scripts | folders).items()))
+
+
+SUITES = {
+    suite.name: suite
+    for suite in (
+        Suite("pyperformance", 20, MEMORY_AND_SPEED),
+        Suite("recursion", 20, RECURSION),
+        Suite("overhead", 10, NO_HARM),
+        Suite("plain", 20, MEMORY_AND_SPEED),
+        Suite("scripts", 10, ()),
+    )
+}
