@@ -1,0 +1,60 @@
+"""Defaults, keywords, `*args` and `**kwargs`, from CPython and between compiled functions."""
+
+from support import call, sweep
+
+
+def affine(x, /, scale=2, *, offset=0.5):
+    return x * scale + offset
+
+
+def gather(first, *rest, **options):
+    return first, rest, len(rest), options, options.get("depth", 0)
+
+
+def remember(x, seen=[]):
+    seen.append(x)
+    return len(seen)
+
+
+def by_keyword(x):
+    return affine(x), affine(x, 3), affine(x, offset=1), affine(x, offset=x, scale=-1)
+
+
+def spread(values):
+    return gather(*values), gather(0, *values, 9, width=2, depth=3), affine(*values)
+
+
+def forward(x, **options):
+    return affine(x, **options)
+
+
+def in_written_order(stack):
+    return affine(stack.pop(), offset=stack.pop(), scale=stack.pop())
+
+
+def with_shared_default(n):
+    return remember(n), remember(n, []), remember(n + 1)
+
+
+def wrong_call(case):
+    if case == 0:
+        return affine()
+    if case == 1:
+        return affine(1, 2, 3)
+    if case == 2:
+        return affine(1, 2, scale=3)
+    return affine(case)
+
+
+sweep(by_keyword, [1, -4, 2**62])
+sweep(spread, [[1, 2], [1], [1, 2, 3], []])
+call(forward, 3)
+call(forward, 3, offset=1, scale=4)
+call(forward, 3, colour=1)
+sweep(in_written_order, [[2, 3, 5], [1, 2]])
+sweep(with_shared_default, [1, 5])
+print(remember.__defaults__)
+sweep(wrong_call, [3, 0, 1, 2])
+affine.__defaults__ = (100,)
+affine.__kwdefaults__["offset"] = -1
+call(by_keyword, 1)

@@ -1,0 +1,63 @@
+"""Without --eager: hot code goes native during a first run, and the next run finds it in the cache."""
+
+import textwrap
+
+import pytest
+from harness import assert_prints, run_frazil
+
+# Tens of seconds of CPython, so that the C compiler finishes first on any machine, and a moment natively.
+LAPS = 210_000_000
+TOTAL = f"{LAPS // 7 * sum(range(7))}\n"
+
+FOR_LOOP = f"""\
+total = 0
+for i in range({LAPS}):
+    total += i % 7
+print(total)
+"""
+
+WHILE_LOOP = f"""\
+total = i = 0
+while i < {LAPS}:
+    total += i % 7
+    i += 1
+print(total)
+"""
+
+
+def in_main(body):
+    return f"def main():\n{textwrap.indent(body, '    ')}\n\nmain()\n"
+
+
+@pytest.mark.parametrize("loop", [FOR_LOOP, WHILE_LOOP], ids=["for", "while"])
+@pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])
+def test_a_running_loop_goes_native_and_is_cached(loop, place, write_program, cache_dir):
+    program = write_program(place(loop))
+    first = run_frazil(program, cache=cache_dir)
+    assert_prints(first, TOTAL)
+    assert first.stats["regions_compiled"] > 0
+    assert first.ran_natively
+
+    second = run_frazil(program, cache=cache_dir)
+    assert_prints(second, TOTAL)
+    assert second.stats["regions_compiled"] == 0
+    assert second.ran_natively
+
+
+@pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])
+def test_an_edit_elsewhere_in_the_file_compiles_nothing(place, write_program, cache_dir):
+    assert_prints(run_frazil(write_program(place(FOR_LOOP)), cache=cache_dir), TOTAL)
+
+    edited = f"def greet():\n    print('hello')\n\n\ngreet()\n{place(FOR_LOOP)}print('goodbye')\n"
+    result = run_frazil(write_program(edited), cache=cache_dir)
+    assert_prints(result, f"hello\n{TOTAL}goodbye\n")
+    assert result.stats["regions_compiled"] == 0
+    assert result.ran_natively
+
+
+def test_an_edit_to_the_hot_code_takes_effect(write_program, cache_dir):
+    assert_prints(run_frazil(write_program(in_main(FOR_LOOP)), cache=cache_dir), TOTAL)
+
+    result = run_frazil(write_program(in_main(FOR_LOOP.replace("% 7", "% 5"))), cache=cache_dir)
+    assert_prints(result, f"{LAPS // 5 * sum(range(5))}\n")
+    assert result.ran_natively
