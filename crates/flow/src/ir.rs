@@ -3,9 +3,11 @@
 //! Every instruction means one Python operation, so the form can be printed back as Python and
 //! entered between any two instructions. That is how native code exits.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+
+use crate::liveness::Liveness;
 
 pub type Name = Arc<str>;
 
@@ -39,6 +41,8 @@ pub struct Function {
     pub qualname: Name,
     pub kind: FunctionKind,
     pub span: Span,
+    /// `co_firstlineno`, which counts decorators.
+    pub first_line: u32,
     /// A hash of everything here but the spans, so an edit elsewhere in the file leaves it alone.
     pub fingerprint: u64,
     pub params: Params,
@@ -52,6 +56,7 @@ pub struct Function {
     pub loops: Vec<Loop>,
     /// The functions that `Op::MakeFunction` creates.
     pub children: Vec<Arc<Function>>,
+    pub(crate) liveness: OnceLock<Liveness>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,7 +91,8 @@ pub enum RegisterKind {
     /// A variable that an inner function captures: the register holds the cell. A captured
     /// parameter holds its plain value until the entry block's `Op::NewCell` replaces it.
     Cell,
-    /// Invisible to the user's frame: an intermediate value, or a comprehension's variable.
+    /// Invisible to the user's frame: an intermediate value, named like `%7`, or a comprehension's
+    /// variable, named like `x%7`. The latter holds a cell if an inner function captures it.
     Temporary,
 }
 
@@ -120,20 +126,49 @@ pub enum Op {
     DeleteGlobal(Name),
     NewCell(Option<Reg>),
     LoadCell(Reg),
-    StoreCell { cell: Reg, value: Reg },
+    StoreCell {
+        cell: Reg,
+        value: Reg,
+    },
     DeleteCell(Reg),
     Unary(UnaryOp, Reg),
-    Binary { op: BinaryOp, in_place: bool, left: Reg, right: Reg },
+    Binary {
+        op: BinaryOp,
+        in_place: bool,
+        left: Reg,
+        right: Reg,
+    },
     Compare(CompareOp, Reg, Reg),
     /// `bool(value)`.
     Truth(Reg),
     /// `called` says that the result's only use is as the callee of an `Op::Call`.
-    GetAttr { object: Reg, name: Name, called: bool },
-    SetAttr { object: Reg, name: Name, value: Reg },
-    DeleteAttr { object: Reg, name: Name },
-    GetItem { object: Reg, index: Reg },
-    SetItem { object: Reg, index: Reg, value: Reg },
-    DeleteItem { object: Reg, index: Reg },
+    GetAttr {
+        object: Reg,
+        name: Name,
+        called: bool,
+    },
+    SetAttr {
+        object: Reg,
+        name: Name,
+        value: Reg,
+    },
+    DeleteAttr {
+        object: Reg,
+        name: Name,
+    },
+    GetItem {
+        object: Reg,
+        index: Reg,
+    },
+    SetItem {
+        object: Reg,
+        index: Reg,
+        value: Reg,
+    },
+    DeleteItem {
+        object: Reg,
+        index: Reg,
+    },
     /// Start, stop and step; a missing one is a register that holds `None`.
     Slice([Reg; 3]),
     Tuple(Vec<Reg>),
@@ -141,16 +176,31 @@ pub enum Op {
     Set(Vec<Reg>),
     Dict(Vec<(Reg, Reg)>),
     /// Adds to a display or a comprehension under construction. Dicts use `SetItem` for one entry.
-    Grow { how: Growth, target: Reg, value: Reg },
+    Grow {
+        how: Growth,
+        target: Reg,
+        value: Reg,
+    },
     ListToTuple(Reg),
     /// A tuple of exactly `count` items; the one at `star` is a list of the surplus.
-    Unpack { value: Reg, count: u32, star: Option<u32> },
+    Unpack {
+        value: Reg,
+        count: u32,
+        star: Option<u32>,
+    },
     /// One item of an `Unpack`'s result.
     Pick(Reg, u32),
     /// `super()` arrives here with its two arguments filled in.
-    Call { callee: Reg, args: Vec<Arg> },
+    Call {
+        callee: Reg,
+        args: Vec<Arg>,
+    },
     /// One replacement field of an f-string; `conversion` is `r`, `s` or `a`.
-    Format { value: Reg, conversion: Option<char>, spec: Option<Reg> },
+    Format {
+        value: Reg,
+        conversion: Option<char>,
+        spec: Option<Reg>,
+    },
     /// Joins strings.
     Concat(Vec<Reg>),
     Iter(Reg),
@@ -161,10 +211,18 @@ pub enum Op {
     Yield(Reg),
     YieldFrom(Reg),
     /// The bound `__enter__` or `__exit__` of a context manager.
-    ContextMethod { manager: Reg, name: Name },
+    ContextMethod {
+        manager: Reg,
+        name: Name,
+    },
     /// An operation that native code has no special knowledge of, as a Python expression in which
     /// `{0}`, `{1}` stand for the operands: imports, tests of patterns and of exception classes.
-    Python { expression: Name, operands: Vec<Reg> },
+    /// Other names in braces are helpers of resume code, and `{{` is a brace. With `{result}` in it,
+    /// it is a statement.
+    Python {
+        expression: Name,
+        operands: Vec<Reg>,
+    },
     /// Has no flow form, so no code that contains it can be resumed. It reads every variable.
     Unsupported(Name),
 }
@@ -256,22 +314,43 @@ pub enum CompareOp {
 pub enum Terminator {
     Jump(BlockId),
     /// `condition` is the result of an `Op::Truth` in the same block.
-    Branch { condition: Reg, then: BlockId, otherwise: BlockId },
-    IfExhausted { item: Reg, done: BlockId, body: BlockId },
+    Branch {
+        condition: Reg,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    IfExhausted {
+        item: Reg,
+        done: BlockId,
+        body: BlockId,
+    },
     Return(Reg),
     /// With no exception it is a bare `raise`.
-    Raise { exception: Option<Reg>, cause: Option<Reg> },
+    Raise {
+        exception: Option<Reg>,
+        cause: Option<Reg>,
+    },
 }
 
 /// How blocks nest, which the printed Python must reproduce.
 #[derive(Debug, Hash)]
 pub enum Node {
     Block(BlockId),
-    Loop { index: u32, body: Vec<Node> },
+    Loop {
+        index: u32,
+        body: Vec<Node>,
+    },
     /// `handler` starts at the block that `body`'s blocks name, with the exception in `caught`.
-    Try { body: Vec<Node>, caught: Reg, handler: Vec<Node> },
+    Try {
+        body: Vec<Node>,
+        caught: Reg,
+        handler: Vec<Node>,
+    },
     /// An inlined comprehension, which has a frame of its own in CPython 3.11's tracebacks.
-    Comprehension { name: Name, body: Vec<Node> },
+    Comprehension {
+        name: Name,
+        body: Vec<Node>,
+    },
 }
 
 /// Control leaves a loop's blocks only by an exception or to one of its three targets.

@@ -3,5 +3,13 @@
 //! Invariant: nothing here knows a type or touches a Python object.
 
 mod ir;
+mod liveness;
+mod lower;
+mod obstacle;
+mod query;
+mod text;
 
+pub use frazil_tree::ParseError;
 pub use ir::*;
+pub use liveness::RegSet;
+pub use lower::{Host, Module, lower_module, lower_module_for};
