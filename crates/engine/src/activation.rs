@@ -1,0 +1,93 @@
+//! One running call or loop: where its registers are, and how it can end.
+
+use frazil_abi::{View, World};
+use frazil_flow::{Reg, RegisterKind};
+use frazil_runtime::LiveWorld;
+use frazil_sources::cpython::Frame;
+use pyo3::ffi;
+use pyo3::prelude::*;
+
+use crate::hooks::Tap;
+use crate::program::{Root, Verdict};
+
+pub type Inputs<'py> = Vec<(Reg, Option<Bound<'py, PyAny>>)>;
+
+pub struct Activation<'a, 'py> {
+    pub py: Python<'py>,
+    pub frame: Frame<'py>,
+    pub host: Host<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Host<'a> {
+    /// The user's own frame. A `for` loop's iterator is in the tap.
+    User(Option<&'a Tap>),
+    /// A frame of resume code, where every register is a local.
+    Resume,
+}
+
+pub enum Ending {
+    /// The loop ran out, so its `else` clause is next.
+    Done,
+    Break,
+    Return(Py<PyAny>),
+    /// The traceback has an entry for the root's frame already.
+    Raised(PyErr),
+}
+
+impl<'py> Activation<'_, 'py> {
+    pub fn inputs(&self, root: &Root) -> Inputs<'py> {
+        root.inputs.iter().map(|&reg| (reg, self.read(root, reg))).collect()
+    }
+
+    pub fn read(&self, root: &Root, reg: Reg) -> Option<Bound<'py, PyAny>> {
+        let function = &root.source.function;
+        let register = function.register(reg);
+        let is_iterator = root.as_loop().is_some_and(|root| root.iterator == Some(reg));
+        match (self.host, register.kind) {
+            (Host::User(tap), _) if is_iterator => tap.map(|tap| tap.iterator(self.py)),
+            // Any other is needed only after the loop. Resume code has it and the user's frame does not,
+            // so leaving it out lets one variant serve both.
+            (_, RegisterKind::Temporary) if !is_iterator => None,
+            // CPython has put a captured parameter in its cell, which the flow function has yet to do.
+            (_, RegisterKind::Cell) if root.loop_index.is_none() && !function.free.contains(&reg) => {
+                self.frame.get(self.frame.index_of(&register.name)?)
+            }
+            _ => self.frame.get_register(function, reg),
+        }
+    }
+
+    /// Objects to a loop that overwrites a variable whose object must die at just that moment. While the
+    /// loop runs elsewhere, this frame would keep the object alive.
+    pub fn objection(&self, root: &Root) -> Option<Verdict> {
+        let function = &root.source.function;
+        let is_watched = |value: Bound<'py, PyAny>| {
+            // SAFETY: a live object has a live type.
+            let may_be =
+                unsafe { ffi::PyType_HasFeature(value.get_type_ptr(), ffi::Py_TPFLAGS_HEAPTYPE) } != 0;
+            may_be && {
+                let mut world = LiveWorld::new(self.py);
+                let live = world.live(&value);
+                matches!(world.view(live), View::Watched)
+            }
+        };
+        let reg = root.overwritten.iter().find(|&&reg| self.read(root, reg).is_some_and(is_watched))?;
+        let reason = format!(
+            "`{}` holds an object with a `__del__` or a weak reference",
+            function.register(*reg).name
+        );
+        Some(Verdict::Refused { reason, at: None })
+    }
+
+    /// `None` unbinds.
+    pub fn store(&self, root: &Root, registers: Vec<(Reg, Option<Py<PyAny>>)>) {
+        let iterator = root.as_loop().and_then(|root| root.iterator);
+        for (reg, value) in registers {
+            let value = value.map(|value| value.into_bound(self.py));
+            match (self.host, value) {
+                (Host::User(Some(tap)), Some(value)) if iterator == Some(reg) => tap.replace_iterator(value),
+                (_, value) => self.frame.set_register(&root.source.function, reg, value),
+            }
+        }
+    }
+}

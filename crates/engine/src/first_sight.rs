@@ -1,0 +1,128 @@
+//! What an outer loop's variables held before its first lap.
+//!
+//! A loop is analysed once it is hot, when `total = 0` has long been a float. A later run enters the
+//! cached code before the first lap, and would lose that lap to CPython if the code did not fit there.
+
+use std::cell::Cell;
+
+use frazil_abi::{Form, Manifest, Place, ReprId, Scalar, Symbol, Unit, Width};
+use frazil_flow::{Name, RegisterKind};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString};
+
+use crate::activation::{Activation, Host};
+use crate::gil::GilLocal;
+use crate::program::{self, Kind, Root, Site};
+
+/// Only loops this near the bottom of the stack are looked at, since a deeper one is seldom a root for long.
+const MOST_FRAMES: usize = 6;
+/// The most variables that are noted in one run.
+const BUDGET: usize = 20_000;
+
+static NOTED: GilLocal<Cell<usize>> = GilLocal::new(Cell::new(0));
+
+/// Each bound variable's name, and its type if that is a scalar's.
+type Variables = Vec<(Py<PyAny>, Option<Scalar>)>;
+
+pub struct FirstSight {
+    locals: Variables,
+    /// By the module's name.
+    globals: Vec<(&'static str, Variables)>,
+}
+
+pub fn take(site: &Site, activation: &Activation) {
+    let frames = std::iter::successors(Some(activation.frame), |frame| frame.back());
+    let is_loop = site.kind != Kind::Entry && matches!(activation.host, Host::User(_));
+    if !is_loop
+        || site.is_awake()
+        || NOTED.get() > BUDGET
+        || frames.take(MOST_FRAMES + 1).count() > MOST_FRAMES
+    {
+        return;
+    }
+    let globals = program::modules().into_iter().filter_map(|module| {
+        let name = module.name.as_deref()?;
+        let variables =
+            namespace(activation.py, name)?.iter().map(|(key, value)| (key.unbind(), scalar(&value)));
+        Some((name, variables.collect::<Variables>()))
+    });
+    let sight = FirstSight { locals: locals(activation).unwrap_or_default(), globals: globals.collect() };
+    NOTED.set(
+        NOTED.get() + sight.locals.len() + sight.globals.iter().map(|(_, all)| all.len()).sum::<usize>(),
+    );
+    let _ = site.first_sight.set(sight);
+}
+
+fn namespace<'py>(py: Python<'py>, name: &str) -> Option<Bound<'py, PyDict>> {
+    // SAFETY: CPython lends out `sys.modules`.
+    let modules = unsafe { Bound::from_borrowed_ptr(py, pyo3::ffi::PyImport_GetModuleDict()) };
+    Some(modules.get_item(name).ok()?.cast_exact::<PyModule>().ok()?.dict())
+}
+
+fn locals(activation: &Activation) -> PyResult<Variables> {
+    let (frame, mut variables) = (activation.frame, Vec::new());
+    for name in frame.code().getattr(intern!(activation.py, "co_varnames"))?.try_iter()? {
+        let name = name?;
+        if let Some(value) = frame.index_of(name.extract()?).and_then(|index| frame.get(index)) {
+            variables.push((name.unbind(), scalar(&value)));
+        }
+    }
+    Ok(variables)
+}
+
+fn scalar(value: &Bound<PyAny>) -> Option<Scalar> {
+    if value.is_none() {
+        Some(Scalar::None)
+    } else if value.is_exact_instance_of::<PyBool>() {
+        Some(Scalar::Bool)
+    } else if value.is_exact_instance_of::<PyInt>() {
+        value.extract::<i64>().ok().map(|_| Scalar::Int(Width::Bits64))
+    } else if value.is_exact_instance_of::<PyFloat>() {
+        Some(Scalar::Float)
+    } else {
+        value.is_exact_instance_of::<PyString>().then_some(Scalar::Str)
+    }
+}
+
+/// Adds the facts that entering before the first lap would teach. Returns whether any is new.
+pub fn add_misfits(site: &Site, root: &Root, py: Python, manifest: &Manifest) -> bool {
+    let Some(sight) = site.first_sight.get() else { return false };
+    let locals = manifest.inputs.iter().filter_map(|(reg, slot)| {
+        let register = root.source.function.register(*reg);
+        (register.kind == RegisterKind::Variable).then_some((&sight.locals, &register.name, slot.repr))
+    });
+    let globals = manifest.places.iter().filter_map(|place| {
+        let Place::Global(namespace, name) = &place.place else { return None };
+        let Symbol::Namespace(module) = &manifest.symbols[namespace.index()] else { return None };
+        let (_, variables) = sight.globals.iter().find(|(known, _)| **known == **module)?;
+        Some((variables, name, place.slot.repr))
+    });
+
+    let mut added = false;
+    for (variables, name, repr) in locals.chain(globals) {
+        if let Some(scalar) = look_up(py, variables, name).filter(|&scalar| !fits(manifest, repr, scalar)) {
+            added |= site.lessons.facts.borrow_mut().scalars.entry(name.clone()).or_default().insert(scalar);
+        }
+    }
+    added
+}
+
+fn look_up(py: Python, variables: &Variables, name: &Name) -> Option<Scalar> {
+    let is_it = |key: &Py<PyAny>| key.bind(py).cast::<PyString>().is_ok_and(|key| *key == **name);
+    variables.iter().find(|(key, _)| is_it(key)).map_or(Some(Scalar::Absent), |&(_, scalar)| scalar)
+}
+
+fn fits(manifest: &Manifest, repr: ReprId, scalar: Scalar) -> bool {
+    match (&manifest.reprs[repr.index()].form, scalar) {
+        (Form::Tagged { arms, .. }, _) => arms.iter().any(|&arm| fits(manifest, arm, scalar)),
+        (Form::Unit(unit), Scalar::Absent) => *unit == Unit::Absent,
+        (Form::Object, _) => scalar != Scalar::Absent,
+        (Form::Unit(Unit::None) | Form::Pointer { nullable: true, .. }, Scalar::None)
+        | (Form::Int | Form::IntAsFloat | Form::Wide | Form::Big, Scalar::Int(_))
+        | (Form::Bool, Scalar::Bool)
+        | (Form::Float, Scalar::Float)
+        | (Form::Str, Scalar::Str) => true,
+        _ => false,
+    }
+}

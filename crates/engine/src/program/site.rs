@@ -1,0 +1,262 @@
+//! A place where native code can start, a function's entry or a loop's header, and all that is known about it.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use frazil_flow::{BlockId, Loop, Point, Reg, RegisterKind};
+use frazil_sources::Source;
+use pyo3::prelude::*;
+
+use super::Unit;
+use crate::cache::{Key, records};
+use crate::diagnostics::log;
+use crate::explain::History;
+use crate::findings::Location;
+use crate::first_sight::FirstSight;
+use crate::hooks::Gate;
+use crate::learning::{Ledger, Lessons};
+use crate::schedule::Heat;
+use crate::variant::Variant;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Entry,
+    For,
+    While,
+}
+
+/// What the site should do the next time that its hook runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Want {
+    Nothing,
+    Analysis,
+    /// Run this many laps in resume code, which notes the types of results, then analyse.
+    Recording(u8),
+}
+
+/// Why a site stays in CPython for good.
+#[derive(Clone)]
+pub enum Verdict {
+    Refused {
+        reason: String,
+        at: Option<Location>,
+    },
+    HandedBack(String),
+    /// An earlier run found one of the above.
+    Remembered(String),
+    /// The fault is frazil's or the C compiler's.
+    Failed(String),
+}
+
+impl Verdict {
+    pub fn reason(&self) -> &str {
+        let (Self::Refused { reason, .. }
+        | Self::HandedBack(reason)
+        | Self::Remembered(reason)
+        | Self::Failed(reason)) = self;
+        reason
+    }
+}
+
+/// The site in the compiler's terms.
+pub struct Root {
+    pub source: Arc<Source>,
+    pub loop_index: Option<u32>,
+    /// The registers that are live at its start.
+    pub inputs: Vec<Reg>,
+    /// The variables that a loop assigns or deletes.
+    pub overwritten: Vec<Reg>,
+    pub key: Key,
+}
+
+impl Root {
+    pub fn as_loop(&self) -> Option<&Loop> {
+        self.loop_index.map(|index| &self.source.function.loops[index as usize])
+    }
+
+    pub fn start(&self) -> Point {
+        self.as_loop().map_or(BlockId(0), |root| root.header).start()
+    }
+}
+
+pub struct Site {
+    pub gate: Gate,
+    pub unit: &'static Unit,
+    pub kind: Kind,
+    pub line: u32,
+    pub column: u32,
+    /// Of the body, without a loop's `else`.
+    pub last_line: u32,
+    /// Its name in the file's profile.
+    pub label: Cell<u64>,
+    pub in_profile: Cell<bool>,
+    /// It is compiled before it runs, whether or not that pays.
+    pub eager: Cell<bool>,
+    pub want: Cell<Want>,
+    /// In the order in which to try them.
+    pub variants: RefCell<Vec<Rc<Variant>>>,
+    /// How many of its activations are in native code, and how many in resume code.
+    pub running: Cell<u32>,
+    pub resuming: Cell<u32>,
+    pub heat: Heat,
+    pub lessons: Lessons,
+    pub ledger: Ledger,
+    pub first_sight: OnceCell<FirstSight>,
+    pub history: RefCell<History>,
+    root: OnceCell<Root>,
+    verdict: OnceCell<Verdict>,
+}
+
+impl Site {
+    pub(super) fn new(
+        unit: &'static Unit,
+        kind: Kind,
+        line: u32,
+        column: u32,
+        last_line: u32,
+    ) -> &'static Self {
+        Box::leak(Box::new(Self {
+            gate: Gate::default(),
+            unit,
+            kind,
+            line,
+            column,
+            last_line,
+            label: Cell::new(0),
+            in_profile: Cell::new(false),
+            eager: Cell::new(false),
+            want: Cell::new(Want::Nothing),
+            variants: RefCell::default(),
+            running: Cell::new(0),
+            resuming: Cell::new(0),
+            heat: Heat::default(),
+            lessons: Lessons::default(),
+            ledger: Ledger::default(),
+            first_sight: OnceCell::new(),
+            history: RefCell::default(),
+            root: OnceCell::new(),
+            verdict: OnceCell::new(),
+        }))
+    }
+
+    pub fn known_root(&self) -> Option<&Root> {
+        self.root.get()
+    }
+
+    /// The first time, this parses the file and looks in the cache. `None` if the site is given up.
+    pub fn root(&'static self, py: Python) -> Option<&'static Root> {
+        if self.root.get().is_none() && !self.is_given_up() {
+            match self.find_root(py) {
+                Ok(root) => records::load(self, self.root.get_or_init(|| root).key),
+                Err(verdict) => self.give_up(verdict),
+            }
+            self.retune();
+        }
+        self.root.get().filter(|_| !self.is_given_up())
+    }
+
+    fn find_root(&self, py: Python) -> Result<Root, Verdict> {
+        let path = &self.unit.module.path;
+        let found = self.unit.any_code(py).and_then(|code| match self.kind {
+            Kind::Entry => Some((frazil_sources::source_of(&code)?, None)),
+            Kind::For | Kind::While => {
+                let (source, index) = frazil_sources::loop_at(py, path, &code, self.line, self.column)?;
+                Some((source, Some(index)))
+            }
+        });
+        let unreadable = || Verdict::Refused { reason: "frazil cannot read its source".into(), at: None };
+        let (source, loop_index) = found.ok_or_else(unreadable)?;
+        let function = source.function.clone();
+        if let Some((point, reason)) = function.obstacle(loop_index) {
+            return Err(Verdict::Refused {
+                reason: reason.to_string(),
+                at: Some(Location { source, point }),
+            });
+        }
+        let key = Key::of(&[
+            path.as_bytes(),
+            function.qualname.as_bytes(),
+            &function.fingerprint.to_le_bytes(),
+            &loop_index.unwrap_or(u32::MAX).to_le_bytes(),
+            // Eager runs compile what does not pay, and must not leave that to other runs.
+            &[u8::from(self.eager.get())],
+        ]);
+        let mut overwritten = loop_index.map(|index| function.assigned_in(index)).unwrap_or_default();
+        overwritten.retain(|&reg| function.register(reg).kind == RegisterKind::Variable);
+        let mut root = Root { source, loop_index, inputs: Vec::new(), overwritten, key };
+        root.inputs = function.live_at(root.start());
+        Ok(root)
+    }
+
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.get()
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.verdict.get().is_some()
+    }
+
+    pub fn give_up(&self, verdict: Verdict) {
+        match &verdict {
+            Verdict::Refused { reason, at: Some(at) } => log!("{self}: stays in CPython: {reason} ({at})"),
+            _ => log!("{self}: stays in CPython: {}", verdict.reason()),
+        }
+        self.verdict.get_or_init(|| verdict);
+        self.retune();
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.variants.borrow().iter().any(|variant| !variant.is_built())
+    }
+
+    pub fn has_native_code(&self) -> bool {
+        self.variants.borrow().iter().any(|variant| variant.is_built())
+    }
+
+    /// Starts using a variant that has just been built.
+    pub fn accept(&self, variant: &Variant) {
+        variant.set_built();
+        self.heat.start_waiting();
+        self.lessons.forget_misfits();
+        self.ledger.reset();
+        self.retune();
+    }
+
+    pub fn set_want(&self, want: Want) {
+        self.want.set(want);
+        self.retune();
+    }
+
+    /// Whether its hook has something to do as soon as it runs.
+    pub fn is_awake(&self) -> bool {
+        let unread = self.in_profile.get() && self.root.get().is_none();
+        self.eager.get() || unread || self.want.get() != Want::Nothing || self.has_native_code()
+    }
+
+    pub fn needs_entry_hook(&self) -> bool {
+        self.unit.strict.get()
+            || (!self.is_given_up() && (self.is_awake() || self.is_compiling() || self.heat.watched.get()))
+    }
+
+    /// Sets the gate to match the rest of the state.
+    pub fn retune(&self) {
+        // A strict function raises at every call.
+        let complains = self.kind == Kind::Entry && self.unit.strict.get();
+        if self.is_given_up() && !complains {
+            self.gate.close();
+        } else {
+            self.gate.open(self.is_awake());
+        }
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let file = Path::new(&*self.unit.module.path).file_name().unwrap_or_default().display();
+        let what = if self.kind == Kind::Entry { "" } else { "loop in " };
+        write!(formatter, "{what}{} ({file}:{})", self.unit.qualname(), self.line)
+    }
+}

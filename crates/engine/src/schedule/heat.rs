@@ -1,0 +1,80 @@
+//! How much interpreted time a site has been seen to take, and where.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::sample::Sample;
+use crate::stats;
+
+const HOT: Duration = Duration::from_millis(10);
+/// A site that was not worth compiling is looked at again when it is this many times as hot.
+const POSTPONEMENT: u32 = 5;
+const KEPT_SAMPLES: usize = 24;
+
+#[derive(Default)]
+pub struct Heat {
+    /// A function has its entry hook, to show whether it is called again.
+    pub watched: Cell<bool>,
+    /// It has had its laps in resume code.
+    pub recorded: Cell<bool>,
+    /// The latest samples, each with the index of the site's own position in it.
+    pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
+    total: Cell<Duration>,
+    threshold: Cell<Duration>,
+    /// The total when the site's code became ready, or when it began to wait for its hook.
+    waiting_since: Cell<Duration>,
+    /// The time spent analysing it that has not been counted as fruitless.
+    invested: Cell<Duration>,
+}
+
+impl Heat {
+    /// Returns false if this sample has heated the site already, through an outer frame.
+    pub(super) fn add(&self, sample: &Rc<Sample>, position: usize, weight: Duration) -> bool {
+        let mut samples = self.samples.borrow_mut();
+        if samples.back().is_some_and(|(last, _)| Rc::ptr_eq(last, sample)) {
+            return false;
+        }
+        if samples.len() == KEPT_SAMPLES {
+            samples.pop_front();
+        }
+        samples.push_back((sample.clone(), position));
+        self.total.set(self.total.get() + weight);
+        true
+    }
+
+    pub fn total(&self) -> Duration {
+        self.total.get()
+    }
+
+    pub fn is_hot(&self) -> bool {
+        self.total.get() >= HOT.max(self.threshold.get())
+    }
+
+    pub fn was_ever_hot(&self) -> bool {
+        self.total.get() >= HOT
+    }
+
+    pub fn postpone(&self) {
+        self.threshold.set(HOT.max(self.total.get()) * POSTPONEMENT);
+        self.watched.set(false);
+    }
+
+    pub fn start_waiting(&self) {
+        self.waiting_since.set(self.total.get());
+    }
+
+    pub(super) fn waited(&self) -> Duration {
+        self.total.get() - self.waiting_since.get()
+    }
+
+    pub fn add_analysis(&self, time: Duration) {
+        self.invested.set(self.invested.get() + time);
+    }
+
+    /// Counts all the site's analyses so far as fruitless.
+    pub fn write_off_analyses(&self) {
+        stats::update(|stats| stats.fruitless_analysis += self.invested.take());
+    }
+}

@@ -1,0 +1,220 @@
+//! Finds where the interpreter's time goes, and picks the site to compile: the outermost one that will
+//! run again and whose native code would reach the hot spot.
+
+mod heat;
+mod sample;
+pub mod timer;
+pub mod viability;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use frazil_flow::Op;
+use frazil_sources::cpython::{self, Frame};
+pub use heat::Heat;
+use pyo3::prelude::*;
+
+use crate::activation::{Activation, Host};
+use crate::analysis::{self, Moment};
+use crate::diagnostics::{contain, log, unless_interrupted};
+use crate::lifecycle::Work;
+use crate::program::{Kind, Root, Site, Want};
+use crate::settings::options;
+use crate::{compiler, explain, stats};
+
+/// The most time that one sample stands for. Any more has gone to native code or to the engine.
+const HEAVIEST_SAMPLE: Duration = Duration::from_millis(5);
+/// How often hooks sample a thread that the timer does not.
+const UNTIMED_INTERVAL: Duration = Duration::from_millis(3);
+/// A signal that waited this long for a safe point arrived during one long call of C code.
+const LONG_CALL: Duration = Duration::from_micros(100);
+/// A deep stack is sampled less often, so that sampling takes at most one part in this many.
+const SAMPLING_SHARE: u32 = 100;
+/// How much interpreted time may pass inside a site that is waiting for its hook before inner sites get a turn.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// The same, before a site that has learned something is analysed again without waiting for its hook.
+const SHORT_PATIENCE: Duration = Duration::from_millis(6);
+/// Fruitless analyses may take this long, and one part in [`ANALYSIS_SHARE`] of the run.
+const ANALYSIS_ALLOWANCE: Duration = Duration::from_millis(20);
+const ANALYSIS_SHARE: u32 = 30;
+
+thread_local! {
+    static PROCESSOR_TIME_AT_LAST_SAMPLE: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static LAST_SAMPLE: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
+}
+
+/// A site that a sample found running.
+struct Running<'py> {
+    site: &'static Site,
+    /// `None` if it is running in resume code.
+    frame: Option<Frame<'py>>,
+}
+
+#[derive(PartialEq)]
+enum Walk {
+    Stop,
+    Inward,
+}
+
+fn sample_on_signal(py: Python, delay: Duration) -> PyResult<()> {
+    let Some(_work) = Work::begin(py) else { return Ok(()) };
+    let sampled = contain(|| {
+        compiler::poll();
+        sample(py, Duration::ZERO, delay >= LONG_CALL)
+    });
+    sampled.unwrap_or_else(|_| {
+        timer::stop();
+        Ok(())
+    })
+}
+
+/// Lets a hook stand in for the timer: on other threads, and in Python that native code has called.
+pub fn sample_if_untimed(py: Python) -> PyResult<()> {
+    if timer::covers_this_thread() || options().eager { Ok(()) } else { sample(py, UNTIMED_INTERVAL, false) }
+}
+
+fn sample(py: Python, least_interval: Duration, in_long_call: bool) -> PyResult<()> {
+    let started = Instant::now();
+    let too_soon =
+        |(time, cost): (Instant, Duration)| started - time < least_interval.max(cost * SAMPLING_SHARE);
+    if LAST_SAMPLE.get().is_some_and(too_soon) || cpython::is_traced(py) {
+        return Ok(());
+    }
+    let processor_time = || timer::clock(libc::CLOCK_THREAD_CPUTIME_ID);
+    let before = processor_time();
+    let since_last = before.saturating_sub(PROCESSOR_TIME_AT_LAST_SAMPLE.get());
+    let skipped = LAST_SAMPLE.get().map_or(Duration::ZERO, |(_, cost)| cost * SAMPLING_SHARE);
+    let heaviest = if in_long_call && options().explain { Duration::MAX } else { HEAVIEST_SAMPLE + skipped };
+
+    let result = heat_stack(py, since_last.min(heaviest), in_long_call).and_then(|running| {
+        LAST_SAMPLE.set(Some((started, processor_time() - before)));
+        walk(py, &running);
+        refresh_code(&running)
+    });
+    PROCESSOR_TIME_AT_LAST_SAMPLE.set(processor_time());
+    unless_interrupted(py, result).map(drop)
+}
+
+/// Returns the sites that are running, outermost first.
+fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<Running>> {
+    let (sample, frames) = sample::take(py, in_long_call)?;
+    let sample = Rc::new(sample);
+    let mut running = Vec::new();
+    for (index, (position, frame)) in sample.positions.iter().zip(frames).enumerate() {
+        let Some(unit) = position.code.unit else { continue };
+        for site in unit.sites_around(position.line) {
+            if site.heat.add(&sample, index, weight) && !unit.left_alone.get() {
+                running.push(Running { site, frame: position.code.is_own.then_some(frame) });
+            }
+        }
+    }
+    if let Some(innermost) = sample.positions.iter().rfind(|position| position.code.is_users) {
+        explain::note_time(&innermost.code.path, innermost.line, weight);
+    }
+    Ok(running)
+}
+
+fn walk(py: Python, running: &[Running]) {
+    for (index, candidate) in running.iter().enumerate() {
+        if is_unknown_function(candidate.site) {
+            // By the next sample, their hooks will have shown which of these are called again.
+            for inner in running[index..].iter().filter(|inner| is_unknown_function(inner.site)) {
+                inner.site.heat.watched.set(true);
+            }
+            return;
+        }
+        if consider(py, candidate) == Walk::Stop {
+            return;
+        }
+    }
+}
+
+fn is_unknown_function(site: &Site) -> bool {
+    site.kind == Kind::Entry
+        && site.heat.is_hot()
+        && site.gate.ticks() == 0
+        && !site.needs_entry_hook()
+        && !site.is_given_up()
+}
+
+fn consider(py: Python, candidate: &Running) -> Walk {
+    let site = candidate.site;
+    if site.is_given_up() || site.eager.get() || site.running.get() > 0 {
+        return Walk::Inward;
+    }
+    if site.is_compiling() {
+        return Walk::Stop;
+    }
+    if site.is_awake() {
+        if site.lessons.has_news() && site.heat.waited() >= SHORT_PATIENCE && can_afford_analysis() {
+            analyse_soon(py, candidate);
+        }
+        return if site.is_compiling() || site.heat.waited() < PATIENCE { Walk::Stop } else { Walk::Inward };
+    }
+    if !site.heat.is_hot() || !will_run_again(py, site) || site.root(py).is_none() {
+        return Walk::Inward;
+    }
+    // Looking for its root may have found code in the cache.
+    if site.variants.borrow().is_empty() && can_afford_analysis() {
+        log!("{site}: hot after {:.1?}", site.heat.total());
+        site.heat.start_waiting();
+        analyse_soon(py, candidate);
+    }
+    if site.is_given_up() || !site.heat.is_hot() { Walk::Inward } else { Walk::Stop }
+}
+
+fn will_run_again(py: Python, site: &Site) -> bool {
+    match site.kind {
+        Kind::Entry => site.gate.ticks() > 0,
+        Kind::While => true,
+        Kind::For => site.gate.starts() > 1 || site.gate.tap().is_some_and(|tap| tap.may_have_items(py)),
+    }
+}
+
+fn can_afford_analysis() -> bool {
+    // Time in native code has saved many times as much, so it can be spent again.
+    let stats = stats::current();
+    options().explain
+        || stats.fruitless_analysis <= ANALYSIS_ALLOWANCE + stats::elapsed() / ANALYSIS_SHARE + stats.native
+}
+
+/// Analyses the site now if its frame shows what its inputs are like, and else when its hook next runs.
+fn analyse_soon(py: Python, candidate: &Running) {
+    let site = candidate.site;
+    let Some(root) = site.root(py) else { return };
+    let tap = site.gate.tap();
+    let shows_inputs = match site.kind {
+        Kind::Entry => keeps_its_arguments(root),
+        Kind::For => tap.is_some(),
+        Kind::While => true,
+    };
+    // A site with short laps is about to reach its hook anyway, where the inputs are exact.
+    let laps_are_short =
+        site.heat.total() < Duration::from_micros(200) * site.gate.ticks().try_into().unwrap_or(u32::MAX);
+    match candidate.frame.filter(|_| shows_inputs && (!laps_are_short || site.has_native_code())) {
+        Some(frame) => {
+            analysis::analyse(site, &Activation { py, frame, host: Host::User(tap) }, Moment::Midway)
+        }
+        None => site.set_want(Want::Analysis),
+    }
+}
+
+fn keeps_its_arguments(root: &Root) -> bool {
+    let mut instrs = root.source.function.blocks.iter().flat_map(|block| &block.instrs);
+    !instrs.any(|instr| match instr.op {
+        Op::NewCell(_) => false,
+        Op::Delete(reg) | Op::StoreCell { cell: reg, .. } | Op::DeleteCell(reg) => root.inputs.contains(&reg),
+        _ => instr.dst.is_some_and(|reg| root.inputs.contains(&reg)),
+    })
+}
+
+/// Gives each running function the hooks that its sites now need.
+fn refresh_code(running: &[Running]) -> PyResult<()> {
+    for Running { site, frame } in running {
+        if let Some(function) = frame.and_then(|frame| frame.function()) {
+            site.unit.refresh_function(&function)?;
+        }
+    }
+    Ok(())
+}

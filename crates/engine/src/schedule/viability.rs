@@ -1,0 +1,80 @@
+//! Estimates how much of a site's sampled time native code would take over.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use frazil_flow::{BlockId, FunctionKind, Point};
+
+use super::sample::{Position, Sample};
+use crate::diagnostics::log;
+use crate::findings::{Findings, Remark, Specialization};
+use crate::program::Site;
+
+const GOOD_SHARE: f64 = 0.6;
+/// A site that has taken [`VERY_HOT`] is worth a compile for a smaller gain.
+const FAIR_SHARE: f64 = 0.3;
+const VERY_HOT: Duration = Duration::from_millis(200);
+
+pub fn is_viable(site: &Site, findings: &Findings) -> bool {
+    let samples = site.heat.samples.borrow();
+    let native: f64 = samples.iter().map(|(sample, start)| native_part(sample, *start, findings)).sum();
+    let share = if samples.is_empty() { 1.0 } else { native / samples.len() as f64 };
+    log!("{site}: native code would cover {:.0}% of {} samples", share * 100.0, samples.len());
+    share >= if site.heat.total() >= VERY_HOT { FAIR_SHARE } else { GOOD_SHARE }
+}
+
+/// Follows one sample inward from the site's own frame.
+fn native_part(sample: &Sample, start: usize, findings: &Findings) -> f64 {
+    let positions = &sample.positions[start..];
+    let reached = positions.iter().take_while(|position| is_reached(position, findings)).count();
+    let Some(last) = positions[..reached].last() else { return 0.0 };
+    let is_there =
+        |remark: &&Remark| remark.at.source.path == last.code.path && remark.at.span().line == last.line;
+    let mut remarks = findings.remarks.iter().filter(is_there).peekable();
+
+    match positions.get(reached) {
+        // With no remark on the call, the compiler has its own form of this library function.
+        Some(callee) => f64::from(!callee.code.is_users && remarks.peek().is_none()),
+        None if remarks.peek().is_none() => 1.0,
+        None if sample.in_long_call || remarks.any(Remark::exits) => 0.0,
+        // CPython acts on signals after calls, so the time may have gone on the lines before this one.
+        None => 0.5,
+    }
+}
+
+fn is_reached(position: &Position, findings: &Findings) -> bool {
+    findings.functions.iter().filter(|function| runs(function, position)).any(|function| {
+        let flow = &function.source.function;
+        let mut points = flow.blocks.iter().zip(0..).flat_map(|(block, index)| {
+            (0..=block.instrs.len() as u32).map(move |instr| Point { block: BlockId(index), index: instr })
+        });
+        let on_line = |point: &Point| flow.span_at(*point).line == position.line;
+        // A line such as `def` or `try:` has no instructions of its own.
+        let has_code = points.clone().any(|point| on_line(&point));
+        !has_code
+            || position.line == position.code.first_line
+            || points.any(|point| on_line(&point) && reaches(function, point, findings))
+    })
+}
+
+/// Whether the frame is one of this function's, or of a comprehension that is inlined in it.
+fn runs(function: &Specialization, position: &Position) -> bool {
+    let (flow, code) = (&function.source.function, &position.code);
+    let has_name = *flow.name == code.name;
+    let is_module = flow.kind == FunctionKind::ModuleLoop && code.name == "<module>";
+    let within = (flow.span.line..=flow.span.end_line).contains(&position.line);
+    // A call that has only just begun is at its first decorator.
+    let is_at_decorator = has_name && position.line == code.first_line && position.line <= flow.span.line;
+    function.source.path == code.path
+        && (is_at_decorator || (within && (has_name || is_module || code.name.ends_with("comp>"))))
+}
+
+fn reaches(function: &Specialization, point: Point, findings: &Findings) -> bool {
+    let stops_short = |remark: &Remark| {
+        remark.exits()
+            && Arc::ptr_eq(&remark.at.source.function, &function.source.function)
+            && remark.at.point.block == point.block
+            && remark.at.point.index < point.index
+    };
+    function.reached.contains(&point.block.0) && !findings.remarks.iter().any(stops_short)
+}

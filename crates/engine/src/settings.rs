@@ -1,0 +1,90 @@
+//! What the environment and the command line ask for. Both are read once, before the program can change them.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use frazil_runtime::ForceExits;
+
+pub struct Environment {
+    pub disabled: bool,
+    /// A fault of frazil's own ends the process, instead of leaving the program in CPython.
+    pub testing: bool,
+    pub log: bool,
+    pub dump: Option<PathBuf>,
+    pub force_exits: ForceExits,
+    pub cache: Option<PathBuf>,
+    /// The C compiler's command, which may be several words.
+    pub cc: String,
+    pub path: OsString,
+    pub working_folder: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub eager: bool,
+    pub threads: Option<u32>,
+    pub stats: Option<PathBuf>,
+    pub explain: bool,
+    pub emit: Option<Emit>,
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Emit {
+    /// The typed intermediate form
+    Ir,
+    /// The generated C
+    C,
+}
+
+static ENVIRONMENT: OnceLock<Environment> = OnceLock::new();
+static OPTIONS: OnceLock<Options> = OnceLock::new();
+
+pub fn environment() -> &'static Environment {
+    ENVIRONMENT.get_or_init(|| {
+        let working_folder = env::current_dir().unwrap_or_default();
+        let folder = |name| variable(name).map(|path| working_folder.join(path));
+        let user_caches = folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        Environment {
+            disabled: switch("FRAZIL_DISABLE"),
+            testing: switch("FRAZIL_TESTING"),
+            log: switch("FRAZIL_LOG"),
+            dump: folder("FRAZIL_DUMP"),
+            force_exits: force_exits(),
+            cache: folder("FRAZIL_CACHE_DIR").or_else(|| Some(user_caches?.join("frazil"))),
+            cc: env::var("CC").ok().filter(|cc| !cc.trim().is_empty()).unwrap_or_else(|| "cc".into()),
+            path: env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()),
+            working_folder,
+        }
+    })
+}
+
+/// The defaults, unless the `frazil` command started this process.
+pub fn options() -> &'static Options {
+    OPTIONS.get_or_init(Options::default)
+}
+
+/// Returns false if the engine is already running with other options.
+pub fn set_options(options: Options) -> bool {
+    OPTIONS.set(options).is_ok()
+}
+
+pub fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn switch(name: &str) -> bool {
+    variable(name).is_some_and(|value| value != "0")
+}
+
+fn force_exits() -> ForceExits {
+    match env::var("FRAZIL_FORCE_EXITS").unwrap_or_default().as_str() {
+        "each" => ForceExits::Each,
+        period => {
+            period.parse().ok().filter(|&period| period > 0).map_or(ForceExits::Never, ForceExits::Every)
+        }
+    }
+}

@@ -1,0 +1,56 @@
+"""Runs unmodified Python programs as native code, with CPython's results.
+
+Use ``frazil run script.py`` for a whole program, or :func:`jit` for one function.
+"""
+
+from frazil import _engine
+
+# Importing `typing` would take longer than the rest of frazil's start-up.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar, overload
+
+    Function = TypeVar("Function")
+
+__all__ = ["CompileError", "__version__", "jit"]
+__version__ = _engine.VERSION
+
+
+class CompileError(Exception):
+    """A function under ``@jit(strict=True)`` would have stayed in CPython."""
+
+    def __init__(self, reason: str, filename: str, lineno: int) -> None:
+        super().__init__(reason, filename, lineno)
+        self.reason = reason
+        self.filename = filename
+        self.lineno = lineno
+
+    def __str__(self) -> str:
+        return f"{self.reason} ({self.filename}, line {self.lineno})"
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def jit(function: Function, /, *, strict: bool = False) -> Function: ...
+    @overload
+    def jit(*, strict: bool = False) -> Callable[[Function], Function]: ...
+
+
+def jit(function: object = None, /, *, strict: bool = False) -> object:
+    """Compile a function or method, with all that it calls, before its first call runs.
+
+    The result is the same function object. It is compiled for the types of its arguments, and
+    again when they change. Whatever native code cannot do is left to CPython, unless `strict`
+    is true: then :class:`CompileError` gives the reason and the line.
+    """
+    if function is None:
+        return lambda function: jit(function, strict=strict)
+    target = function.__func__ if isinstance(function, staticmethod | classmethod) else function
+    if type(target) is not type(jit):
+        raise TypeError(
+            f"frazil.jit takes a function, not {type(target).__name__!r}: put it directly above the def"
+        )
+    _engine.jit(target, strict)
+    return function

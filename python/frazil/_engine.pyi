@@ -1,0 +1,24 @@
+from collections.abc import Callable
+from types import CodeType
+from typing import Any, NoReturn
+
+VERSION: str
+_testing: Any
+
+def start(arguments: list[str]) -> tuple[str, bool, list[str], list[str]]:
+    """Return the program, whether it is a module, its arguments and the included packages.
+
+    A command that runs no program is carried out here, and raises `SystemExit`.
+    """
+
+def is_enabled() -> bool: ...
+def is_importable_from(path: str) -> bool:
+    """Whether the path is a folder or an archive of modules."""
+
+def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, bool]:
+    """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
+
+def jit(function: object, strict: bool) -> None: ...
+def run_code(code: CodeType, namespace: dict[str, object]) -> NoReturn: ...
+def run_file(path: str, namespace: dict[str, object]) -> NoReturn: ...
+def run_call(function: Callable[..., object], arguments: tuple[object, ...]) -> NoReturn: ...

@@ -1,0 +1,85 @@
+"""Gives the user's own modules their hooked code as they are imported."""
+
+import os
+import sys
+
+from frazil import _engine
+
+# The frozen modules are already loaded, while `importlib` is not.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib._bootstrap import BuiltinImporter
+    from importlib._bootstrap_external import (
+        MAGIC_NUMBER,
+        PathFinder,
+        SourceFileLoader,
+        SourcelessFileLoader,
+    )
+    from importlib.machinery import ModuleSpec
+    from types import CodeType, ModuleType
+    from typing import Any
+else:
+    from _frozen_importlib import BuiltinImporter
+    from _frozen_importlib_external import MAGIC_NUMBER, PathFinder, SourceFileLoader, SourcelessFileLoader
+
+__all__ = ["MAGIC_NUMBER", "BuiltinImporter", "SourceFileLoader", "SourcelessFileLoader", "install"]
+
+_INSTALLED_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+
+
+def install(included: list[str]) -> None:
+    """Hook every module outside the standard library and site-packages, and the `included` packages."""
+    # CPython cuts an unbroken run of importlib's frames from a traceback, and knows them by file name.
+    get_code = _HookedCode.get_code
+    get_code.__code__ = get_code.__code__.replace(co_filename="<frozen importlib._bootstrap_external>")
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder(included))
+
+
+class _Finder:
+    """Finds what `PathFinder` finds."""
+
+    def __init__(self, included: list[str]) -> None:
+        self._included = tuple(f"{package}." for package in included)
+        self._standard_library = os.path.dirname(os.__file__) + os.sep
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is None or spec.origin is None or not self._is_users(name, spec.origin):
+            return spec
+        loader: Any = spec.loader
+        if type(loader).__module__ == "zipimport":
+            # An archive's modules share one loader.
+            shared, loader = loader, object.__new__(type(loader))
+            vars(loader).update(vars(shared))
+            spec.loader = loader
+        elif type(loader) is not SourceFileLoader:
+            return spec
+        loader.get_code = _HookedCode(loader, spec.origin).get_code
+        return spec
+
+    def _is_users(self, name: str, origin: str) -> bool:
+        if not origin.endswith(".py") or name.startswith("frazil."):
+            return False
+        if f"{name}.".startswith(self._included):
+            return True
+        is_installed = any(folder in origin for folder in _INSTALLED_FOLDERS)
+        return not is_installed and not origin.startswith(self._standard_library)
+
+
+class _HookedCode:
+    """Stands in for one loader's `get_code`, once. After that the loader is an ordinary one."""
+
+    def __init__(self, loader: "Any", path: str) -> None:
+        self._loader = loader
+        self._path = path
+
+    def get_code(self, name: str) -> "CodeType | None":
+        loader = self._loader
+        vars(loader).pop("get_code", None)
+        code, warns = _engine.load_module(name, self._path, loader.get_data(self._path))
+        # Errors and warnings are CPython's to report.
+        plain = loader.get_code(name) if code is None or warns else None
+        return code or plain

@@ -1,0 +1,309 @@
+"""Compiles a module with hooks through which native code can take over a call or a loop.
+
+A hook is one constant, `K`. Here it is a placeholder string, which the engine replaces::
+
+    for x in K @ items: ...     # The engine may wrap the iterator, and run the rest from `__next__`.
+    while ~K and test: ...      # False once the engine has run the rest.
+    else:
+        if -K: FINISH           # The engine's run ended in a break, a return or an exception.
+        else: ...
+
+    def f():
+        if -K: FINISH           # The engine has run the call.
+
+where FINISH is::
+
+    try:
+        if +K:                  # Raises the exception, or says whether there is a value to return.
+            return K.value
+    except:
+        K.hide()                # The traceback already has an entry for this function.
+        raise
+
+The user's nodes keep their positions, and no variable is added.
+"""
+
+import _ast as ast
+import _warnings
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType
+    from typing import Any, TypeVar
+
+    Node = TypeVar("Node", bound=ast.AST)
+    # Line, column, the body's last line, and whether it is a `for`.
+    LoopRow = tuple[int, int, int, bool]
+    # Name, first line, `def` line, last line, whether it is left alone, whether it has an entry hook.
+    FunctionRow = tuple[str, int, int, int, bool, bool, list[LoopRow]]
+
+PLAIN, LOOPS, ENTRIES = range(3)
+
+# Any other decorator might read the function's bytecode.
+_KNOWN_DECORATORS = frozenset(
+    {"staticmethod", "classmethod", "property", "getter", "setter", "deleter", "abstractmethod"}
+    | {"cache", "lru_cache", "cached_property", "wraps"}
+)
+# Packages that read the bytecode of functions which are simply passed to them.
+_BYTECODE_READERS = frozenset({"numba"})
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def compile_module(source: bytes, path: str, hooks: int) -> "tuple[CodeType, list[FunctionRow], bool, bool]":
+    """Return the code, its functions (the module first), whether it warns, and whether it can be cached.
+
+    Nothing is printed: the caller leaves errors and warnings to an ordinary compile.
+    """
+    try:
+        code, functions = _compile(source, path, hooks, on_warning="error")
+        warns = False
+    except SyntaxError:
+        code, functions = _compile(source, path, hooks, on_warning="ignore")
+        warns = True
+    # `marshal` sorts a constant set, which can change the order in which the program sees it.
+    cacheable = not (_has_set_constant(code) and _shows_set_order(source, path))
+    return code, functions, warns, cacheable
+
+
+def decode(source: bytes) -> str:
+    """Return the text of a file that declares an encoding."""
+    from importlib.util import decode_source
+
+    return decode_source(source)
+
+
+def _compile(source: bytes, path: str, hooks: int, on_warning: str) -> "tuple[CodeType, list[FunctionRow]]":
+    with _CompilerWarnings(on_warning):
+        if hooks == PLAIN:
+            return compile(source, path, "exec", dont_inherit=True), []
+        module = _parse(source, path)
+        instrumenter = _Instrumenter(source, hooks)
+        instrumenter.module(module)
+        return compile(module, path, "exec", dont_inherit=True), instrumenter.functions
+
+
+def _parse(source: bytes, path: str) -> ast.Module:
+    module = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    assert isinstance(module, ast.Module)
+    return module
+
+
+class _CompilerWarnings:
+    """Unlike `warnings.catch_warnings`, this does not make warnings that were shown once show again."""
+
+    def __init__(self, action: str) -> None:
+        self._filters: list[Any] = sys.modules.get("warnings", _warnings).filters
+        self._added = [(action, None, kind, None, 0) for kind in (SyntaxWarning, DeprecationWarning)]
+
+    def __enter__(self) -> None:
+        self._filters[:0] = self._added
+
+    def __exit__(self, *_: object) -> None:
+        for added in self._added:
+            self._filters.remove(added)
+
+
+class _Instrumenter:
+    def __init__(self, source: bytes, hooks: int) -> None:
+        self._lines = source.splitlines()
+        self._hooks = hooks
+        self._jit_names: set[str] = set()
+        self._reads_bytecode = False
+        self.functions: list[FunctionRow] = []
+
+    def module(self, module: ast.Module) -> None:
+        for statement in _statements(module.body):
+            self._note_import(statement)
+        self.functions.append(("<module>", 1, 1, len(self._lines), False, False, []))
+        self._block(module.body, owner=0, left_alone=False)
+
+    def _note_import(self, statement: ast.stmt) -> None:
+        if isinstance(statement, ast.Import):
+            modules = [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            modules = [statement.module or ""]
+            if statement.module == "frazil":
+                self._jit_names.update(alias.asname or alias.name for alias in statement.names)
+        else:
+            return
+        self._reads_bytecode |= any(name.partition(".")[0] in _BYTECODE_READERS for name in modules)
+
+    def _block(self, block: list[ast.stmt], owner: int | None, left_alone: bool) -> None:
+        """`owner` is the row of the function that these statements run in, if they can have hooks."""
+        for statement in block:
+            if isinstance(statement, ast.FunctionDef):
+                self._function(statement, left_alone)
+            elif isinstance(statement, ast.AsyncFunctionDef):
+                self._block(statement.body, None, left_alone or not self._knows_decorators(statement))
+            elif isinstance(statement, ast.ClassDef):
+                self._block(statement.body, None, left_alone)
+            else:
+                for inner in _blocks(statement):
+                    self._block(inner, owner, left_alone)
+                if owner is not None and isinstance(statement, ast.For | ast.While):
+                    self._loop(statement, owner, left_alone)
+
+    def _function(self, function: ast.FunctionDef, left_alone: bool) -> None:
+        left_alone = left_alone or self._reads_bytecode or not self._knows_decorators(function)
+        has_entry = not self._yields(function.body)
+        first_line = min([function.lineno, *(decorator.lineno for decorator in function.decorator_list)])
+        last_line = function.end_lineno or first_line
+        row = len(self.functions)
+        self.functions.append(
+            (function.name, first_line, function.lineno, last_line, left_alone, has_entry, [])
+        )
+        self._block(function.body, row, left_alone)
+        if has_entry and self._hooks == ENTRIES:
+            start = int(_is_docstring(function.body[0]))
+            hook = _Hook(f"{row}", function.body[min(start, len(function.body) - 1)])
+            entry = hook.node(ast.If, hook.unary(ast.USub()), [hook.finish([hook.return_value()])], [])
+            function.body.insert(start, entry)
+
+    def _knows_decorators(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+        return all(self._is_known(decorator) for decorator in function.decorator_list)
+
+    def _is_known(self, decorator: ast.expr) -> bool:
+        match decorator:
+            case ast.Call(func=callee):
+                return self._is_known(callee)
+            case ast.Attribute(value=ast.Name(id="frazil")):
+                return True
+            case ast.Name(id=name) | ast.Attribute(attr=name):
+                return name in _KNOWN_DECORATORS or name in self._jit_names
+        return False
+
+    def _loop(self, loop: ast.For | ast.While, owner: int, left_alone: bool) -> None:
+        repeated = loop.body if isinstance(loop, ast.For) else [loop.test, *loop.body]
+        # CPython runs a loop over a set display on a constant, whose order may be another.
+        if self._yields(repeated) or (isinstance(loop, ast.For) and isinstance(loop.iter, ast.Set)):
+            return
+        loops = self.functions[owner][-1]
+        hook = _Hook(f"{owner} {len(loops)}", loop)
+        last_line = loop.body[-1].end_lineno or loop.lineno
+        loops.append((loop.lineno, loop.col_offset, last_line, isinstance(loop, ast.For)))
+        if left_alone and self._hooks != ENTRIES:
+            return
+
+        if isinstance(loop, ast.For):
+            loop.iter = _at(ast.BinOp(hook.constant(), ast.MatMult(), _as_tuple(loop.iter)), loop.iter)
+        else:
+            loop.test = _at(ast.BoolOp(ast.And(), [hook.unary(ast.Invert()), loop.test]), loop.test)
+        returns = any(isinstance(statement, ast.Return) for statement in _statements(loop.body))
+        finish = hook.finish([hook.return_value() if returns else hook.node(ast.Pass)])
+        loop.orelse = [hook.node(ast.If, hook.unary(ast.USub()), [finish], loop.orelse)]
+
+    def _yields(self, nodes: "list[Any]") -> bool:
+        # Searching the text first spares most functions a walk over every expression.
+        lines = self._lines[nodes[0].lineno - 1 : nodes[-1].end_lineno]
+        return any(b"yield" in line for line in lines) and any(map(_has_yield, nodes))
+
+
+class _Hook:
+    """Builds the nodes of one hook, all at the start of the statement that it belongs to."""
+
+    def __init__(self, name: str, statement: ast.stmt) -> None:
+        self._placeholder = f"\0frazil hook {name}"
+        self._line = statement.lineno
+        self._column = statement.col_offset
+
+    def node(self, kind: "type[Node]", *fields: object) -> "Node":
+        make: Any = kind
+        line, column = self._line, self._column
+        node: Node = make(*fields, lineno=line, col_offset=column, end_lineno=line, end_col_offset=column)
+        return node
+
+    def constant(self) -> ast.expr:
+        return self.node(ast.Constant, self._placeholder)
+
+    def unary(self, operator: ast.unaryop) -> ast.expr:
+        return self.node(ast.UnaryOp, operator, self.constant())
+
+    def attribute(self, name: str) -> ast.expr:
+        node = self.node(ast.Attribute, self.constant(), name, ast.Load())
+        node.end_col_offset = self._column + len(name)
+        return node
+
+    def return_value(self) -> ast.stmt:
+        return self.node(ast.Return, self.attribute("value"))
+
+    def finish(self, on_return: list[ast.stmt]) -> ast.stmt:
+        hide = self.node(ast.Expr, self.node(ast.Call, self.attribute("hide"), [], []))
+        handler = self.node(ast.ExceptHandler, None, None, [hide, self.node(ast.Raise)])
+        body = self.node(ast.If, self.unary(ast.UAdd()), on_return, [])
+        return self.node(ast.Try, [body], [handler], [], [])
+
+
+def _at(node: ast.expr, model: ast.expr) -> ast.expr:
+    for name in model._attributes:
+        setattr(node, name, getattr(model, name))
+    return node
+
+
+def _as_tuple(items: ast.expr) -> ast.expr:
+    """Make a loop's list display a tuple, as CPython does when no hook stands in the way."""
+    if isinstance(items, ast.List) and not any(isinstance(item, ast.Starred) for item in items.elts):
+        return _at(ast.Tuple(items.elts, ast.Load()), items)
+    return items
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Constant(value=str())):
+            return True
+    return False
+
+
+def _blocks(statement: ast.stmt) -> "Iterator[list[ast.stmt]]":
+    fields = vars(statement)
+    for name in ("body", "orelse", "finalbody"):
+        if name in fields:
+            yield fields[name]
+    for clause in fields.get("handlers") or fields.get("cases") or ():
+        yield clause.body
+
+
+def _statements(block: list[ast.stmt]) -> "Iterator[ast.stmt]":
+    """Every statement that runs in the block's own scope."""
+    for statement in block:
+        yield statement
+        if not isinstance(statement, _SCOPES):
+            for inner in _blocks(statement):
+                yield from _statements(inner)
+
+
+def _children(node: ast.AST, skipping: str | None = None) -> "Iterator[ast.AST]":
+    for name in node._fields:
+        field = getattr(node, name, None) if name != skipping else None
+        for child in field if isinstance(field, list) else [field]:
+            if isinstance(child, ast.AST):
+                yield child
+
+
+def _has_yield(node: ast.AST) -> bool:
+    if isinstance(node, ast.Yield | ast.YieldFrom):
+        return True
+    is_scope = isinstance(node, (*_SCOPES, ast.Lambda))
+    return any(map(_has_yield, _children(node, skipping="body" if is_scope else None)))
+
+
+def _has_set_constant(code: "CodeType") -> bool:
+    return any(
+        isinstance(constant, frozenset) or (isinstance(constant, type(code)) and _has_set_constant(constant))
+        for constant in code.co_consts
+    )
+
+
+def _shows_set_order(source: bytes, path: str) -> bool:
+    """Whether the module has a set display anywhere but on the right of a comparison."""
+    with _CompilerWarnings("ignore"):
+        waiting: list[ast.AST] = [_parse(source, path)]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Set) and not any(isinstance(item, ast.Name) for item in node.elts):
+            return True
+        compared = node.comparators if isinstance(node, ast.Compare) else []
+        for child in _children(node):
+            waiting.extend(_children(child) if isinstance(child, ast.Set) and child in compared else [child])
+    return False
