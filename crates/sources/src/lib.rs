@@ -1,1 +1,35 @@
 //! Ties live code objects to their flow form, and resumes it in CPython.
+//!
+//! Invariant: every version-specific fact about CPython's insides is in [`cpython`]. No lock is held
+//! while Python code can run.
+
+mod assemble;
+pub mod cpython;
+mod generators;
+mod helpers;
+mod hooks;
+mod matching;
+mod print;
+mod record;
+mod registry;
+mod resume;
+mod sketch;
+mod source;
+mod testing;
+mod tracebacks;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use generators::{GeneratorStart, GeneratorState, new_generator};
+pub use helpers::exhausted;
+pub use hooks::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED, LoopHookFactory, set_loop_hook};
+pub use record::{record_result, recorded_results};
+pub use registry::{loop_at, register_module, source_of};
+pub use resume::{LoopOutcome, LoopStop, Resumption, resume_call, resume_loop};
+pub use source::Source;
+pub use testing::add_testing_functions;
+
+/// The caches here stay valid through a panic, since each change to them is one insertion.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -33,7 +33,7 @@ impl<'a> Lowering<'a> {
         match expr {
             Expr::UnaryOp(ast::ExprUnaryOp { op: ast::UnaryOp::Not, operand, .. }) => {
                 if let Some(comparison) = invertible(operand) {
-                    self.move_to(expr);
+                    self.move_to(comparison);
                     let value = self.comparison_value(comparison, true);
                     return self.branch(value, then, otherwise);
                 }
@@ -111,6 +111,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn negation_value(&mut self, operand: &'a Expr) -> Reg {
         if let Some(comparison) = invertible(operand) {
+            self.move_to(comparison);
             return self.comparison_value(comparison, true);
         }
         let value = self.expression(operand);

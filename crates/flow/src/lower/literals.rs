@@ -75,14 +75,19 @@ impl<'a> Lowering<'a> {
     }
 
     fn field(&mut self, field: &'a ast::InterpolatedElement) -> Reg {
-        let value = self.expression(&field.expression);
+        let mut value = self.expression(&field.expression);
+        let implied = (field.debug_text.is_some() && field.format_spec.is_none()).then_some('r');
+        let mut conversion = field.conversion.to_char().or(implied);
         let spec = field.format_spec.as_ref().map(|spec| {
+            // Later versions convert before they evaluate the fields in the specification.
+            if conversion.is_some() && !self.is_3_11() && spec.elements.interpolations().next().is_some() {
+                value = self.code.value(Op::Format { value, conversion: conversion.take(), spec: None });
+            }
             let mut pieces = Pieces::default();
             self.add_elements(&mut pieces, &spec.elements);
             self.join(pieces)
         });
-        let implied = (field.debug_text.is_some() && spec.is_none()).then_some('r');
-        self.code.value(Op::Format { value, conversion: field.conversion.to_char().or(implied), spec })
+        self.code.value(Op::Format { value, conversion, spec })
     }
 
     fn flush_text(&mut self, pieces: &mut Pieces) {

@@ -1,0 +1,29 @@
+//! Everything that depends on the version of CPython.
+
+mod code;
+mod frame;
+mod layout;
+mod stack;
+mod thread;
+
+use pyo3::prelude::*;
+
+pub(crate) use code::{
+    Position, cell_value, line_table, new_cell, new_function, skip_first_interrupt_check, type_lookup,
+};
+pub use frame::Frame;
+pub(crate) use frame::local_name;
+pub use layout::self_test;
+pub use stack::{abandon_stack, is_traced, replace_code};
+pub use thread::{RecursionLoan, eval_breaker, other_threads_exist, recursion_remaining};
+
+/// 11 for CPython 3.11.
+pub fn minor_version(_py: Python<'_>) -> u8 {
+    // SAFETY: the interpreter exports this constant from 3.11 on.
+    (unsafe { pyo3::ffi::Py_Version } >> 16) as u8
+}
+
+/// Whether a list, set or dict comprehension runs in a frame of its own.
+pub(crate) fn comprehensions_have_frames(py: Python<'_>) -> bool {
+    minor_version(py) < 12
+}

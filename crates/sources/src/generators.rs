@@ -1,0 +1,83 @@
+//! Real generators that carry on where native ones stand.
+
+use std::sync::Arc;
+
+use frazil_flow::{BlockId, Point, Reg};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList};
+
+use crate::cpython::{RecursionLoan, new_function};
+use crate::print::{Entry, ResumeCode, Start};
+use crate::resume::Chain;
+use crate::{Resumption, Source};
+
+#[derive(Clone, Copy, Debug)]
+pub enum GeneratorStart {
+    Unstarted,
+    /// It waits at this `Op::Yield`, so `send`, `throw` and `close` work.
+    AtYield(Point),
+    /// It was on its way to the next item, and carries on when asked for it again.
+    Running {
+        point: Point,
+        pending: bool,
+    },
+    Finished,
+}
+
+/// A generator that must not be used until it has been filled.
+pub struct GeneratorState {
+    generator: Py<PyAny>,
+    state: Py<PyList>,
+    source: Arc<Source>,
+    code: Arc<ResumeCode>,
+    start: GeneratorStart,
+}
+
+/// Generators are made in two steps, since their registers may refer to themselves.
+pub fn new_generator(
+    py: Python<'_>,
+    source: &Arc<Source>,
+    globals: &Bound<'_, PyDict>,
+    start: GeneratorStart,
+) -> PyResult<(Py<PyAny>, GeneratorState)> {
+    let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
+    let (point, how) = match start {
+        GeneratorStart::Unstarted | GeneratorStart::Finished => (BlockId(0).start(), Start::Before),
+        GeneratorStart::AtYield(point) => (point, Start::Suspended),
+        GeneratorStart::Running { point, pending } => (point, Start::new(pending)),
+    };
+    let code = source.resume_code(py, Entry { point, start: how, root_loop: None })?;
+    let state = PyList::empty(py);
+    let generator = new_function(code.code.bind(py), globals)?.call1((&state,))?;
+    if let GeneratorStart::Finished = start {
+        generator.call_method0(intern!(py, "close"))?;
+    }
+    let state = GeneratorState {
+        generator: generator.clone().unbind(),
+        state: state.unbind(),
+        source: source.clone(),
+        code,
+        start,
+    };
+    Ok((generator.unbind(), state))
+}
+
+impl GeneratorState {
+    /// `inner_frames`, innermost first, give the outcome of a pending instruction.
+    pub fn fill(
+        self,
+        py: Python<'_>,
+        registers: Vec<(Reg, Py<PyAny>)>,
+        inner_frames: Vec<Resumption>,
+    ) -> PyResult<()> {
+        let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
+        let values = Chain::of(py, inner_frames, None)?.state_of_caller(&self.source, &self.code, registers);
+        values.into_iter().try_for_each(|value| self.state.bind(py).append(value))?;
+        if let GeneratorStart::AtYield(_) = self.start {
+            // This runs only as far as the `yield`, so none of the user's code.
+            self.generator.call_method0(py, intern!(py, "__next__"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! The files that the process has run, and the way from a code object to its source.
+
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use frazil_flow::{Function, FunctionKind, Host};
+use pyo3::intern;
+use pyo3::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::cpython::{RecursionLoan, minor_version};
+use crate::{Source, assemble, lock, matching};
+
+#[derive(Default)]
+struct Registry {
+    files: FxHashMap<Arc<str>, Arc<File>>,
+    /// By address. Each entry holds its code object, so that the address is not used again.
+    answers: FxHashMap<usize, (Py<PyAny>, Option<Arc<Source>>)>,
+}
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+/// One version of one file's text.
+pub(crate) struct File {
+    pub path: Arc<str>,
+    pub text: Arc<str>,
+    /// Whether all code with this file name can be taken to come from this text.
+    is_trusted: bool,
+    host: Host,
+    functions: OnceLock<Vec<Arc<Function>>>,
+    /// By the address of the function.
+    sources: Mutex<FxHashMap<usize, Arc<Source>>>,
+    /// What CPython makes of the text, to check code objects against.
+    compiled: OnceLock<Option<Py<PyAny>>>,
+}
+
+/// Gives the text that a module is about to be compiled from. Other files are read on demand.
+pub fn register_module(py: Python<'_>, path: &str, text: &str) {
+    add_file(py, path, text, true);
+}
+
+/// The function that a code object, or a hooked variant of it, was compiled from. `None` if there is
+/// no source, or it no longer matches.
+pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
+    let address = code.as_ptr().addr();
+    if let Some((_, answer)) = lock(&REGISTRY).answers.get(&address) {
+        return answer.clone();
+    }
+    let _loan = RecursionLoan::new(code.py(), RecursionLoan::FOR_OWN_WORK);
+    let path = path_of(code)?;
+    let answer = find(&path, code, |functions| matching::function_of(code, functions));
+    lock(&REGISTRY).answers.entry(address).or_insert_with(|| (code.clone().unbind(), answer)).1.clone()
+}
+
+/// The `for` or `while` statement of `code` that starts there. `column` counts UTF-8 bytes.
+///
+/// A loop in a `finally` clause has several copies in flow form, and so gives `None`.
+pub fn loop_at(
+    py: Python<'_>,
+    path: &str,
+    code: &Bound<'_, PyAny>,
+    line: u32,
+    column: u32,
+) -> Option<(Arc<Source>, u32)> {
+    let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
+    let index_in = |function: &Function| {
+        let mut found = function.loops.iter().zip(0..).filter_map(|(info, index)| {
+            (!info.is_comprehension && (info.span.line, info.span.column) == (line, column)).then_some(index)
+        });
+        found.next().filter(|_| found.next().is_none())
+    };
+    let source = if code.getattr(intern!(py, "co_name")).ok()?.eq("<module>").ok()? {
+        find(path, code, |functions| {
+            functions
+                .iter()
+                .find(|function| function.kind == FunctionKind::ModuleLoop && index_in(function).is_some())
+        })?
+    } else {
+        source_of(code)?
+    };
+    index_in(&source.function).map(|index| (source, index))
+}
+
+pub(crate) fn is_library(path: &str) -> bool {
+    path.contains("/frazil/_library/") || path.ends_with("/frazil/_library.py")
+}
+
+/// `None` for frozen modules and for code from strings.
+fn path_of(code: &Bound<'_, PyAny>) -> Option<String> {
+    let path: String = code.getattr(intern!(code.py(), "co_filename")).ok()?.extract().ok()?;
+    (!path.starts_with('<')).then_some(path)
+}
+
+fn find(
+    path: &str,
+    code: &Bound<'_, PyAny>,
+    choose: impl Fn(&[Arc<Function>]) -> Option<&Arc<Function>>,
+) -> Option<Arc<Source>> {
+    let search = |file: Arc<File>| {
+        let function = choose(file.functions()).filter(|_| file.is_origin_of(code))?;
+        let source = file.source(function);
+        source.code.get_or_init(|| code.clone().unbind());
+        Some(source)
+    };
+    let known = lock(&REGISTRY).files.get(path).cloned();
+    if let Some(file) = known {
+        let is_trusted = file.is_trusted;
+        let found = search(file);
+        if found.is_some() || is_trusted {
+            return found;
+        }
+    }
+    // An unchecked file may have been edited and loaded again since it was last read.
+    let text = std::fs::read_to_string(path).ok()?;
+    search(add_file(code.py(), path, &text, is_library(path) || is_standard(code.py(), path)))
+}
+
+fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<File> {
+    let optimize = || py.import("sys")?.getattr("flags")?.getattr("optimize")?.is_truthy();
+    let host = Host { minor_version: minor_version(py), optimized: optimize().unwrap_or(false) };
+    let known = lock(&REGISTRY).files.get(path).cloned();
+    if let Some(file) = known.as_ref().filter(|file| &*file.text == text) {
+        return file.clone();
+    }
+    let file = Arc::new(File {
+        path: path.into(),
+        text: text.into(),
+        // Functions from the earlier text may still be around.
+        is_trusted: is_trusted && known.is_none(),
+        host,
+        functions: OnceLock::new(),
+        sources: Mutex::default(),
+        compiled: OnceLock::new(),
+    });
+    lock(&REGISTRY).files.insert(file.path.clone(), file.clone());
+    file
+}
+
+fn is_standard(py: Python<'_>, path: &str) -> bool {
+    let folder = || py.import("sys")?.getattr("_stdlib_dir")?.extract::<String>();
+    folder().is_ok_and(|folder| path.starts_with(&format!("{folder}/"))) && !path.contains("-packages/")
+}
+
+impl File {
+    /// A file that does not parse has none.
+    pub fn functions(&self) -> &[Arc<Function>] {
+        let lower = || frazil_flow::lower_module_for(&self.text, self.host);
+        self.functions.get_or_init(|| lower().map(|module| module.functions).unwrap_or_default())
+    }
+
+    pub fn source(self: &Arc<Self>, function: &Arc<Function>) -> Arc<Source> {
+        let mut sources = lock(&self.sources);
+        sources
+            .entry(Arc::as_ptr(function).addr())
+            .or_insert_with(|| Arc::new(Source::new(self, function)))
+            .clone()
+    }
+
+    fn is_origin_of(&self, code: &Bound<'_, PyAny>) -> bool {
+        if self.is_trusted || matching::is_hooked(code) {
+            return true;
+        }
+        let py = code.py();
+        if self.compiled.get().is_none() {
+            let compiled = assemble::compile(py, self.text.trim_start_matches('\u{feff}'), &self.path);
+            self.compiled.get_or_init(|| compiled.ok().map(Bound::unbind));
+        }
+        self.compiled
+            .get()
+            .and_then(Option::as_ref)
+            .is_some_and(|module| matching::contains(module.bind(py), code))
+    }
+}

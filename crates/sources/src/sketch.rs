@@ -1,0 +1,295 @@
+//! Small replicas that have a value's types, but keep none of the user's objects alive.
+//!
+//! Making one runs none of the user's code.
+
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyByteArray, PyBytes, PyCFunction, PyComplex, PyDict, PyFloat, PyFunction, PyInt, PyList,
+    PyRange, PySet, PySlice, PyString, PyTuple, PyType,
+};
+use pyo3::{ffi, intern};
+use rustc_hash::FxHashMap;
+
+use crate::cpython::{self, RecursionLoan};
+use crate::helpers::{self, Outcome, bare_object};
+
+const ITEMS: usize = 3;
+/// One more than the longest tuple that inference types item by item.
+const TUPLE_ITEMS: usize = 13;
+const LONGEST_STRING: usize = 1000;
+/// Past this depth or this many objects, containers are left empty and each class gets one instance.
+const DETAILED_DEPTH: u32 = 5;
+const DETAILED_OBJECTS: usize = 200;
+const DEEPEST: u32 = 16;
+
+pub(crate) fn sketch<'py>(value: &Bound<'py, PyAny>) -> Bound<'py, PyAny> {
+    let _loan = RecursionLoan::new(value.py(), RecursionLoan::FOR_OWN_WORK);
+    Sketcher::default().sketch(value, 0)
+}
+
+#[derive(Default)]
+struct Sketcher<'py> {
+    /// By the address of the original, so that aliases and cycles stay what they are.
+    replicas: FxHashMap<usize, Bound<'py, PyAny>>,
+    /// The first replica of each class, by the address of the class.
+    instances: FxHashMap<usize, Bound<'py, PyAny>>,
+}
+
+impl<'py> Sketcher<'py> {
+    fn sketch(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Bound<'py, PyAny> {
+        if is_scalar(value) || value.is_instance_of::<PyType>() || value.is_instance_of::<PyModule>() {
+            return value.clone();
+        }
+        if let Some(replica) = self.replicas.get(&value.as_ptr().addr()) {
+            return replica.clone();
+        }
+        let replica = if depth < DEEPEST { self.replicate(value, depth + 1).ok() } else { None };
+        replica.unwrap_or_else(|| bare_object(value.py()))
+    }
+
+    fn remember<T>(&mut self, value: &Bound<'py, PyAny>, replica: Bound<'py, T>) -> Bound<'py, T> {
+        self.replicas.insert(value.as_ptr().addr(), replica.as_any().clone());
+        replica
+    }
+
+    fn is_detailed(&self, depth: u32) -> bool {
+        depth <= DETAILED_DEPTH && self.replicas.len() < DETAILED_OBJECTS
+    }
+
+    fn replicate(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
+        let py = value.py();
+        let items = if self.is_detailed(depth) { ITEMS } else { 0 };
+        if let Ok(tuple) = value.cast_exact::<PyTuple>() {
+            let replica = self.tuple(tuple, TUPLE_ITEMS, depth)?;
+            Ok(self.remember(value, replica).into_any())
+        } else if let Ok(list) = value.cast_exact::<PyList>() {
+            let replica = self.remember(value, PyList::empty(py));
+            self.fill_list(list, &replica, depth)?;
+            Ok(replica.into_any())
+        } else if let Ok(dict) = value.cast_exact::<PyDict>() {
+            let replica = self.remember(value, PyDict::new(py));
+            for (key, item) in dict.iter().take(items).collect::<Vec<_>>() {
+                replica.set_item(self.key(&key, depth), self.sketch(&item, depth))?;
+            }
+            Ok(replica.into_any())
+        } else if let Ok(set) = value.cast_exact::<PySet>() {
+            let keys: Vec<_> = set.iter().take(items).collect();
+            Ok(PySet::new(py, keys.iter().map(|key| self.key(key, depth)))?.into_any())
+        } else if value.is_exact_instance_of::<PyString>() || value.is_exact_instance_of::<PyBytes>() {
+            if value.len()? > LONGEST_STRING {
+                value.get_item(PySlice::new(py, 0, 8, 1))
+            } else {
+                Ok(value.clone())
+            }
+        } else if value.is_exact_instance_of::<PyByteArray>() {
+            Ok(PyByteArray::new(py, &[]).into_any())
+        } else if value.is_exact_instance_of::<PySlice>() {
+            let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
+            value.get_type().call1((part("start")?, part("stop")?, part("step")?))
+        } else if value.is_exact_instance_of::<PyFunction>() {
+            self.function(value, depth)
+        } else if value.is_instance_of::<PyCFunction>() {
+            self.builtin_method(value, depth)
+        } else if is_watched(value) {
+            helpers::named(py, "Watched")?.call0()
+        } else if is_written_in_python(&value.get_type()) {
+            self.instance(value, depth)
+        } else {
+            self.other_builtin(value, depth)
+        }
+    }
+
+    fn tuple(
+        &mut self,
+        tuple: &Bound<'py, PyTuple>,
+        most: usize,
+        depth: u32,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(tuple.py(), tuple.iter().take(most).map(|item| self.sketch(&item, depth)))
+    }
+
+    /// The first items and the last, since a list that starts as `[0] * n` changes from one end.
+    fn fill_list(
+        &mut self,
+        list: &Bound<'py, PyList>,
+        replica: &Bound<'py, PyList>,
+        depth: u32,
+    ) -> PyResult<()> {
+        let count = if self.is_detailed(depth) { list.len() } else { 0 };
+        let mut indices = (0..count.min(ITEMS)).chain((count > ITEMS).then(|| count - 1));
+        indices.try_for_each(|index| replica.append(self.sketch(&list.get_item(index)?, depth)))
+    }
+
+    fn key(&mut self, key: &Bound<'py, PyAny>, depth: u32) -> Bound<'py, PyAny> {
+        let replica = self.sketch(key, depth);
+        if hashes_without_python(&replica) { replica } else { bare_object(key.py()) }
+    }
+
+    /// A function is its own sketch, unless its cells would keep something alive.
+    fn function(&mut self, function: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
+        let (py, code) = (function.py(), function.getattr("__code__")?);
+        let free: Vec<String> = code.getattr("co_freevars")?.extract()?;
+        if free.iter().all(|name| name == "__class__") {
+            return Ok(function.clone());
+        }
+        let cells = free.iter().map(|_| cpython::new_cell(py, None)).collect::<PyResult<Vec<_>>>()?;
+        let parts = (code, function.getattr("__globals__")?, py.None(), py.None(), PyTuple::new(py, &cells)?);
+        let replica = self.remember(function, function.get_type().call1(parts)?);
+        for (cell, original) in cells.iter().zip(function.getattr("__closure__")?.try_iter()?) {
+            if let Ok(value) = original?.getattr("cell_contents") {
+                cell.setattr("cell_contents", self.sketch(&value, depth))?;
+            }
+        }
+        if let Ok(defaults) = function.getattr("__defaults__")?.cast::<PyTuple>() {
+            replica.setattr("__defaults__", self.tuple(defaults, usize::MAX, depth)?)?;
+        }
+        replica.setattr("__kwdefaults__", self.sketch(&function.getattr("__kwdefaults__")?, depth))?;
+        Ok(replica)
+    }
+
+    fn builtin_method(&mut self, method: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
+        let receiver = method.getattr("__self__")?;
+        let replica = self.sketch(&receiver, depth);
+        if replica.is(&receiver) {
+            return Ok(method.clone());
+        }
+        let name = method.getattr("__name__")?.cast_into::<PyString>()?;
+        match cpython::type_lookup(&replica.get_type(), &name) {
+            Some(descriptor) if descriptor.get_type().name()? == "method_descriptor" => {
+                descriptor.call_method1("__get__", (replica,))
+            }
+            _ => Ok(bare_object(method.py())),
+        }
+    }
+
+    fn other_builtin(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
+        let class = value.get_type();
+        if !is_immutable(&class) {
+            return Ok(bare_object(value.py()));
+        }
+        match class.fully_qualified_name()?.to_str()? {
+            "array.array" => class.call1((value.getattr("typecode")?,)),
+            "method" => {
+                let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
+                class.call1((part("__func__")?, part("__self__")?))
+            }
+            "method_descriptor" | "wrapper_descriptor" | "ellipsis" | "NotImplementedType" => {
+                Ok(value.clone())
+            }
+            _ => Ok(bare_object(value.py())),
+        }
+    }
+
+    fn instance(&mut self, instance: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
+        let (py, class) = (instance.py(), instance.get_type());
+        if let Some(earlier) = self.instances.get(&class.as_ptr().addr()).filter(|_| !self.is_detailed(depth))
+        {
+            return Ok(earlier.clone());
+        }
+        let base = if instance.is_instance_of::<PyList>() {
+            py.get_type::<PyList>()
+        } else {
+            py.get_type::<PyAny>()
+        };
+        let replica = self.remember(instance, base.call_method1(intern!(py, "__new__"), (&class,))?);
+        self.instances.entry(class.as_ptr().addr()).or_insert_with(|| replica.clone());
+        if let Ok(list) = instance.cast::<PyList>() {
+            self.fill_list(list, replica.cast()?, depth)?;
+        }
+        if let (Some(attributes), Some(copies)) = (own_dict(instance), own_dict(&replica)) {
+            for (name, value) in
+                attributes.copy()?.iter().filter(|(name, _)| name.is_exact_instance_of::<PyString>())
+            {
+                copies.set_item(name, self.sketch(&value, depth))?;
+            }
+        }
+        for slot in slots(&class) {
+            if let Ok(value) = slot.call_method1(intern!(py, "__get__"), (instance,)) {
+                slot.call_method1(intern!(py, "__set__"), (&replica, self.sketch(&value, depth)))?;
+            }
+        }
+        Ok(replica)
+    }
+}
+
+fn is_scalar(value: &Bound<'_, PyAny>) -> bool {
+    value.is_none()
+        || value.is_exact_instance_of::<PyInt>()
+        || value.is_exact_instance_of::<PyFloat>()
+        || value.is_exact_instance_of::<PyBool>()
+        || value.is_exact_instance_of::<PyComplex>()
+        || value.is_exact_instance_of::<PyRange>()
+}
+
+fn is_immutable(class: &Bound<'_, PyType>) -> bool {
+    // SAFETY: the pointer is that of a live type.
+    unsafe { ffi::PyType_HasFeature(class.as_type_ptr(), ffi::Py_TPFLAGS_IMMUTABLETYPE) != 0 }
+}
+
+/// Whether its only bases in C are `object` and `list`, and its replicas would have no finalizer.
+fn is_written_in_python(class: &Bound<'_, PyType>) -> bool {
+    let py = class.py();
+    let is_plain = |base: Bound<'_, PyAny>| {
+        base.is(py.get_type::<PyAny>())
+            || base.is(py.get_type::<PyList>())
+            || base.cast().is_ok_and(|base| !is_immutable(base))
+    };
+    !is_immutable(class)
+        && ancestry(class).into_iter().all(is_plain)
+        && cpython::type_lookup(class, intern!(py, "__del__")).is_none()
+}
+
+fn ancestry<'py>(class: &Bound<'py, PyType>) -> Bound<'py, PyTuple> {
+    // SAFETY: a type that has instances is ready, so its `tp_mro` is a tuple.
+    unsafe { Bound::from_borrowed_ptr(class.py(), (*class.as_type_ptr()).tp_mro).cast_into_unchecked() }
+}
+
+/// The descriptors of `__slots__`, inherited ones included.
+fn slots<'py>(class: &Bound<'py, PyType>) -> Vec<Bound<'py, PyAny>> {
+    let mut slots = vec![];
+    for base in ancestry(class)
+        .iter()
+        .filter_map(|base| base.cast_into::<PyType>().ok())
+        .filter(|base| !is_immutable(base))
+    {
+        // SAFETY: a class written in Python has a dict in `tp_dict`.
+        let names: Bound<PyDict> = unsafe {
+            Bound::from_borrowed_ptr(class.py(), (*base.as_type_ptr()).tp_dict).cast_into_unchecked()
+        };
+        slots.extend(
+            names.values().iter().filter(|value| value.get_type_ptr() == &raw mut ffi::PyMemberDescr_Type),
+        );
+    }
+    slots
+}
+
+fn own_dict<'py>(instance: &Bound<'py, PyAny>) -> Option<Bound<'py, PyDict>> {
+    // SAFETY: it returns a new reference, or raises if the instance has no dict.
+    let dict = unsafe {
+        Bound::from_owned_ptr_or_err(
+            instance.py(),
+            ffi::PyObject_GenericGetDict(instance.as_ptr(), std::ptr::null_mut()),
+        )
+    };
+    dict.ok()?.cast_into_exact().ok()
+}
+
+/// Whether a program could notice the moment that it dies.
+fn is_watched(value: &Bound<'_, PyAny>) -> bool {
+    let py = value.py();
+    let weak_references = || py.import("_weakref")?.call_method1("getweakrefcount", (value,))?.is_truthy();
+    cpython::type_lookup(&value.get_type(), intern!(py, "__del__"))
+        .is_some_and(|method| method.is_instance_of::<PyFunction>())
+        || weak_references().unwrap_or(false)
+}
+
+fn hashes_without_python(replica: &Bound<'_, PyAny>) -> bool {
+    let py = replica.py();
+    if let Ok(tuple) = replica.cast_exact::<PyTuple>() {
+        return tuple.as_slice().iter().all(hashes_without_python);
+    }
+    [intern!(py, "__hash__"), intern!(py, "__eq__")].into_iter().all(|name| {
+        cpython::type_lookup(&replica.get_type(), name)
+            .is_some_and(|method| method.get_type_ptr() == &raw mut ffi::PyWrapperDescr_Type)
+    })
+}

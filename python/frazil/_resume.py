@@ -1,0 +1,122 @@
+"""The helpers of resume code that are easiest to say in Python: the tests inside `match` patterns."""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import ParamSpec, TypeVar
+
+    Parameters = ParamSpec("Parameters")
+    Result = TypeVar("Result")
+
+# Bits of `type.__flags__`.
+_SEQUENCE = 1 << 5
+_MAPPING = 1 << 6
+_MATCHES_SELF = 1 << 22
+
+_MISSING = object()
+
+
+class Watched:
+    """Stands, in a recorded example, for an object whose death the program could notice."""
+
+    def __del__(self) -> None:
+        pass
+
+
+def _hidden(function: "Callable[Parameters, Result]") -> "Callable[Parameters, Result]":
+    """Keeps this module out of tracebacks: in CPython each of these helpers is one instruction."""
+
+    def call(*args: "Parameters.args", **kwargs: "Parameters.kwargs") -> "Result":
+        try:
+            return function(*args, **kwargs)
+        except BaseException as error:
+            entry = error.__traceback__
+            while entry is not None and entry.tb_frame.f_globals is globals():
+                entry = entry.tb_next
+            error.__traceback__ = entry
+            raise
+
+    return call
+
+
+def is_sequence(subject: object) -> bool:
+    return bool(type(subject).__flags__ & _SEQUENCE)
+
+
+def is_mapping(subject: object) -> bool:
+    return bool(type(subject).__flags__ & _MAPPING)
+
+
+@_hidden
+def match_keys(subject: "Mapping[object, object]", keys: tuple[object, ...]) -> tuple[object, ...] | None:
+    """The values of `keys`, or None if one is missing."""
+    values = []
+    seen = set()
+    for key in keys:
+        if key in seen:
+            raise ValueError(f"mapping pattern checks duplicate key ({key!r})")
+        seen.add(key)
+        value = subject.get(key, _MISSING)
+        if value is _MISSING:
+            return None
+        values.append(value)
+    return tuple(values)
+
+
+@_hidden
+def other_items(subject: "Mapping[object, object]", keys: tuple[object, ...]) -> dict[object, object]:
+    """What `**rest` captures."""
+    rest = {**subject}
+    for key in keys:
+        del rest[key]
+    return rest
+
+
+@_hidden
+def match_class(
+    subject: object, cls: object, positional: int, keywords: tuple[str, ...]
+) -> tuple[object, ...] | None:
+    """The values that the sub-patterns of `cls(...)` must match, or None if it fails before them."""
+    if not isinstance(cls, type):
+        raise TypeError(f"called match pattern must be a {_word_for_class()}")
+    if not isinstance(subject, cls):
+        return None
+    values = []
+    names: tuple[object, ...] = keywords
+    if positional:
+        declared = _positional_names(cls, positional)
+        if declared is None:
+            values.append(subject)
+        else:
+            names = declared + names
+    for index, name in enumerate(names):
+        if type(name) is not str:
+            raise TypeError(f"__match_args__ elements must be strings (got {type(name).__name__})")
+        if name in names[:index]:
+            raise TypeError(f"{cls.__name__}() got multiple sub-patterns for attribute {name!r}")
+        value = getattr(subject, name, _MISSING)
+        if value is _MISSING:
+            return None
+        values.append(value)
+    return tuple(values)
+
+
+def _positional_names(cls: type, count: int) -> tuple[object, ...] | None:
+    """The attributes that positional sub-patterns mean, or None for the subject itself, as in `int(n)`."""
+    declared = getattr(cls, "__match_args__", _MISSING)
+    matches_self = declared is _MISSING and cls.__flags__ & _MATCHES_SELF
+    if declared is _MISSING:
+        declared = ()
+    if type(declared) is not tuple:
+        raise TypeError(f"{cls.__name__}.__match_args__ must be a tuple (got {type(declared).__name__})")
+    allowed = 1 if matches_self else len(declared)
+    if count > allowed:
+        plural = "" if allowed == 1 else "s"
+        raise TypeError(f"{cls.__name__}() accepts {allowed} positional sub-pattern{plural} ({count} given)")
+    return None if matches_self else declared[:count]
+
+
+def _word_for_class() -> str:
+    return "type" if sys.version_info < (3, 12) else "class"
