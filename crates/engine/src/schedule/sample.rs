@@ -14,6 +14,8 @@ use crate::program::{self, Unit};
 
 /// A program that makes code all the time must not have all of it kept alive here.
 const MOST_KNOWN_CODES: usize = 2048;
+/// The middle of a deeper stack is a recursion, and shows nothing new.
+const FRAMES_AT_EACH_END: usize = 100;
 
 pub struct Sample {
     /// Outermost first. A recursion shows each of its lines once.
@@ -47,6 +49,9 @@ static CODES: GilLocal<RefCell<FxHashMap<usize, Rc<CodeInfo>>>> =
 pub fn take(py: Python, in_long_call: bool) -> PyResult<(Sample, Vec<Frame>)> {
     let mut frames: Vec<_> = std::iter::successors(Frame::current(py), Frame::back).collect();
     frames.reverse();
+    if frames.len() > 2 * FRAMES_AT_EACH_END {
+        frames.drain(FRAMES_AT_EACH_END..frames.len() - FRAMES_AT_EACH_END);
+    }
     let (mut seen, mut positions, mut kept) = (FxHashSet::default(), Vec::new(), Vec::new());
     for (depth, frame) in frames.iter().enumerate() {
         let (code, line) = (frame.code(), frame.line());
