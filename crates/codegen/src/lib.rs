@@ -1,1 +1,32 @@
-//! Turns the typed IR into C.
+//! Turns the typed IR into C, and describes the result to the runtime.
+//!
+//! Invariant: the C depends only on the program, so equal programs share one compiled library.
+
+mod calls;
+mod conversions;
+mod counting;
+mod exits;
+mod fields;
+mod functions;
+mod keys;
+mod layouts;
+mod reprs;
+mod unit;
+
+use frazil_abi::Manifest;
+use frazil_ir::Program;
+
+/// The C that follows the runtime's headers, and its manifest.
+pub fn generate(program: &Program) -> (String, Manifest) {
+    unit::Unit::new(program).generate()
+}
+
+/// Appends a formatted line to a `String`.
+macro_rules! emit {
+    ($text:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $text.push_str(&line);
+        $text.push('\n');
+    }};
+}
+pub(crate) use emit;

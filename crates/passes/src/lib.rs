@@ -1,1 +1,61 @@
-//! Optimizations of the typed IR.
+//! Optimizations of the typed IR, run from one table.
+//!
+//! `FRAZIL_SKIP=inline,escape` leaves optional passes out, to find the one behind a wrong answer.
+
+mod defer;
+mod effects;
+mod escape;
+mod fresh;
+mod inline;
+mod liveness;
+mod ownership;
+mod polls;
+mod presence;
+mod ranges;
+mod simplify;
+
+use frazil_ir::Program;
+
+struct Pass {
+    name: &'static str,
+    run: fn(&mut Program),
+    is_optional: bool,
+}
+
+const fn optional(name: &'static str, run: fn(&mut Program)) -> Pass {
+    Pass { name, run, is_optional: true }
+}
+
+const PASSES: &[Pass] = &[
+    optional("depth", polls::keep_depth_checks_in_recursions),
+    optional("inline", inline::run),
+    optional("polls", polls::drop_inner_polls),
+    // An object that only an exit mentions, inside a tuple or a bound method, does not escape.
+    optional("defer", defer::run),
+    optional("escape", escape::run),
+    // It needs each constructor inlined where its object is made.
+    optional("presence", presence::run),
+    optional("ranges", ranges::run),
+    optional("simplify", simplify::run),
+    // Last, so that no other pass has counts to keep right.
+    Pass { name: "ownership", run: ownership::run, is_optional: false },
+];
+
+/// # Panics
+/// If the program, or what a pass makes of it, breaks an invariant of the IR.
+pub fn optimize(program: &mut Program) {
+    let skipped = std::env::var("FRAZIL_SKIP").unwrap_or_default();
+    check(program, "inference");
+    for pass in PASSES.iter().filter(|pass| !(pass.is_optional && skipped.split(',').any(|name| name == pass.name))) {
+        (pass.run)(program);
+        if cfg!(debug_assertions) || !pass.is_optional {
+            check(program, pass.name);
+        }
+    }
+}
+
+fn check(program: &Program, stage: &str) {
+    if let Err(problem) = frazil_ir::verify(program) {
+        panic!("after `{stage}` {problem}");
+    }
+}

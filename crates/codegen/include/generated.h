@@ -1,0 +1,253 @@
+/* What only generated code needs, on top of the runtime's headers. */
+
+#define FZ_SLOT __attribute__((aligned(8)))
+
+#ifdef FZ_FORCE_EXITS
+#define FZ_FAILS(guard, condition) (fz.forced(guard) || (condition))
+#else
+#define FZ_FAILS(guard, condition) FZ_UNLIKELY(condition)
+#endif
+
+/* The type of `None`, of symbols, and of anything else with one value. */
+typedef struct {} fz_unit;
+
+fz_context fz;
+/* Native frames are being saved, from the innermost outward. */
+static bool fz_exiting;
+
+FZ_COLD void fz_leave(uint32_t exit, const void *values) {
+    fz.save(exit, values);
+    fz_exiting = true;
+}
+
+/* `int | float`. An integer has tag 0, and is exact because its magnitude is below 2^53. */
+typedef struct {
+    struct { double real; } as;
+    uint64_t tag;
+} fz_number;
+
+FZ_INLINE bool fz_number_result(double real, uint64_t tag, fz_number *result) {
+    if (!tag) {
+        if (FZ_UNLIKELY(__builtin_fabs(real) >= 0x1p53)) return false;
+        real += 0.0; /* No integer is a negative zero. */
+    }
+    *result = (fz_number){{real}, tag};
+    return true;
+}
+
+FZ_INLINE fz_number fz_number_negate(fz_number number) {
+    return (fz_number){{number.tag ? -number.as.real : 0.0 - number.as.real}, number.tag};
+}
+
+FZ_INLINE bool fz_is_exact_as_real(int64_t value) { return fz_magnitude(value) < 1ull << 53; }
+
+/* Whether `math` raises for a function that took `argument` to `result`. */
+FZ_INLINE bool fz_math_fails(double result, double argument) {
+    return FZ_UNLIKELY(!__builtin_isfinite(result)) && (result != result ? argument == argument : __builtin_isfinite(argument));
+}
+
+FZ_INLINE bool fz_fit_index(int64_t index, int64_t length, int64_t *position) {
+    if (FZ_UNLIKELY((uint64_t)index >= (uint64_t)length)) {
+        index += length;
+        if ((uint64_t)index >= (uint64_t)length) return false;
+    }
+    *position = index;
+    return true;
+}
+
+FZ_INLINE int64_t fz_range_length(int64_t start, int64_t stop, int64_t step) {
+    int64_t distance = step < 0 ? start - stop : stop - start, pace = step < 0 ? -step : step;
+    return distance <= 0 ? 0 : pace == 1 ? distance : (distance - 1) / pace + 1;
+}
+
+FZ_OUTLINE fz_object *fz_str_join(fz_object *separator, const fz_list *pieces) {
+    fz_object *PyUnicode_Join(fz_object *, fz_object *), *PyTuple_New(long);
+    int PyTuple_SetItem(fz_object *, long, fz_object *);
+    typedef fz_object *__attribute__((may_alias)) piece;
+    if (pieces->length > 32) {
+        fz_object *tuple = fz_checked(PyTuple_New(pieces->length));
+        if (!tuple) return NULL;
+        for (long long i = 0; i < pieces->length; i++) PyTuple_SetItem(tuple, i, fz_incref(FZ_ITEMS(piece, pieces)[i]));
+        fz_object *joined = fz_checked(PyUnicode_Join(separator, tuple));
+        fz_decref(tuple);
+        return joined;
+    }
+    fz_builder builder;
+    fz_builder_start(&builder);
+    for (long long i = 0; i < pieces->length; i++) {
+        if (i && fz_str_length(separator)) fz_builder_add_str(&builder, separator);
+        fz_builder_add_str(&builder, FZ_ITEMS(piece, pieces)[i]);
+    }
+    return fz_builder_finish(&builder);
+}
+
+/* Buffers, by type code. */
+
+#define FZ_ARRAY(code, T)                                                                    \
+    typedef struct { T value; } fz_element_##code;                                           \
+    FZ_INLINE fz_element_##code *fz_items_##code(fz_object *array) { return FZ_ARRAY_ITEMS(fz_element_##code, array); } \
+    FZ_INLINE int64_t fz_length_##code(fz_object *array) { return fz_array_length(array); }
+FZ_ARRAY(b, int8_t) FZ_ARRAY(B, uint8_t) FZ_ARRAY(h, int16_t) FZ_ARRAY(H, uint16_t)
+FZ_ARRAY(i, int32_t) FZ_ARRAY(I, uint32_t) FZ_ARRAY(l, int64_t) FZ_ARRAY(L, uint64_t)
+FZ_ARRAY(q, int64_t) FZ_ARRAY(Q, uint64_t) FZ_ARRAY(f, float) FZ_ARRAY(d, double)
+#define fz_items_bytearray fz_bytearray_data
+#define fz_length_bytearray fz_bytearray_length
+/* Whether an integer is in the range of an element's type. */
+#define FZ_HOLDS(element, integer) ((fz_wide)(__typeof__(element))(integer) == (integer))
+
+/* Freeing. `depth` counts the objects being freed around this one; past a limit the rest wait in a list,
+ * so that a long chain does not overflow the stack. */
+
+enum { FZ_DEEPEST_FREE = 64 };
+static fz_head **fz_postponed;
+static size_t fz_postponed_count, fz_postponed_capacity;
+static void fz_destroy(fz_head *object, int depth);
+
+FZ_COLD void fz_postpone(fz_head *object) {
+    void *realloc(void *, size_t);
+    if (fz_postponed_count == fz_postponed_capacity) {
+        fz_postponed_capacity = 2 * fz_postponed_capacity + 64;
+        fz_postponed = realloc(fz_postponed, fz_postponed_capacity * sizeof object);
+        if (!fz_postponed) __builtin_abort();
+    }
+    fz_postponed[fz_postponed_count++] = object;
+}
+
+FZ_COLD void fz_destroy_postponed(void) {
+    while (fz_postponed_count) fz_destroy(fz_postponed[--fz_postponed_count], 1);
+}
+
+#define FZ_DESTROY(h, holds_objects, ...)                                                    \
+    static void destroy_##h(fz_head *object, int depth) {                                    \
+        if (holds_objects && FZ_UNLIKELY(depth > FZ_DEEPEST_FREE)) return fz_postpone(object); \
+        depth++;                                                                             \
+        __VA_ARGS__                                                                          \
+        if (holds_objects && FZ_UNLIKELY(fz_postponed_count) && depth == 1) fz_destroy_postponed(); \
+    }
+
+/* Lists and tuples. `t` names the type of the items, for `item_t`, `retain_t` and `release_t`. */
+
+#define FZ_LIST(h, layout, t)                                                                \
+    FZ_INLINE item_##t *list_items_##h(fz_head *list) { return FZ_ITEMS(item_##t, (fz_list *)list); } \
+    FZ_INLINE fz_head *list_new_##h(int64_t capacity) { return (fz_head *)fz_list_new(layout, capacity, sizeof(item_##t)); } \
+    FZ_INLINE void list_set_##h(fz_head *list, int64_t index, t value) {                     \
+        t old = list_items_##h(list)[index].value;                                           \
+        list_items_##h(list)[index].value = value;                                           \
+        release_##t(old, 0);                                                                 \
+    }                                                                                        \
+    FZ_INLINE bool list_reserve_one_##h(fz_head *list) { return fz_list_reserve_one((fz_list *)list, sizeof(item_##t)); } \
+    FZ_INLINE void list_push_##h(fz_head *list, t value) { list_items_##h(list)[((fz_list *)list)->length++].value = value; } \
+    static inline void list_insert_##h(fz_head *list, int64_t index, t value) {              \
+        fz_list_open_gap((fz_list *)list, index, 1, sizeof(item_##t));                       \
+        list_items_##h(list)[index].value = value;                                           \
+    }                                                                                        \
+    static inline t list_take_##h(fz_head *list, int64_t index) {                            \
+        t value = list_items_##h(list)[index].value;                                         \
+        fz_list_close_gap((fz_list *)list, index, 1, sizeof(item_##t));                      \
+        return value;                                                                        \
+    }                                                                                        \
+    static inline bool list_extend_##h(fz_head *list, fz_head *source, int64_t start, int64_t step, int64_t count) { \
+        int64_t length = ((fz_list *)list)->length;                                          \
+        if (!fz_list_reserve((fz_list *)list, length + count, sizeof(item_##t))) return false; \
+        item_##t *to = list_items_##h(list) + length, *from = list_items_##h(source) + start; \
+        for (int64_t i = 0; i < count; i++) retain_##t(to[i].value = from[i * step].value);  \
+        ((fz_list *)list)->length = length + count;                                          \
+        return true;                                                                         \
+    }                                                                                        \
+    static inline bool list_repeat_##h(fz_head *list, fz_head *source, int64_t times) {      \
+        int64_t length = ((fz_list *)source)->length, total;                                 \
+        if (times <= 0 || !length) return true;                                              \
+        if (__builtin_mul_overflow(length, times, &total) || !fz_list_reserve((fz_list *)list, total, sizeof(item_##t))) return false; \
+        item_##t *to = list_items_##h(list), *from = list_items_##h(source), first = from[0]; \
+        if (length == 1) for (int64_t i = 0; i < total; i++) retain_##t(to[i].value = first.value); \
+        else for (int64_t i = 0; i < total; i++) retain_##t(to[i].value = from[i % length].value); \
+        ((fz_list *)list)->length = total;                                                   \
+        return true;                                                                         \
+    }                                                                                        \
+    static inline void list_remove_##h(fz_head *list, int64_t start, int64_t step, int64_t count) { \
+        for (int64_t i = 0; i < count; i++) release_##t(list_items_##h(list)[start + i * step].value, 0); \
+        fz_list_remove_slice((fz_list *)list, (fz_slice){start, 0, step, count}, sizeof(item_##t)); \
+    }                                                                                        \
+    static inline bool list_replace_##h(fz_head *list, fz_head *source, int64_t start, int64_t step, int64_t count) { \
+        int64_t given = ((fz_list *)source)->length, length = ((fz_list *)list)->length;     \
+        if (list == source) return false;                                                    \
+        if (given != count && (step != 1 || !fz_list_reserve((fz_list *)list, length - count + given, sizeof(item_##t)))) return false; \
+        for (int64_t i = 0; i < count; i++) release_##t(list_items_##h(list)[start + i * step].value, 0); \
+        if (given > count) fz_list_open_gap((fz_list *)list, start + count, given - count, sizeof(item_##t)); \
+        if (given < count) fz_list_close_gap((fz_list *)list, start + given, count - given, sizeof(item_##t)); \
+        item_##t *to = list_items_##h(list) + start, *from = list_items_##h(source);         \
+        for (int64_t i = 0; i < given; i++) retain_##t(to[i * step].value = from[i].value);  \
+        return true;                                                                         \
+    }                                                                                        \
+    FZ_INLINE void list_delete_##h(fz_head *list, int depth) {                               \
+        for (int64_t i = 0; i < ((fz_list *)list)->length; i++) release_##t(list_items_##h(list)[i].value, depth); \
+        fz_list_delete((fz_list *)list, sizeof(item_##t));                                   \
+    }
+
+/* Dicts and sets. `k` and `v` name the types of keys and values, and a set's values are units.
+ * A key also needs `hash_k` and `equal_k`. */
+
+#define FZ_TABLE(h, kind, first, k, v)                                                       \
+    typedef struct { int64_t hash; k key FZ_SLOT; v value FZ_SLOT; } entry_##h;              \
+    static inline bool same_key_##h(const void *stored, const void *wanted) { return equal_##k(*(const k *)stored, *(const k *)wanted); } \
+    FZ_INLINE int64_t table_hash_##h(k key) { return hash_##k(key); }                        \
+    FZ_INLINE int64_t table_length_##h(fz_head *table) { return ((fz_##kind *)table)->length; } \
+    static inline int64_t table_find_##h(fz_head *table, int64_t hash, k key) {              \
+        return (int64_t)fz_##kind##_find((fz_##kind *)table, hash, &key, sizeof(entry_##h), same_key_##h); \
+    }                                                                                        \
+    FZ_INLINE int64_t table_next_##h(fz_head *table, int64_t position) {                     \
+        return (int64_t)fz_##kind##_next((fz_##kind *)table, &position, sizeof(entry_##h));  \
+    }                                                                                        \
+    FZ_INLINE int64_t table_position_after_##h(fz_head *table, int64_t entry) {              \
+        return (entry_##h *)entry - (entry_##h *)((fz_##kind *)table)->first + 1;            \
+    }                                                                                        \
+    FZ_INLINE void table_release_##h(entry_##h *entry, int depth) {                          \
+        release_##k(entry->key, depth);                                                      \
+        release_##v(entry->value, depth);                                                    \
+    }                                                                                        \
+    static inline void table_remove_##h(fz_head *table, int64_t entry) {                     \
+        fz_##kind##_remove((fz_##kind *)table, (void *)entry);                               \
+        table_release_##h((entry_##h *)entry, 0);                                            \
+    }                                                                                        \
+    static inline void table_release_all_##h(fz_head *table, int depth) {                    \
+        int64_t position = 0;                                                                \
+        for (void *entry; (entry = fz_##kind##_next((fz_##kind *)table, &position, sizeof(entry_##h)));) table_release_##h(entry, depth); \
+    }                                                                                        \
+    static inline void table_clear_##h(fz_head *table) {                                     \
+        table_release_all_##h(table, 0);                                                     \
+        fz_##kind##_clear((fz_##kind *)table, sizeof(entry_##h));                            \
+    }                                                                                        \
+    FZ_INLINE void table_delete_##h(fz_head *table, int depth, bool is_counted) {            \
+        if (is_counted) table_release_all_##h(table, depth);                                 \
+        fz_##kind##_delete((fz_##kind *)table, sizeof(entry_##h));                           \
+    }
+
+#define FZ_DICT(h, layout, k, v)                                                             \
+    FZ_TABLE(h, dict, entries, k, v)                                                         \
+    FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_dict_new(layout); }        \
+    static inline bool dict_store_##h(fz_head *dict, int64_t hash, k key, v value) {         \
+        entry_##h *entry = (entry_##h *)table_find_##h(dict, hash, key);                     \
+        if (entry) {                                                                         \
+            v old = entry->value;                                                            \
+            retain_##v(entry->value = value);                                                \
+            release_##v(old, 0);                                                             \
+        } else if ((entry = fz_dict_append((fz_dict *)dict, hash, sizeof *entry))) {         \
+            retain_##k(entry->key = key);                                                    \
+            retain_##v(entry->value = value);                                                \
+        }                                                                                    \
+        return entry;                                                                        \
+    }
+
+#define FZ_SET(h, layout, k, v)                                                              \
+    FZ_TABLE(h, set, table, k, v)                                                            \
+    FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_set_new(layout, sizeof(entry_##h)); } \
+    static inline void retain_key_##h(void *key) { retain_##k(*(k *)key); }                  \
+    static inline bool set_add_##h(fz_head *set, int64_t hash, k key) {                      \
+        int outcome = fz_set_add((fz_set *)set, hash, &key, sizeof key, sizeof(entry_##h), same_key_##h); \
+        if (outcome == FZ_SET_ADDED) retain_##k(key);                                        \
+        return outcome != FZ_SET_NO_MEMORY;                                                  \
+    }                                                                                        \
+    static inline bool set_merge_##h(fz_head *set, fz_head *other) {                         \
+        return fz_set_merge((fz_set *)set, (fz_set *)other, sizeof(entry_##h), same_key_##h, retain_key_##h); \
+    }                                                                                        \
+    static inline k set_pop_##h(fz_head *set) { return ((entry_##h *)fz_set_pop((fz_set *)set, sizeof(entry_##h)))->key; }

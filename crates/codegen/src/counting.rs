@@ -1,0 +1,59 @@
+//! Retaining and releasing values of each type.
+
+use frazil_abi::Width;
+use frazil_ir::{Atom, Type};
+
+use crate::unit::Unit;
+
+impl Unit<'_> {
+    /// A statement, or nothing for a type that is not counted.
+    pub fn retain(&mut self, value: &str, ty: &Type) -> String {
+        if ty.is_counted() { format!("{}({value});", self.retain_helper(ty)) } else { String::new() }
+    }
+
+    /// An expression for the same value, with a reference of its own.
+    pub fn retained(&mut self, value: &str, ty: &Type) -> String {
+        if ty.is_counted() { format!("{}({value})", self.retain_helper(ty)) } else { value.into() }
+    }
+
+    pub fn release(&mut self, value: &str, ty: &Type, depth: &str) -> String {
+        if ty.is_counted() { format!("{}({value}, {depth});", self.release_helper(ty)) } else { String::new() }
+    }
+
+    pub fn retain_helper(&mut self, ty: &Type) -> String {
+        let name = self.c_type(ty);
+        self.helper(format!("retain_{name}"), &name, &format!("{name} v"), |unit| {
+            let body = unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
+                _ if !arm.is_counted() => String::new(),
+                Some(Atom::Heap(_)) => format!("{}{value}->count++;", unless_null(value, arm)),
+                Some(Atom::Int(Width::Unbounded)) => format!("fz_big_retain({value});"),
+                Some(Atom::Struct(_, fields)) => fields.iter().enumerate().map(|(index, field)| unit.retain(&format!("{value}.m{index}"), field)).collect(),
+                _ => format!("fz_incref({value});"),
+            });
+            body + " return v;"
+        })
+    }
+
+    pub fn release_helper(&mut self, ty: &Type) -> String {
+        let name = self.c_type(ty);
+        self.helper(format!("release_{name}"), "void", &format!("{name} v, int depth"), |unit| {
+            unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
+                _ if !arm.is_counted() => String::new(),
+                Some(Atom::Heap(heap)) => {
+                    let destroy = if arm.heaps().count() == 1 { format!("destroy_h{}", unit.layout(*heap).0) } else { "fz_destroy".into() };
+                    format!("{}if (!--{value}->count) {destroy}({value}, depth);", unless_null(value, arm))
+                }
+                Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
+                Some(Atom::Struct(_, fields)) => {
+                    fields.iter().enumerate().map(|(index, field)| unit.release(&format!("{value}.m{index}"), field, "depth")).collect()
+                }
+                Some(Atom::Object) => format!("fz_release_object({value});"),
+                _ => format!("fz_decref({value});"),
+            })
+        })
+    }
+}
+
+fn unless_null(pointer: &str, ty: &Type) -> String {
+    if ty.has(&Atom::None) { format!("if ({pointer}) ") } else { String::new() }
+}

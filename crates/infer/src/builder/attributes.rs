@@ -1,0 +1,297 @@
+//! Reading and writing attributes of instances, classes, modules and built-in values.
+
+use frazil_abi::{Cause, Place, StructKind, Symbol, SymbolId};
+use frazil_flow::Name;
+use frazil_ir::{Atom, HeapId, HeapKind, Op, Type, Value};
+
+use super::binding::Arguments;
+use super::classes::Definition;
+use super::{Builder, Step, Stop};
+
+/// An instance has a word of presence bits.
+const MOST_FIELDS: usize = 64;
+/// Attributes of built-in values that are not methods.
+const DATA_ATTRIBUTES: &[&str] = &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step"];
+
+/// How one class reads or writes an attribute. Classes that agree share their code.
+#[derive(Clone, PartialEq)]
+enum Access {
+    /// The instance's own field, which holds this type, or with `None` any pointer.
+    Field(Option<Type>),
+    /// A function of the class that no instance hides.
+    Method,
+    Other(Atom),
+}
+
+fn is_special(name: &str) -> bool {
+    name.starts_with("__") && name.ends_with("__")
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn get_attribute(&mut self, object: Value, name: &Name) -> Step {
+        let object = self.without_none(object, name)?;
+        self.dispatch_by(object, |b, atom| b.read_access(atom, name), &mut |b, object| {
+            match b.read_access(&b.atom(object), name) {
+                Access::Field(_) => Ok(b.load_attribute(object, name, Some(Cause::Raises))),
+                Access::Method => Ok(b.pack(StructKind::Method(name.clone()), &[object])),
+                Access::Other(atom) => b.get_other_attribute(object, &atom, name),
+            }
+        })
+    }
+
+    fn without_none(&mut self, object: Value, name: &str) -> Step {
+        if is_special(name) { Ok(object) } else { self.expect(object, |atom| *atom != Atom::None) }
+    }
+
+    fn instance_field(&mut self, atom: &Atom, name: &Name) -> Option<(HeapId, usize)> {
+        let heap = atom.heap().filter(|heap| self.cx.lattice.get(*heap).is_instance())?;
+        let field = self.cx.demand_field(heap, name);
+        if self.cx.lattice.get(heap).fields.iter().filter(|field| !field.ty.is_never()).count() > MOST_FIELDS {
+            self.refuse("it uses more than 64 attributes of one class");
+        }
+        Some((heap, field))
+    }
+
+    fn instance_field_type(&mut self, atom: &Atom, name: &Name) -> Type {
+        self.instance_field(atom, name).map_or_else(Type::never, |(heap, field)| self.cx.lattice.field_type(heap, field))
+    }
+
+    fn read_access(&mut self, atom: &Atom, name: &Name) -> Access {
+        let Some(class) = self.user_class(atom).filter(|_| !matches!(&**name, "__class__" | "__dict__")) else {
+            return Access::Other(atom.clone());
+        };
+        let definition = self.look_up(class, name);
+        let own = self.instance_field_type(atom, name);
+        match definition {
+            Definition::Missing | Definition::Slot if !own.is_never() => Access::Field((!own.is_pointer()).then_some(own)),
+            Definition::Builtin(_) if own.is_never() && !is_special(name) => Access::Method,
+            Definition::Place(place) if own.is_never() && !self.cx.places[place.index()].written => {
+                let is_function = self.cx.place_type(place).all(|atom| self.is_function(atom));
+                if is_function { Access::Method } else { Access::Other(atom.clone()) }
+            }
+            _ => Access::Other(atom.clone()),
+        }
+    }
+
+    /// Whether `getattr` on such values gives the class's function or built-in method, bound.
+    pub(super) fn has_plain_method(&mut self, atom: &Atom, name: &Name) -> bool {
+        self.read_access(atom, name) == Access::Method
+    }
+
+    pub(super) fn load_attribute(&mut self, object: Value, name: &Name, if_missing: Option<Cause>) -> Value {
+        let mut ty = Type::never();
+        for atom in self.ty(object).atoms() {
+            let own = self.instance_field_type(atom, name);
+            self.cx.lattice.grow(&mut ty, &own);
+        }
+        self.emit(Op::LoadField(name.clone()), &[object], ty, if_missing)
+    }
+
+    fn get_other_attribute(&mut self, object: Value, atom: &Atom, name: &Name) -> Step {
+        if &**name == "__class__" && !self.overrides(atom, name) {
+            return self.type_of(object);
+        }
+        if let Some(class) = self.user_class(atom) {
+            return self.get_instance_attribute(object, class, name);
+        }
+        match atom {
+            Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
+            Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
+            Atom::Struct(StructKind::Range | StructKind::Slice, _) if DATA_ATTRIBUTES.contains(&&**name) => {
+                let index = ["start", "stop", "step"].iter().position(|part| **part == **name).ok_or(Stop::Unsupported)?;
+                Ok(self.part(object, index))
+            }
+            _ => {
+                let owner = self.builtin_type_name(atom).ok_or(Stop::Unsupported)?;
+                if is_special(name) || DATA_ATTRIBUTES.contains(&&**name) {
+                    return Err(Stop::Unsupported);
+                }
+                match self.cx.world.builtin(&format!("{owner}.{name}")) {
+                    Some(_) => Ok(self.pack(StructKind::Method(name.clone()), &[object])),
+                    None => self.raises(),
+                }
+            }
+        }
+    }
+
+    fn get_instance_attribute(&mut self, object: Value, class: SymbolId, name: &Name) -> Step {
+        let place = match self.look_up(class, name) {
+            Definition::Place(place) => place,
+            Definition::Missing | Definition::Slot if !is_special(name) && !self.is_list(&self.atom(object)) => return self.raises(),
+            _ => return Err(Stop::Unsupported),
+        };
+        let attribute = self.load_bound_place(place)?;
+        let may_be_hidden = !self.instance_field_type(&self.atom(object), name).is_never();
+        self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
+            let is_data_descriptor = matches!(b.atom(attribute), Atom::Struct(StructKind::Property, _) | Atom::Object);
+            if is_data_descriptor || !may_be_hidden {
+                return b.bind(attribute, Some(object), class);
+            }
+            let is_hidden = b.emit(Op::HasField(name.clone()), &[object], Atom::Bool.into(), None);
+            b.branch(is_hidden, |b| Ok(b.load_attribute(object, name, None)), |b| b.bind(attribute, Some(object), class))
+        })
+    }
+
+    /// Keeps together the values of a class attribute that are read as they are.
+    fn descriptor_key(&mut self, atom: &Atom) -> Option<Atom> {
+        let is_descriptor = self.is_function(atom)
+            || self.overrides(atom, "__get__")
+            || self.builtin_name(atom).is_some_and(|name| name.matches('.').count() > 1)
+            || matches!(atom, Atom::Object | Atom::Struct(StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod, _));
+        is_descriptor.then(|| atom.clone())
+    }
+
+    /// What a class attribute becomes when it is read through an instance, or through the class.
+    fn bind(&mut self, attribute: Value, instance: Option<Value>, class: SymbolId) -> Step {
+        let atom = self.atom(attribute);
+        match (&atom, instance) {
+            _ if self.descriptor_key(&atom).is_none() => Ok(attribute),
+            (Atom::Struct(StructKind::StaticMethod, _), _) => Ok(self.part(attribute, 0)),
+            (Atom::Struct(StructKind::ClassMethod, fields), _) if fields[0].all(|atom| self.is_function(atom)) => {
+                let parts = [self.part(attribute, 0), self.unit(Atom::Symbol(class))];
+                Ok(self.pack(StructKind::Bound, &parts))
+            }
+            (Atom::Struct(StructKind::Property, _), Some(instance)) => {
+                let getter = self.part(attribute, 0);
+                self.call(getter, &Arguments::positional(&[instance]))
+            }
+            (_, Some(instance)) if self.is_function(&atom) => Ok(self.pack(StructKind::Bound, &[attribute, instance])),
+            (_, None) if self.is_function(&atom) => Ok(attribute),
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    fn get_symbol_attribute(&mut self, id: SymbolId, name: &Name) -> Step {
+        match self.cx.symbol(id).clone() {
+            Symbol::Namespace(_) if !is_special(name) => {
+                let place = self.cx.demand_place(Place::Global(id, name.clone()));
+                if self.cx.place_type(place).is(&Atom::Absent) {
+                    return Err(Stop::Unsupported);
+                }
+                self.load_bound_place(place)
+            }
+            Symbol::Class(_) => match self.look_up(id, name) {
+                Definition::Place(place) if !is_special(name) || self.cx.place_type(place).all(|atom| self.is_function(atom)) => {
+                    let attribute = self.load_bound_place(place)?;
+                    self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| b.bind(attribute, None, id))
+                }
+                Definition::Builtin(method) if &**name == "__init__" => Ok(self.unit(Atom::Symbol(method))),
+                _ => Err(Stop::Unsupported),
+            },
+            Symbol::Builtin(owner) if crate::registry::TYPES.contains(&&*owner) && (!is_special(name) || &**name == "__init__") => {
+                let method = self.cx.world.builtin(&format!("{owner}.{name}")).ok_or(Stop::Unsupported)?;
+                Ok(self.unit(Atom::Symbol(method)))
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    fn get_super_attribute(&mut self, proxy: Value, name: &Name) -> Step {
+        let [start, receiver] = [0, 1].map(|index| self.part(proxy, index));
+        let Some(&Atom::Symbol(start)) = self.ty(start).single() else { return Err(Stop::Unsupported) };
+        self.dispatch(receiver, &mut |b, receiver| {
+            let (class, instance) = match b.atom(receiver) {
+                Atom::Symbol(class) => (class, None),
+                atom => (b.user_class(&atom).ok_or(Stop::Unsupported)?, Some(receiver)),
+            };
+            let order = b.resolution_order(class);
+            let Some(position) = order.iter().position(|id| *id == start) else { return b.raises() };
+            match (b.look_up_in(&order[position + 1..], name), instance) {
+                (Definition::Place(place), _) => {
+                    let attribute = b.load_bound_place(place)?;
+                    b.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| b.bind(attribute, instance, class))
+                }
+                (Definition::Builtin(method), Some(instance)) if !is_special(name) || &**name == "__init__" => {
+                    let method = b.unit(Atom::Symbol(method));
+                    Ok(b.pack(StructKind::Bound, &[method, instance]))
+                }
+                _ => Err(Stop::Unsupported),
+            }
+        })
+    }
+
+    pub(super) fn type_of(&mut self, value: Value) -> Step {
+        self.dispatch(value, &mut |b, value| {
+            let class = b.type_symbol(&b.atom(value)).ok_or(Stop::Unsupported)?;
+            Ok(b.unit(Atom::Symbol(class)))
+        })
+    }
+
+    pub(super) fn context_method(&mut self, manager: Value, name: &Name) -> Step {
+        self.dispatch(manager, &mut |b, manager| {
+            let atom = b.atom(manager);
+            if b.special_method(&atom, "__enter__")?.and(b.special_method(&atom, "__exit__")?).is_none() {
+                return Err(Stop::Unsupported);
+            }
+            let method = b.special_method(&atom, name)?.ok_or(Stop::Unsupported)?;
+            Ok(b.pack(StructKind::Bound, &[method, manager]))
+        })
+    }
+
+    pub(super) fn set_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
+        if is_special(name) {
+            return Err(Stop::Unsupported);
+        }
+        let object = self.without_none(object, name)?;
+        let ty = self.ty(value);
+        self.dispatch_by(object, |b, atom| b.write_access(atom, name, &ty), &mut |b, object| {
+            match b.write_access(&b.atom(object), name, &ty) {
+                Access::Field(_) => {
+                    let field = b.instance_field_type(&b.atom(object), name);
+                    let value = b.widen(value, &field);
+                    b.push(Op::StoreField(name.clone()), &[object, value], None, None);
+                    b.has_effect = true;
+                    Ok(b.none())
+                }
+                _ => b.set_other_attribute(object, name, value),
+            }
+        })
+    }
+
+    /// Grows the field, if the attribute is one, to take a value of this type.
+    fn write_access(&mut self, atom: &Atom, name: &Name, ty: &Type) -> Access {
+        let Some(&HeapKind::Instance(class)) = self.heap_kind(atom) else { return Access::Other(atom.clone()) };
+        let has_dict = self.class(class).is_some_and(|class| class.has_dict);
+        let is_field = match self.look_up(class, name) {
+            Definition::Slot => true,
+            Definition::Missing | Definition::Builtin(_) => has_dict,
+            Definition::Place(place) => {
+                let intercepts = |atom: &Atom| matches!(atom, Atom::Object | Atom::Struct(StructKind::Property, _));
+                has_dict && !self.cx.place_type(place).any(|atom| intercepts(atom) || self.overrides(atom, "__set__") || self.overrides(atom, "__delete__"))
+            }
+        };
+        let Some((heap, field)) = is_field.then(|| self.instance_field(atom, name)).flatten() else {
+            return Access::Other(atom.clone());
+        };
+        let grown = self.cx.lattice.grow_field(heap, field, ty);
+        if &*self.flow.name == "__init__" && self.cx.lattice.get(heap).fields[field].rank == u32::MAX {
+            self.cx.lattice.field_mut(heap, field).rank = self.cx.next_field_rank;
+            self.cx.next_field_rank += 1;
+        }
+        Access::Field((!grown.is_pointer() || ty.holds(&Atom::is_fixed_tuple)).then_some(grown))
+    }
+
+    fn set_other_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
+        let atom = self.atom(object);
+        if let Atom::Symbol(id) = atom {
+            let place = match self.cx.symbol(id) {
+                Symbol::Namespace(_) => Place::Global(id, name.clone()),
+                Symbol::Class(class) if !class.slots.contains(name) => Place::ClassAttribute(id, name.clone()),
+                _ => return Err(Stop::Unsupported),
+            };
+            let place = self.cx.demand_place(place);
+            if self.cx.place_type(place).has(&Atom::Absent) {
+                return Err(Stop::Unsupported);
+            }
+            return Ok(self.store_place(place, value));
+        }
+        let class = self.user_class(&atom).ok_or(Stop::Unsupported)?;
+        let Definition::Place(place) = self.look_up(class, name) else { return Err(Stop::Unsupported) };
+        if !matches!(self.cx.place_type(place).single(), Some(Atom::Struct(StructKind::Property, _))) {
+            return Err(Stop::Unsupported);
+        }
+        let property = self.load_place(place)?;
+        let setter = self.part(property, 1);
+        self.call(setter, &Arguments::positional(&[object, value]))
+    }
+}

@@ -1,0 +1,258 @@
+//! Calls of built-in functions: compiled here, compiled from the library's Python, or called out.
+
+use frazil_abi::{Buffer, Cause, LONGEST_FIXED_TUPLE, Reach, StructKind};
+use frazil_flow::{BinaryOp, Const, UnaryOp};
+use frazil_ir::{Atom, CONTENTS, HeapKind, INT, Primitive, Type, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::{Builder, Step, Stop};
+use crate::registry::{self, Returns};
+
+impl Builder<'_, '_> {
+    pub(super) fn call_builtin(&mut self, name: &str, args: &Arguments) -> Step {
+        let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
+        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&name);
+        if !is_method {
+            return self.call_resolved_builtin(name, args, false);
+        }
+        let receiver = *args.positional.first().ok_or(Stop::Unsupported)?;
+        self.dispatch(receiver, &mut |b, receiver| {
+            if !b.is_receiver_for(owner, &b.atom(receiver)) {
+                return Err(Stop::Unsupported);
+            }
+            let mut args = args.clone();
+            args.positional[0] = receiver;
+            b.call_resolved_builtin(name, &args, true)
+        })
+    }
+
+    fn call_resolved_builtin(&mut self, name: &str, args: &Arguments, is_method: bool) -> Step {
+        let values = || args.positional.iter().chain(args.keywords.iter().map(|(_, value)| value));
+        // A foreign object decides for itself what a function does with it, or is cheaper to hand over whole.
+        let is_foreign = |value: &Value| self.ty(*value).has(&Atom::Object);
+        let takes_anything = matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next") || is_method;
+        if takes_anything || !values().any(is_foreign) {
+            let native = match &args.keywords[..] {
+                [] if is_method => self.native_method(name, &args.positional),
+                [] => self.native_function(name, &args.positional),
+                [(keyword, start)] if (name, &**keyword) == ("builtins.enumerate", "start") => {
+                    self.native_function(name, &[&args.positional[..], &[*start]].concat())
+                }
+                _ => None,
+            };
+            match native.or_else(|| self.library_function(name, args)) {
+                None | Some(Err(Stop::Unsupported)) => {}
+                Some(step) => return step,
+            }
+        }
+        match registry::description(name) {
+            Some((returns, Reach::Operands)) => self.call_out_described(returns),
+            Some((returns, Reach::Anything)) => {
+                let expected = self.described_type(returns);
+                self.call_out(Reach::Anything, expected)
+            }
+            None => Err(Stop::Unsupported),
+        }
+    }
+
+    fn library_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        let mut function = registry::library_function(name, args.positional.len())?;
+        if function == "plain_sum" && self.cx.world.minor_version() >= 12 {
+            function = "compensated_sum";
+        }
+        // The library's own versions index and iterate, which a subclass may have redefined.
+        let is_redefined = args.positional.first().is_some_and(|first| {
+            let atom = self.atom(*first);
+            name.starts_with("builtins.list.") && ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"].iter().any(|method| self.overrides(&atom, method))
+        });
+        let has_keywords = matches!(self.atom(*args.positional.first()?), Atom::Struct(StructKind::Keywords(_), _));
+        let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_order_by_cpython";
+        (!is_redefined && !has_keywords && !is_in_itself).then(|| self.call_library_with(function, args))
+    }
+
+    /// Functions of the library that mean something special to the compiler.
+    pub(super) fn call_intrinsic(&mut self, name: &str, args: &[Value]) -> Option<Step> {
+        Some(match (name, args) {
+            ("leave", []) => self.raises(),
+            ("identical", &[left, right]) => self.identical(left, right),
+            ("has_simple_order", &[keys]) => {
+                let item = self.cx.lattice.field_type(self.heap_of(keys), CONTENTS);
+                Ok(self.bool(has_simple_order(&item)))
+            }
+            ("is_iterator", &[value]) => {
+                let iterators = self.ty(value).filter(|atom| self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__"));
+                Ok(self.is_one_of(value, |atom| iterators.has(atom)))
+            }
+            ("has_nan", &[key]) => self.nested(|b| b.has_nan(key)),
+            _ => return None,
+        })
+    }
+
+    fn has_nan(&mut self, value: Value) -> Step {
+        self.dispatch(value, &mut |b, value| {
+            if b.atom(value) == Atom::Float {
+                return Ok(b.prim(&p::ISNAN, &[value]));
+            }
+            let mut any = b.bool(false);
+            for part in b.parts(value) {
+                let has_nan = b.has_nan(part)?;
+                any = b.prim(&p::EITHER, &[any, has_nan]);
+            }
+            Ok(any)
+        })
+    }
+
+    /// Gives nothing for a function that has no code of its own here.
+    fn native_function(&mut self, name: &str, args: &[Value]) -> Option<Step> {
+        let are_numbers = args.iter().all(|arg| self.ty(*arg).any(Atom::is_number) && !self.ty(*arg).any(|atom| self.user_class(atom).is_some()));
+        let are_small_ints = args.iter().all(|arg| self.ty(*arg).all(|atom| matches!(*atom, Atom::Bool | INT)));
+        if let Some(primitive) = registry::float_function(name, args.len()).filter(|_| are_numbers) {
+            let floats: Step<Vec<Value>> = args.iter().map(|arg| self.as_float(*arg)).collect();
+            return Some(floats.map(|floats| self.prim(primitive, &floats)));
+        }
+        Some(match (name.strip_prefix("builtins.").unwrap_or(name), args) {
+            ("len", &[value]) => self.length(value),
+            ("isinstance", &[value, classes]) => self.is_instance(value, classes),
+            ("type", &[value]) => self.type_of(value),
+            ("super", &[class, receiver]) if self.is_valid_super(class, receiver) => Ok(self.pack(StructKind::Super, args)),
+            ("bool", &[value]) => self.truth(value),
+            ("str", &[value]) => self.stringify(value),
+            ("abs", &[value]) => self.dispatch(value, &mut |b, value| {
+                if b.atom(value).is_number() { b.absolute(value) } else { b.call_special_method("__abs__", &[value]) }
+            }),
+            ("int" | "math.trunc", &[value]) => self.rounded(value, None),
+            ("math.floor", &[value]) => self.rounded(value, Some(&p::FLOAT_FLOOR)),
+            ("math.ceil", &[value]) => self.rounded(value, Some(&p::FLOAT_CEIL)),
+            ("round", &[value]) => self.rounded(value, Some(&p::FLOAT_ROUND)),
+            ("round", &[value, _]) if self.ty(value).is(&Atom::Float) && self.ty(args[1]).is(&INT) => self.call_out_described(Returns::Float),
+            ("_operator.index", &[value]) if are_numbers => self.expect(value, |atom| matches!(atom, Atom::Int(_))),
+            ("float", &[value]) => self.float(value),
+            ("pow", &[base, exponent]) if are_numbers => self.binary(BinaryOp::Pow, false, base, exponent),
+            ("pow", &[base, exponent, modulus]) if args.iter().all(|arg| self.ty(*arg).single().is_some_and(Atom::is_integer)) => {
+                if self.known_int(exponent).is_some_and(|exponent| exponent < 0) {
+                    return None;
+                }
+                Ok(self.power_modulo([base, exponent, modulus]))
+            }
+            ("divmod", &[_, _]) if are_numbers => self.call_library("divide_with_remainder", args),
+            ("math.log", &[_, _]) if are_numbers => self.call_library("logarithm", args),
+            ("math.isqrt", &[_]) if are_small_ints => self.on_ints(&p::INT_ISQRT, args),
+            ("math.gcd", &[_, _]) if are_small_ints => self.on_ints(&p::INT_GCD, args),
+            ("chr", &[_]) if are_numbers => self.on_ints(&p::CHR, args),
+            ("ord", &[text]) if self.ty(text).is(&Atom::Str) => Ok(self.prim(&p::ORD, args)),
+            ("min" | "max", &[_, _]) => self.call_library(if name == "builtins.min" { "smaller" } else { "larger" }, args),
+            ("range", [_] | [_, _] | [_, _, _]) if are_numbers => self.range(args),
+            ("slice", &[_, _, _]) => Ok(self.pack(StructKind::Slice, args)),
+            ("list", []) => Ok(self.new_sequence(HeapKind::List(None), &[])),
+            ("list", &[items]) => self.copy_sequence(items, HeapKind::List(None)),
+            ("tuple", []) => Ok(self.tuple(&[])),
+            ("tuple", &[items]) => self.copy_sequence(items, HeapKind::Tuple),
+            ("dict", []) => self.new_dict(&[]),
+            ("set", []) => self.new_set(&[]),
+            ("set", &[keys]) => self.set_from(keys),
+            ("iter", &[iterable]) => self.iterate(iterable),
+            ("next", &[iterator]) => self.next_item(iterator, None),
+            ("next", &[iterator, default]) => self.next_item(iterator, Some(default)),
+            ("reversed", &[sequence]) => self.reversed(sequence),
+            ("enumerate", &[iterable, ref start @ ..]) if start.len() < 2 => self.enumerate(iterable, start.first().copied()),
+            ("zip", [_, ..]) if args.len() <= LONGEST_FIXED_TUPLE => self.zip(args),
+            ("array.array", &[code, ..]) => {
+                let &[code] = self.known_str(code)?.as_bytes() else { return None };
+                let buffer = b"bBhHiIlLqQfd".contains(&code).then_some(Buffer::Array(code))?;
+                self.call_out_described(Returns::Buffer(buffer))
+            }
+            _ => return None,
+        })
+    }
+
+    fn on_ints(&mut self, primitive: &'static Primitive, args: &[Value]) -> Step {
+        let ints: Vec<Value> = args.iter().map(|arg| self.as_int(*arg)).collect::<Step<_>>()?;
+        Ok(self.prim_or(primitive, &ints, Cause::Raises))
+    }
+
+    fn is_valid_super(&self, class: Value, receiver: Value) -> bool {
+        let Some(&Atom::Symbol(class)) = self.ty(class).single() else { return false };
+        self.ty(receiver).all(|atom| {
+            let own = if let Atom::Symbol(own) = atom { Some(*own) } else { self.user_class(atom) };
+            own.is_some_and(|own| self.resolution_order(own).contains(&class))
+        })
+    }
+
+    fn length(&mut self, value: Value) -> Step {
+        self.dispatch(value, &mut |b, value| match b.special_method(&b.atom(value), "__len__")? {
+            Some(method) => b.call_library("length_by_method", &[value, method]),
+            None if b.atom(value) == Atom::None || b.atom(value).is_number() => b.raises(),
+            None => b.builtin_length(value),
+        })
+    }
+
+    /// `int`, `round`, `floor` or `ceil`, which leave an integer as it is.
+    fn rounded(&mut self, value: Value, rounding: Option<&'static Primitive>) -> Step {
+        self.dispatch(value, &mut |b, value| match b.atom(value) {
+            Atom::Float => {
+                let whole = rounding.map_or(value, |primitive| b.prim(primitive, &[value]));
+                Ok(b.float_to_integer(whole))
+            }
+            atom if atom.is_integer() => b.number_unary(UnaryOp::Positive, value),
+            Atom::None => b.raises(),
+            _ => b.call_out_described(Returns::Int),
+        })
+    }
+
+    fn float(&mut self, value: Value) -> Step {
+        let infinity = match self.known_str(value).as_deref() {
+            Some("inf" | "+inf" | "infinity") => Some(f64::INFINITY),
+            Some("-inf" | "-infinity") => Some(f64::NEG_INFINITY),
+            _ => None,
+        };
+        if let Some(infinity) = infinity {
+            return Ok(self.literal(Const::Float(infinity.to_bits())));
+        }
+        self.dispatch_by(value, |_, atom| atom.is_number(), &mut |b, value| {
+            if b.atom(value).is_number() { b.as_float(value) } else { b.call_out_described(Returns::Float) }
+        })
+    }
+
+    fn range(&mut self, args: &[Value]) -> Step {
+        let ints: Vec<Value> = args.iter().map(|arg| self.as_int(*arg)).collect::<Step<_>>()?;
+        let parts = match ints[..] {
+            [stop] => [self.int(0), stop, self.int(1)],
+            [start, stop] => [start, stop, self.int(1)],
+            _ => [ints[0], ints[1], ints[2]],
+        };
+        let is_moving = self.number_truth(parts[2]);
+        self.require(is_moving)?;
+        Ok(self.pack(StructKind::Range, &parts))
+    }
+
+    fn enumerate(&mut self, iterable: Value, start: Option<Value>) -> Step {
+        let start = start.unwrap_or_else(|| self.int(0));
+        if !self.ty(start).all(Atom::is_integer) {
+            return Err(Stop::Unsupported);
+        }
+        if !self.is_simply_iterable(iterable) {
+            return self.call_library("enumerate_any", &[iterable, start]);
+        }
+        let parts = [self.nested(|b| b.iterate(iterable))?, self.range_bound(start)?];
+        Ok(self.pack(StructKind::Enumerate, &parts))
+    }
+
+    fn zip(&mut self, iterables: &[Value]) -> Step {
+        // A step that exits is done again from the start, so only the last part may have effects.
+        let has_effects = |ty: Type| ty.any(|atom| self.is_iterator(atom) && Type::from(atom.clone()).holds(&|atom| matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))));
+        let can_repeat = !iterables[..iterables.len() - 1].iter().any(|iterable| has_effects(self.ty(*iterable)));
+        if !can_repeat || !iterables.iter().all(|iterable| self.is_simply_iterable(*iterable)) {
+            return if iterables.len() == 2 { self.call_library("zip_two", iterables) } else { Err(Stop::Unsupported) };
+        }
+        let iterators: Vec<Value> = iterables.iter().map(|iterable| self.nested(|b| b.iterate(*iterable))).collect::<Step<_>>()?;
+        Ok(self.pack(StructKind::Zip, &iterators))
+    }
+}
+
+/// Whether any two such keys compare without an error, so that every stable sort gives the same result.
+fn has_simple_order(key: &Type) -> bool {
+    match key.single() {
+        Some(Atom::Struct(StructKind::Tuple, fields)) => fields.iter().all(has_simple_order),
+        _ => key.is(&Atom::Str) || key.all(Atom::is_number),
+    }
+}

@@ -1,0 +1,169 @@
+//! Calls of anything callable, and the making of functions.
+
+use frazil_abi::{Cause, CodeId, StructKind, Symbol};
+use frazil_flow::{Arg, FunctionKind, MakeFunction, Name};
+use frazil_ir::{Atom, End, HeapKind, Inst, Op, Type, Value};
+
+use super::binding::Arguments;
+use super::classes::Definition;
+use super::{Builder, Step, Stop};
+use crate::inference::Entry;
+
+/// The most templates that one call may be split into by the types of its arguments.
+const LARGEST_PRODUCT: usize = 6;
+
+/// Atoms of one family share a cheap representation, so a template takes them together.
+fn family(atom: &Atom) -> Atom {
+    match atom {
+        Atom::Heap(_) | Atom::None => Atom::None,
+        _ if atom.is_number() => Atom::Float,
+        Atom::Symbol(_) | Atom::Struct(StructKind::Bound | StructKind::Method(_), _) => Atom::Absent,
+        other => other.clone(),
+    }
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn call_with_arguments(&mut self, callee: Value, kinds: &[Arg], values: &[Value]) -> Step {
+        let is_open = |(kind, value): (&Arg, &Value)| matches!(kind, Arg::Star(_) | Arg::DoubleStar(_)) && self.ty(*value).single().is_none();
+        if let Some(index) = kinds.iter().zip(values).position(is_open) {
+            return self.dispatch(values[index], &mut |b, narrowed| {
+                let mut values = values.to_vec();
+                values[index] = narrowed;
+                b.call_with_arguments(callee, kinds, &values)
+            });
+        }
+        if let ([Arg::Star(_)], Some("builtins.zip")) = (kinds, self.builtin_name(&self.atom(callee)).as_deref())
+            && self.ty(callee).single().is_some()
+            && self.is_list(&self.atom(values[0]))
+        {
+            return self.call_library("zip_all", values);
+        }
+        let args = self.spread(kinds, values)?;
+        self.call(callee, &args)
+    }
+
+    pub(super) fn call(&mut self, callee: Value, args: &Arguments) -> Step {
+        self.dispatch(callee, &mut |b, callee| match b.atom(callee) {
+            Atom::Symbol(id) => match b.cx.symbol(id).clone() {
+                Symbol::Builtin(name) => b.call_builtin(&name, args),
+                Symbol::Class(_) => b.construct(id, args),
+                Symbol::Function { library_name: Some(name), .. } => match b.call_intrinsic(&name, &args.positional) {
+                    Some(step) => step,
+                    None => b.call_function(callee, args, None),
+                },
+                Symbol::Function { .. } => b.call_function(callee, args, None),
+                Symbol::Namespace(_) => b.raises(),
+            },
+            Atom::Struct(StructKind::Bound, _) => {
+                let [function, receiver] = [0, 1].map(|index| b.part(callee, index));
+                b.call(function, &args.with_receiver(receiver))
+            }
+            Atom::Struct(StructKind::Method(name), _) => {
+                let receiver = b.part(callee, 0);
+                b.call_method(receiver, &name, args)
+            }
+            atom if b.is_function(&atom) => b.call_function(callee, args, None),
+            atom => match b.special_method(&atom, "__call__")? {
+                Some(method) => b.call(method, &args.with_receiver(callee)),
+                None if atom == Atom::Object => Err(Stop::Unsupported),
+                None => b.raises(),
+            },
+        })
+    }
+
+    /// Receivers whose classes share the function share the call.
+    fn call_method(&mut self, receiver: Value, name: &Name, args: &Arguments) -> Step {
+        let resolve = |b: &mut Self, atom: &Atom| match b.user_class(atom) {
+            Some(class) if b.has_plain_method(atom, name) => Ok(b.look_up(class, name)),
+            _ => Err(atom.clone()),
+        };
+        self.dispatch_by(receiver, resolve, &mut |b, receiver| {
+            let args = args.with_receiver(receiver);
+            let function = match resolve(b, &b.atom(receiver)) {
+                Ok(Definition::Place(place)) => b.load_place(place)?,
+                Ok(Definition::Builtin(method)) => b.unit(Atom::Symbol(method)),
+                Ok(_) => return Err(Stop::Unsupported),
+                Err(atom) => return b.call_builtin_method(&atom, name, &args),
+            };
+            b.call(function, &args)
+        })
+    }
+
+    pub(super) fn call_library(&mut self, name: &str, args: &[Value]) -> Step {
+        self.call_library_with(name, &Arguments::positional(args))
+    }
+
+    pub(super) fn call_library_with(&mut self, name: &str, args: &Arguments) -> Step {
+        let symbol = self.cx.world.library(name).unwrap_or_else(|| panic!("the library has no `{name}`"));
+        let function = self.unit(Atom::Symbol(symbol));
+        self.call_function(function, args, None)
+    }
+
+    /// Calls one Python function. With `constructing` it is that instance's `__init__`.
+    pub(super) fn call_function(&mut self, function: Value, args: &Arguments, constructing: Option<Value>) -> Step {
+        let code = self.code_of(&self.atom(function)).ok_or(Stop::Unsupported)?;
+        let callee = self.cx.world.function(code);
+        let is_generator = callee.kind == FunctionKind::Generator;
+        if self.is_nested || callee.obstacle(None).is_some() || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee))) {
+            return Err(Stop::Unsupported);
+        }
+        let values = self.bind_arguments(function, &callee, args)?;
+        if is_generator {
+            return Ok(self.new_generator(code, &callee, &values));
+        }
+        let may_split = constructing.is_none() && !self.cx.is_library(code);
+        self.call_each_template(code, values, if may_split { LARGEST_PRODUCT } else { 1 }, constructing)
+    }
+
+    /// The Cartesian product: one call for each combination of the arguments' families, within a budget.
+    fn call_each_template(&mut self, code: CodeId, values: Vec<Value>, budget: usize, constructing: Option<Value>) -> Step {
+        let families = |value: &Value| self.ty(*value).atoms().iter().map(family).collect::<Type>().atoms().len();
+        let Some((index, count)) = values.iter().map(families).enumerate().find(|(_, count)| (2..=budget).contains(count)) else {
+            return self.call_template(code, Entry::Call, &values, constructing);
+        };
+        self.dispatch_by(values[index], |_, atom| family(atom), &mut |b, narrowed| {
+            let mut values = values.clone();
+            values[index] = narrowed;
+            b.call_each_template(code, values, budget / count, constructing)
+        })
+    }
+
+    pub(super) fn call_template(&mut self, code: CodeId, entry: Entry, values: &[Value], constructing: Option<Value>) -> Step {
+        let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
+        let callee = self.cx.template(code, entry.clone(), &types);
+        let template = &self.cx.templates[callee.index()];
+        let (params, result, returns_bool) = (template.params.clone(), self.cx.lattice.resolve(&template.result), template.returns_bool);
+        if constructing.is_some() && result.any(|atom| *atom != Atom::None) {
+            return Err(Stop::Unsupported);
+        }
+        let args: Vec<Value> = values.iter().zip(&params).map(|(value, param)| self.widen(*value, &self.cx.lattice.resolve(param))).collect();
+        self.push(Op::CheckDepth(callee), &[], None, Some(Cause::Recursion));
+        // A generator that exits keeps its own frames, and is simply asked again.
+        let guard = if entry == Entry::Resume { self.guard(Cause::Callout) } else { self.pending_guard(constructing) };
+        let dst = self.add_value(result.clone());
+        self.out.block_mut(self.block).insts.push(Inst { dst: Some(dst), op: Op::Call(callee), args, guard: Some(guard) });
+        self.has_effect = true;
+        self.forget_globals(self.cx.reaches_anything);
+        match returns_bool {
+            _ if result.is_never() => {
+                self.end(End::Unreachable);
+                Err(Stop::Ended)
+            }
+            [no, yes] if no != yes && result.is(&Atom::Bool) => Ok(self.bool(yes)),
+            _ => Ok(dst),
+        }
+    }
+
+    pub(super) fn make_function(&mut self, function: &MakeFunction) -> Step {
+        let names = |pairs: &[(Name, _)]| pairs.iter().map(|(name, _)| name.clone()).collect();
+        let kind = HeapKind::Closure {
+            code: self.cx.world.child(self.code, function.child),
+            cells: function.cells.len(),
+            defaults: function.defaults.len(),
+            keyword_defaults: names(&function.keyword_defaults),
+            annotations: names(&function.annotations),
+        };
+        let fields = self.operand_values()?;
+        Ok(self.new_record(kind, &fields))
+    }
+}

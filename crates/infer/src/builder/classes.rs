@@ -1,0 +1,206 @@
+//! What classes say: method resolution, `isinstance` and construction.
+
+use frazil_abi::{Base, Buffer, Class, Place, StructKind, Symbol, SymbolId};
+use frazil_flow::Name;
+use frazil_ir::{Atom, HeapKind, Op, PlaceId, Value};
+
+use super::binding::Arguments;
+use super::{Builder, Step, Stop};
+
+/// Where a class, or one of its ancestors, defines a name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Definition {
+    Missing,
+    Slot,
+    Builtin(SymbolId),
+    Place(PlaceId),
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn class(&self, id: SymbolId) -> Option<&Class> {
+        if let Symbol::Class(class) = self.cx.symbol(id) { Some(class) } else { None }
+    }
+
+    pub(super) fn builtin_name(&self, atom: &Atom) -> Option<Name> {
+        let Atom::Symbol(id) = atom else { return None };
+        if let Symbol::Builtin(name) = self.cx.symbol(*id) { Some(name.clone()) } else { None }
+    }
+
+    pub(super) fn is_in_module(&self, module: &str) -> bool {
+        let globals = self.cx.world.codes()[self.code.index()].globals;
+        matches!(self.cx.symbol(globals), Symbol::Namespace(name) if **name == *module)
+    }
+
+    /// The class written in Python that such values are instances of.
+    pub(super) fn user_class(&self, atom: &Atom) -> Option<SymbolId> {
+        match self.heap_kind(atom)? {
+            HeapKind::Instance(class) | HeapKind::List(Some(class)) => Some(*class),
+            _ => None,
+        }
+    }
+
+    /// The built-in type of such values, where it has a name to be found by.
+    pub(super) fn builtin_type_name(&self, atom: &Atom) -> Option<&'static str> {
+        Some(match (atom, self.heap_kind(atom)) {
+            (Atom::Bool, _) => "builtins.bool",
+            (Atom::Int(_), _) => "builtins.int",
+            (Atom::Float, _) => "builtins.float",
+            (Atom::Str, _) => "builtins.str",
+            (Atom::Bytes, _) => "builtins.bytes",
+            (Atom::Buffer(Buffer::ByteArray), _) => "builtins.bytearray",
+            (Atom::Buffer(_), _) => "array.array",
+            (Atom::Struct(StructKind::Range, _), _) => "builtins.range",
+            (Atom::Struct(StructKind::Slice, _), _) => "builtins.slice",
+            (Atom::Struct(StructKind::Tuple, _), _) | (_, Some(HeapKind::Tuple)) => "builtins.tuple",
+            (Atom::Struct(StructKind::Keywords(_), _), _) | (_, Some(HeapKind::Dict)) => "builtins.dict",
+            (_, Some(HeapKind::List(None))) => "builtins.list",
+            (_, Some(HeapKind::Set)) => "builtins.set",
+            _ => return None,
+        })
+    }
+
+    pub(super) fn type_symbol(&mut self, atom: &Atom) -> Option<SymbolId> {
+        self.user_class(atom).or_else(|| self.cx.world.builtin(self.builtin_type_name(atom)?))
+    }
+
+    pub(super) fn resolution_order(&self, class: SymbolId) -> Vec<SymbolId> {
+        std::iter::once(class).chain(self.class(class).into_iter().flat_map(|class| class.ancestors.iter().copied())).collect()
+    }
+
+    pub(super) fn look_up(&mut self, class: SymbolId, name: &str) -> Definition {
+        self.look_up_in(&self.resolution_order(class), name)
+    }
+
+    pub(super) fn look_up_in(&mut self, classes: &[SymbolId], name: &str) -> Definition {
+        for &id in classes {
+            match self.cx.symbol(id).clone() {
+                Symbol::Class(class) if class.slots.iter().any(|slot| **slot == *name) => return Definition::Slot,
+                Symbol::Builtin(owner) => {
+                    // A built-in also answers for what it inherits, which later classes may override.
+                    let found = self.cx.world.builtin(&format!("{owner}.{name}"));
+                    let is_own = |id: &SymbolId| self.builtin_name(&Atom::Symbol(*id)).is_some_and(|found| found.starts_with(&*owner));
+                    if let Some(found) = found.filter(|found| is_own(found) || Some(&id) == classes.last()) {
+                        return Definition::Builtin(found);
+                    }
+                }
+                _ => {
+                    let place = self.cx.demand_place(Place::ClassAttribute(id, name.into()));
+                    if !self.cx.place_type(place).is(&Atom::Absent) {
+                        return Definition::Place(place);
+                    }
+                }
+            }
+        }
+        Definition::Missing
+    }
+
+    /// Whether a class written in Python gives such values this attribute.
+    pub(super) fn overrides(&mut self, atom: &Atom, name: &str) -> bool {
+        self.user_class(atom).is_some_and(|class| matches!(self.look_up(class, name), Definition::Place(_) | Definition::Slot))
+    }
+
+    pub(super) fn is_function(&self, atom: &Atom) -> bool {
+        matches!(atom, Atom::Symbol(id) if matches!(self.cx.symbol(*id), Symbol::Function { .. }))
+            || matches!(self.heap_kind(atom), Some(HeapKind::Closure { .. }))
+    }
+
+    /// The function that a class written in Python has under a special name, if it has one.
+    pub(super) fn special_method(&mut self, atom: &Atom, name: &str) -> Step<Option<Value>> {
+        let Some(class) = self.user_class(atom) else { return Ok(None) };
+        match self.look_up(class, name) {
+            Definition::Missing | Definition::Builtin(_) => Ok(None),
+            Definition::Place(place) if self.cx.place_type(place).all(|atom| self.is_function(atom)) => {
+                self.load_place(place).map(Some)
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    /// Calls a special method of `args[0]`, whose result is the instruction's.
+    pub(super) fn call_special_method(&mut self, name: &str, args: &[Value]) -> Step {
+        let receiver = self.atom(args[0]);
+        match self.special_method(&receiver, name)? {
+            Some(method) => self.call(method, &Arguments::positional(args)),
+            None if receiver == Atom::None || receiver.is_number() => self.raises(),
+            None => Err(Stop::Unsupported),
+        }
+    }
+
+    /// Whether the first's class derives from the second's, which gives its reflected methods priority.
+    pub(super) fn is_subclass_instance(&self, atom: &Atom, other: &Atom) -> bool {
+        let classes = self.user_class(atom).zip(self.user_class(other));
+        classes.is_some_and(|(class, other)| class != other && self.resolution_order(class).contains(&other))
+    }
+
+    pub(super) fn is_instance(&mut self, value: Value, classes: Value) -> Step {
+        let mut wanted = Vec::new();
+        self.collect_classes(&self.ty(classes), &mut wanted)?;
+        let answers: Vec<(Atom, Option<bool>)> =
+            self.ty(value).atoms().iter().map(|atom| (atom.clone(), self.is_instance_of(atom, &wanted))).collect();
+        let answer = |atom: &Atom| answers.iter().find(|(other, _)| other == atom).and_then(|(_, answer)| *answer);
+        self.dispatch_by(value, |_, atom| answer(atom).is_some(), &mut |b, value| match answer(&b.atom(value)) {
+            Some(_) => Ok(b.is_one_of(value, |atom| answer(atom) == Some(true))),
+            None => b.call_out_for(Atom::Bool.into()),
+        })
+    }
+
+    fn collect_classes(&self, ty: &frazil_ir::Type, classes: &mut Vec<SymbolId>) -> Step<()> {
+        match ty.single() {
+            Some(Atom::Symbol(id)) if self.class(*id).is_some() || self.is_builtin_type(*id) => classes.push(*id),
+            Some(Atom::Struct(StructKind::Tuple, fields)) => {
+                fields.iter().try_for_each(|field| self.collect_classes(field, classes))?;
+            }
+            _ => return Err(Stop::Unsupported),
+        }
+        Ok(())
+    }
+
+    fn is_builtin_type(&self, id: SymbolId) -> bool {
+        self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| crate::registry::TYPES.contains(&&*name))
+    }
+
+    /// `None` when only CPython can tell.
+    fn is_instance_of(&mut self, atom: &Atom, wanted: &[SymbolId]) -> Option<bool> {
+        let own = self.type_symbol(atom);
+        let mut ancestry = own.map_or_else(Vec::new, |class| self.resolution_order(class));
+        ancestry.extend(self.cx.world.builtin("builtins.object"));
+        if *atom == Atom::Bool {
+            ancestry.extend(self.cx.world.builtin("builtins.int"));
+        }
+        if wanted.iter().any(|class| ancestry.contains(class)) {
+            return Some(true);
+        }
+        let asks_metaclass = wanted.iter().any(|id| self.class(*id).is_some_and(|class| class.has_virtual_subclasses));
+        (*atom != Atom::Object && !asks_metaclass && !self.overrides(atom, "__class__")).then_some(false)
+    }
+
+    pub(super) fn construct(&mut self, class: SymbolId, args: &Arguments) -> Step {
+        let base = self.class(class).and_then(|class| class.base);
+        let Some(base @ (Base::Object | Base::List)) = base else { return Err(Stop::Unsupported) };
+        let initializer = self.look_up(class, "__init__");
+        let has_arguments = !args.positional.is_empty() || !args.keywords.is_empty();
+        let instance = match base {
+            Base::List => {
+                if let (Definition::Builtin(_), [items]) = (initializer, &args.positional[..])
+                    && args.keywords.is_empty()
+                {
+                    return self.copy_sequence(*items, HeapKind::List(Some(class)));
+                }
+                self.new_sequence(HeapKind::List(Some(class)), &[])
+            }
+            _ => {
+                let heap = self.cx.class_heap(class);
+                self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
+            }
+        };
+        match initializer {
+            Definition::Builtin(_) if !has_arguments => Ok(instance),
+            Definition::Place(place) if self.cx.place_type(place).single().is_some_and(|atom| self.is_function(atom)) => {
+                let function = self.load_place(place)?;
+                self.call_function(function, &args.with_receiver(instance), Some(instance))?;
+                Ok(instance)
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+}

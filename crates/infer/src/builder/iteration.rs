@@ -1,0 +1,308 @@
+//! Iterators.
+//!
+//! A built-in iterator is a value, and a loop makes a new one at each step, which costs nothing. That
+//! is sound while one register holds it; before it can be shared it is boxed on the heap.
+
+use frazil_abi::{DictPart, StructKind};
+use frazil_flow::{BlockId, CompareOp, Op, Reg};
+use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
+
+use super::paths::{Outcomes, Path};
+use super::{Builder, Step, Stop};
+use crate::inference::Entry;
+
+/// An index past the end of anything, for an iterator that must stay exhausted.
+const SPENT: i64 = 1 << 60;
+
+/// One way that asking for the next item can turn out.
+struct Advance {
+    path: Path,
+    /// Nothing, at the end.
+    item: Option<Value>,
+    iterator: Value,
+}
+
+impl Builder<'_, '_> {
+    /// Boxes each by-value iterator among the operands that the instruction does not simply take over.
+    pub(super) fn box_shared_iterators(&mut self, op: &Op) -> Step<()> {
+        let operands = op.operands();
+        for register in &operands {
+            let Some(&value) = self.env.get(register).filter(|value| self.out.ty(**value).any(Atom::is_by_value_iterator)) else {
+                continue;
+            };
+            let is_moved = matches!(op, Op::Copy(_) | Op::Iter(_) | Op::Call { .. })
+                && operands.iter().filter(|other| *other == register).count() == 1
+                && !self.flow.live_at(self.next_point()).contains(register);
+            if !is_moved {
+                let boxed = self.box_iterator(value)?;
+                self.env.insert(*register, boxed);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn box_iterator(&mut self, value: Value) -> Step {
+        if !self.ty(value).any(Atom::is_by_value_iterator) {
+            return Ok(value);
+        }
+        self.dispatch_by(value, |_, atom| atom.is_by_value_iterator(), &mut |b, value| {
+            Ok(if b.atom(value).is_by_value_iterator() { b.new_record(HeapKind::Iterator, &[value]) } else { value })
+        })
+    }
+
+    pub(super) fn is_iterator(&self, atom: &Atom) -> bool {
+        atom.is_by_value_iterator() || matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))
+    }
+
+    /// Whether `iterate` gives a native iterator with no call.
+    pub(super) fn is_simply_iterable(&mut self, value: Value) -> bool {
+        self.ty(value).all(|atom| *atom != Atom::Object && !self.overrides(atom, "__iter__") && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))))
+    }
+
+    pub(super) fn iterate(&mut self, iterable: Value) -> Step {
+        self.dispatch(iterable, &mut |b, iterable| {
+            let atom = b.atom(iterable);
+            if let Some(method) = b.special_method(&atom, "__iter__")? {
+                return b.call_library("iterate_by_method", &[iterable, method]);
+            }
+            match (&atom, b.heap_kind(&atom)) {
+                _ if b.is_iterator(&atom) => Ok(iterable),
+                (Atom::Struct(StructKind::Range, _), _) => {
+                    let bounds: Vec<Value> = b.parts(iterable).into_iter().map(|part| b.range_bound(part)).collect::<Step<_>>()?;
+                    Ok(b.pack(StructKind::RangeIterator, &bounds))
+                }
+                (Atom::Struct(StructKind::DictView(part), _), _) => {
+                    let dict = b.part(iterable, 0);
+                    Ok(b.table_iterator(StructKind::DictIterator(*part), dict))
+                }
+                (_, Some(HeapKind::Dict)) => Ok(b.table_iterator(StructKind::DictIterator(DictPart::Keys), iterable)),
+                (_, Some(HeapKind::Set)) => Ok(b.table_iterator(StructKind::SetIterator, iterable)),
+                _ if b.is_indexable(&atom) => {
+                    let start = b.int(0);
+                    Ok(b.pack(StructKind::Forward, &[iterable, start]))
+                }
+                _ if atom == Atom::None || atom.is_number() => b.raises(),
+                _ => Err(Stop::Unsupported),
+            }
+        })
+    }
+
+    /// Small enough that stepping past it cannot overflow.
+    pub(super) fn range_bound(&mut self, value: Value) -> Step {
+        let int = self.as_int(value)?;
+        let is_small = self.known_int(int).is_some_and(|int| int.unsigned_abs() < SPENT.unsigned_abs());
+        Ok(if is_small { int } else { self.prim(&p::RANGE_BOUND, &[int]) })
+    }
+
+    fn table_iterator(&mut self, kind: StructKind, table: Value) -> Value {
+        let parts = [table, self.int(0), self.prim(&p::TABLE_LENGTH, &[table])];
+        self.pack(kind, &parts)
+    }
+
+    pub(super) fn reversed(&mut self, sequence: Value) -> Step {
+        self.dispatch(sequence, &mut |b, sequence| {
+            let atom = b.atom(sequence);
+            if b.user_class(&atom).is_some() && b.overrides(&atom, "__reversed__") {
+                return b.call_special_method("__reversed__", &[sequence]);
+            }
+            let is_range = matches!(atom, Atom::Struct(StructKind::Range, _));
+            if !is_range && !b.is_indexable(&atom) {
+                return Err(Stop::Unsupported);
+            }
+            let (length, one) = (b.builtin_length(sequence)?, b.int(1));
+            let last = b.prim(&p::WRAPPING_SUB, &[length, one]);
+            if !is_range {
+                return Ok(b.pack(StructKind::Backward, &[sequence, last]));
+            }
+            let [start, step] = [0, 2].map(|index| b.part(sequence, index));
+            let (start, step, zero) = (b.range_bound(start)?, b.range_bound(step)?, b.int(0));
+            let distance = b.prim(&p::WRAPPING_MUL, &[last, step]);
+            let parts = [
+                b.prim(&p::WRAPPING_ADD, &[start, distance]),
+                b.prim(&p::WRAPPING_SUB, &[start, step]),
+                b.prim(&p::WRAPPING_SUB, &[zero, step]),
+            ];
+            Ok(b.pack(StructKind::RangeIterator, &parts))
+        })
+    }
+
+    pub(super) fn build_next(&mut self, register: Reg, item: Reg, done: BlockId, body: BlockId) -> Step<()> {
+        self.set_checkpoint(self.point);
+        let iterator = self.read(register)?;
+        for (path, iterator) in self.split(iterator, |b, atom| b.is_iterator(atom)) {
+            self.follow(path);
+            let advances = if self.is_iterator(&self.atom(iterator)) { self.advance(iterator) } else { self.advance_in_cpython(iterator) };
+            for advance in advances {
+                self.follow(advance.path);
+                self.env.insert(register, advance.iterator);
+                self.env.extend(advance.item.map(|value| (item, value)));
+                self.go_to(if advance.item.is_some() { body } else { done });
+            }
+        }
+        Err(Stop::Ended)
+    }
+
+    /// The built-in `next`. An exhausted iterator stays so, so CPython can ask again to raise.
+    pub(super) fn next_item(&mut self, iterator: Value, default: Option<Value>) -> Step {
+        if !self.ty(iterator).all(|atom| self.is_iterator(atom)) {
+            return Err(Stop::Unsupported);
+        }
+        self.set_checkpoint(self.point);
+        let before = self.checkpoint.clone();
+        let mut outcomes = Outcomes::new();
+        for advance in self.advance(iterator) {
+            self.follow(advance.path);
+            let step = advance.item.or(default).map_or_else(
+                || {
+                    self.has_effect = false;
+                    self.raises()
+                },
+                Ok,
+            );
+            self.record(step, &mut outcomes);
+        }
+        self.merge_outcomes(outcomes, before)
+    }
+
+    fn advance_in_cpython(&mut self, iterator: Value) -> Vec<Advance> {
+        match self.call_out(frazil_abi::Reach::Anything, Atom::Exhausted.into()) {
+            Ok(result) => self.item_or_end(result, iterator),
+            Err(_) => Vec::new(),
+        }
+    }
+
+    fn item_or_end(&mut self, result: Value, iterator: Value) -> Vec<Advance> {
+        let arms = self.split(result, |_, atom| *atom == Atom::Exhausted).into_iter();
+        arms.map(|(path, item)| Advance { path, item: (self.atom(item) != Atom::Exhausted).then_some(item), iterator }).collect()
+    }
+
+    fn advance(&mut self, iterator: Value) -> Vec<Advance> {
+        let mut advances = Vec::new();
+        for (path, iterator) in self.split(iterator, |_, atom| atom.clone()) {
+            self.follow(path);
+            // Whatever stops it has closed its block.
+            _ = self.nested(|b| b.advance_atom(iterator, &mut advances));
+        }
+        advances
+    }
+
+    fn advance_atom(&mut self, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+        let atom = self.atom(iterator);
+        match (&atom, self.heap_kind(&atom).cloned()) {
+            (_, Some(HeapKind::Generator(code))) => {
+                let state = self.load_field(iterator, CONTENTS);
+                let is_running = self.is_one_of(state, |atom| *atom == Atom::Absent);
+                let is_idle = self.not(is_running);
+                self.require(is_idle)?;
+                let result = self.call_template(code, Entry::Resume, &[iterator], None)?;
+                advances.extend(self.item_or_end(result, iterator));
+            }
+            (_, Some(HeapKind::Iterator)) => {
+                let state = self.load_field(iterator, CONTENTS);
+                for advance in self.advance(state) {
+                    self.follow(advance.path);
+                    self.store_field(iterator, CONTENTS, advance.iterator);
+                    advances.push(Advance { path: self.path(), item: advance.item, iterator });
+                }
+            }
+            (Atom::Struct(StructKind::Enumerate, _), _) => {
+                let [inner, count] = [0, 1].map(|index| self.part(iterator, index));
+                for advance in self.advance(inner) {
+                    self.follow(advance.path);
+                    let item = advance.item.map(|item| self.tuple(&[count, item]));
+                    let next = self.plus(count, 1);
+                    let iterator = self.pack(StructKind::Enumerate, &[advance.iterator, next]);
+                    advances.push(Advance { path: self.path(), item, iterator });
+                }
+            }
+            (Atom::Struct(StructKind::Zip, _), _) => {
+                let inner = self.parts(iterator);
+                self.advance_zip(inner, Vec::new(), advances);
+            }
+            (Atom::Struct(kind, _), _) if atom.is_by_value_iterator() => self.advance_simple(kind, iterator, advances)?,
+            _ => self.exit_because("it iterates over an object that stays in CPython".into())?,
+        }
+        Ok(())
+    }
+
+    fn advance_zip(&mut self, iterators: Vec<Value>, items: Vec<Value>, advances: &mut Vec<Advance>) {
+        let Some(&next) = iterators.get(items.len()) else {
+            let (item, iterator) = (self.tuple(&items), self.pack(StructKind::Zip, &iterators));
+            return advances.push(Advance { path: self.path(), item: Some(item), iterator });
+        };
+        for advance in self.advance(next) {
+            self.follow(advance.path);
+            let mut iterators = iterators.clone();
+            iterators[items.len()] = advance.iterator;
+            match advance.item {
+                Some(item) => self.advance_zip(iterators, [&items[..], &[item]].concat(), advances),
+                None => {
+                    let iterator = self.pack(StructKind::Zip, &iterators);
+                    advances.push(Advance { path: self.path(), item: None, iterator });
+                }
+            }
+        }
+    }
+
+    pub(super) fn plus(&mut self, int: Value, amount: i64) -> Value {
+        let amount = self.int(amount);
+        self.prim(&p::WRAPPING_ADD, &[int, amount])
+    }
+
+    /// An iterator over a range or a container, of which one part changes.
+    fn advance_simple(&mut self, kind: &StructKind, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+        let parts = self.parts(iterator);
+        let (changing, entry, has_item) = match kind {
+            StructKind::RangeIterator => (0, parts[0], self.prim(&p::RANGE_CONTINUES, &parts)),
+            StructKind::Forward | StructKind::Backward => {
+                let length = self.dispatch(parts[0], &mut |b, sequence| b.builtin_length(sequence))?;
+                let mut has_item = self.compare_numbers(CompareOp::Lt, parts[1], length);
+                if *kind == StructKind::Backward {
+                    let zero = self.int(0);
+                    let is_natural = self.compare_numbers(CompareOp::Ge, parts[1], zero);
+                    has_item = self.prim(&p::BOTH, &[has_item, is_natural]);
+                }
+                (1, parts[1], has_item)
+            }
+            _ => {
+                let length = self.prim(&p::TABLE_LENGTH, &[parts[0]]);
+                let is_unchanged = self.compare_numbers(CompareOp::Eq, length, parts[2]);
+                self.require(is_unchanged)?;
+                let entry = self.prim(&p::TABLE_NEXT, &parts[..2]);
+                (1, entry, self.number_truth(entry))
+            }
+        };
+        let repack = |b: &mut Self, position: Value| {
+            let mut parts = parts.clone();
+            parts[changing] = position;
+            b.pack(kind.clone(), &parts)
+        };
+        let [more, end] = self.fork(has_item);
+        if let Some(path) = end {
+            self.follow(path);
+            let spent = match kind {
+                StructKind::RangeIterator => parts[0],
+                StructKind::Backward => self.int(-1),
+                _ => self.int(SPENT),
+            };
+            let iterator = repack(self, spent);
+            advances.push(Advance { path: self.path(), item: None, iterator });
+        }
+        let Some(path) = more else { return Ok(()) };
+        self.follow(path);
+        let (item, position) = match kind {
+            StructKind::RangeIterator => (entry, self.prim(&p::WRAPPING_ADD, &[entry, parts[2]])),
+            StructKind::Forward | StructKind::Backward => {
+                let item = self.dispatch(parts[0], &mut |b, sequence| b.item_at(sequence, entry))?;
+                (item, self.plus(entry, if *kind == StructKind::Forward { 1 } else { -1 }))
+            }
+            _ => {
+                let part = if let StructKind::DictIterator(part) = kind { *part } else { DictPart::Keys };
+                (self.entry_part(parts[0], entry, part)?, self.prim(&p::TABLE_POSITION_AFTER, &[parts[0], entry]))
+            }
+        };
+        let iterator = repack(self, position);
+        advances.push(Advance { path: self.path(), item: Some(item), iterator });
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Methods of built-in types. The receiver has been dispatched on, and is the first argument.
+
+use frazil_abi::{DictPart, ORIGINAL, StructKind};
+use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::{Builder, Step, Stop};
+
+impl Builder<'_, '_> {
+    pub(super) fn call_builtin_method(&mut self, receiver: &Atom, name: &str, args: &Arguments) -> Step {
+        let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
+        let owner = if *receiver == Atom::Bool { "builtins.int" } else { owner };
+        self.call_builtin(&format!("{owner}.{name}"), args)
+    }
+
+    /// Adds to a list, set or dict display.
+    pub(super) fn grow_display(&mut self, target: Value, method: &str, value: Value) -> Step {
+        self.dispatch(target, &mut |b, target| b.call_builtin_method(&b.atom(target), method, &Arguments::positional(&[target, value])))
+    }
+
+    /// Whether the method of this built-in type applies to such receivers.
+    pub(super) fn is_receiver_for(&self, owner: &str, atom: &Atom) -> bool {
+        match owner {
+            "builtins.object" => true,
+            "builtins.int" => atom.is_integer(),
+            "builtins.list" => self.is_list(atom),
+            "_random.Random" => atom.heap().is_some_and(|heap| self.cx.lattice.get(heap).field_index(ORIGINAL).is_some()),
+            _ => self.builtin_type_name(atom) == Some(owner),
+        }
+    }
+
+    /// Gives nothing for a method that has no code of its own here.
+    pub(super) fn native_method(&mut self, name: &str, args: &[Value]) -> Option<Step> {
+        let is_dict = self.heap_kind(&self.atom(args[0])) == Some(&HeapKind::Dict);
+        Some(match (name.strip_prefix("builtins.").unwrap_or(name), args) {
+            ("object.__init__", [_]) => Ok(self.none()),
+            ("list.__init__" | "list.clear", &[list]) => Ok(self.clear_list(list)),
+            ("list.append", &[list, item]) => self.insert_item(list, None, item),
+            ("list.insert", &[list, index, item]) => self.insert_item(list, Some(index), item),
+            ("list.extend", &[list, items]) => self.extend_list(list, items),
+            ("list.pop", &[list, index]) => self.pop_item(list, index),
+            ("list.pop", &[list]) => {
+                let last = self.int(-1);
+                self.pop_item(list, last)
+            }
+            ("list.copy", &[list]) if !self.overrides(&self.atom(list), "__iter__") => self.copy_sequence(list, HeapKind::List(None)),
+            ("dict.get", &[dict, key, ref default @ ..]) if default.len() < 2 => {
+                let default = default.first().copied().unwrap_or_else(|| self.none());
+                self.box_iterator(default).and_then(|default| self.get_or(dict, key, Some(default)))
+            }
+            ("dict.keys", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Keys), &[dict])),
+            ("dict.values", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Values), &[dict])),
+            ("dict.items", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Items), &[dict])),
+            ("dict.clear" | "set.clear", &[table]) => Ok(self.prim(&p::TABLE_CLEAR, &[table])),
+            ("set.add", &[set, key]) => self.add_key(set, key),
+            ("set.remove", &[set, key]) => self.remove_entry(set, key),
+            ("set.discard", &[set, key]) => self.discard_key(set, key),
+            ("set.pop", &[set]) => self.pop_key(set),
+            ("set.update", &[set, keys]) => self.update_set(set, keys),
+            ("set.copy", &[set]) => self.set_from(set),
+            ("str.join", &[separator, pieces]) => self.join(separator, pieces),
+            ("int.bit_length", &[int]) => Ok(self.bit_length(int)),
+            ("int.bit_count", &[int]) if self.atom(int) == frazil_ir::INT => Ok(self.prim(&p::INT_BIT_COUNT, &[int])),
+            ("_random.Random.random", &[random]) => {
+                let state = self.load_attribute(random, &ORIGINAL.into(), None);
+                Ok(self.prim(&p::RANDOM_FLOAT, &[state]))
+            }
+            ("_random.Random.getrandbits", &[random, count]) => self.random_bits(random, count),
+            _ => return None,
+        })
+    }
+
+    fn insert_item(&mut self, list: Value, index: Option<Value>, item: Value) -> Step {
+        let item = self.box_iterator(item)?;
+        let item = self.stored_in(self.heap_of(list), CONTENTS, item);
+        let index = index.map(|index| self.as_int(index)).transpose()?;
+        self.fill(&p::LIST_RESERVE_ONE, &[list]);
+        let Some(index) = index else { return Ok(self.prim(&p::LIST_PUSH, &[list, item])) };
+        let length = self.prim(&p::LIST_LENGTH, &[list]);
+        let position = self.prim(&p::INSERTION_INDEX, &[index, length]);
+        Ok(self.prim(&p::LIST_INSERT, &[list, position, item]))
+    }
+
+    fn random_bits(&mut self, random: Value, count: Value) -> Step {
+        let count = self.as_int(count)?;
+        if self.known_int(count).is_some_and(|count| count > 63) {
+            return Err(Stop::Unsupported);
+        }
+        let state = self.load_attribute(random, &ORIGINAL.into(), None);
+        Ok(self.prim(&p::RANDOM_BITS, &[state, count]))
+    }
+}

@@ -1,0 +1,156 @@
+//! Unary and binary operators and truth, on any operands.
+
+use frazil_abi::StructKind;
+use frazil_flow::{BinaryOp, Const, UnaryOp};
+use frazil_ir::{Atom, HeapKind, Value, primitives as p};
+
+use super::{Builder, Step, Stop, Test};
+use crate::registry::Returns;
+
+/// An operator's name in its special methods, and its symbol in messages.
+pub fn spelling(op: BinaryOp) -> (&'static str, &'static str) {
+    match op {
+        BinaryOp::Add => ("add", "+"),
+        BinaryOp::Sub => ("sub", "-"),
+        BinaryOp::Mul => ("mul", "*"),
+        BinaryOp::MatMul => ("matmul", "@"),
+        BinaryOp::Div => ("truediv", "/"),
+        BinaryOp::FloorDiv => ("floordiv", "//"),
+        BinaryOp::Mod => ("mod", "%"),
+        BinaryOp::Pow => ("pow", "**"),
+        BinaryOp::LShift => ("lshift", "<<"),
+        BinaryOp::RShift => ("rshift", ">>"),
+        BinaryOp::And => ("and", "&"),
+        BinaryOp::Or => ("or", "|"),
+        BinaryOp::Xor => ("xor", "^"),
+    }
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn unary(&mut self, op: UnaryOp, value: Value) -> Step {
+        let method = match op {
+            UnaryOp::Not => return Ok(self.not(value)),
+            UnaryOp::Negative => "__neg__",
+            UnaryOp::Positive => "__pos__",
+            UnaryOp::Invert => "__invert__",
+        };
+        self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
+            atom if atom.is_number() => b.number_unary(op, value),
+            Atom::Object => Err(Stop::Unsupported),
+            _ => b.call_special_method(method, &[value]),
+        })
+    }
+
+    /// Builds an operation for each pair of atoms, with `int | float` kept whole.
+    pub(super) fn dispatch_pair(
+        &mut self,
+        left: Value,
+        right: Value,
+        arm: &mut dyn FnMut(&mut Self, Value, Value) -> Step,
+    ) -> Step {
+        self.dispatch_by(left, self.arithmetic_key(left), &mut |b, narrowed| {
+            if left == right {
+                return arm(b, narrowed, narrowed);
+            }
+            b.dispatch_by(right, b.arithmetic_key(right), &mut |b, right| arm(b, narrowed, right))
+        })
+    }
+
+    pub(super) fn binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
+        self.dispatch_pair(left, right, &mut |b, left, right| match (b.atom(left), b.atom(right)) {
+            (x, y) if x.is_number() && y.is_number() => b.arithmetic(op, left, right),
+            (Atom::Str, _) if op == BinaryOp::Mod => b.percent_format(left, right),
+            (Atom::Object | Atom::Bytes, _) | (_, Atom::Object) => b.builtin_binary(op, in_place, left, right),
+            _ => match b.user_binary(op, in_place, left, right)? {
+                Some(result) => Ok(result),
+                None => b.builtin_binary(op, in_place, left, right),
+            },
+        })
+    }
+
+    /// Gives nothing if neither class has a method for the operator.
+    fn user_binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step<Option<Value>> {
+        let (name, symbol) = spelling(op);
+        let (x, y) = (self.atom(left), self.atom(right));
+        let update = if in_place { self.special_method(&x, &format!("__i{name}__"))? } else { None };
+        let forward = self.special_method(&x, &format!("__{name}__"))?;
+        let reflected = if x == y { None } else { self.special_method(&y, &format!("__r{name}__"))? };
+        if update.or(forward).or(reflected).is_none() {
+            return Ok(None);
+        }
+        let involves_list = [&x, &y].into_iter().any(|atom| matches!(self.heap_kind(atom), Some(HeapKind::List(_))));
+        if (reflected.is_some() && self.is_subclass_instance(&y, &x)) || (involves_list && forward.is_none()) {
+            return Err(Stop::Unsupported);
+        }
+        let symbol = match (op, in_place) {
+            (_, true) => format!("{symbol}="),
+            (BinaryOp::Pow, _) => "** or pow()".into(),
+            _ => symbol.into(),
+        };
+        let symbol = self.literal(Const::Str(symbol.into()));
+        let [update, forward, reflected] = [update, forward, reflected].map(|method| method.unwrap_or_else(|| self.none()));
+        self.call_library("binary", &[left, right, update, forward, reflected, symbol]).map(Some)
+    }
+
+    fn builtin_binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
+        let (x, y) = (self.atom(left), self.atom(right));
+        let is_set = |atom| self.heap_kind(atom) == Some(&HeapKind::Set);
+        match (op, &x, &y) {
+            (_, Atom::Object, _) | (_, _, Atom::Object) => Err(Stop::Unsupported),
+            (_, Atom::None, _) | (_, _, Atom::None) => self.raises(),
+            (BinaryOp::Add, Atom::Str, Atom::Str) => Ok(self.prim(&p::STR_CONCAT, &[left, right])),
+            (BinaryOp::Mul, count, _) if count.is_number() => self.repeat(right, left, false),
+            (BinaryOp::Mul, _, count) if count.is_number() => self.repeat(left, right, in_place),
+            (BinaryOp::Add, Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => self.call_out_for(x.into()),
+            (BinaryOp::Add, ..) if in_place && self.is_list(&x) => self.call_library("extend_in_place", &[left, right]),
+            (BinaryOp::Add, ..) if self.is_list(&x) && self.is_list(&y) => self.concatenate_sequences(left, right),
+            (BinaryOp::Add, ..) if self.is_tuple(&x) && self.is_tuple(&y) => self.concatenate_sequences(left, right),
+            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) && in_place => self.update_set(left, right).map(|_| left),
+            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) => self.call_library("set_union", &[left, right]),
+            (BinaryOp::And, ..) if is_set(&x) && is_set(&y) && !in_place => self.call_library("set_intersection", &[left, right]),
+            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) && !in_place => self.call_library("set_difference", &[left, right]),
+            (BinaryOp::Mod, Atom::Bytes, _) => self.call_out_described(Returns::Bytes),
+            _ if x.is_number() || y.is_number() => self.raises(),
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    pub(super) fn truth(&mut self, value: Value) -> Step {
+        let ty = self.ty(value);
+        let always_true: Vec<Atom> = ty.atoms().iter().filter(|atom| self.is_always_true(atom)).cloned().collect();
+        if ty.all(|atom| *atom == Atom::None || always_true.contains(atom)) {
+            return Ok(self.is_one_of(value, |atom| *atom != Atom::None));
+        }
+        let truth = self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
+            atom if always_true.contains(&atom) => Ok(b.bool(true)),
+            atom if atom.is_number() => Ok(b.number_truth(value)),
+            Atom::None => Ok(b.bool(false)),
+            atom => {
+                if let Some(method) = b.special_method(&atom, "__bool__")? {
+                    return b.call_library("truth_by_method", &[value, method]);
+                }
+                if let Some(method) = b.special_method(&atom, "__len__")? {
+                    return b.call_library("truth_by_length", &[value, method]);
+                }
+                let length = b.builtin_length(value)?;
+                Ok(b.number_truth(length))
+            }
+        })?;
+        if ty.has(&Atom::None) && self.known[truth.index()].constant.is_none() && !self.has_effect {
+            let if_false = ty.filter(|atom| !always_true.contains(atom));
+            self.known[truth.index()].test = Some(Test { subject: value, if_true: ty.without(&Atom::None), if_false });
+        }
+        Ok(truth)
+    }
+
+    fn is_always_true(&mut self, atom: &Atom) -> bool {
+        match self.heap_kind(atom) {
+            Some(HeapKind::Instance(_)) => !self.overrides(atom, "__bool__") && !self.overrides(atom, "__len__"),
+            Some(kind) => matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator),
+            None => {
+                matches!(atom, Atom::Struct(StructKind::Method(_) | StructKind::Bound, _))
+                    || (matches!(atom, Atom::Symbol(_)) && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
+            }
+        }
+    }
+}

@@ -1,0 +1,427 @@
+//! Indexing and slicing, and the making of lists and tuples.
+
+use frazil_abi::{Buffer, LONGEST_FIXED_TUPLE, StructKind};
+use frazil_flow::CompareOp;
+use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, Value, primitives as p};
+
+use super::{Builder, Step, Stop};
+
+/// The items `start + i * step` for `i` in `0..count`.
+#[derive(Clone, Copy)]
+struct Selection {
+    start: Value,
+    step: Value,
+    count: Value,
+}
+
+#[derive(PartialEq)]
+enum Subscript {
+    Index,
+    Slice,
+    Foreign,
+    Invalid,
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn is_list(&self, atom: &Atom) -> bool {
+        matches!(self.heap_kind(atom), Some(HeapKind::List(_)))
+    }
+
+    pub(super) fn is_tuple(&self, atom: &Atom) -> bool {
+        atom.is_fixed_tuple() || self.heap_kind(atom) == Some(&HeapKind::Tuple)
+    }
+
+    pub(super) fn is_indexable(&self, atom: &Atom) -> bool {
+        self.is_list(atom) || self.is_tuple(atom) || matches!(atom, Atom::Str | Atom::Bytes | Atom::Buffer(_))
+    }
+
+    pub(super) fn tuple(&mut self, items: &[Value]) -> Value {
+        if items.len() > LONGEST_FIXED_TUPLE { self.new_sequence(HeapKind::Tuple, items) } else { self.pack(StructKind::Tuple, items) }
+    }
+
+    fn empty_sequence(&mut self, heap: HeapId, capacity: Value) -> Value {
+        self.prim_as(&p::LIST_NEW, &[capacity], Atom::Heap(self.cx.lattice.find(heap)).into())
+    }
+
+    pub(super) fn new_sequence(&mut self, kind: HeapKind, items: &[Value]) -> Value {
+        let heap = self.site(kind);
+        let items: Vec<Value> = items.iter().map(|item| self.stored_in(heap, CONTENTS, *item)).collect();
+        let capacity = self.int(items.len() as i64);
+        let sequence = self.empty_sequence(heap, capacity);
+        for item in items {
+            self.fill(&p::LIST_PUSH, &[sequence, item]);
+        }
+        sequence
+    }
+
+    /// A list or a tuple as a heap object.
+    fn on_heap(&mut self, sequence: Value) -> Value {
+        if !self.atom(sequence).is_fixed_tuple() {
+            return sequence;
+        }
+        let items = self.parts(sequence);
+        self.new_sequence(HeapKind::Tuple, &items)
+    }
+
+    /// The heap type for a new sequence of this kind, made of another's items.
+    fn heap_like(&mut self, kind: HeapKind, source: Value) -> HeapId {
+        let source = self.heap_of(source);
+        if *self.cx.lattice.kind(source) == kind {
+            return source;
+        }
+        let heap = self.site(kind);
+        self.cx.lattice.share_contents(heap, source);
+        heap
+    }
+
+    /// What slicing, adding or repeating such a sequence gives.
+    fn plain_kind(&self, sequence: Value) -> HeapKind {
+        if self.is_list(&self.atom(sequence)) { HeapKind::List(None) } else { HeapKind::Tuple }
+    }
+
+    fn everything(&mut self, sequence: Value) -> Selection {
+        Selection { start: self.int(0), step: self.int(1), count: self.prim(&p::LIST_LENGTH, &[sequence]) }
+    }
+
+    fn copy_selection(&mut self, source: Value, Selection { start, step, count }: Selection, kind: HeapKind) -> Value {
+        let heap = self.heap_like(kind, source);
+        let copy = self.empty_sequence(heap, count);
+        self.fill(&p::LIST_EXTEND, &[copy, source, start, step, count]);
+        copy
+    }
+
+    fn is_plain_sequence(&mut self, atom: &Atom) -> bool {
+        (self.is_list(atom) || self.is_tuple(atom)) && !self.overrides(atom, "__iter__")
+    }
+
+    /// `list(items)` or `tuple(items)`.
+    pub(super) fn copy_sequence(&mut self, items: Value, kind: HeapKind) -> Step {
+        self.dispatch(items, &mut |b, items| match (b.atom(items), &kind) {
+            (atom, HeapKind::Tuple) if b.is_tuple(&atom) => Ok(items),
+            (atom, _) if atom.is_fixed_tuple() => {
+                let parts = b.parts(items);
+                Ok(b.new_sequence(kind.clone(), &parts))
+            }
+            (atom, _) if b.is_plain_sequence(&atom) => {
+                let all = b.everything(items);
+                Ok(b.copy_selection(items, all, kind.clone()))
+            }
+            _ if !b.is_simply_iterable(items) && !b.overrides(&b.atom(items), "__iter__") => Err(Stop::Unsupported),
+            (_, HeapKind::Tuple) => b.call_library("tuple_from", &[items]),
+            _ => {
+                let list = b.new_sequence(kind.clone(), &[]);
+                b.call_library("fill_list", &[list, items])
+            }
+        })
+    }
+
+    pub(super) fn extend_list(&mut self, list: Value, items: Value) -> Step {
+        self.dispatch(items, &mut |b, items| {
+            let atom = b.atom(items);
+            if atom == Atom::Object {
+                return Err(Stop::Unsupported);
+            }
+            if !b.is_plain_sequence(&atom) {
+                return b.call_library("extend_list", &[list, items]);
+            }
+            let items = b.on_heap(items);
+            b.cx.lattice.share_contents(b.heap_of(list), b.heap_of(items));
+            let Selection { start, step, count } = b.everything(items);
+            Ok(b.prim(&p::LIST_EXTEND, &[list, items, start, step, count]))
+        })
+    }
+
+    pub(super) fn concatenate_sequences(&mut self, left: Value, right: Value) -> Step {
+        if self.atom(left).is_fixed_tuple() && self.atom(right).is_fixed_tuple() {
+            let items = [self.parts(left), self.parts(right)].concat();
+            return Ok(self.tuple(&items));
+        }
+        let sources = [left, right].map(|sequence| self.on_heap(sequence));
+        self.cx.lattice.share_contents(self.heap_of(sources[0]), self.heap_of(sources[1]));
+        let selections = sources.map(|source| self.everything(source));
+        let total = self.prim(&p::WRAPPING_ADD, &selections.map(|all| all.count));
+        let heap = self.heap_like(self.plain_kind(left), sources[0]);
+        let result = self.empty_sequence(heap, total);
+        for (source, all) in sources.into_iter().zip(selections) {
+            self.fill(&p::LIST_EXTEND, &[result, source, all.start, all.step, all.count]);
+        }
+        Ok(result)
+    }
+
+    pub(super) fn repeat(&mut self, sequence: Value, count: Value, in_place: bool) -> Step {
+        match self.atom(sequence) {
+            Atom::Str => {
+                let count = self.as_int(count)?;
+                Ok(self.prim(&p::STR_REPEAT, &[sequence, count]))
+            }
+            atom @ (Atom::Bytes | Atom::Buffer(_)) => self.call_out_for(atom.into()),
+            atom if self.is_tuple(&atom) || (self.is_list(&atom) && !in_place) => {
+                let (count, source, zero) = (self.as_int(count)?, self.on_heap(sequence), self.int(0));
+                let heap = self.heap_like(self.plain_kind(sequence), source);
+                let result = self.empty_sequence(heap, zero);
+                self.fill(&p::LIST_REPEAT, &[result, source, count]);
+                Ok(result)
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    /// `len` of a value that has been dispatched on, ignoring any `__len__` of the user's.
+    pub(super) fn builtin_length(&mut self, value: Value) -> Step {
+        let atom = self.atom(value);
+        Ok(match (&atom, self.heap_kind(&atom)) {
+            (Atom::Str | Atom::Bytes, _) => self.prim(&p::STR_LENGTH, &[value]),
+            (Atom::Buffer(_), _) => self.prim(&p::BUFFER_LENGTH, &[value]),
+            (Atom::Struct(StructKind::Tuple | StructKind::Keywords(_), fields), _) => self.int(fields.len() as i64),
+            (Atom::Struct(StructKind::Range, _), _) => {
+                let bounds: Vec<Value> = self.parts(value).into_iter().map(|part| self.range_bound(part)).collect::<Step<_>>()?;
+                self.prim(&p::RANGE_LENGTH, &bounds)
+            }
+            (Atom::Struct(StructKind::DictView(_), _), _) => {
+                let dict = self.part(value, 0);
+                self.prim(&p::TABLE_LENGTH, &[dict])
+            }
+            (_, Some(HeapKind::List(_) | HeapKind::Tuple)) => self.prim(&p::LIST_LENGTH, &[value]),
+            (_, Some(HeapKind::Dict | HeapKind::Set)) => self.prim(&p::TABLE_LENGTH, &[value]),
+            _ => return Err(Stop::Unsupported),
+        })
+    }
+
+    /// The position that an index selects, once it has been checked.
+    pub(super) fn position(&mut self, sequence: Value, index: Value) -> Step {
+        let (index, length) = (self.as_int(index)?, self.builtin_length(sequence)?);
+        match self.known_int(index).zip(self.known_int(length)) {
+            Some((index, length)) if (-length..length).contains(&index) => Ok(self.int(index.rem_euclid(length))),
+            Some(_) => self.raises(),
+            None => Ok(self.prim(&p::INDEX, &[index, length])),
+        }
+    }
+
+    /// The item at a position that is known to exist.
+    pub(super) fn item_at(&mut self, sequence: Value, position: Value) -> Step {
+        let args = [sequence, position];
+        Ok(match self.atom(sequence) {
+            Atom::Str => self.prim(&p::STR_ITEM, &args),
+            Atom::Bytes => self.prim(&p::BYTES_ITEM, &args),
+            Atom::Buffer(Buffer::Array(b'd' | b'f')) => self.prim(&p::BUFFER_GET_FLOAT, &args),
+            Atom::Buffer(Buffer::Array(b'L' | b'Q')) => self.prim(&p::BUFFER_GET_UNSIGNED, &args),
+            Atom::Buffer(_) => self.prim(&p::BUFFER_GET_INT, &args),
+            Atom::Heap(heap) => {
+                let item = self.cx.lattice.field_type(heap, CONTENTS);
+                if item.is_never() {
+                    return self.raises();
+                }
+                self.prim_as(&p::LIST_GET, &args, item)
+            }
+            _ => return self.select_part(sequence, position, 0),
+        })
+    }
+
+    fn select_part(&mut self, tuple: Value, position: Value, first: usize) -> Step {
+        match self.ty(tuple).fields().len() - first {
+            0 => self.raises(),
+            1 => Ok(self.part(tuple, first)),
+            _ => {
+                let candidate = self.int(first as i64);
+                let is_it = self.compare_numbers(CompareOp::Eq, position, candidate);
+                self.branch(is_it, |b| Ok(b.part(tuple, first)), |b| b.select_part(tuple, position, first + 1))
+            }
+        }
+    }
+
+    fn subscript(&mut self, atom: &Atom) -> Subscript {
+        let is_foreign = |b: &mut Self, atom: &Atom| *atom == Atom::Object || b.overrides(atom, "__index__");
+        match atom {
+            _ if atom.is_integer() => Subscript::Index,
+            Atom::Struct(StructKind::Slice, parts) if parts.iter().any(|part| part.any(|atom| is_foreign(self, atom))) => Subscript::Foreign,
+            Atom::Struct(StructKind::Slice, _) => Subscript::Slice,
+            _ if is_foreign(self, atom) => Subscript::Foreign,
+            _ => Subscript::Invalid,
+        }
+    }
+
+    /// Builds one of two forms of an operation on a sequence, by the kind of its subscript.
+    fn by_subscript(&mut self, index: Value, at: &mut dyn FnMut(&mut Self, Value) -> Step, sliced: &mut dyn FnMut(&mut Self, Value) -> Step) -> Step {
+        self.dispatch_by(index, Self::subscript, &mut |b, index| match b.subscript(&b.atom(index)) {
+            Subscript::Index => at(b, index),
+            Subscript::Slice => sliced(b, index),
+            Subscript::Foreign => Err(Stop::Unsupported),
+            Subscript::Invalid => b.raises(),
+        })
+    }
+
+    fn int_or(&mut self, value: Value, default: &mut dyn FnMut(&mut Self) -> Step, given: &mut dyn FnMut(&mut Self, Value) -> Value) -> Step {
+        self.nested(|b| {
+            b.dispatch_by(value, |_, atom| *atom == Atom::None, &mut |b, value| match b.atom(value) {
+                Atom::None => default(b),
+                _ => b.as_int(value).map(|int| given(b, int)),
+            })
+        })
+    }
+
+    fn select(&mut self, sequence: Value, slice: Value) -> Step<Selection> {
+        let (length, parts) = (self.builtin_length(sequence)?, self.parts(slice));
+        let step = self.int_or(parts[2], &mut |b| Ok(b.int(1)), &mut |_, step| step)?;
+        let step = self.range_bound(step)?;
+        let is_moving = self.number_truth(step);
+        self.require(is_moving)?;
+        // A missing bound is as far as the step could go in its direction.
+        let bound = |b: &mut Self, part: Value, forward: i64| {
+            let zero = b.int(0);
+            let is_forward = b.compare_numbers(CompareOp::Gt, step, zero);
+            let mut farthest = |b: &mut Self| b.branch(is_forward, |b| Ok(b.int(forward)), |b| Ok(b.int(-forward)));
+            let bound = b.int_or(part, &mut farthest, &mut |_, bound| bound)?;
+            Ok(b.prim(&p::SLICE_BOUND, &[bound, length, step]))
+        };
+        let (start, stop) = (bound(self, parts[0], -i64::MAX)?, bound(self, parts[1], i64::MAX)?);
+        Ok(Selection { start, step, count: self.prim(&p::RANGE_LENGTH, &[start, stop, step]) })
+    }
+
+    /// A slice of a fixed tuple between literal bounds is a fixed tuple.
+    fn slice_fixed_tuple(&mut self, tuple: Value, slice: Value) -> Option<Value> {
+        let (parts, length) = (self.parts(slice), self.ty(tuple).fields().len() as i64);
+        let bound = |part: Value, default: i64| {
+            let int = if self.ty(part).is(&Atom::None) { default } else { self.known_int(part)? };
+            Some(if int < 0 { (int + length).max(0) } else { int.min(length) } as usize)
+        };
+        let range = bound(parts[0], 0)?..bound(parts[1], length).filter(|_| self.ty(parts[2]).is(&Atom::None))?;
+        let items: Vec<Value> = range.map(|index| self.part(tuple, index)).collect();
+        Some(self.tuple(&items))
+    }
+
+    fn get_slice(&mut self, sequence: Value, slice: Value) -> Step {
+        let atom = self.atom(sequence);
+        if matches!(atom, Atom::Bytes | Atom::Buffer(_)) {
+            return self.call_out_for(atom.into());
+        }
+        if let Some(tuple) = atom.is_fixed_tuple().then(|| self.slice_fixed_tuple(sequence, slice)).flatten() {
+            return Ok(tuple);
+        }
+        let selection = self.select(sequence, slice)?;
+        if atom == Atom::Str {
+            return Ok(self.prim(&p::STR_SLICE, &[sequence, selection.start, selection.step, selection.count]));
+        }
+        let source = self.on_heap(sequence);
+        Ok(self.copy_selection(source, selection, self.plain_kind(sequence)))
+    }
+
+    pub(super) fn get_item(&mut self, object: Value, index: Value) -> Step {
+        self.dispatch(object, &mut |b, object| match b.atom(object) {
+            atom if b.overrides(&atom, "__getitem__") => b.call_special_method("__getitem__", &[object, index]),
+            atom if b.is_indexable(&atom) => b.by_subscript(
+                index,
+                &mut |b, index| b.position(object, index).and_then(|position| b.item_at(object, position)),
+                &mut |b, slice| b.get_slice(object, slice),
+            ),
+            Atom::Struct(StructKind::Range, _) if b.ty(index).all(Atom::is_integer) => {
+                let position = b.position(object, index)?;
+                let [start, step] = [0, 2].map(|index| b.part(object, index));
+                let (start, step) = (b.as_int(start)?, b.as_int(step)?);
+                let distance = b.prim(&p::WRAPPING_MUL, &[position, step]);
+                Ok(b.prim(&p::WRAPPING_ADD, &[start, distance]))
+            }
+            _ => b.get_mapped(object, index),
+        })
+    }
+
+    pub(super) fn set_item(&mut self, object: Value, index: Value, value: Value) -> Step {
+        self.dispatch(object, &mut |b, object| match b.atom(object) {
+            atom if b.overrides(&atom, "__setitem__") => b.call_special_method("__setitem__", &[object, index, value]),
+            atom if b.is_list(&atom) => b.by_subscript(
+                index,
+                &mut |b, index| {
+                    let (position, value) = (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
+                    Ok(b.prim(&p::LIST_SET, &[object, position, value]))
+                },
+                &mut |b, slice| b.dispatch(value, &mut |b, items| b.set_slice(object, slice, items)),
+            ),
+            Atom::Buffer(_) if !b.ty(value).any(|atom| *atom == Atom::Object || b.user_class(atom).is_some()) => b.by_subscript(
+                index,
+                &mut |b, index| b.position(object, index).and_then(|position| b.set_buffer_item(object, position, value)),
+                &mut |b, _| b.call_out_for(Atom::None.into()),
+            ),
+            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.store_entry(object, index, value),
+            Atom::None => b.raises(),
+            _ => Err(Stop::Unsupported),
+        })
+    }
+
+    fn set_buffer_item(&mut self, buffer: Value, position: Value, value: Value) -> Step {
+        let value = if matches!(self.atom(buffer), Atom::Buffer(Buffer::Array(b'd' | b'f'))) {
+            self.as_float(value)?
+        } else {
+            let int = self.as_int(value)?;
+            self.fill(&p::BUFFER_FITS, &[buffer, int]);
+            int
+        };
+        Ok(self.prim(&p::BUFFER_SET, &[buffer, position, value]))
+    }
+
+    fn set_slice(&mut self, list: Value, slice: Value, items: Value) -> Step {
+        if !self.is_plain_sequence(&self.atom(items)) {
+            let is_iterable = self.is_simply_iterable(items) && !self.atom(items).is_number() && self.atom(items) != Atom::None;
+            return if is_iterable { self.call_library("assign_slice", &[list, slice, items]) } else { Err(Stop::Unsupported) };
+        }
+        let (Selection { start, step, count }, items) = (self.select(list, slice)?, self.on_heap(items));
+        self.cx.lattice.share_contents(self.heap_of(list), self.heap_of(items));
+        Ok(self.prim(&p::LIST_REPLACE, &[list, items, start, step, count]))
+    }
+
+    pub(super) fn delete_item(&mut self, object: Value, index: Value) -> Step {
+        self.dispatch(object, &mut |b, object| match b.atom(object) {
+            atom if b.overrides(&atom, "__delitem__") => b.call_special_method("__delitem__", &[object, index]),
+            atom if b.is_list(&atom) => b.by_subscript(index, &mut |b, index| b.pop_item(object, index), &mut |b, slice| {
+                let Selection { start, step, count } = b.select(object, slice)?;
+                Ok(b.prim(&p::LIST_REMOVE, &[object, start, step, count]))
+            }),
+            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.remove_entry(object, index),
+            _ => Err(Stop::Unsupported),
+        })
+    }
+
+    pub(super) fn pop_item(&mut self, list: Value, index: Value) -> Step {
+        let item = self.cx.lattice.field_type(self.heap_of(list), CONTENTS);
+        if item.is_never() {
+            return self.raises();
+        }
+        let position = self.position(list, index)?;
+        Ok(self.prim_as(&p::LIST_TAKE, &[list, position], item))
+    }
+
+    pub(super) fn clear_list(&mut self, list: Value) -> Value {
+        let Selection { start, step, count } = self.everything(list);
+        self.prim(&p::LIST_REMOVE, &[list, start, step, count])
+    }
+
+    pub(super) fn unpack(&mut self, value: Value, count: usize, star: Option<usize>) -> Step {
+        self.dispatch(value, &mut |b, value| {
+            let atom = b.atom(value);
+            if !b.is_indexable(&atom) || b.overrides(&atom, "__iter__") {
+                return if atom == Atom::None || atom.is_number() { b.raises() } else { Err(Stop::Unsupported) };
+            }
+            let (length, fixed) = (b.builtin_length(value)?, b.int((count - usize::from(star.is_some())) as i64));
+            let fits = b.compare_numbers(if star.is_some() { CompareOp::Ge } else { CompareOp::Eq }, length, fixed);
+            b.require(fits)?;
+            let mut items = Vec::new();
+            for index in 0..count {
+                let position = match (star, b.known_int(length)) {
+                    (Some(star), Some(length)) if index > star => b.int(length - (count - index) as i64),
+                    (Some(star), None) if index > star => b.plus(length, -((count - index) as i64)),
+                    _ => b.int(index as i64),
+                };
+                items.push(if Some(index) == star { b.surplus(value, position, length, fixed)? } else { b.nested(|b| b.item_at(value, position))? });
+            }
+            Ok(b.tuple(&items))
+        })
+    }
+
+    /// The list that a starred target gets.
+    fn surplus(&mut self, sequence: Value, start: Value, length: Value, fixed: Value) -> Step {
+        if !self.is_plain_sequence(&self.atom(sequence)) {
+            return Err(Stop::Unsupported);
+        }
+        let selection = Selection { start, step: self.int(1), count: self.prim(&p::WRAPPING_SUB, &[length, fixed]) };
+        let source = self.on_heap(sequence);
+        Ok(self.copy_selection(source, selection, HeapKind::List(None)))
+    }
+}

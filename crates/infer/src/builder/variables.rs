@@ -1,0 +1,149 @@
+//! Locals, globals and cells.
+//!
+//! A module's own loop keeps its variables in globals. Each store still goes to memory, but its value
+//! is remembered in a made-up register, so that reads get the speed and the exact types of locals.
+
+use frazil_abi::{Place, StructKind, SymbolId};
+use frazil_flow::{FunctionKind, Name, Reg};
+use frazil_ir::{Atom, CONTENTS, INT, Op, PlaceId, Type, Value};
+
+use super::{Builder, Step, Stop};
+
+impl Builder<'_, '_> {
+    pub(super) fn read(&mut self, register: Reg) -> Step {
+        match self.env.get(&register) {
+            Some(value) => Ok(*value),
+            None => self.raises(),
+        }
+    }
+
+    pub(super) fn assign(&mut self, register: Reg, value: Value) {
+        if let Some(old) = self.env.insert(register, value) {
+            self.keep_alive(register, old);
+        }
+    }
+
+    pub(super) fn keep_alive(&mut self, register: Reg, value: Value) {
+        if self.keeps_object_alive(register, value) {
+            self.push(Op::KeepAlive, &[value], None, None);
+        }
+    }
+
+    pub(super) fn delete_variable(&mut self, register: Reg, value: Value) -> Step {
+        self.expect(value, |atom| *atom != Atom::Absent)?;
+        self.keep_alive(register, value);
+        self.env.remove(&register);
+        Ok(self.none())
+    }
+
+    fn globals(&self) -> SymbolId {
+        self.cx.world.codes()[self.code.index()].globals
+    }
+
+    pub(super) fn is_remembered_global(&self, register: Reg) -> bool {
+        (self.flow.registers.len()..self.flow.registers.len() + self.cx.places.len()).contains(&register.index())
+    }
+
+    fn memory_of(&self, place: PlaceId) -> Reg {
+        Reg(self.flow.registers.len() as u32 + place.0)
+    }
+
+    /// Forgets the globals that a native call may store to, or with `all` every one.
+    pub(super) fn forget_globals(&mut self, all: bool) {
+        let (first, places) = (self.flow.registers.len(), &self.cx.places);
+        self.env.retain(|register, _| match register.index().checked_sub(first) {
+            Some(place) => !all && !places[place].written_by_function,
+            None => true,
+        });
+    }
+
+    pub(super) fn load_global(&mut self, name: &Name) -> Step {
+        let place = self.cx.demand_place(Place::Global(self.globals(), name.clone()));
+        if let Some(remembered) = self.env.get(&self.memory_of(place)) {
+            return Ok(*remembered);
+        }
+        if !self.cx.place_type(place).has(&Atom::Absent) {
+            return self.load_place(place);
+        }
+        let builtins = self.cx.world.builtins();
+        let builtin = self.cx.demand_place(Place::Global(builtins, name.clone()));
+        if self.cx.place_type(builtin).is(&Atom::Absent) {
+            return self.load_bound_place(place);
+        }
+        let value = self.load_place(place)?;
+        self.dispatch_by(value, |_, atom| *atom == Atom::Absent, &mut |b, value| match b.atom(value) {
+            Atom::Absent => b.load_bound_place(builtin),
+            _ => Ok(value),
+        })
+    }
+
+    pub(super) fn store_global(&mut self, name: &Name, value: Value) -> Step {
+        let place = self.cx.demand_place(Place::Global(self.globals(), name.clone()));
+        let in_module = self.flow.kind == FunctionKind::ModuleLoop;
+        // A cached run enters before the first store, when it may hold the usual initial values.
+        let ty = self.ty(value);
+        let initial = [
+            in_module.then_some(Atom::Absent),
+            (in_module && ty.has(&Atom::Float)).then_some(INT),
+            ty.is_pointer().then_some(Atom::None),
+        ];
+        self.grow_place(place, &initial.into_iter().flatten().collect());
+        let result = self.store_place(place, value);
+        if in_module {
+            self.env.insert(self.memory_of(place), value);
+        }
+        Ok(result)
+    }
+
+    pub(super) fn load_place(&mut self, place: PlaceId) -> Step {
+        let ty = self.cx.place_type(place);
+        match ty.single() {
+            Some(atom) if atom.is_unit() => Ok(self.unit(atom.clone())),
+            _ if ty.is_never() => self.exit_because("it uses an object with a `__del__` or a weak reference".into()),
+            _ => Ok(self.emit(Op::LoadPlace(place), &[], ty, None)),
+        }
+    }
+
+    pub(super) fn load_bound_place(&mut self, place: PlaceId) -> Step {
+        let value = self.load_place(place)?;
+        self.expect(value, |atom| *atom != Atom::Absent)
+    }
+
+    fn grow_place(&mut self, place: PlaceId, ty: &Type) {
+        let lattice = &mut self.cx.lattice;
+        lattice.changed |= lattice.grow(&mut self.cx.places[place.index()].ty, ty);
+    }
+
+    pub(super) fn store_place(&mut self, place: PlaceId, value: Value) -> Value {
+        self.grow_place(place, &self.ty(value));
+        let by_function = self.flow.kind != FunctionKind::ModuleLoop;
+        let state = &mut self.cx.places[place.index()];
+        self.cx.lattice.changed |= !state.written || (by_function && !state.written_by_function);
+        state.written = true;
+        state.written_by_function |= by_function;
+        let value = self.widen(value, &self.cx.place_type(place));
+        self.push(Op::StorePlace(place), &[value], None, None);
+        self.env.remove(&self.memory_of(place));
+        self.has_effect = true;
+        self.none()
+    }
+
+    pub(super) fn load_cell(&mut self, cell: Value) -> Step {
+        self.dispatch(cell, &mut |b, cell| {
+            let value = match b.atom(cell) {
+                Atom::Heap(_) => b.load_field(cell, CONTENTS),
+                Atom::Struct(StructKind::FixedCell, _) => b.part(cell, 0),
+                _ => return b.raises(),
+            };
+            b.expect(value, |atom| *atom != Atom::Absent)
+        })
+    }
+
+    pub(super) fn store_cell(&mut self, cell: Value, value: Value) -> Step {
+        if self.ty(cell).single().and_then(Atom::heap).is_none() {
+            return Err(Stop::Unsupported);
+        }
+        self.store_field(cell, CONTENTS, value);
+        Ok(self.none())
+    }
+}

@@ -1,0 +1,208 @@
+//! The state that all functions of a region share: templates, places and allocation sites.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, Symbol, SymbolId, World};
+use frazil_flow::{Point, Reg};
+use frazil_ir::{Function, FunctionId, HeapId, HeapKind, PlaceId, Type, TypeNames};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::builder::Builder;
+use crate::lattice::Lattice;
+use crate::observe::Sighting;
+
+/// Past this many templates of one function, further argument types share the last.
+const MOST_TEMPLATES: usize = 48;
+/// The library's helpers are called with many types, and from inside each other without recursing.
+const MOST_LIBRARY_TEMPLATES: usize = 400;
+const DEEPEST_LIBRARY_NESTING: usize = 6;
+
+pub struct Inference<'w> {
+    pub world: &'w mut dyn World,
+    pub facts: &'w Facts,
+    pub lattice: Lattice,
+    pub templates: Vec<Template>,
+    by_signature: IndexMap<(CodeId, Entry, Vec<Type>), FunctionId>,
+    /// The templates that are being specialized, outermost first.
+    stack: Vec<FunctionId>,
+    pub round: u32,
+    pub places: IndexMap<Place, PlaceState>,
+    sites: FxHashMap<(FunctionId, Point, HeapKind), HeapId>,
+    pub classes: FxHashMap<SymbolId, HeapId>,
+    pub observed: FxHashMap<Live, HeapId>,
+    pub witnesses: FxHashMap<HeapId, Vec<Live>>,
+    pub sightings: Vec<Sighting>,
+    pub next_field_rank: u32,
+    pub compares_float_identity: bool,
+    /// Some call out may change any global.
+    pub reaches_anything: bool,
+}
+
+pub struct PlaceState {
+    pub ty: Type,
+    pub written: bool,
+    /// As opposed to by a module's own loop.
+    pub written_by_function: bool,
+}
+
+/// Where a template starts to run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    /// Its parameters are the function's, then its cells.
+    Call,
+    /// Its parameter is a generator, and its result the next item.
+    Resume,
+    /// The region's root, with these registers as its parameters.
+    Root { loop_index: Option<u32>, inputs: Vec<Reg> },
+}
+
+/// One function, specialized for one tuple of argument types.
+pub struct Template {
+    pub code: CodeId,
+    pub entry: Entry,
+    pub params: Vec<Type>,
+    pub result: Type,
+    /// Which of `False` and `True` it can return.
+    pub returns_bool: [bool; 2],
+    pub loops: BTreeMap<u32, LoopTypes>,
+    pub round: u32,
+    pub specialized: Option<Specialized>,
+}
+
+#[derive(Clone, Default)]
+pub struct LoopTypes {
+    /// The registers that change from one iteration to the next.
+    pub carried: BTreeMap<Reg, Type>,
+    /// Remembered globals that some iteration forgets.
+    pub forgotten: BTreeSet<Reg>,
+}
+
+pub struct Specialized {
+    pub function: Function,
+    pub reached: Vec<u32>,
+    pub remarks: Vec<Remark>,
+    pub refusal: Option<Refusal>,
+}
+
+impl<'w> Inference<'w> {
+    pub fn new(world: &'w mut dyn World, facts: &'w Facts) -> Self {
+        Self {
+            world,
+            facts,
+            lattice: Lattice::new(),
+            templates: Vec::new(),
+            by_signature: IndexMap::new(),
+            stack: Vec::new(),
+            round: 0,
+            places: IndexMap::new(),
+            sites: FxHashMap::default(),
+            classes: FxHashMap::default(),
+            observed: FxHashMap::default(),
+            witnesses: FxHashMap::default(),
+            sightings: Vec::new(),
+            next_field_rank: 0,
+            compares_float_identity: false,
+            reaches_anything: false,
+        }
+    }
+
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.world.symbols()[id.index()]
+    }
+
+    pub fn type_name(&self, ty: &Type) -> String {
+        TypeNames { heap: &self.lattice.heap, symbols: self.world.symbols(), codes: self.world.codes() }.of(ty)
+    }
+
+    pub fn place_type(&self, place: PlaceId) -> Type {
+        self.lattice.resolve(&self.places[place.index()].ty)
+    }
+
+    pub fn site(&mut self, template: FunctionId, point: Point, kind: HeapKind) -> HeapId {
+        let lattice = &mut self.lattice;
+        let id = *self.sites.entry((template, point, kind.clone())).or_insert_with(|| lattice.add(kind));
+        lattice.find(id)
+    }
+
+    pub fn is_library(&self, code: CodeId) -> bool {
+        let globals = self.symbol(self.world.codes()[code.index()].globals);
+        matches!(globals, Symbol::Namespace(name) if name.starts_with("frazil._library"))
+    }
+
+    /// Specializes everything that the root reaches once more, and says whether any type grew.
+    pub fn run_round(&mut self) -> bool {
+        self.round += 1;
+        self.lattice.changed = false;
+        for ((code, entry, params), id) in std::mem::take(&mut self.by_signature) {
+            let params = params.iter().map(|ty| self.lattice.resolve(ty)).collect();
+            self.by_signature.entry((code, entry, params)).or_insert(id);
+        }
+        self.specialize(FunctionId(0));
+        self.lattice.changed
+    }
+
+    pub fn add_template(&mut self, code: CodeId, entry: Entry, params: Vec<Type>) -> FunctionId {
+        self.templates.push(Template {
+            code,
+            entry,
+            params,
+            result: Type::never(),
+            returns_bool: [false; 2],
+            loops: BTreeMap::new(),
+            round: 0,
+            specialized: None,
+        });
+        FunctionId::new(self.templates.len() - 1)
+    }
+
+    /// The template for a call with these types, specialized as far as this round can tell.
+    pub fn template(&mut self, code: CodeId, entry: Entry, args: &[Type]) -> FunctionId {
+        let args: Vec<Type> = args.iter().map(|ty| self.lattice.resolve(ty)).collect();
+        let signature = (code, entry.clone(), args.clone());
+        let id = self.by_signature.get(&signature).copied().unwrap_or_else(|| {
+            let id = match self.template_to_share(code, &entry) {
+                Some(shared) => {
+                    let mut params = self.templates[shared.index()].params.clone();
+                    for (param, arg) in params.iter_mut().zip(&args) {
+                        self.lattice.changed |= self.lattice.grow(param, arg);
+                    }
+                    self.templates[shared.index()].params = params;
+                    shared
+                }
+                None => self.add_template(code, entry, args),
+            };
+            self.by_signature.insert(signature, id);
+            id
+        });
+        self.specialize(id);
+        id
+    }
+
+    /// A recursive call shares its caller's template, since each level could bring new allocation sites.
+    fn template_to_share(&self, code: CodeId, entry: &Entry) -> Option<FunctionId> {
+        let matches = |id: &FunctionId| {
+            let template = &self.templates[id.index()];
+            template.code == code && template.entry == *entry
+        };
+        let (nesting, most) =
+            if self.is_library(code) { (DEEPEST_LIBRARY_NESTING, MOST_LIBRARY_TEMPLATES) } else { (0, MOST_TEMPLATES) };
+        let running = self.stack.iter().copied().filter(matches).nth(nesting);
+        running.or_else(|| (0..self.templates.len()).map(FunctionId::new).filter(matches).nth(most))
+    }
+
+    fn specialize(&mut self, id: FunctionId) {
+        if std::mem::replace(&mut self.templates[id.index()].round, self.round) == self.round {
+            return;
+        }
+        self.stack.push(id);
+        // Until the types that its loops carry settle.
+        let specialized = loop {
+            if let Some(specialized) = Builder::new(self, id).run() {
+                break specialized;
+            }
+        };
+        self.templates[id.index()].specialized = Some(specialized);
+        self.stack.pop();
+    }
+}

@@ -1,0 +1,214 @@
+//! Gives types to live objects. Containers are typed by access path; an instance's attributes are
+//! looked at only when the code asks for them.
+
+use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, Symbol, SymbolId, View};
+use frazil_flow::Name;
+use frazil_ir::{Atom, CONTENTS, Field, HeapId, HeapKind, PlaceId, Type};
+
+use crate::inference::{Inference, PlaceState};
+
+/// How many instances of one class are looked at. One that differs from them all will not fit.
+const MOST_WITNESSES: usize = 20_000;
+
+/// A live value that a field must be able to hold.
+pub struct Sighting {
+    heap: HeapId,
+    field: usize,
+    value: Live,
+}
+
+impl Inference<'_> {
+    pub fn observe(&mut self, object: Live) -> Type {
+        let ty = self.type_of(object);
+        self.absorb_sightings();
+        self.lattice.resolve(&ty)
+    }
+
+    pub fn observe_iterator(&mut self, iterator: Live) -> Type {
+        let ty = self.iterator_type(iterator);
+        self.absorb_sightings();
+        self.lattice.resolve(&ty)
+    }
+
+    fn iterator_type(&mut self, iterator: Live) -> Type {
+        match self.world.view_iterator(iterator) {
+            View::Struct(kind, parts) => {
+                Atom::structure(kind, parts.into_iter().map(|part| self.iterator_type(part))).into()
+            }
+            _ => self.type_of(iterator),
+        }
+    }
+
+    /// Works from a list, since live data can be nested far deeper than the stack allows.
+    fn absorb_sightings(&mut self) {
+        while let Some(Sighting { heap, field, value }) = self.sightings.pop() {
+            let ty = self.type_of(value);
+            self.lattice.grow_field(heap, field, &ty);
+        }
+    }
+
+    fn type_of(&mut self, object: Live) -> Type {
+        if let Some(heap) = self.observed.get(&object) {
+            return Atom::Heap(self.lattice.find(*heap)).into();
+        }
+        let atom = match self.world.view(object) {
+            View::None => Atom::None,
+            View::Bool => Atom::Bool,
+            View::Int(width) => Atom::Int(width),
+            View::Float => Atom::Float,
+            View::Str => Atom::Str,
+            View::Bytes => Atom::Bytes,
+            View::Buffer(buffer) => Atom::Buffer(buffer),
+            View::Object => Atom::Object,
+            View::Watched => return Type::never(),
+            View::Symbol(symbol) => Atom::Symbol(symbol),
+            View::Struct(kind, parts) => {
+                let fields: Vec<Type> = parts.into_iter().map(|part| self.type_of(part)).collect();
+                if fields.iter().any(Type::is_never) {
+                    return Type::never();
+                }
+                return self.lattice.join(&Type::never(), &Atom::structure(kind, fields).into());
+            }
+            View::LongTuple => self.container(object, HeapKind::Tuple),
+            View::List(class) => self.container(object, HeapKind::List(class)),
+            View::Dict => self.container(object, HeapKind::Dict),
+            View::Set => self.container(object, HeapKind::Set),
+            View::Instance(class) => self.instance(object, class),
+            View::Cell(value) => {
+                let cell = self.record(object, HeapKind::Cell, value.into_iter().collect());
+                if value.is_none() {
+                    self.lattice.grow_field(cell, CONTENTS, &Atom::Absent.into());
+                }
+                Atom::Heap(cell)
+            }
+            View::Closure { code, cells, defaults } => {
+                let kind = HeapKind::Closure {
+                    code,
+                    cells: cells.len(),
+                    defaults: defaults.len(),
+                    keyword_defaults: Vec::new(),
+                    annotations: Vec::new(),
+                };
+                Atom::Heap(self.record(object, kind, [cells, defaults].concat()))
+            }
+        };
+        atom.into()
+    }
+
+    fn container(&mut self, object: Live, kind: HeapKind) -> Atom {
+        let items = self.world.items(object);
+        Atom::Heap(self.record(object, kind, items))
+    }
+
+    /// A site for one object, whose `values` are dealt to its fields in turn.
+    fn record(&mut self, object: Live, kind: HeapKind, values: Vec<Live>) -> HeapId {
+        let heap = self.lattice.add(kind);
+        self.observed.insert(object, heap);
+        let fields = (0..self.lattice.get(heap).fields.len()).cycle();
+        self.sightings.extend(values.into_iter().zip(fields).map(|(value, field)| Sighting { heap, field, value }));
+        heap
+    }
+
+    fn instance(&mut self, object: Live, class: SymbolId) -> Atom {
+        let heap = self.class_heap(class);
+        self.observed.insert(object, heap);
+        let witnesses = self.witnesses.entry(heap).or_default();
+        if witnesses.len() < MOST_WITNESSES {
+            witnesses.push(object);
+            for field in 0..self.lattice.get(heap).fields.len() {
+                self.look_at_attribute(object, heap, field);
+            }
+        }
+        Atom::Heap(heap)
+    }
+
+    fn look_at_attribute(&mut self, object: Live, heap: HeapId, field: usize) {
+        let name = self.lattice.get(heap).fields[field].name.clone();
+        match self.world.attribute(object, &name) {
+            Some(value) => self.sightings.push(Sighting { heap, field, value }),
+            None => self.lattice.field_mut(heap, field).may_be_missing |= &*name != ORIGINAL,
+        }
+    }
+
+    /// The one layout of a class's instances.
+    pub fn class_heap(&mut self, class: SymbolId) -> HeapId {
+        if let Some(heap) = self.classes.get(&class) {
+            return *heap;
+        }
+        let heap = self.lattice.add(HeapKind::Instance(class));
+        self.classes.insert(class, heap);
+        if matches!(self.symbol(class), Symbol::Class(class) if class.base == Some(Base::Random)) {
+            let original = Field { ty: Atom::Object.into(), ..Field::new(ORIGINAL.into()) };
+            self.lattice.heap[heap.index()].fields.push(original);
+        }
+        heap
+    }
+
+    /// The index of an instance's field, which is added if the code has not asked for it before.
+    pub fn demand_field(&mut self, heap: HeapId, name: &Name) -> usize {
+        if let Some(index) = self.lattice.get(heap).field_index(name) {
+            return index;
+        }
+        let fields = &mut self.lattice.heap[heap.index()].fields;
+        let index = fields.len();
+        fields.push(Field::new(name.clone()));
+        for witness in self.witnesses.get(&heap).cloned().unwrap_or_default() {
+            self.look_at_attribute(witness, heap, index);
+        }
+        self.absorb_sightings();
+        let seen = self.lattice.field_type(heap, index);
+        if !seen.is_never() {
+            let ty = self.with_earlier_misfits(name, seen);
+            self.lattice.field_mut(heap, index).may_be_missing |= ty.has(&Atom::Absent);
+            self.lattice.grow_field(heap, index, &ty.without(&Atom::Absent));
+        }
+        index
+    }
+
+    pub fn demand_place(&mut self, place: Place) -> PlaceId {
+        if let Some(index) = self.places.get_index_of(&place) {
+            return PlaceId::new(index);
+        }
+        let mut ty = self.world.place(&place).map_or(Atom::Absent.into(), |value| self.observe(value));
+        if let Place::Global(_, name) | Place::ClassAttribute(_, name) = &place
+            && !ty.is(&Atom::Absent)
+        {
+            ty = self.with_earlier_misfits(name, ty);
+        }
+        PlaceId::new(self.places.insert_full(place, PlaceState { ty, written: false, written_by_function: false }).0)
+    }
+
+    /// Adds the scalars that have failed to fit under this name, to it or to what it contains.
+    pub fn with_earlier_misfits(&mut self, name: &str, mut ty: Type) -> Type {
+        for scalar in self.facts.scalars.get(name).into_iter().flatten() {
+            let atom = match scalar {
+                Scalar::Absent => Atom::Absent,
+                Scalar::None => Atom::None,
+                Scalar::Bool => Atom::Bool,
+                Scalar::Int(width) => Atom::Int(*width),
+                Scalar::Float => Atom::Float,
+                Scalar::Str => Atom::Str,
+            };
+            match self.innermost_container(&ty).filter(|_| atom != Atom::Absent) {
+                Some((heap, field)) => {
+                    self.lattice.grow_field(heap, field, &atom.clone().into());
+                    if atom == Atom::None {
+                        self.lattice.grow(&mut ty, &atom.into());
+                    }
+                }
+                None => _ = self.lattice.grow(&mut ty, &atom.into()),
+            }
+        }
+        ty
+    }
+
+    fn innermost_container(&self, ty: &Type) -> Option<(HeapId, usize)> {
+        let outermost = |ty: &Type| {
+            let is_container = |heap: &HeapId| self.lattice.get(*heap).is_sequence() || *self.lattice.kind(*heap) == HeapKind::Dict;
+            ty.heaps().find(is_container).map(|heap| (heap, self.lattice.get(heap).fields.len() - 1))
+        };
+        let inner = |(heap, field): &(HeapId, usize)| outermost(&self.lattice.field_type(*heap, *field));
+        // A list may contain itself.
+        std::iter::successors(outermost(ty), inner).take(4).last()
+    }
+}

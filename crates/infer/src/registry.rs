@@ -1,0 +1,130 @@
+//! What is known about built-in functions and methods, by their dotted names.
+
+use frazil_abi::{Buffer, Reach};
+use frazil_ir::{Primitive, primitives as p};
+
+/// The built-in types that `isinstance` and attribute access know.
+pub const TYPES: &[&str] = &[
+    "builtins.object", "builtins.bool", "builtins.int", "builtins.float", "builtins.complex", "builtins.str",
+    "builtins.bytes", "builtins.bytearray", "builtins.tuple", "builtins.list", "builtins.dict", "builtins.set",
+    "builtins.frozenset", "builtins.range", "builtins.slice", "array.array",
+];
+
+/// Attributes of built-in types that take no receiver.
+pub const STATIC_METHODS: &[&str] = &[
+    "builtins.dict.fromkeys", "builtins.int.from_bytes", "builtins.float.fromhex", "builtins.bytes.fromhex",
+    "builtins.str.maketrans",
+];
+
+/// The functions of `math` that are one primitive on floats, with their number of arguments.
+static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[
+    ("sqrt", 1, &p::SQRT), ("cbrt", 1, &p::CBRT), ("fabs", 1, &p::FLOAT_ABSOLUTE),
+    ("sin", 1, &p::SIN), ("cos", 1, &p::COS), ("tan", 1, &p::TAN),
+    ("asin", 1, &p::ASIN), ("acos", 1, &p::ACOS), ("atan", 1, &p::ATAN),
+    ("sinh", 1, &p::SINH), ("cosh", 1, &p::COSH), ("tanh", 1, &p::TANH),
+    ("asinh", 1, &p::ASINH), ("acosh", 1, &p::ACOSH), ("atanh", 1, &p::ATANH),
+    ("exp", 1, &p::EXP), ("exp2", 1, &p::EXP2), ("expm1", 1, &p::EXPM1),
+    ("log", 1, &p::LOG), ("log2", 1, &p::LOG2), ("log10", 1, &p::LOG10), ("log1p", 1, &p::LOG1P),
+    ("erf", 1, &p::ERF), ("erfc", 1, &p::ERFC), ("radians", 1, &p::RADIANS), ("degrees", 1, &p::DEGREES),
+    ("isnan", 1, &p::ISNAN), ("isinf", 1, &p::ISINF), ("isfinite", 1, &p::ISFINITE),
+    ("atan2", 2, &p::ATAN2), ("pow", 2, &p::POW), ("fmod", 2, &p::FMOD), ("copysign", 2, &p::COPYSIGN),
+];
+
+pub fn float_function(name: &str, arguments: usize) -> Option<&'static Primitive> {
+    let name = name.strip_prefix("math.")?;
+    FLOAT_FUNCTIONS.iter().find(|row| (row.0, row.1) == (name, arguments)).map(|row| row.2)
+}
+
+/// The function of `frazil._library` that stands for a built-in with this many positional arguments.
+pub fn library_function(name: &str, arguments: usize) -> Option<&'static str> {
+    Some(match (name.strip_prefix("builtins.").unwrap_or(name), arguments) {
+        ("sum", _) => "plain_sum",
+        ("min", 1) => "least",
+        ("min", _) => "least_argument",
+        ("max", 1) => "greatest",
+        ("max", _) => "greatest_argument",
+        ("any", _) => "any_true",
+        ("all", _) => "all_true",
+        ("sorted", _) => "sorted_list",
+        ("map", 2) => "map_one",
+        ("map", 3) => "map_two",
+        ("filter", _) => "filter_items",
+        ("dict" | "dict.copy", 1) => "dict_from",
+        ("dict.fromkeys", _) => "dict_from_keys",
+        ("dict.setdefault", _) => "dict_setdefault",
+        ("dict.pop", _) => "dict_pop",
+        ("dict.update", 2) => "dict_update",
+        ("list.sort", _) => "list_sort",
+        ("list.reverse", _) => "list_reverse",
+        ("list.remove", _) => "list_remove",
+        ("list.index" | "tuple.index", 2) => "sequence_index",
+        ("list.count" | "tuple.count", _) => "sequence_count",
+        ("_heapq.heappush", _) => "heap_push",
+        ("_heapq.heappop", _) => "heap_pop",
+        ("_bisect.bisect_left", 2) => "bisect_left",
+        ("_bisect.bisect_right", 2) => "bisect_right",
+        _ => return None,
+    })
+}
+
+/// What a call out is expected to give. A guard catches anything else.
+#[derive(Clone, Copy)]
+pub enum Returns {
+    /// Only watching it can tell.
+    Unknown,
+    None,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Bytes,
+    Buffer(Buffer),
+    Object,
+    /// A list of strings.
+    Strings,
+    ThreeStrings,
+}
+
+/// The result of a function that CPython runs, and what it can reach when its arguments are plain data.
+pub fn description(name: &str) -> Option<(Returns, Reach)> {
+    let name = name.strip_prefix("builtins.").unwrap_or(name);
+    let returns = match name.rsplit_once('.').unwrap_or(("", name)) {
+        ("", "print") => return Some((Returns::None, Reach::Anything)),
+        ("", "open") => return Some((Returns::Object, Reach::Anything)),
+        ("", "hasattr" | "isinstance" | "issubclass" | "callable") => return Some((Returns::Bool, Reach::Anything)),
+        ("", "str" | "repr" | "ascii" | "format" | "chr" | "hex" | "oct" | "bin") => Returns::Str,
+        ("", "int" | "len" | "ord" | "hash") => Returns::Int,
+        ("", "float") => Returns::Float,
+        ("", "bytes") => Returns::Bytes,
+        ("", "bytearray") => Returns::Buffer(Buffer::ByteArray),
+        ("", "complex") => Returns::Object,
+        ("", "round" | "pow") => Returns::Unknown,
+        ("str", method) => str_method(method),
+        ("time", "time" | "perf_counter" | "monotonic" | "process_time") => Returns::Float,
+        ("time", "time_ns" | "perf_counter_ns" | "monotonic_ns" | "process_time_ns") => Returns::Int,
+        ("math", "isclose") | ("float", "is_integer") => Returns::Bool,
+        ("math", "factorial" | "comb" | "perm" | "gcd" | "lcm" | "isqrt" | "floor" | "ceil" | "trunc") => Returns::Int,
+        ("math", "hypot" | "dist" | "fsum" | "gamma" | "lgamma" | "ldexp" | "remainder" | "nextafter" | "ulp") => Returns::Float,
+        ("int", "to_bytes") | ("array.array", "tobytes") | ("bytes", "join") => Returns::Bytes,
+        ("int", "from_bytes" | "bit_count") => Returns::Int,
+        ("bytes" | "bytearray", "decode" | "hex") => Returns::Str,
+        ("bytes" | "bytearray" | "array.array", "count" | "index" | "find") => Returns::Int,
+        ("math" | "int" | "float" | "bytes" | "bytearray", _) => Returns::Unknown,
+        ("array.array", "append" | "extend" | "pop" | "insert" | "reverse" | "tolist" | "frombytes") => Returns::Unknown,
+        _ => return None,
+    };
+    Some((returns, Reach::Operands))
+}
+
+fn str_method(method: &str) -> Returns {
+    match method {
+        "count" | "find" | "rfind" | "index" | "rindex" => Returns::Int,
+        "startswith" | "endswith" => Returns::Bool,
+        _ if method.starts_with("is") => Returns::Bool,
+        "split" | "rsplit" | "splitlines" => Returns::Strings,
+        "partition" | "rpartition" => Returns::ThreeStrings,
+        "encode" => Returns::Bytes,
+        "maketrans" => Returns::Unknown,
+        _ => Returns::Str,
+    }
+}

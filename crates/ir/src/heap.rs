@@ -1,0 +1,95 @@
+//! The kinds of native heap object in a region, and what they hold.
+
+use frazil_abi::{CodeId, SymbolId, index_type};
+use frazil_flow::Name;
+
+use crate::Type;
+
+index_type!(
+    /// A class, or a set of allocation sites whose objects meet in some variable.
+    HeapId
+);
+
+/// Sites of one kind are merged when they meet; different kinds make a union.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum HeapKind {
+    List(Option<SymbolId>),
+    /// A tuple whose length is not part of its type.
+    Tuple,
+    Dict,
+    Set,
+    Instance(SymbolId),
+    Cell,
+    /// The fields are the cells, the defaults, the keyword defaults and the annotations.
+    Closure { code: CodeId, cells: usize, defaults: usize, keyword_defaults: Vec<Name>, annotations: Vec<Name> },
+    Generator(CodeId),
+    Iterator,
+}
+
+#[derive(Clone, Debug)]
+pub struct HeapType {
+    pub kind: HeapKind,
+    /// A container has one field for its items or keys, and a dict a second for its values.
+    pub fields: Vec<Field>,
+}
+
+/// The field that holds a container's items or keys, a cell's value or an iterator's state.
+pub const CONTENTS: usize = 0;
+pub const DICT_VALUES: usize = 1;
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// Instances name their fields; the others' are named by position.
+    pub name: Name,
+    pub ty: Type,
+    /// An object from CPython may lack it.
+    pub may_be_missing: bool,
+    /// Every object that can be read through an alias has it.
+    pub required: bool,
+    /// Orders the fields as constructors first set them, which is the order of `__dict__`.
+    pub rank: u32,
+}
+
+impl Field {
+    pub fn new(name: Name) -> Self {
+        Self { name, ty: Type::never(), may_be_missing: false, required: false, rank: u32::MAX }
+    }
+
+    pub fn positional_name(index: usize) -> Name {
+        index.to_string().into()
+    }
+}
+
+impl HeapType {
+    pub fn new(kind: HeapKind) -> Self {
+        let count = match &kind {
+            HeapKind::Instance(_) => 0,
+            HeapKind::Dict => 2,
+            HeapKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
+                cells + defaults + keyword_defaults.len() + annotations.len()
+            }
+            _ => 1,
+        };
+        Self { kind, fields: (0..count).map(|index| Field::new(Field::positional_name(index))).collect() }
+    }
+
+    pub fn field_index(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| *field.name == *name)
+    }
+
+    pub fn field(&self, name: &str) -> &Field {
+        &self.fields[self.field_index(name).expect("inference adds every field that the code uses")]
+    }
+
+    pub fn contents(&self) -> &Type {
+        &self.fields[CONTENTS].ty
+    }
+
+    pub fn is_instance(&self) -> bool {
+        matches!(self.kind, HeapKind::Instance(_))
+    }
+
+    pub fn is_sequence(&self) -> bool {
+        matches!(self.kind, HeapKind::List(_) | HeapKind::Tuple)
+    }
+}

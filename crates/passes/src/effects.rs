@@ -1,0 +1,66 @@
+//! What each function may change, counting the functions that it calls.
+
+use std::collections::BTreeSet;
+
+use frazil_abi::Reach;
+use frazil_flow::Name;
+use frazil_ir::{Effect, Function, HeapId, Inst, Op, PlaceId, Program, Yields, primitives as p};
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    Field(HeapId, Name),
+    Items(HeapId),
+    Length(HeapId),
+    Place(PlaceId),
+    /// CPython ran code that could reach anything.
+    Everything,
+}
+
+/// Where the result of an instruction is held, if it is a load.
+pub fn loaded_from(function: &Function, inst: &Inst) -> Option<Vec<Location>> {
+    let heaps = || function.ty(inst.args[0]).heaps();
+    match &inst.op {
+        Op::LoadField(name) => Some(heaps().map(|heap| Location::Field(heap, name.clone())).collect()),
+        Op::LoadPlace(place) => Some(vec![Location::Place(*place)]),
+        Op::Primitive(primitive) if primitive.result == Yields::Item => Some(heaps().map(Location::Items).collect()),
+        _ => None,
+    }
+}
+
+/// The locations whose old contents each function may lose.
+pub struct Effects(Vec<BTreeSet<Location>>);
+
+impl Effects {
+    pub fn of(program: &Program) -> Self {
+        let mut effects = Self(vec![BTreeSet::new(); program.functions.len()]);
+        loop {
+            let of_function = |function: &Function| function.insts().flat_map(|inst| effects.overwritten_by(function, inst)).collect();
+            let next: Vec<BTreeSet<Location>> = program.functions.iter().map(of_function).collect();
+            if next == effects.0 {
+                return effects;
+            }
+            effects.0 = next;
+        }
+    }
+
+    pub fn may_change(&self, function: usize, location: &Location) -> bool {
+        self.0[function].contains(location) || self.0[function].contains(&Location::Everything)
+    }
+
+    pub fn overwritten_by(&self, function: &Function, inst: &Inst) -> Vec<Location> {
+        let heaps = || function.ty(inst.args[0]).heaps();
+        match &inst.op {
+            Op::StoreField(name) | Op::TakeField(name) => heaps().map(|heap| Location::Field(heap, name.clone())).collect(),
+            Op::StorePlace(place) => vec![Location::Place(*place)],
+            Op::Primitive(primitive) if **primitive == p::LIST_SET => heaps().map(Location::Items).collect(),
+            Op::Primitive(primitive) => match primitive.effect {
+                Effect::None => Vec::new(),
+                Effect::Changes => heaps().map(Location::Length).collect(),
+                Effect::Drops => heaps().flat_map(|heap| [Location::Items(heap), Location::Length(heap)]).collect(),
+            },
+            Op::Call(callee) => self.0[callee.index()].iter().cloned().collect(),
+            Op::CallOut { reach: Reach::Anything, .. } => vec![Location::Everything],
+            _ => Vec::new(),
+        }
+    }
+}

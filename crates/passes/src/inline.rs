@@ -1,0 +1,102 @@
+//! Copies small functions into their callers, callees first.
+//!
+//! An exit in the copy saves the callee's frames and then the caller's, just as unwinding would have.
+//! Inlining is what lets the later passes see that `Vector(x, y).dot(v)` needs no object.
+
+use frazil_ir::{BlockId, CallGraph, End, Function, FunctionId, Guard, Op, Program, StateId, Value};
+
+use crate::simplify::simplify;
+
+/// Sizes count the instructions that become machine code.
+const SMALL: usize = 48;
+/// Constructors and functions with one caller gain more and cost less.
+const MODERATE: usize = 200;
+const SMALL_RECURSION: usize = 24;
+const LARGEST_CALLER: usize = 1500;
+
+pub fn run(program: &mut Program) {
+    let graph = CallGraph::of(program);
+    let mut callers = vec![0; program.functions.len()];
+    for callee in program.functions.iter().flat_map(Function::callees) {
+        callers[callee.index()] += 1;
+    }
+    program.functions.iter_mut().for_each(simplify);
+    for &id in &graph.bottom_up {
+        let mut caller = program.functions[id.index()].clone();
+        let mut budget = LARGEST_CALLER.saturating_sub(size(&caller));
+        // Last first, so that splitting a block moves no call that is still to be looked at.
+        for (block, index, callee_id) in call_sites(&caller).into_iter().rev() {
+            let callee = &program.functions[callee_id.index()];
+            let limit = match callee_id {
+                _ if callee_id == id => SMALL_RECURSION,
+                _ if callee.callees().any(|inner| inner == callee_id) => 0,
+                _ if callers[callee_id.index()] == 1 || callee.name.ends_with("__init__") => MODERATE,
+                _ => SMALL,
+            };
+            if size(callee) <= limit.min(budget) {
+                budget -= size(callee);
+                splice(&mut caller, block, index, callee);
+            }
+        }
+        simplify(&mut caller);
+        program.functions[id.index()] = caller;
+    }
+    drop_uncalled(program);
+}
+
+fn size(function: &Function) -> usize {
+    let is_free = |op: &Op| matches!(op, Op::Const(_) | Op::Unit | Op::Pack | Op::Extract(_) | Op::Narrow | Op::Widen);
+    function.insts().filter(|inst| !is_free(&inst.op)).count()
+}
+
+fn call_sites(function: &Function) -> Vec<(BlockId, usize, FunctionId)> {
+    let mut sites = Vec::new();
+    for (block, contents) in function.blocks.iter().enumerate() {
+        for (index, inst) in contents.insts.iter().enumerate() {
+            if let Op::Call(callee) = inst.op {
+                sites.push((BlockId::new(block), index, callee));
+            }
+        }
+    }
+    sites
+}
+
+fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function) {
+    let after = caller.add_block();
+    let rest = caller.block_mut(block).insts.split_off(index + 1);
+    let call = caller.block_mut(block).insts.pop().expect("the call is there");
+    let (first_value, first_block, first_state) = (caller.values.len(), caller.blocks.len(), caller.states.len());
+    let end = std::mem::replace(&mut caller.block_mut(block).end, End::Jump(BlockId::new(first_block), call.args));
+    *caller.block_mut(after) = frazil_ir::Block { params: call.dst.into_iter().collect(), insts: rest, end };
+
+    let mut copy = callee.clone();
+    let renumber = |value: &mut Value| *value = Value::new(value.index() + first_value);
+    copy.for_each_use(renumber);
+    for block in &mut copy.blocks {
+        block.params.iter_mut().chain(block.insts.iter_mut().filter_map(|inst| inst.dst.as_mut())).for_each(renumber);
+        block.end.for_each_target(|target| *target = BlockId::new(target.index() + first_block));
+        block.guards_mut().for_each(|guard: &mut Guard| guard.state = StateId::new(guard.state.index() + first_state));
+        if let End::Return(result) = block.end {
+            block.end = End::Jump(after, vec![result]);
+        }
+    }
+    let outer_frames = caller.state(call.guard.as_ref().expect("a call has a guard")).frames.clone();
+    for state in &mut copy.states {
+        state.frames.extend(outer_frames.iter().cloned());
+    }
+    caller.values.append(&mut copy.values);
+    caller.blocks.append(&mut copy.blocks);
+    caller.states.append(&mut copy.states);
+}
+
+fn drop_uncalled(program: &mut Program) {
+    let mut used = CallGraph::of(program).bottom_up;
+    used.sort();
+    let mut ids = (0..).map(FunctionId);
+    program.functions.retain(|_| ids.next().is_some_and(|id| used.contains(&id)));
+    for inst in program.functions.iter_mut().flat_map(|function| &mut function.blocks).flat_map(|block| &mut block.insts) {
+        if let Op::Call(callee) = &mut inst.op {
+            *callee = FunctionId::new(used.binary_search(callee).expect("it is called"));
+        }
+    }
+}

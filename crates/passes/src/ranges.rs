@@ -1,0 +1,279 @@
+//! Bounds each 64-bit integer, and drops the checks that the bounds make needless: the overflow check
+//! of `i + 1` and the index check of `xs[i]` in `for i in range(len(xs))`.
+//!
+//! A bound comes from a value's definition and from the comparisons that dominate its use. An index
+//! check goes only if nothing in the function can resize the list. It does not follow values through
+//! memory or calls.
+
+use std::rc::Rc;
+
+use frazil_flow::Const;
+use frazil_ir::{BlockId, Dominators, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p};
+use rustc_hash::FxHashMap;
+
+use crate::effects::{Effects, Location};
+use crate::simplify::{simplify, substitute};
+
+/// A parameter's bound may move this often before it is given up.
+const PATIENCE: u8 = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Range {
+    low: i128,
+    high: i128,
+}
+
+const ANY: Range = Range { low: i64::MIN as i128, high: i64::MAX as i128 };
+const LENGTH: Range = Range { low: 0, high: 1 << 48 };
+const RANGE_BOUND: Range = Range { low: 1 - (1 << 61), high: (1 << 61) - 1 };
+
+impl Range {
+    fn spanning(values: [i128; 4]) -> Self {
+        Self { low: values.into_iter().fold(i128::MAX, i128::min), high: values.into_iter().fold(i128::MIN, i128::max) }
+    }
+
+    fn is_within(self, other: Self) -> bool {
+        self.low >= other.low && self.high <= other.high
+    }
+
+    fn clamped(self, to: Self) -> Self {
+        Self { low: self.low.clamp(to.low, to.high), high: self.high.clamp(to.low, to.high) }
+    }
+}
+
+/// `low + gap <= high`, and the facts that held before it.
+struct Fact {
+    low: Value,
+    high: Value,
+    gap: i128,
+    earlier: Facts,
+}
+
+type Facts = Option<Rc<Fact>>;
+
+fn each(facts: &Facts) -> impl Iterator<Item = &Fact> {
+    std::iter::successors(facts.as_deref(), |fact| fact.earlier.as_deref())
+}
+
+pub fn run(program: &mut Program) {
+    let effects = Effects::of(program);
+    for (index, function) in program.functions.iter_mut().enumerate() {
+        simplify(function);
+        let original = function.clone();
+        let mut analysis = Analysis::new(&original);
+        while analysis.visit(|_, _, _, _| {}) {}
+        let mut replacements = FxHashMap::default();
+        analysis.visit(|analysis, facts, block, position| {
+            let inst = &mut function.block_mut(block).insts[position];
+            let is_stable = |list: Value| original.ty(list).heaps().all(|heap| !effects.may_change(index, &Location::Length(heap)));
+            if analysis.is_identity(inst, facts, is_stable) {
+                replacements.extend(inst.dst.map(|dst| (dst, inst.args[0])));
+            } else if let Some(cheaper) = analysis.cheaper(inst, facts) {
+                inst.guard = inst.guard.take().filter(|_| matches!(cheaper, Op::Primitive(primitive) if primitive.fails.is_some()));
+                inst.op = cheaper;
+            }
+        });
+        for block in &mut function.blocks {
+            block.insts.retain(|inst| !inst.dst.is_some_and(|dst| replacements.contains_key(&dst)));
+        }
+        substitute(function, &replacements);
+    }
+}
+
+struct Analysis<'a> {
+    function: &'a Function,
+    definitions: Vec<Option<&'a Inst>>,
+    dominators: Dominators,
+    /// Nothing until a path to the definition has been seen.
+    ranges: Vec<Option<Range>>,
+    moves: Vec<u8>,
+}
+
+impl<'a> Analysis<'a> {
+    fn new(function: &'a Function) -> Self {
+        let count = function.values.len();
+        Self { function, definitions: function.definitions(), dominators: Dominators::of(function), ranges: vec![None; count], moves: vec![0; count] }
+    }
+
+    /// Goes through the function once, and says whether a parameter's range grew.
+    fn visit(&mut self, mut at_instruction: impl FnMut(&Self, &Facts, BlockId, usize)) -> bool {
+        let function = self.function;
+        let mut at_end: Vec<Facts> = vec![None; function.blocks.len()];
+        let mut changed = false;
+        for id in function.reverse_postorder() {
+            let (block, parent) = (function.block(id), self.dominators.parent(id));
+            let mut facts = at_end[parent.index()].clone().filter(|_| id != parent);
+            if let End::Branch(condition, yes, no) = function.block(parent).end
+                && (id == yes || id == no)
+            {
+                self.learn(&mut facts, condition, id == yes);
+            }
+            for (position, inst) in block.insts.iter().enumerate() {
+                at_instruction(self, &facts, id, position);
+                if inst.op == Op::Primitive(&p::REQUIRE) {
+                    self.learn(&mut facts, inst.args[0], true);
+                } else if let Some(dst) = inst.dst.filter(|dst| function.ty(*dst).is(&INT)) {
+                    self.ranges[dst.index()] = Some(self.result(inst, &facts));
+                }
+            }
+            if let End::Jump(target, args) = &block.end {
+                for (param, arg) in function.block(*target).params.iter().zip(args) {
+                    changed |= function.ty(*param).is(&INT) && self.include(*param, self.range(*arg, &facts));
+                }
+            }
+            at_end[id.index()] = facts;
+        }
+        changed
+    }
+
+    fn include(&mut self, param: Value, range: Range) -> bool {
+        let old = self.ranges[param.index()];
+        let mut new = old.map_or(range, |old| Range::spanning([old.low, old.high, range.low, range.high]));
+        if let Some(old) = old.filter(|old| *old != new) {
+            self.moves[param.index()] += 1;
+            if self.moves[param.index()] > PATIENCE {
+                new = Range { low: if new.low < old.low { ANY.low } else { old.low }, high: if new.high > old.high { ANY.high } else { old.high } };
+            }
+        }
+        self.ranges[param.index()] = Some(new);
+        old != Some(new)
+    }
+
+    fn own_range(&self, value: Value) -> Range {
+        self.ranges[value.index()].unwrap_or(ANY)
+    }
+
+    fn range(&self, value: Value, facts: &Facts) -> Range {
+        let mut range = self.own_range(value);
+        for fact in each(facts) {
+            if fact.low == value {
+                range.high = range.high.min(self.own_range(fact.high).high - fact.gap);
+            } else if fact.high == value {
+                range.low = range.low.max(self.own_range(fact.low).low + fact.gap);
+            }
+        }
+        // An empty range belongs to code that cannot run.
+        Range { low: range.low.min(range.high), ..range }.clamped(ANY)
+    }
+
+    fn primitive(&self, value: Value) -> Option<(&'static str, &'a [Value])> {
+        let inst = self.definitions[value.index()]?;
+        if let Op::Primitive(primitive) = inst.op { Some((primitive.name, &inst.args)) } else { None }
+    }
+
+    /// A comparison of integers as `low + gap <= high`.
+    fn ordering(&self, name: &str, args: &[Value]) -> Option<(Value, Value, i128)> {
+        let (a, b) = (*args.first().filter(|a| self.function.ty(**a).is(&INT))?, *args.get(1)?);
+        match name {
+            "LT" => Some((a, b, 1)),
+            "LE" => Some((a, b, 0)),
+            "GT" => Some((b, a, 1)),
+            "GE" => Some((b, a, 0)),
+            "RANGE_CONTINUES" if self.own_range(args[2]).low > 0 => Some((a, b, 1)),
+            "RANGE_CONTINUES" if self.own_range(args[2]).high < 0 => Some((b, a, 1)),
+            _ => None,
+        }
+    }
+
+    fn learn(&self, facts: &mut Facts, condition: Value, holds: bool) {
+        match self.primitive(condition) {
+            Some(("NOT", args)) => self.learn(facts, args[0], !holds),
+            Some(("BOTH", args)) if holds => args.iter().for_each(|part| self.learn(facts, *part, true)),
+            Some((name, args)) => {
+                if let Some((low, high, gap)) = self.ordering(name, args) {
+                    let (low, high, gap) = if holds { (low, high, gap) } else { (high, low, 1 - gap) };
+                    *facts = Some(Rc::new(Fact { low, high, gap, earlier: facts.take() }));
+                }
+            }
+            None => {}
+        }
+    }
+
+    /// The result of an operation that may overflow, before it is checked or wrapped.
+    fn exact(&self, name: &str, args: &[Value], facts: &Facts) -> Option<Range> {
+        let operation: fn(i128, i128) -> i128 = match name.split_once('_')? {
+            ("INT" | "WRAPPING", "ADD") => |a, b| a + b,
+            ("INT" | "WRAPPING", "SUB") => |a, b| a - b,
+            ("INT" | "WRAPPING", "MUL") => |a, b| a * b,
+            ("INT", "SHIFT_LEFT") if self.range(args[1], facts).is_within(Range { low: 0, high: 62 }) => |a, b| a << b,
+            _ => return None,
+        };
+        let (a, b) = (self.range(args[0], facts), self.range(args[1], facts));
+        Some(Range::spanning([operation(a.low, b.low), operation(a.low, b.high), operation(a.high, b.low), operation(a.high, b.high)]))
+    }
+
+    fn result(&self, inst: &Inst, facts: &Facts) -> Range {
+        let name = match &inst.op {
+            Op::Const(Const::Int(int)) => return Range { low: (*int).into(), high: (*int).into() },
+            Op::Primitive(primitive) => primitive.name,
+            _ => return ANY,
+        };
+        if let Some(exact) = self.exact(name, &inst.args, facts) {
+            return if inst.guard.is_some() || exact.is_within(ANY) { exact.clamped(ANY) } else { ANY };
+        }
+        let operand = |index: usize| self.range(inst.args[index], facts);
+        let up_to = |high: i128| Range { low: 0, high };
+        match name {
+            "LIST_LENGTH" | "STR_LENGTH" | "BUFFER_LENGTH" | "TABLE_LENGTH" | "INDEX" => LENGTH,
+            "RANGE_BOUND" => operand(0).clamped(RANGE_BOUND),
+            "RANGE_LENGTH" | "RANDOM_BITS" | "INT_GCD" => up_to(ANY.high),
+            "INT_FROM_BOOL" => up_to(1),
+            "BYTES_ITEM" => up_to(255),
+            "ORD" => up_to(0x10_ffff),
+            "INT_BIT_LENGTH" | "INT_BIT_COUNT" => up_to(64),
+            "INT_MODULO" | "WIDE_MODULO_INT" if operand(1).low >= 0 => up_to((operand(1).high - 1).max(0)),
+            "INT_FLOOR_DIVIDE" | "INT_SHIFT_RIGHT" if operand(1).low >= 0 => Range { low: operand(0).low.min(0), high: operand(0).high.max(0) },
+            "INT_AND" => [operand(0), operand(1)].into_iter().filter(|mask| mask.low >= 0).map(|mask| mask.high).min().map_or(ANY, up_to),
+            "INT_OR" | "INT_XOR" if operand(0).low >= 0 && operand(1).low >= 0 => {
+                up_to((1 << (128 - operand(0).high.max(operand(1).high).leading_zeros())) - 1)
+            }
+            _ => ANY,
+        }
+    }
+
+    /// Whether two values are the same number: one value, or lengths of one list that keeps its size.
+    fn is_same(&self, a: Value, b: Value, is_stable: &impl Fn(Value) -> bool) -> bool {
+        match (self.primitive(a), self.primitive(b)) {
+            _ if a == b => true,
+            (Some(("RANGE_BOUND", inner)), _) => self.is_same(inner[0], b, is_stable),
+            (Some(("STR_LENGTH", one)), Some(("STR_LENGTH", other))) => one == other,
+            (Some(("LIST_LENGTH", one)), Some(("LIST_LENGTH", other))) => one == other && is_stable(one[0]),
+            _ => false,
+        }
+    }
+
+    /// Whether a check always passes and gives back its first operand.
+    fn is_identity(&self, inst: &Inst, facts: &Facts, is_stable: impl Fn(Value) -> bool) -> bool {
+        match (&inst.op, &inst.args[..]) {
+            (op, &[bound]) if *op == Op::Primitive(&p::RANGE_BOUND) => self.range(bound, facts).is_within(RANGE_BOUND),
+            (op, &[index, length]) if *op == Op::Primitive(&p::INDEX) => {
+                let is_below = each(facts).any(|fact| fact.low == index && fact.gap > 0 && self.is_same(fact.high, length, &is_stable));
+                self.range(index, facts).low >= 0 && (is_below || self.range(index, facts).high < self.range(length, facts).low)
+            }
+            _ => false,
+        }
+    }
+
+    fn cheaper(&self, inst: &Inst, facts: &Facts) -> Option<Op> {
+        let Op::Primitive(primitive) = inst.op else { return None };
+        let operand = |index: usize| self.range(inst.args[index], facts);
+        if let Some((low, high, gap)) = self.ordering(primitive.name, &inst.args) {
+            let (low, high) = (self.range(low, facts), self.range(high, facts));
+            let is_known = low.high + gap <= high.low || low.low + gap > high.high;
+            return is_known.then_some(Op::Const(Const::Bool(low.high + gap <= high.low)));
+        }
+        let fits = self.exact(primitive.name, &inst.args, facts).is_some_and(|exact| exact.is_within(ANY));
+        let cheaper: &'static Primitive = match primitive.name {
+            "INT_ADD" if fits => &p::WRAPPING_ADD,
+            "INT_SUB" if fits => &p::WRAPPING_SUB,
+            "INT_MUL" if fits => &p::WRAPPING_MUL,
+            "INT_SHIFT_LEFT" if fits => &p::WRAPPING_SHIFT_LEFT,
+            "INT_FLOOR_DIVIDE" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_DIVIDE,
+            "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => &p::INT_FLOOR_DIVIDE_SAFE,
+            "INT_MODULO" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_MODULO,
+            "INDEX" if operand(0).low >= 0 => &p::NATURAL_INDEX,
+            _ => return None,
+        };
+        Some(Op::Primitive(cheaper))
+    }
+}

@@ -1,0 +1,13 @@
+"""Built-ins written in Python, which the compiler compiles in place of CPython's own.
+
+Native code can exit in the middle of one, so each must also do the right thing in CPython, and must
+leave the raising of errors to the real built-in. The compiler finds them here by name.
+"""
+
+from .intrinsics import *  # noqa: F403
+from .iterators import *  # noqa: F403
+from .mappings import *  # noqa: F403
+from .operators import *  # noqa: F403
+from .reductions import *  # noqa: F403
+from .sequences import *  # noqa: F403
+from .sorting import *  # noqa: F403

@@ -1,0 +1,59 @@
+"""Iterators that call the user's code, as generators. Each takes `iter` of its arguments at once."""
+
+from __future__ import annotations
+
+from .intrinsics import Missing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+
+def map_one(function: Any, items: Any, /) -> Iterator[Any]:
+    return (function(item) for item in items)
+
+
+def map_two(function: Any, first: Any, second: Any, /) -> Iterator[Any]:
+    return (function(a, b) for a, b in zip(first, second))
+
+
+def filter_items(function: Any, items: Any, /) -> Iterator[Any]:
+    return (item for item in items if (item if function is None else function(item)))
+
+
+def enumerate_any(items: Any, start: int) -> Iterator[Any]:
+    return counted(iter(items), +start)
+
+
+def counted(items: Iterator[Any], count: int) -> Iterator[Any]:
+    for item in items:
+        yield count, item
+        count += 1
+
+
+def zip_two(first: Any, second: Any) -> Iterator[Any]:
+    return paired(iter(first), iter(second))
+
+
+def paired(first: Iterator[Any], second: Iterator[Any]) -> Iterator[Any]:
+    for a in first:
+        b = next(second, Missing)
+        if b is Missing:
+            return
+        yield a, b
+
+
+def zip_all(rows: list[Any]) -> Iterator[Any]:
+    return columns([iter(row) for row in rows])
+
+
+def columns(rows: list[Iterator[Any]]) -> Iterator[Any]:
+    while rows:
+        column = []
+        for row in rows:
+            item = next(row, Missing)
+            if item is Missing:
+                return
+            column.append(item)
+        yield tuple(column)

@@ -1,0 +1,108 @@
+"""Operators on instances. The compiler looks the methods up, and passes `None` for a missing one."""
+
+from __future__ import annotations
+
+from .intrinsics import identical, is_iterator, leave
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Sized:
+    """Lets CPython judge what a `__len__` returned."""
+
+    def __init__(self, length: Any) -> None:
+        self.length = length
+
+    def __len__(self) -> Any:
+        return self.length
+
+
+def type_name(value: Any) -> str:
+    """The name that CPython's messages give a value's type."""
+    kind = type(value)
+    is_written_in_c = kind.__flags__ & (1 << 8)
+    if is_written_in_c and kind.__module__ != "builtins":
+        return f"{kind.__module__}.{kind.__name__}"
+    return str(kind.__name__)
+
+
+def binary(a: Any, b: Any, update: Any, forward: Any, reflected: Any, symbol: str) -> Any:
+    if update is not None and (result := update(a, b)) is not NotImplemented:
+        return result
+    if forward is not None and (result := forward(a, b)) is not NotImplemented:
+        return result
+    if reflected is not None and (result := reflected(b, a)) is not NotImplemented:
+        return result
+    leave()
+    for sequence, other in ((a, b), (b, a)):
+        if isinstance(sequence, (str, bytes, list, tuple)):
+            if symbol in ("*", "*="):
+                return type(sequence).__mul__(sequence, other)
+            if symbol.startswith("+") and sequence is a:
+                return type(a).__add__(a, b)
+    raise TypeError(f"unsupported operand type(s) for {symbol}: '{type_name(a)}' and '{type_name(b)}'")
+
+
+def ordered(a: Any, b: Any, forward: Any, reflected: Any, symbol: str) -> Any:
+    if forward is not None and (result := forward(a, b)) is not NotImplemented:
+        return result
+    if reflected is not None and (result := reflected(b, a)) is not NotImplemented:
+        return result
+    leave()
+    raise TypeError(f"'{symbol}' not supported between instances of '{type_name(a)}' and '{type_name(b)}'")
+
+
+def equal(a: Any, b: Any, forward: Any, reflected: Any) -> Any:
+    if forward is not None and (result := forward(a, b)) is not NotImplemented:
+        return result
+    if reflected is not None and (result := reflected(b, a)) is not NotImplemented:
+        return result
+    return identical(a, b)
+
+
+def unequal(a: Any, b: Any, forward: Any, reflected: Any, a_equals: Any, b_equals: Any) -> Any:
+    if forward is not None:
+        if (result := forward(a, b)) is not NotImplemented:
+            return result
+    elif a_equals is not None and (result := a_equals(a, b)) is not NotImplemented:
+        return not result
+    if reflected is not None:
+        if (result := reflected(b, a)) is not NotImplemented:
+            return result
+    elif b_equals is not None and (result := b_equals(b, a)) is not NotImplemented:
+        return not result
+    return not identical(a, b)
+
+
+def truth_by_method(value: Any, method: Any) -> bool:
+    result = method(value)
+    if isinstance(result, bool):
+        return result
+    leave()
+    raise TypeError(f"__bool__ should return bool, returned {type_name(result)}")
+
+
+def length_by_method(value: Any, method: Any) -> int:
+    result = method(value)
+    if isinstance(result, int) and 0 <= result < 0x7FFF_FFFF_FFFF_FFFF:
+        return +result
+    leave()
+    return len(Sized(result))
+
+
+def truth_by_length(value: Any, method: Any) -> bool:
+    return length_by_method(value, method) != 0
+
+
+def contains_by_method(container: Any, item: Any, negate: bool, method: Any) -> bool:
+    return bool(method(container, item)) != negate
+
+
+def iterate_by_method(value: Any, method: Any) -> Any:
+    iterator = method(value)
+    if is_iterator(iterator):
+        return iterator
+    leave()
+    raise TypeError(f"iter() returned non-iterator of type '{type_name(iterator)}'")

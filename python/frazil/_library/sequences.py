@@ -1,0 +1,130 @@
+"""Operations on lists and tuples that loop over their items."""
+
+from __future__ import annotations
+
+from .intrinsics import identical, leave
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def extend_list(target: list[Any], items: Any) -> None:
+    for item in items:
+        list.append(target, item)
+
+
+def fill_list(target: list[Any], items: Any) -> list[Any]:
+    extend_list(target, items)
+    return target
+
+
+def extend_in_place(target: list[Any], items: Any) -> list[Any]:
+    list.extend(target, items)
+    return target
+
+
+def tuple_from(items: Any) -> tuple[Any, ...]:
+    return tuple(fill_list([], items))
+
+
+def assign_slice(target: list[Any], where: slice, items: Any) -> None:
+    target[where] = fill_list([], items)
+
+
+def join(separator: str, pieces: Any) -> str:
+    return separator.join(fill_list([], pieces))
+
+
+def contains(items: Any, wanted: Any, negate: bool) -> bool:
+    for item in items:
+        if identical(item, wanted) or item == wanted:
+            return not negate
+    return negate
+
+
+def range_contains(numbers: range, wanted: int, negate: bool) -> bool:
+    if numbers.step > 0:
+        is_inside = numbers.start <= wanted < numbers.stop
+    else:
+        is_inside = numbers.stop < wanted <= numbers.start
+    return (is_inside and (wanted - numbers.start) % numbers.step == 0) != negate
+
+
+def position_of(items: Any, wanted: Any) -> int:
+    for index, item in enumerate(items):
+        if identical(item, wanted) or item == wanted:
+            return index
+    return -1
+
+
+def sequence_index(items: Any, wanted: Any, /) -> int:
+    index = position_of(items, wanted)
+    if index < 0:
+        leave()
+        empty: Any = () if isinstance(items, tuple) else []
+        empty.index(wanted)
+    return index
+
+
+def sequence_count(items: Any, wanted: Any, /) -> int:
+    count = 0
+    for item in items:
+        if identical(item, wanted) or item == wanted:
+            count += 1
+    return count
+
+
+def list_remove(items: list[Any], wanted: Any, /) -> None:
+    index = position_of(items, wanted)
+    if index < 0:
+        leave()
+        raise ValueError("list.remove(x): x not in list")
+    del items[index]
+
+
+def list_reverse(items: list[Any], /) -> None:
+    last = len(items) - 1
+    for index in range(len(items) // 2):
+        items[index], items[last - index] = items[last - index], items[index]
+
+
+def first_difference(a: Any, b: Any) -> int:
+    """Where two sequences first differ, or -1 if one begins with the other."""
+    index = 0
+    while index < len(a) and index < len(b):
+        x, y = a[index], b[index]
+        if not (identical(x, y) or x == y):
+            return index
+        index += 1
+    return -1
+
+
+def sequence_eq(a: Any, b: Any) -> bool:
+    if isinstance(a, list) and len(a) != len(b):
+        return False
+    return first_difference(a, b) < 0 and len(a) == len(b)
+
+
+def sequence_ne(a: Any, b: Any) -> bool:
+    return not sequence_eq(a, b)
+
+
+def sequence_lt(a: Any, b: Any) -> Any:
+    index = first_difference(a, b)
+    return len(a) < len(b) if index < 0 else a[index] < b[index]
+
+
+def sequence_le(a: Any, b: Any) -> Any:
+    index = first_difference(a, b)
+    return len(a) <= len(b) if index < 0 else a[index] <= b[index]
+
+
+def sequence_gt(a: Any, b: Any) -> Any:
+    index = first_difference(a, b)
+    return len(a) > len(b) if index < 0 else a[index] > b[index]
+
+
+def sequence_ge(a: Any, b: Any) -> Any:
+    index = first_difference(a, b)
+    return len(a) >= len(b) if index < 0 else a[index] >= b[index]
