@@ -132,6 +132,8 @@ pub struct Class {
     pub has_dict: bool,
     /// The slots that its own body declares.
     pub slots: Vec<Name>,
+    /// The name that `frazil._library` exports it under.
+    pub library_name: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

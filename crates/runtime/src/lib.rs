@@ -1,1 +1,32 @@
 //! Runs compiled regions: the native heap and its boundary with CPython.
+//!
+//! Invariant: nothing here knows how a region was compiled. The manifest's tables drive everything.
+
+mod boundary;
+mod callbacks;
+mod cpython;
+mod memory;
+mod outcome;
+mod region;
+mod stack;
+mod tables;
+mod view;
+
+pub use callbacks::{ForceExits, force_exits, in_native_code};
+pub use outcome::{CalloutExit, Misfit, Outcome, Run};
+pub use region::{ITERATOR_HOLDERS, Region};
+pub use view::LiveWorld;
+
+/// The text that goes in front of generated C.
+pub const HEADERS: &str = concat!(
+    include_str!("../include/heap.h"),
+    include_str!("../include/list.h"),
+    include_str!("../include/hash.h"),
+    include_str!("../include/dict.h"),
+    include_str!("../include/set.h"),
+    include_str!("../include/number.h"),
+    include_str!("../include/big.h"),
+    include_str!("../include/text.h"),
+    include_str!("../include/buffer.h"),
+    include_str!("../include/random.h"),
+);

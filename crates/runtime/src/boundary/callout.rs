@@ -1,0 +1,367 @@
+//! Has CPython run one instruction for native code.
+//!
+//! The quick way boxes throw-away copies of the operands. The other way is a sync: write everything back, make
+//! the call on the originals, and read everything again.
+
+use std::time::{Duration, Instant};
+
+use frazil_abi::{Callout, Form, LayoutKind, Reach, Unit};
+use frazil_sources::Resumption;
+use frazil_sources::cpython::other_threads_exist;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use rustc_hash::FxHashSet;
+
+use super::exit::LastCall;
+use super::links::Links;
+use super::read::Origin;
+use super::{Session, harmless};
+use crate::callbacks::set_in_native_code;
+use crate::cpython::{self, Object, Owned, py, sets};
+use crate::memory::{Address, Reference};
+use crate::tables::Tables;
+use crate::{CalloutExit, Misfit};
+
+/// A short call is timed once in this many.
+const SAMPLING_PERIOD: u32 = 32;
+const SHORT_CALL: Duration = Duration::from_micros(3);
+/// A region is not judged until its syncs have taken this long.
+const PATIENCE: Duration = Duration::from_millis(5);
+/// Roughly how many times longer CPython would take over what native code does between syncs.
+const NATIVE_GAIN: u32 = 10;
+/// A quick call syncs anyway when this many objects are waiting to die.
+const FULLEST_GRAVEYARD: usize = 1024;
+
+#[derive(Default)]
+struct CallSite {
+    /// It holds the globals, so it lasts for one run.
+    stub: Option<Owned>,
+    /// Whether the instruction touches nothing but its operands.
+    is_self_contained: Option<bool>,
+    untimed_calls_left: u32,
+}
+
+pub(super) struct Calls {
+    sites: Vec<CallSite>,
+    pub(super) harmless_symbols: Vec<harmless::SymbolHarm>,
+    /// Whether native code writes a place that harmless functions read, such as `sys.stdout`.
+    writes_system_state: bool,
+    /// Known only until Python code next runs.
+    has_signal_handlers: Option<bool>,
+    operands: Vec<Owned>,
+    /// The links of throw-away copies.
+    spare_links: Links,
+    began: Instant,
+    pub(super) count: u64,
+    pub(super) call_time: Duration,
+    pub(super) sync_time: Duration,
+}
+
+impl Calls {
+    pub(super) fn new(tables: &Tables) -> Self {
+        Self {
+            sites: tables.manifest.callouts.iter().map(|_| CallSite::default()).collect(),
+            harmless_symbols: tables.manifest.symbols.iter().map(harmless::SymbolHarm::of).collect(),
+            writes_system_state: harmless::writes_system_state(&tables.manifest),
+            has_signal_handlers: None,
+            operands: Vec::new(),
+            spare_links: Links::default(),
+            began: Instant::now(),
+            count: 0,
+            call_time: Duration::ZERO,
+            sync_time: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn begin(&mut self, now: Instant) {
+        self.began = now;
+        self.has_signal_handlers = None;
+        (self.call_time, self.sync_time) = (Duration::ZERO, Duration::ZERO);
+    }
+
+    pub(super) fn end(&mut self, graveyard: &mut Vec<Owned>) {
+        if std::mem::take(&mut self.count) != 0 {
+            graveyard.append(&mut self.operands);
+            for site in &mut self.sites {
+                graveyard.extend(site.stub.take());
+                site.untimed_calls_left = 0;
+            }
+        }
+    }
+
+    fn is_paying(&self, now: Instant) -> bool {
+        let native = (now - self.began).saturating_sub(self.sync_time + self.call_time);
+        self.sync_time < PATIENCE || self.sync_time < native * NATIVE_GAIN + self.call_time / 4
+    }
+}
+
+type Stop = (LastCall, CalloutExit);
+
+fn raised(error: PyErr) -> Stop {
+    (LastCall::Made(Resumption::Error(error)), CalloutExit::Raised)
+}
+
+fn gave(result: Owned, why: CalloutExit) -> Stop {
+    (LastCall::Made(Resumption::Value(result.unbind())), why)
+}
+
+impl Session {
+    /// False means that native code must exit.
+    pub(crate) fn call_out(&mut self, index: usize, buffer: Address) -> bool {
+        let callout = &self.tables.manifest.callouts[index];
+        self.calls.count += 1;
+        let is_quick = self.is_undisturbed()
+            && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer));
+        let ended =
+            if is_quick { self.call_quickly(index, buffer) } else { self.call_with_sync(index, buffer) };
+        ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok()
+    }
+
+    /// Any Python frame, even a stub's, lets signal handlers and other threads run.
+    fn is_undisturbed(&mut self) -> bool {
+        !self.is_interrupted()
+            && self.graveyard.len() < FULLEST_GRAVEYARD
+            && !other_threads_exist(py())
+            && !*self.calls.has_signal_handlers.get_or_insert_with(harmless::has_signal_handlers)
+    }
+
+    fn is_harmless_call(&mut self, index: usize, buffer: Address) -> bool {
+        let callout = &self.tables.manifest.callouts[index];
+        let is_self_contained = *self.calls.sites[index].is_self_contained.get_or_insert_with(|| {
+            self.bindings
+                .running(callout.code)
+                .0
+                .function
+                .instr(callout.point)
+                .is_some_and(|instr| harmless::is_self_contained(&instr.op))
+        });
+        is_self_contained
+            && self.graveyard.is_empty()
+            && !self.calls.writes_system_state
+            && callout.operands.iter().all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand)))
+    }
+
+    fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
+        let callout = &self.tables.manifest.callouts[index];
+        let site = &mut self.calls.sites[index];
+        let began = (site.untimed_calls_left == 0).then(Instant::now);
+        let is_first = site.stub.is_none();
+        site.untimed_calls_left = site.untimed_calls_left.saturating_sub(1);
+
+        let result = self.copy_operands(callout, buffer).and_then(|()| self.call_stub(index));
+        while let Some(operand) = self.calls.operands.pop() {
+            self.discard(operand);
+        }
+        let delivered =
+            result.map_err(raised).map_err(Box::new).and_then(|result| self.deliver(callout, result, buffer));
+
+        if let Some(time) = began.map(|began| began.elapsed()) {
+            let stands_for = if time < SHORT_CALL && !is_first { SAMPLING_PERIOD } else { 1 };
+            self.calls.sites[index].untimed_calls_left = stands_for - 1;
+            self.calls.call_time += time * stands_for;
+        }
+        delivered
+    }
+
+    fn write_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+        for &operand in &callout.operands {
+            let object = self.write(operand.repr, buffer.slot(operand))?;
+            self.calls.operands.push(object);
+        }
+        self.finish_writing()
+    }
+
+    /// Boxes the operands as copies that have nothing to do with the originals.
+    fn copy_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+        std::mem::swap(&mut self.links, &mut self.calls.spare_links);
+        self.start_writing();
+        let written = self.write_operands(callout, buffer);
+        self.links.drain(|native, _| _ = native.head().decrement());
+        std::mem::swap(&mut self.links, &mut self.calls.spare_links);
+        self.writing.has_lost_iterator = false;
+        written
+    }
+
+    fn call_stub(&mut self, index: usize) -> PyResult<Owned> {
+        let stub = match &mut self.calls.sites[index].stub {
+            Some(stub) => stub,
+            missing => {
+                let callout = &self.tables.manifest.callouts[index];
+                let (source, globals) = self.bindings.running(callout.code);
+                missing.insert(source.stub(callout.point, &globals.owned().cast_into::<PyDict>()?)?)
+            }
+        };
+        Object::of(stub).call(&self.calls.operands)
+    }
+
+    /// Copies the result in, or leaves everything as if that had not been tried.
+    fn deliver(&mut self, callout: &Callout, result: Owned, buffer: Address) -> Result<(), Box<Stop>> {
+        let Some(slot) = callout.result else {
+            self.discard(result);
+            return Ok(());
+        };
+        let (at, linked, loaded) = (buffer.slot(slot), self.links.len(), self.loaded_places.len());
+        at.zero(self.tables.size(slot.repr));
+        let Err(misfit) = self
+            .read(slot.repr, Some(Object::of(&result)), at, Origin::Result)
+            .and_then(|()| self.finish_reading())
+        else {
+            self.discard(result);
+            return Ok(());
+        };
+        // The copies may be half-filled, so they must not be written back. Their counts are left to the clean-up.
+        self.abandon_reading();
+        self.release_python(slot, buffer);
+        while self.links.len() > linked {
+            let (_, original) = self.links.remove(self.links.len() - 1);
+            self.discard(original);
+        }
+        for place in self.loaded_places.split_off(loaded) {
+            self.release_python(self.tables.manifest.places[place].slot, self.exports.places);
+        }
+        let fingerprint = self.tables.manifest.codes[callout.code.index()].fingerprint;
+        frazil_sources::record_result(py(), (fingerprint, callout.point), &result);
+        Err(Box::new(gave(
+            result,
+            if misfit.is_watched { CalloutExit::Watched } else { CalloutExit::NewResultType },
+        )))
+    }
+
+    fn call_with_sync(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
+        let callout = &self.tables.manifest.callouts[index];
+        if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
+            let operands = self.keep(&callout.operands, buffer);
+            let why = Misfit::because("a call out could reach the generator that makes it");
+            return Err(Box::new((
+                LastCall::Declined { index, operands },
+                CalloutExit::ChangedAssumption(*why),
+            )));
+        }
+        let began = Instant::now();
+        self.sync_out(callout, buffer).map_err(raised)?;
+        self.saved.are_originals_ahead = true;
+
+        let called = Instant::now();
+        cpython::set_collector(self.collector_was_on);
+        set_in_native_code(false);
+        self.graveyard.clear();
+        let mut result = self.call_stub(index);
+        self.calls.operands.clear();
+        if callout.result.is_none()
+            && let Ok(unused) = &mut result
+            && Object::of(unused).references() == 1
+        {
+            // Its finalizer must run before the heap is read again.
+            *unused = Object::none().owned();
+        }
+        set_in_native_code(true);
+        self.collector_was_on = cpython::set_collector(false);
+        self.calls.has_signal_handlers = None;
+        let returned = Instant::now();
+        self.calls.call_time += returned - called;
+        self.calls.sync_time += called - began;
+
+        let result = result.map_err(raised)?;
+        let ended = match self.sync_in(callout, returned) {
+            Ok(()) => self.deliver(callout, result, buffer),
+            Err(why) => Err(Box::new(gave(result, *why))),
+        };
+        self.saved.are_originals_ahead = ended.is_err();
+        self.calls.sync_time += returned.elapsed();
+        ended
+    }
+
+    fn sync_out(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+        if callout.reach == Reach::Operands {
+            self.copy_operands(callout, buffer)?;
+        }
+        self.start_writing();
+        self.write_back()?;
+        if callout.reach == Reach::Operands {
+            self.finish_writing()?
+        } else {
+            self.write_operands(callout, buffer)?
+        }
+        self.links.index_originals();
+        self.drop_unheld_links();
+        self.reading.set_stamps.clear();
+        for (_, original) in
+            (0..self.links.len()).map(|index| self.links.get(index)).filter(|(_, original)| original.is_set())
+        {
+            self.reading.set_stamps.insert(original, sets::stamp(original));
+        }
+        Ok(())
+    }
+
+    fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
+        let changed = |misfit: Box<Misfit>| Box::new(CalloutExit::ChangedAssumption(*misfit));
+        if self.writing.has_lost_iterator {
+            return Err(changed(Misfit::because("an iterator has been handed to CPython")));
+        }
+        if !self.calls.is_paying(now) {
+            return Err(Box::new(CalloutExit::NotPaying));
+        }
+        self.read_everything_again().map_err(changed)?;
+        if callout.reach == Reach::Operands && self.reading.has_changed {
+            // Native code was compiled to expect no change at all here.
+            return Err(changed(Misfit::because("another thread or a signal handler has changed an object")));
+        }
+        Ok(())
+    }
+
+    /// Lets go of the originals whose copies native code can no longer reach, so that they die on time.
+    fn drop_unheld_links(&mut self) {
+        let mut unheld: Vec<_> = (0..self.links.len())
+            .map(|index| self.links.get(index).0)
+            .filter(|native| native.head().count.get() == 1)
+            .collect();
+        if unheld.is_empty() {
+            return;
+        }
+        // First empty the copies, which shows what else only a link holds; then remove the links in one pass.
+        let (tables, mut dead) = (self.tables, FxHashSet::default());
+        while let Some(native) = unheld.pop() {
+            dead.insert(native);
+            tables.each_reference_in(native, &mut |reference| {
+                let is_last_but_link = matches!(reference, Reference::Native(child) if child.head().count.get() == 2 && self.links.original_of(child).is_some());
+                self.release_reference(reference);
+                if let (true, Reference::Native(child)) = (is_last_but_link, reference) {
+                    unheld.push(child);
+                }
+            });
+        }
+        for index in (0..self.links.len()).rev() {
+            if dead.contains(&self.links.get(index).0) {
+                let (native, original) = self.links.remove(index);
+                self.heap.delete_object(native, tables.layout(native.layout()));
+                self.discard(original);
+            }
+        }
+    }
+
+    /// Such a generator has no state to write until its frame has been saved.
+    fn reaches_running_generator(&self, callout: &Callout, buffer: Address) -> bool {
+        let tables = self.tables;
+        let mut pending: Vec<_> = (0..self.links.len()).map(|index| self.links.get(index).0).collect();
+        let mut seen: FxHashSet<_> = pending.iter().copied().collect();
+        let mut visit = |pending: &mut Vec<Address>, reference| match reference {
+            Reference::Native(object) if seen.insert(object) => pending.push(object),
+            _ => {}
+        };
+        let places =
+            self.loaded_places.iter().map(|&place| (tables.manifest.places[place].slot, self.exports.places));
+        for (slot, base) in callout.operands.iter().map(|&operand| (operand, buffer)).chain(places) {
+            tables
+                .each_reference(slot.repr, base.slot(slot), &mut |reference| visit(&mut pending, reference));
+        }
+        while let Some(object) = pending.pop() {
+            if let LayoutKind::Generator { state, .. } = tables.layout(object.layout()).kind
+                && matches!(tables.active_form(state.repr, object.slot(state)), Form::Unit(Unit::Absent))
+            {
+                return true;
+            }
+            tables.each_reference_in(object, &mut |reference| visit(&mut pending, reference));
+        }
+        false
+    }
+}

@@ -1,0 +1,65 @@
+//! Whether a native value still is the object that CPython has. Such a slot is left alone in both directions.
+
+use frazil_abi::{Form, ReprId, Slot, StructKind, Unit};
+
+use super::Session;
+use crate::cpython::{BODY, Object, py};
+use crate::memory::Address;
+use crate::view::classes::nature_of;
+use crate::view::structs;
+
+impl Session {
+    pub(super) fn is_same(&self, repr: ReprId, at: Address, value: Option<Object>) -> bool {
+        let form = self.tables.active_form(repr, at);
+        let Some(object) = value else { return matches!(form, Form::Unit(Unit::Absent)) };
+        let is_int = |value: i64| object.is_int() && object.int_value() == Some(value);
+        match form {
+            Form::Never | Form::Tagged { .. } | Form::Unit(Unit::Absent) => false,
+            Form::Unit(Unit::None) => object.is_none(),
+            Form::Unit(Unit::Exhausted) => object == Object::of(&frazil_sources::exhausted(py())),
+            Form::Unit(Unit::Symbol(symbol)) => self.bindings.is_bound_to(*symbol, object),
+            Form::Bool => object.is_bool() && object.int_value() == Some(at.get::<u8>().into()),
+            Form::Int => is_int(at.get()),
+            Form::IntAsFloat => is_int(at.get::<f64>() as i64),
+            Form::Wide => object.is_int() && object.wide_value() == Some(at.get()),
+            Form::Big => {
+                at.plus(8).get::<Option<Object>>().map_or_else(|| is_int(at.get()), |large| large == object)
+            }
+            Form::Float => object.is_float() && object.float_value().to_bits() == at.get::<u64>(),
+            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Option<Object>>() == value,
+            Form::Pointer { .. } => match at.get::<Address>() {
+                Address::NULL => object.is_none(),
+                native => self.links.native_of(object, native.layout()) == Some(native),
+            },
+            Form::Struct(StructKind::Tuple, fields) => {
+                object.is_tuple()
+                    && object.length() == fields.len()
+                    && self.are_same(
+                        fields,
+                        at,
+                        (0..fields.len()).map(|index| object.item_address(index).get()),
+                    )
+            }
+            Form::Struct(StructKind::FixedCell, fields) => {
+                object.is_cell() && self.are_same(fields, at, [object.cell_contents()])
+            }
+            Form::Struct(StructKind::Bound, fields) if object.is_method() => {
+                self.are_same(fields, at, [object.member(BODY), object.member(BODY + 8)])
+            }
+            Form::Struct(kind, fields) => structs::parts(object, nature_of(object.class()).nature)
+                .is_some_and(|(found, parts)| {
+                    found == *kind
+                        && self.are_same(fields, at, parts.iter().map(|part| Some(Object::of(part))))
+                }),
+        }
+    }
+
+    fn are_same(
+        &self,
+        fields: &[Slot],
+        at: Address,
+        parts: impl IntoIterator<Item = Option<Object>>,
+    ) -> bool {
+        fields.iter().zip(parts).all(|(&field, part)| self.is_same(field.repr, at.slot(field), part))
+    }
+}

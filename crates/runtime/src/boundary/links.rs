@@ -1,0 +1,100 @@
+//! Which native object stands for which original.
+
+use frazil_abi::LayoutId;
+use rustc_hash::FxHashMap;
+
+use crate::cpython::{Object, Owned};
+use crate::memory::Address;
+
+/// Tables with more room than this are freed after a run rather than kept for the next.
+const KEPT_CAPACITY: usize = 256;
+
+/// It holds a count on each side.
+struct Link {
+    native: Address,
+    original: Owned,
+}
+
+/// Both indexes are brought up to date on demand, since many runs need only one of them.
+#[derive(Default)]
+pub(super) struct Links {
+    links: Vec<Link>,
+    by_original: FxHashMap<usize, Address>,
+    by_native: FxHashMap<Address, Object>,
+    /// How many links each index covers.
+    indexed_originals: usize,
+    indexed_natives: usize,
+}
+
+/// A tuple cannot change, so it may have a copy under each layout. Anything else has one.
+fn key(original: Object, layout: LayoutId) -> usize {
+    original.address().0 ^ if original.is_tuple() { layout.index() << 48 } else { 0 }
+}
+
+impl Links {
+    pub(super) fn len(&self) -> usize {
+        self.links.len()
+    }
+
+    pub(super) fn get(&self, index: usize) -> (Address, Object) {
+        (self.links[index].native, Object::of(&self.links[index].original))
+    }
+
+    pub(super) fn add(&mut self, native: Address, original: Owned) {
+        native.head().retain();
+        self.links.push(Link { native, original });
+    }
+
+    /// Must precede [`Self::native_of`] for that to know of links that have been added since.
+    pub(super) fn index_originals(&mut self) {
+        for link in &self.links[self.indexed_originals..] {
+            self.by_original.insert(key(Object::of(&link.original), link.native.layout()), link.native);
+        }
+        self.indexed_originals = self.links.len();
+    }
+
+    /// `layout` matters only for a tuple.
+    pub(super) fn native_of(&self, original: Object, layout: LayoutId) -> Option<Address> {
+        self.by_original.get(&key(original, layout)).copied()
+    }
+
+    /// The caller's own count of `native` must not be a link's.
+    pub(super) fn original_of(&mut self, native: Address) -> Option<Object> {
+        if native.head().count.get() == 1 {
+            return None;
+        }
+        for link in &self.links[self.indexed_natives..] {
+            self.by_native.insert(link.native, Object::of(&link.original));
+        }
+        self.indexed_natives = self.links.len();
+        self.by_native.get(&native).copied()
+    }
+
+    /// The caller takes over both counts. The last link takes this one's place.
+    pub(super) fn remove(&mut self, index: usize) -> (Address, Owned) {
+        self.index_originals();
+        let Link { native, original } = self.links.swap_remove(index);
+        self.by_original.remove(&key(Object::of(&original), native.layout()));
+        self.by_native.remove(&native);
+        self.indexed_originals = self.links.len();
+        self.indexed_natives = self.indexed_natives.min(self.links.len());
+        if let Some(moved) = self.links.get(index).filter(|_| index < self.indexed_natives) {
+            self.by_native.insert(moved.native, Object::of(&moved.original));
+        }
+        (native, original)
+    }
+
+    /// Hands over both counts of every link, in the order in which they were added.
+    pub(super) fn drain(&mut self, mut take: impl FnMut(Address, Owned)) {
+        if self.links.is_empty() {
+            return;
+        }
+        self.links.drain(..).for_each(|link| take(link.native, link.original));
+        if self.links.capacity() > KEPT_CAPACITY {
+            *self = Self::default();
+        }
+        self.by_original.clear();
+        self.by_native.clear();
+        (self.indexed_originals, self.indexed_natives) = (0, 0);
+    }
+}

@@ -1,0 +1,308 @@
+//! One region's dealings with CPython: copying in, calling out, writing back.
+//!
+//! Invariant: no Python code of the user's runs while an original is stale. So an object whose death could
+//! run some waits in the graveyard, and a call out that could reach some is wrapped in a sync.
+
+mod bindings;
+mod callout;
+mod compare;
+mod exit;
+mod harmless;
+mod links;
+mod places;
+mod read;
+mod read_objects;
+mod write;
+mod write_objects;
+mod write_tables;
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use frazil_abi::{ReprId, Slot};
+use frazil_flow::Reg;
+use frazil_sources::Source;
+use frazil_sources::cpython::{eval_breaker, recursion_remaining};
+pub(crate) use places::place_value;
+use pyo3::exceptions::{PyArithmeticError, PyBufferError, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::read::Origin;
+use crate::callbacks::with_callbacks_to;
+use crate::cpython::{self, Object, Owned, py};
+use crate::memory::{self, Address, FieldOrders, Heap, Reference};
+use crate::outcome::Fit;
+use crate::region::{BoundSources, Exports};
+use crate::tables::Tables;
+use crate::{ITERATOR_HOLDERS, Misfit, Run, stack};
+
+/// Levels of recursion that are left for calls out.
+const SPARE_LEVELS: i64 = 4;
+/// Bytes of C stack that are left for calls out and for the boundary.
+const SPARE_STACK: usize = 192 << 10;
+
+/// A region's state. Between runs it holds none of the user's objects.
+pub(crate) struct Session {
+    pub(crate) tables: &'static Tables,
+    exports: Exports,
+    pub(crate) heap: Heap,
+    pub(crate) orders: FieldOrders,
+    bindings: bindings::Bindings,
+    links: links::Links,
+    /// The indexes of the places that hold a value.
+    loaded_places: Vec<usize>,
+    inputs: Vec<u64>,
+    /// The inputs that are copied by value, but whose identity could show.
+    value_inputs: Vec<Owned>,
+    /// The object that native NaNs stand for.
+    nan: Option<Owned>,
+    reading: read::Reading,
+    writing: write::Writing,
+    calls: callout::Calls,
+    saved: exit::Saved,
+    /// Last references, which are dropped once the heap has been written back.
+    graveyard: Vec<Owned>,
+    /// CPython's eval breaker, and the bits of it that matter.
+    breaker: (Address, u32),
+    /// What a signal handler raised where it could not be passed on.
+    deferred_error: Option<PyErr>,
+    pub(crate) collector_was_on: bool,
+    pub(crate) forced_guards: FxHashSet<u32>,
+    pub(crate) panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Session {
+    pub(crate) fn new(tables: &'static Tables, exports: Exports, sources: BoundSources) -> Self {
+        Self {
+            tables,
+            exports,
+            heap: Heap::new(exports.context),
+            orders: FieldOrders::default(),
+            bindings: bindings::Bindings::new(tables, sources),
+            links: links::Links::default(),
+            loaded_places: Vec::new(),
+            inputs: memory::scratch(tables.manifest.inputs_size as usize + 1),
+            value_inputs: Vec::new(),
+            nan: None,
+            reading: read::Reading::default(),
+            writing: write::Writing::default(),
+            calls: callout::Calls::new(tables),
+            saved: exit::Saved::default(),
+            graveyard: Vec::new(),
+            breaker: (Address::NULL, 0),
+            deferred_error: None,
+            collector_was_on: false,
+            forced_guards: FxHashSet::default(),
+            panic: None,
+        }
+    }
+
+    /// [`Self::clean_up`] must follow, whatever the result.
+    pub(crate) fn run(
+        &mut self,
+        root: &Arc<Source>,
+        globals: Object,
+        inputs: &[(Reg, Option<Bound<'_, PyAny>>)],
+    ) -> Result<Run, Misfit> {
+        let began = Instant::now();
+        let (word, mask) = eval_breaker(py());
+        self.breaker = (Address::of(word), mask);
+        self.exports
+            .context
+            .depth_limit
+            .set(self.depth_limit().ok_or_else(|| Misfit::busy("the stack is nearly full"))?);
+        self.copy_in(root, globals, inputs).map_err(|misfit| *misfit)?;
+        self.heap.restart_growth();
+        self.exports.context.breaker.set(word);
+
+        let (enter, inputs) = (self.exports.enter, self.inputs_address());
+        let entered = Instant::now();
+        self.calls.begin(entered);
+        with_callbacks_to(self, || enter(inputs));
+        let left = Instant::now();
+        if let Some(panic) = self.panic.take() {
+            std::panic::resume_unwind(panic);
+        }
+
+        let outcome = self.copy_out();
+        let inside = (left - entered).saturating_sub(self.calls.sync_time);
+        let callouts = self.calls.call_time.min(inside);
+        let is_trivial = self.links.len() == 0 && self.heap.is_unused() && self.saved.is_one_frame();
+        let leaving = if is_trivial { Duration::ZERO } else { left.elapsed() };
+        Ok(Run {
+            outcome,
+            native: inside - callouts,
+            boundary: entered - began + self.calls.sync_time + leaving,
+            callouts,
+            callout_count: self.calls.count,
+        })
+    }
+
+    fn depth_limit(&self) -> Option<i64> {
+        let manifest = &self.tables.manifest;
+        let room = stack::remaining();
+        let by_stack = (room - SPARE_STACK.min(room / 2)) / manifest.frame_bytes.max(16) as usize;
+        let levels = (i64::from(recursion_remaining(py())) - SPARE_LEVELS).min(by_stack as i64);
+        Some(levels - i64::from(manifest.unchecked_depth)).filter(|&limit| limit > 0)
+    }
+
+    fn inputs_address(&mut self) -> Address {
+        Address::of(self.inputs.as_mut_ptr())
+    }
+
+    fn copy_in(
+        &mut self,
+        root: &Arc<Source>,
+        globals: Object,
+        inputs: &[(Reg, Option<Bound<'_, PyAny>>)],
+    ) -> Fit {
+        let manifest = &*self.tables.manifest;
+        self.bindings.meet_root(root, globals)?;
+        let iterator = manifest.loop_index.and_then(|index| root.function.loops[index as usize].iterator);
+        for (index, &(reg, slot)) in manifest.inputs.iter().enumerate() {
+            let given = inputs
+                .get(index)
+                .filter(|(other, _)| *other == reg)
+                .or_else(|| inputs.iter().find(|(other, _)| *other == reg));
+            let value = given.and_then(|(_, value)| value.as_ref()).map(Object::of);
+            let origin = if Some(reg) == iterator {
+                Origin::Iterator { holders: ITERATOR_HOLDERS }
+            } else {
+                Origin::Shared
+            };
+            let at = self.inputs_address().slot(slot);
+            self.read(slot.repr, value, at, origin)
+                .map_err(|misfit| misfit.under(&root.function.register(reg).name))?;
+            self.value_inputs.extend(
+                value
+                    .filter(|value| value.is_int() || value.is_float() || value.is_tuple())
+                    .map(Object::owned),
+            );
+        }
+        self.finish_reading()
+    }
+
+    /// Frees everything native, and returns the references that the caller must drop.
+    pub(crate) fn clean_up(&mut self) -> Vec<Owned> {
+        let tables = self.tables;
+        self.abandon_reading();
+        self.abandon_writing();
+        let inputs = self.inputs_address();
+        for &(_, slot) in &tables.manifest.inputs {
+            self.release_python(slot, inputs);
+        }
+        self.inputs.fill(0);
+        while let Some(place) = self.loaded_places.pop() {
+            self.release_python(tables.manifest.places[place].slot, self.exports.places);
+        }
+        self.forget_saved();
+        if !self.heap.is_unused() && (tables.heap_holds_python || self.heap.has_large_blocks()) {
+            for object in self.heap.objects() {
+                if tables.heap_holds_python {
+                    tables.each_reference_in(object, &mut |reference| self.discard_reference(reference));
+                }
+                if self.heap.has_large_blocks() {
+                    self.heap.delete_storage(object, &tables.layout(object.layout()).kind);
+                }
+            }
+        }
+        self.heap.reset();
+        self.value_inputs.clear();
+        self.nan = None;
+        self.links.drain(|_, original| bury(&mut self.graveyard, original));
+        self.calls.end(&mut self.graveyard);
+        self.bindings.forget(|object| bury(&mut self.graveyard, object));
+        if let Some(error) = self.deferred_error.take() {
+            cpython::raise_later(error);
+        }
+        std::mem::take(&mut self.graveyard)
+    }
+
+    pub(crate) fn poll(&mut self) -> bool {
+        if self.heap.is_collection_due() {
+            self.collect_cycles();
+            self.exports.context.breaker.set(self.breaker.0.pointer());
+        }
+        self.is_interrupted() || self.deferred_error.is_some()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        // SAFETY: the word lasts as long as the thread's state. Other threads and signal handlers write it.
+        unsafe { self.breaker.0.pointer::<u32>().read_volatile() & self.breaker.1 != 0 }
+    }
+
+    fn collect_cycles(&mut self) {
+        let tables = self.tables;
+        let garbage = self.heap.find_garbage(tables);
+        // The extra count keeps each of them in place until all have let go of each other.
+        garbage.iter().for_each(|object| object.head().retain());
+        for &object in &garbage {
+            tables.each_reference_in(object, &mut |reference| self.release_reference(reference));
+        }
+        for object in garbage {
+            self.heap.delete_object(object, tables.layout(object.layout()));
+        }
+    }
+
+    /// Long arithmetic on big integers checks for signals, so its failure may be a handler's exception.
+    pub(crate) fn clear_error(&mut self) {
+        let py = py();
+        let is_its_own = |error: &PyErr| {
+            error.traceback(py).is_none()
+                && (error.is_instance_of::<PyArithmeticError>(py)
+                    || error.is_instance_of::<PyValueError>(py)
+                    || error.is_instance_of::<PyMemoryError>(py)
+                    || error.is_instance_of::<PyBufferError>(py))
+        };
+        if let Some(error) = PyErr::take(py).filter(|error| !is_its_own(error)) {
+            self.deferred_error = Some(error);
+        }
+    }
+
+    /// Drops a reference now if that runs no code, and otherwise once the heap has been written back.
+    pub(crate) fn discard(&mut self, object: Owned) {
+        bury(&mut self.graveyard, object);
+    }
+
+    fn discard_reference(&mut self, reference: Reference) {
+        if let Reference::Python(object) = reference {
+            self.discard(object.assume_owned());
+        }
+    }
+
+    /// For a value whose native references are about to vanish with the whole heap.
+    fn release_python(&mut self, slot: Slot, base: Address) {
+        let tables = self.tables;
+        tables.each_reference(slot.repr, base.slot(slot), &mut |reference| self.discard_reference(reference));
+    }
+
+    fn release(&mut self, repr: ReprId, at: Address) {
+        let tables = self.tables;
+        tables.each_reference(repr, at, &mut |reference| self.release_reference(reference));
+    }
+
+    fn release_reference(&mut self, reference: Reference) {
+        let (tables, mut next, mut dead) = (self.tables, None, Vec::new());
+        match reference {
+            Reference::Native(object) if object.head().decrement() == 0 => next = Some(object),
+            other => self.discard_reference(other),
+        }
+        while let Some(object) = next {
+            tables.each_reference_in(object, &mut |reference| match reference {
+                Reference::Native(child) if child.head().decrement() == 0 => dead.push(child),
+                other => self.discard_reference(other),
+            });
+            self.heap.delete_object(object, tables.layout(object.layout()));
+            next = dead.pop();
+        }
+    }
+}
+
+fn bury(graveyard: &mut Vec<Owned>, object: Owned) {
+    let borrowed = Object::of(&object);
+    if borrowed.references() == 1 && !harmless::dies_quietly(borrowed) {
+        graveyard.push(object);
+    }
+}

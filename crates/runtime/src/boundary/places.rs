@@ -1,0 +1,91 @@
+//! Globals, class attributes and defaults.
+
+use frazil_abi::Place;
+use pyo3::prelude::*;
+
+use super::Session;
+use super::read::Origin;
+use crate::Misfit;
+use crate::cpython::Object;
+use crate::outcome::Fit;
+use crate::tables::place_key;
+
+/// `owner` is the object of the place's symbol, and `name` is the place's.
+pub(crate) fn place_value(place: &Place, owner: Object, name: Object) -> Option<Object> {
+    match place {
+        Place::Global(..) => owner.dict_get(name),
+        Place::ClassAttribute(..) => owner.class_entry(name),
+        Place::Default(_, index) => owner.function_defaults()?.items().nth(*index as usize),
+        Place::KeywordDefault(..) => owner.function_keyword_defaults()?.dict_get(name),
+        Place::DefiningClass(_) => owner.function_cells()?.items().next()?.cell_contents(),
+    }
+}
+
+fn named_after(place: &Place) -> impl FnOnce(Box<Misfit>) -> Box<Misfit> {
+    move |misfit| match place_key(place).1 {
+        "" => misfit,
+        name => misfit.under(name),
+    }
+}
+
+impl Session {
+    /// The owner, the name and the value.
+    fn look_at_place(&self, index: usize) -> (Object, Object, Option<Object>) {
+        let place = &self.tables.manifest.places[index].place;
+        let owner =
+            self.bindings.object(place_key(place).0).expect("a place is loaded after its symbol is met");
+        let name = Object::of(&self.tables.place_names[index]);
+        (owner, name, place_value(place, owner, name))
+    }
+
+    /// Loads the places of the next symbol that has been met, if there is one.
+    pub(super) fn load_more_places(&mut self) -> Fit<bool> {
+        let Some(&symbol) = self.bindings.met.get(self.bindings.loaded) else { return Ok(false) };
+        self.bindings.loaded += 1;
+        let tables = self.tables;
+        for &index in &tables.places_of[symbol.index()] {
+            let place = &tables.manifest.places[index];
+            let at = self.exports.places.slot(place.slot);
+            at.zero(tables.size(place.slot.repr));
+            self.loaded_places.push(index);
+            self.read(place.slot.repr, self.look_at_place(index).2, at, Origin::Shared)
+                .map_err(named_after(&place.place))?;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn read_places_again(&mut self) -> Fit {
+        let tables = self.tables;
+        for position in 0..self.loaded_places.len() {
+            let index = self.loaded_places[position];
+            let place = &tables.manifest.places[index];
+            self.refresh(place.slot.repr, self.look_at_place(index).2, self.exports.places.slot(place.slot))
+                .map_err(named_after(&place.place))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_places(&mut self) -> PyResult<()> {
+        let tables = self.tables;
+        for position in 0..self.loaded_places.len() {
+            let index = self.loaded_places[position];
+            let place = &tables.manifest.places[index];
+            if !place.written {
+                continue;
+            }
+            let ((owner, name, old), at) = (self.look_at_place(index), self.exports.places.slot(place.slot));
+            if self.is_same(place.slot.repr, at, old) {
+                continue;
+            }
+            let (old, new) = (old.map(Object::owned), self.write_or_absent(place.slot.repr, at)?);
+            match (&place.place, &new) {
+                (Place::Global(..), _) => owner.dict_set(name, new.as_ref().map(Object::of))?,
+                (Place::ClassAttribute(_, name), Some(new)) => owner.owned().setattr(&**name, new)?,
+                (Place::ClassAttribute(_, name), None) => owner.owned().delattr(&**name)?,
+                (other, _) => unreachable!("native code cannot write {other:?}"),
+            }
+            old.into_iter().for_each(|old| self.discard(old));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,292 @@
+//! Turns native values into objects.
+//!
+//! A heap object first gets an empty original and a link. [`Session::finish_writing`] then fills the links in
+//! order, so neither cycles nor long chains need recursion.
+
+use frazil_abi::{DictPart, Form, LayoutKind, ReprId, Slot, StructKind, Unit};
+use frazil_flow::Reg;
+use frazil_sources::{GeneratorStart, GeneratorState, Resumption};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyList, PyRange, PySlice, PySuper};
+use rustc_hash::FxHashMap;
+
+use super::Session;
+use super::write_tables::PendingTable;
+use crate::cpython::{self, Object, Owned, iterators, py};
+use crate::memory::Address;
+
+/// A generator that is waiting for the rest of the heap to be complete.
+pub(super) struct PendingGenerator {
+    pub(super) state: GeneratorState,
+    pub(super) registers: Vec<(Reg, Py<PyAny>)>,
+    pub(super) inner_frames: Vec<Resumption>,
+}
+
+enum PendingSeek {
+    Dict { given: usize, length: i64 },
+    Set { position: i64, length: i64 },
+}
+
+#[derive(Default)]
+pub(super) struct Writing {
+    /// The links before this one have complete originals.
+    pub(super) filled: usize,
+    pub(super) tables: Vec<PendingTable>,
+    seeks: Vec<(Owned, PendingSeek)>,
+    pub(super) generators: Vec<PendingGenerator>,
+    /// Where the generators whose frames have been saved are to carry on.
+    pub(super) running: FxHashMap<Address, GeneratorStart>,
+    /// The generators that have been made and not yet filled.
+    pub(super) generator_states: FxHashMap<Address, GeneratorState>,
+    /// Whether a by-value iterator has been written. CPython's copy then moves on without the native one.
+    pub(super) has_lost_iterator: bool,
+}
+
+impl Session {
+    /// Must precede the writing of any value.
+    pub(super) fn start_writing(&mut self) {
+        self.writing.filled = self.links.len();
+    }
+
+    /// Brings the places and the originals that existed at [`Self::start_writing`] up to date.
+    pub(super) fn write_back(&mut self) -> PyResult<()> {
+        for index in 0..self.writing.filled {
+            let (native, original) = self.links.get(index);
+            if self.tables.layout(native.layout()).written {
+                self.write_contents(native, original, false)?;
+            }
+        }
+        self.write_places()
+    }
+
+    pub(super) fn finish_writing(&mut self) -> PyResult<()> {
+        while self.writing.filled < self.links.len() {
+            let (native, original) = self.links.get(self.writing.filled);
+            self.writing.filled += 1;
+            self.write_contents(native, original, true)?;
+        }
+        if !self.writing.tables.is_empty() {
+            std::mem::take(&mut self.writing.tables)
+                .into_iter()
+                .try_for_each(|table| self.finish_table(table))?;
+        }
+        while let Some((iterator, seek)) = self.writing.seeks.pop() {
+            match seek {
+                PendingSeek::Dict { given, length } => {
+                    iterators::seek_dict(Object::of(&iterator), given, length)
+                }
+                PendingSeek::Set { position, length } => {
+                    iterators::seek_set(Object::of(&iterator), position, length)
+                }
+            }
+        }
+        while let Some(PendingGenerator { state, registers, inner_frames }) = self.writing.generators.pop() {
+            state.fill(py(), registers, inner_frames)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn abandon_writing(&mut self) {
+        let writing = &mut self.writing;
+        writing.tables.clear();
+        writing.seeks.clear();
+        writing.generators.clear();
+        writing.running.clear();
+        writing.generator_states.clear();
+        writing.has_lost_iterator = false;
+    }
+
+    pub(super) fn write(&mut self, repr: ReprId, at: Address) -> PyResult<Owned> {
+        self.write_or_absent(repr, at)?.ok_or_else(|| {
+            PyRuntimeError::new_err("frazil has met an unbound value where there must be an object")
+        })
+    }
+
+    pub(super) fn write_or_absent(&mut self, repr: ReprId, at: Address) -> PyResult<Option<Owned>> {
+        Ok(Some(match self.tables.active_form(repr, at) {
+            Form::Never | Form::Unit(Unit::Absent) => return Ok(None),
+            Form::Tagged { .. } => unreachable!("an arm is not tagged"),
+            Form::Unit(Unit::None) => Object::none().owned(),
+            Form::Unit(Unit::Exhausted) => frazil_sources::exhausted(py()),
+            Form::Unit(Unit::Symbol(symbol)) => self.bindings.value(*symbol)?,
+            Form::Bool => PyBool::new(py(), at.get::<u8>() != 0).to_owned().into_any(),
+            Form::Int => cpython::new_int(at.get())?,
+            Form::IntAsFloat => cpython::new_int(at.get::<f64>() as i64)?,
+            Form::Wide => at.get::<i128>().into_pyobject(py())?.into_any(),
+            Form::Big => at
+                .plus(8)
+                .get::<Option<Object>>()
+                .map_or_else(|| cpython::new_int(at.get()), |large| Ok(large.owned()))?,
+            Form::Float => self.write_float(at.get())?,
+            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Object>().owned(),
+            Form::Struct(kind, fields) => self.write_struct(kind, fields, at)?,
+            Form::Pointer { .. } => match at.get() {
+                Address::NULL => Object::none().owned(),
+                native => self.write_object(native)?,
+            },
+        }))
+    }
+
+    fn write_float(&mut self, value: f64) -> PyResult<Owned> {
+        if !value.is_nan() {
+            return cpython::new_float(value);
+        }
+        match &self.nan {
+            Some(nan) if Object::of(nan).float_value().to_bits() == value.to_bits() => Ok(nan.clone()),
+            Some(_) => cpython::new_float(value),
+            None => Ok(self.nan.insert(cpython::new_float(value)?).clone()),
+        }
+    }
+
+    pub(super) fn write_tuple(&mut self, fields: &[Slot], at: Address) -> PyResult<Owned> {
+        let tuple = cpython::new_tuple(fields.len())?;
+        for (index, &field) in fields.iter().enumerate() {
+            cpython::exchange(
+                Object::of(&tuple).item_address(index),
+                Some(self.write(field.repr, at.slot(field))?),
+            );
+        }
+        Ok(tuple)
+    }
+
+    fn write_struct(&mut self, kind: &StructKind, fields: &[Slot], at: Address) -> PyResult<Owned> {
+        match kind {
+            StructKind::Tuple => return self.write_tuple(fields, at),
+            StructKind::FixedCell => {
+                return cpython::new_cell(
+                    self.write_or_absent(fields[0].repr, at.slot(fields[0]))?.as_ref().map(Object::of),
+                );
+            }
+            _ => {}
+        }
+        let parts = fields
+            .iter()
+            .map(|&field| self.write(field.repr, at.slot(field)))
+            .collect::<PyResult<Vec<_>>>()?;
+        let construct = |class: Owned| Object::of(&class).call(&parts);
+        let built_in = |name: &str| py().import("builtins")?.getattr(name);
+        match kind {
+            StructKind::Keywords(names) => {
+                let dict = PyDict::new(py());
+                names
+                    .iter()
+                    .zip(parts)
+                    .try_for_each(|(name, value)| dict.set_item(cpython::intern(name), value))?;
+                Ok(dict.into_any())
+            }
+            StructKind::Range => construct(py().get_type::<PyRange>().into_any()),
+            StructKind::Slice => construct(py().get_type::<PySlice>().into_any()),
+            StructKind::Super => construct(py().get_type::<PySuper>().into_any()),
+            StructKind::Property => construct(built_in("property")?),
+            StructKind::StaticMethod => construct(built_in("staticmethod")?),
+            StructKind::ClassMethod => construct(built_in("classmethod")?),
+            StructKind::Method(name) => parts[0].getattr(&**name),
+            StructKind::Bound => Object::of(&parts[0]).bind_to(Object::of(&parts[1])),
+            StructKind::DictView(part) => dict_view(&parts[0], *part),
+            _ => self.write_iterator(kind, parts, fields.first().map(|&field| at.slot(field))),
+        }
+    }
+
+    /// `first` is where the native struct has its first field.
+    fn write_iterator(
+        &mut self,
+        kind: &StructKind,
+        mut parts: Vec<Owned>,
+        first: Option<Address>,
+    ) -> PyResult<Owned> {
+        self.writing.has_lost_iterator = true;
+        let iterate = |iterable: &Owned| iterable.try_iter().map(Bound::into_any);
+        let container = || first.expect("the iterator has a container").get::<Address>();
+        match kind {
+            StructKind::RangeIterator => iterate(&Object::of(&py().get_type::<PyRange>()).call(&parts)?),
+            StructKind::Forward | StructKind::Backward => {
+                let (is_forward, index) = (*kind == StructKind::Forward, parts[1].extract::<i64>()?);
+                let iterator = if is_forward {
+                    iterate(&parts[0])?
+                } else {
+                    iterators::new_reversed(parts.swap_remove(0))?
+                };
+                // CPython's forward iterators check only the upper bound.
+                iterators::seek_sequence(
+                    Object::of(&iterator),
+                    if is_forward && index < 0 { i64::MAX } else { index },
+                );
+                Ok(iterator)
+            }
+            StructKind::DictIterator(part) => {
+                let LayoutKind::Dict { stride, .. } = self.tables.layout(container().layout()).kind else {
+                    unreachable!("it iterates over a dict")
+                };
+                let given =
+                    container().dict().entries_before(parts[1].extract::<i64>()? as usize, stride).count();
+                let iterator = iterate(&dict_view(&parts[0], *part)?)?;
+                self.writing
+                    .seeks
+                    .push((iterator.clone(), PendingSeek::Dict { given, length: parts[2].extract()? }));
+                Ok(iterator)
+            }
+            StructKind::SetIterator => {
+                self.write_set_iterator(container(), &parts[0], parts[1].extract()?, parts[2].extract()?)
+            }
+            StructKind::Enumerate => iterators::new_enumerate(parts[0].clone(), parts[1].clone()),
+            StructKind::Zip => iterators::new_zip(parts),
+            other => unreachable!("{other:?} is no iterator"),
+        }
+    }
+
+    fn write_set_iterator(
+        &mut self,
+        native: Address,
+        original: &Owned,
+        position: i64,
+        length: i64,
+    ) -> PyResult<Owned> {
+        let LayoutKind::Set { key, stride } = self.tables.layout(native.layout()).kind else {
+            unreachable!("it iterates over a set")
+        };
+        let set = native.set_table();
+        // CPython has such keys in other slots, so the only way to give each of them once is a list of the rest.
+        if position != 0
+            && length == set.length.get()
+            && set.entries(0, stride).any(|entry| self.hashes_by_identity(key.repr, entry.slot(key)))
+        {
+            let rest = PyList::empty(py());
+            for entry in set.entries(position as usize, stride) {
+                rest.append(self.write(key.repr, entry.slot(key))?)?;
+            }
+            return Ok(rest.try_iter()?.into_any());
+        }
+        let iterator = original.try_iter()?.into_any();
+        self.writing.seeks.push((iterator.clone(), PendingSeek::Set { position, length }));
+        Ok(iterator)
+    }
+
+    fn hashes_by_identity(&self, repr: ReprId, at: Address) -> bool {
+        match self.tables.active_form(repr, at) {
+            Form::Unit(Unit::Symbol(_)) => true,
+            Form::Float => at.get::<f64>().is_nan(),
+            Form::Struct(_, fields) => {
+                fields.iter().any(|&field| self.hashes_by_identity(field.repr, at.slot(field)))
+            }
+            Form::Pointer { .. } if at.get::<Address>().is_null() => false,
+            Form::Pointer { .. } => {
+                let object: Address = at.get();
+                let LayoutKind::Tuple { item, stride } = self.tables.layout(object.layout()).kind else {
+                    return true;
+                };
+                (0..object.list().length.get())
+                    .any(|index| self.hashes_by_identity(item, object.list().item(index, stride)))
+            }
+            _ => false,
+        }
+    }
+}
+
+fn dict_view(dict: &Owned, part: DictPart) -> PyResult<Owned> {
+    dict.call_method0(match part {
+        DictPart::Keys => "keys",
+        DictPart::Values => "values",
+        DictPart::Items => "items",
+    })
+}

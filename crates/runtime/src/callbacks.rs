@@ -1,0 +1,141 @@
+//! The functions that generated code calls, and the switches that they obey.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::boundary::Session;
+use crate::cpython::Object;
+use crate::memory::Address;
+
+thread_local! {
+    static CURRENT: Cell<*mut Session> = const { Cell::new(std::ptr::null_mut()) };
+}
+
+static IN_NATIVE_CODE: AtomicBool = AtomicBool::new(false);
+
+/// Whether a region is running, other than in a call out with the heap written back. A signal handler may
+/// ask. While it is true, anything that sets CPython's eval breaker makes the region exit.
+pub fn in_native_code() -> bool {
+    IN_NATIVE_CODE.load(Relaxed)
+}
+
+/// Returns what it was.
+pub(crate) fn set_in_native_code(value: bool) -> bool {
+    let before = in_native_code();
+    IN_NATIVE_CODE.store(value, Relaxed);
+    before
+}
+
+/// Which guards fail although their checks pass, in code that was compiled with `-DFZ_FORCE_EXITS`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ForceExits {
+    Never,
+    /// Every guard, the first time that it is evaluated.
+    Each,
+    /// One evaluation in this many.
+    Every(u64),
+}
+
+const EACH: u64 = u64::MAX;
+static FORCING_PERIOD: AtomicU64 = AtomicU64::new(0);
+static GUARDS_EVALUATED: AtomicU64 = AtomicU64::new(0);
+
+pub fn force_exits(mode: ForceExits) {
+    let period = match mode {
+        ForceExits::Never => 0,
+        ForceExits::Each => EACH,
+        ForceExits::Every(period) => period,
+    };
+    FORCING_PERIOD.store(period, Relaxed);
+}
+
+/// Runs generated code, whose callbacks go to `session`.
+pub(crate) fn with_callbacks_to(session: &mut Session, run: impl FnOnce()) {
+    let outer = CURRENT.replace(session);
+    run();
+    CURRENT.set(outer);
+}
+
+fn session() -> &'static mut Session {
+    // SAFETY: only generated code calls the functions below, within `with_callbacks_to`, which has lent the
+    // session. One of them can lead to another only through a different region, with a session of its own.
+    unsafe { &mut *CURRENT.get() }
+}
+
+/// In the order of `fz_context`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Callbacks {
+    poll: extern "C" fn() -> bool,
+    save: extern "C" fn(u32, Address),
+    call_out: extern "C" fn(u32, Address) -> bool,
+    note_order: extern "C" fn(Address, u32),
+    forced: extern "C" fn(u32) -> bool,
+    refill_objects: extern "C" fn(usize) -> Address,
+    refill_blocks: extern "C" fn(usize) -> Address,
+    resize_large: extern "C" fn(Address, usize, usize) -> Address,
+    bury: extern "C" fn(Object),
+    clear_error: extern "C" fn(),
+}
+
+pub(crate) const CALLBACKS: Callbacks = Callbacks {
+    poll,
+    save,
+    call_out,
+    note_order,
+    forced,
+    refill_objects,
+    refill_blocks,
+    resize_large,
+    bury,
+    clear_error,
+};
+
+extern "C" fn poll() -> bool {
+    session().poll()
+}
+
+extern "C" fn save(exit: u32, values: Address) {
+    session().save(exit as usize, values);
+}
+
+extern "C" fn call_out(index: u32, buffer: Address) -> bool {
+    catch_unwind(AssertUnwindSafe(|| session().call_out(index as usize, buffer))).unwrap_or_else(|panic| {
+        // It cannot unwind through C, so it goes on once generated code has returned.
+        session().panic = Some(panic);
+        false
+    })
+}
+
+extern "C" fn note_order(instance: Address, field: u32) {
+    session().orders.note(instance, field);
+}
+
+extern "C" fn forced(guard: u32) -> bool {
+    match FORCING_PERIOD.load(Relaxed) {
+        0 => false,
+        EACH => session().forced_guards.insert(guard),
+        period => (GUARDS_EVALUATED.fetch_add(1, Relaxed) + 1).is_multiple_of(period),
+    }
+}
+
+extern "C" fn refill_objects(size: usize) -> Address {
+    session().heap.refill_objects(size)
+}
+
+extern "C" fn refill_blocks(size: usize) -> Address {
+    session().heap.refill_blocks(size)
+}
+
+extern "C" fn resize_large(block: Address, old_size: usize, new_size: usize) -> Address {
+    session().heap.resize_large(block, old_size, new_size)
+}
+
+extern "C" fn bury(object: Object) {
+    session().discard(object.assume_owned());
+}
+
+extern "C" fn clear_error() {
+    session().clear_error();
+}

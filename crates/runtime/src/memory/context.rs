@@ -1,0 +1,40 @@
+//! `fz_context`, which each compiled region has one of.
+
+use std::cell::Cell;
+
+use super::Address;
+use crate::callbacks::Callbacks;
+
+pub(super) const LARGEST_SMALL_BLOCK: usize = 512;
+
+#[repr(C)]
+pub(crate) struct Context {
+    pub(crate) breaker: Cell<*const u32>,
+    pub(crate) depth_limit: Cell<i64>,
+    pub(crate) guard: Cell<u32>,
+    pub(super) empty_index: u32,
+    pub(crate) square_margin: Cell<f64>,
+    pub(crate) characters: Cell<Address>,
+    pub(crate) callbacks: Cell<Option<Callbacks>>,
+    /// The tables whose constants are installed. Regions with the same C share one library.
+    pub(crate) owner: Cell<Address>,
+    pub(crate) running: Cell<i64>,
+    pub(super) free_blocks: [Cell<Address>; LARGEST_SMALL_BLOCK / 16 + 1],
+    pub(super) free_objects: [Cell<Address>; Context::LARGEST_OBJECT / 8 + 1],
+}
+
+// The null function pointers of a library that has just been loaded must read as `None`.
+const _: () = assert!(size_of::<Option<Callbacks>>() == size_of::<Callbacks>());
+
+impl Context {
+    pub(crate) const LARGEST_OBJECT: usize = 4096;
+
+    pub(crate) fn at(address: Address) -> &'static Self {
+        address.view()
+    }
+
+    /// What a block of no bytes points at.
+    pub(super) fn empty_block(&self) -> Address {
+        Address::of(&raw const self.empty_index)
+    }
+}

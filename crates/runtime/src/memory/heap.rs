@@ -1,0 +1,240 @@
+//! The memory of one run: slabs for the free lists of `heap.h`, carved from arenas.
+
+use std::alloc::{Layout as AllocationLayout, handle_alloc_error};
+use std::cell::Cell;
+use std::sync::Mutex;
+
+use frazil_abi::{Layout, LayoutId};
+
+use super::containers::object_size;
+use super::context::LARGEST_SMALL_BLOCK;
+use super::{Address, Context};
+
+const ARENA_SIZE: usize = 1 << 20;
+const SMALLEST_SLAB: usize = 256;
+const LARGEST_SLAB: usize = 32 << 10;
+/// No collection is due while the heap is smaller than this.
+pub(super) const COLLECTION_FLOOR: usize = 4 << 20;
+
+/// Arenas that runs have finished with, kept so that a short run makes no system call.
+static SPARE_ARENAS: Mutex<Vec<Address>> = Mutex::new(Vec::new());
+const MOST_SPARE_ARENAS: usize = 4;
+
+/// What the context's breaker points at while a collection is due.
+static ALL_ONES: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub(super) struct Slab {
+    start: Address,
+    cell_size: usize,
+    cells: usize,
+}
+
+impl Slab {
+    fn cells(self) -> impl DoubleEndedIterator<Item = Address> {
+        (0..self.cells).map(move |index| self.start.plus(index * self.cell_size))
+    }
+
+    /// Those of its objects that are not free.
+    pub(super) fn objects(self) -> impl Iterator<Item = Address> {
+        self.cells().filter(|object| object.layout().0 != 0)
+    }
+}
+
+pub(crate) struct Heap {
+    pub(super) context: &'static Context,
+    arenas: Vec<Address>,
+    /// How much of the last arena is carved.
+    carved: usize,
+    pub(super) object_slabs: Vec<Slab>,
+    slab_bytes: usize,
+    large_bytes: usize,
+    pub(super) collect_at: usize,
+}
+
+impl Heap {
+    pub(crate) fn new(context: &'static Context) -> Self {
+        Self {
+            context,
+            arenas: Vec::new(),
+            carved: 0,
+            object_slabs: Vec::new(),
+            slab_bytes: 0,
+            large_bytes: 0,
+            collect_at: COLLECTION_FLOOR,
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.slab_bytes + self.large_bytes
+    }
+
+    pub(crate) fn is_unused(&self) -> bool {
+        self.arenas.is_empty()
+    }
+
+    /// What has just been copied in is all alive, so growth is counted from here.
+    pub(crate) fn restart_growth(&mut self) {
+        self.collect_at = COLLECTION_FLOOR.max(2 * self.size());
+    }
+
+    pub(crate) fn has_large_blocks(&self) -> bool {
+        self.large_bytes != 0
+    }
+
+    pub(crate) fn is_collection_due(&self) -> bool {
+        self.context.breaker.get() == &raw const ALL_ONES
+    }
+
+    /// Every object that is not free. The iterator borrows nothing, so the heap may shrink under it.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = Address> + use<> {
+        self.object_slabs.clone().into_iter().flat_map(Slab::objects)
+    }
+
+    /// An object with a count of 1 that holds nothing: a zeroed value of any type can be released.
+    pub(crate) fn new_object(&mut self, id: LayoutId, layout: &Layout) -> Address {
+        let size = object_size(layout);
+        let list = &self.context.free_objects[size / 8];
+        let object = if list.get().is_null() { self.refill_objects(size) } else { list.get() };
+        list.set(object.plus(8).get());
+        object.zero(size);
+        object.head().count.set(1);
+        object.head().layout.set(id.0 as u16);
+        self.make_empty(object, &layout.kind);
+        object
+    }
+
+    /// The caller has released what the object held.
+    pub(crate) fn delete_object(&mut self, object: Address, layout: &Layout) {
+        self.delete_storage(object, &layout.kind);
+        object.head().layout.set(0);
+        push(&self.context.free_objects[object_size(layout) / 8], object, 8);
+    }
+
+    pub(super) fn new_block(&mut self, size: usize) -> Option<Address> {
+        if size == 0 {
+            return Some(self.context.empty_block());
+        }
+        if size > LARGEST_SMALL_BLOCK {
+            return Some(self.resize_large(Address::NULL, 0, size)).filter(|block| !block.is_null());
+        }
+        let list = &self.context.free_blocks[size.div_ceil(16)];
+        let block =
+            if list.get().is_null() { self.refill_blocks(size.next_multiple_of(16)) } else { list.get() };
+        list.set(block.get());
+        Some(block)
+    }
+
+    pub(super) fn delete_block(&mut self, block: Address, size: usize) {
+        if size > LARGEST_SMALL_BLOCK {
+            self.resize_large(block, size, 0);
+        } else if size != 0 {
+            push(&self.context.free_blocks[size.div_ceil(16)], block, 0);
+        }
+    }
+
+    /// Returns a chain of free objects.
+    pub(crate) fn refill_objects(&mut self, size: usize) -> Address {
+        let slab = self.carve(size);
+        self.object_slabs.push(slab);
+        slab.cells().rev().fold(Address::NULL, |next, cell| {
+            cell.set([Address::NULL, next]);
+            cell
+        })
+    }
+
+    /// Returns a chain of free blocks.
+    pub(crate) fn refill_blocks(&mut self, size: usize) -> Address {
+        self.carve(size).cells().rev().fold(Address::NULL, |next, cell| {
+            cell.set(next);
+            cell
+        })
+    }
+
+    pub(crate) fn resize_large(&mut self, block: Address, old_size: usize, new_size: usize) -> Address {
+        let mut resized = Address::NULL;
+        if new_size == 0 {
+            // SAFETY: the block came from `realloc` below, and its owner has finished with it.
+            unsafe { libc::free(block.pointer()) };
+        } else {
+            // SAFETY: the block is null or came from here.
+            resized = Address::of(unsafe { libc::realloc(block.pointer(), new_size) });
+            if resized.is_null() {
+                return resized;
+            }
+        }
+        self.large_bytes = self.large_bytes + new_size - old_size;
+        self.note_growth();
+        resized
+    }
+
+    /// Slabs grow with the heap, so that a short run threads few cells.
+    fn carve(&mut self, cell_size: usize) -> Slab {
+        let cells = ((self.slab_bytes / 4).clamp(SMALLEST_SLAB, LARGEST_SLAB) / cell_size).max(1);
+        let size = (cells * cell_size).next_multiple_of(64);
+        if self.arenas.is_empty() || self.carved + size > ARENA_SIZE {
+            self.arenas.push(new_arena());
+            self.carved = 0;
+        }
+        let start = self.arenas[self.arenas.len() - 1].plus(self.carved);
+        self.carved += size;
+        self.slab_bytes += size;
+        self.note_growth();
+        Slab { start, cell_size, cells }
+    }
+
+    fn note_growth(&self) {
+        if self.size() > self.collect_at {
+            self.context.breaker.set(&raw const ALL_ONES);
+        }
+    }
+
+    /// Frees every object at once. The caller has freed the large blocks.
+    pub(crate) fn reset(&mut self) {
+        self.collect_at = COLLECTION_FLOOR;
+        self.large_bytes = 0;
+        if self.arenas.is_empty() {
+            return;
+        }
+        for slab in self.object_slabs.drain(..) {
+            self.context.free_objects[slab.cell_size / 8].set(Address::NULL);
+        }
+        self.context.free_blocks.iter().for_each(|list| list.set(Address::NULL));
+        self.slab_bytes = 0;
+        let mut spare = SPARE_ARENAS.lock().expect("nothing panics with the lock");
+        for arena in self.arenas.drain(..) {
+            if spare.len() < MOST_SPARE_ARENAS {
+                spare.push(arena);
+            } else {
+                // SAFETY: `new_arena` mapped it, and nothing in it is used again.
+                unsafe { libc::munmap(arena.pointer(), ARENA_SIZE) };
+            }
+        }
+    }
+}
+
+fn push(list: &Cell<Address>, cell: Address, link_offset: usize) {
+    cell.plus(link_offset).set(list.replace(cell));
+}
+
+/// Arenas are mapped directly, so that freeing one gives the memory back for CPython to use.
+fn new_arena() -> Address {
+    if let Some(arena) = SPARE_ARENAS.lock().expect("nothing panics with the lock").pop() {
+        return arena;
+    }
+    // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
+    let arena = unsafe {
+        libc::mmap(
+            std::ptr::null_mut(),
+            ARENA_SIZE,
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+            -1,
+            0,
+        )
+    };
+    if arena == libc::MAP_FAILED {
+        handle_alloc_error(AllocationLayout::new::<[u8; ARENA_SIZE]>());
+    }
+    Address::of(arena)
+}

@@ -1,0 +1,92 @@
+//! Finds the references that native values and objects hold.
+
+use frazil_abi::{Form, LayoutKind, ReprId, Slot};
+
+use super::Address;
+use crate::cpython::Object;
+use crate::tables::Tables;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reference {
+    Native(Address),
+    Python(Object),
+}
+
+impl Tables {
+    /// The value's representation, or that of the arm that it has if it is tagged.
+    pub(crate) fn active_form(&self, repr: ReprId, at: Address) -> &Form {
+        match self.form(repr) {
+            Form::Tagged { tag_offset, arms } => {
+                self.form(arms[usize::from(at.plus(*tag_offset as usize).get::<u8>())])
+            }
+            form => form,
+        }
+    }
+
+    /// Null references are passed over, so a value that is only partly filled is safe.
+    pub(crate) fn each_reference(&self, repr: ReprId, at: Address, visit: &mut impl FnMut(Reference)) {
+        if !self.holds(repr).anything() {
+            return;
+        }
+        let reference = match self.active_form(repr, at) {
+            Form::Big => at.plus(8).get::<Option<Object>>().map(Reference::Python),
+            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => {
+                at.get::<Option<Object>>().map(Reference::Python)
+            }
+            Form::Pointer { .. } => {
+                Some(at.get::<Address>()).filter(|object| !object.is_null()).map(Reference::Native)
+            }
+            Form::Struct(_, fields) => {
+                return fields
+                    .iter()
+                    .for_each(|&field| self.each_reference(field.repr, at.slot(field), visit));
+            }
+            _ => None,
+        };
+        if let Some(reference) = reference {
+            visit(reference);
+        }
+    }
+
+    pub(crate) fn each_reference_in(&self, object: Address, visit: &mut impl FnMut(Reference)) {
+        let mut slot = |base: Address, slot: Slot| self.each_reference(slot.repr, base.slot(slot), visit);
+        match &self.layout(object.layout()).kind {
+            LayoutKind::Free => {}
+            &LayoutKind::List { item, stride, .. } | &LayoutKind::Tuple { item, stride } => {
+                let list = object.list();
+                if self.holds(item).anything() {
+                    (0..list.length.get())
+                        .for_each(|index| slot(list.item(index, stride), Slot { offset: 0, repr: item }));
+                }
+            }
+            &LayoutKind::Dict { key, value, stride } => {
+                if self.holds(key.repr).anything() || self.holds(value.repr).anything() {
+                    for entry in object.dict().entries(stride) {
+                        slot(entry, key);
+                        slot(entry, value);
+                    }
+                }
+            }
+            &LayoutKind::Set { key, stride } => {
+                if self.holds(key.repr).anything() {
+                    object.set_table().entries(0, stride).for_each(|entry| slot(entry, key));
+                }
+            }
+            LayoutKind::Instance { fields, .. } => {
+                let present = object.presence().get();
+                for (index, field) in fields.iter().enumerate() {
+                    if present >> index & 1 != 0 {
+                        slot(object, field.slot);
+                    }
+                }
+            }
+            LayoutKind::Cell(value)
+            | LayoutKind::Iterator(value)
+            | LayoutKind::Generator { state: value, .. } => slot(object, *value),
+            LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
+                let named = keyword_defaults.iter().chain(annotations).map(|(_, value)| value);
+                cells.iter().chain(defaults).chain(named).for_each(|&value| slot(object, value));
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A compiled region, loaded and ready to enter.
+
+use std::cell::UnsafeCell;
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use frazil_abi::{CodeId, LayoutKind, Manifest};
+use frazil_flow::Reg;
+use frazil_sources::Source;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString};
+
+use crate::boundary::Session;
+use crate::callbacks::{CALLBACKS, set_in_native_code};
+use crate::cpython::{self, Object};
+use crate::memory::{Address, Context};
+use crate::tables::Tables;
+use crate::{Misfit, Run};
+
+/// The references that a root loop's iterator may have when it is passed to `LiveWorld::live` or to
+/// [`Region::enter`]: that of the loop, and the one that is passed. With more, something else can see it,
+/// so it stays in CPython.
+pub const ITERATOR_HOLDERS: isize = 2;
+
+/// What generated code exports. An array that it does not need may be null.
+#[derive(Clone, Copy)]
+pub(crate) struct Exports {
+    pub(crate) context: &'static Context,
+    pub(crate) places: Address,
+    constants: Address,
+    pub(crate) enter: extern "C" fn(Address),
+    pub(crate) key_hash: Option<extern "C" fn(u32, Address) -> i64>,
+}
+
+/// The source that each code was last bound to.
+pub(crate) type BoundSources = Arc<Mutex<Vec<Option<Arc<Source>>>>>;
+
+/// Its library and its tables stay in memory until the process ends, so it can be dropped anywhere.
+pub struct Region {
+    manifest: Arc<Manifest>,
+    exports: Exports,
+    sources: BoundSources,
+    /// Made on first entry.
+    session: UnsafeCell<Option<ManuallyDrop<Box<Session>>>>,
+}
+
+// SAFETY: the context and the session are used only by `enter`, with the GIL, and by one call at a time.
+unsafe impl Send for Region {}
+// SAFETY: as above.
+unsafe impl Sync for Region {}
+
+impl Region {
+    pub fn load(path: &Path, manifest: Arc<Manifest>) -> Result<Self, String> {
+        let has_too_many_fields =
+            |kind: &LayoutKind| matches!(kind, LayoutKind::Instance { fields, .. } if fields.len() > 64);
+        if manifest.layouts.len() > usize::from(u16::MAX)
+            || manifest.layouts.iter().any(|layout| {
+                layout.size as usize > Context::LARGEST_OBJECT || has_too_many_fields(&layout.kind)
+            })
+        {
+            return Err("the region's objects are too large for the native heap".into());
+        }
+        // SAFETY: generated code has no initialisers, and exports these names with these types.
+        let exports = unsafe {
+            use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+            let library = ManuallyDrop::new(
+                Library::open(Some(path), RTLD_NOW | RTLD_LOCAL).map_err(|error| error.to_string())?,
+            );
+            let array = |name: &[u8]| {
+                library
+                    .get::<*mut c_void>(name)
+                    .map_or(Address::NULL, |symbol| Address::of(symbol.into_raw()))
+            };
+            let find_context = library
+                .get::<extern "C" fn() -> Address>(b"fz_find_context\0")
+                .map_err(|error| error.to_string())?;
+            Exports {
+                context: Context::at(find_context()),
+                places: array(b"fz_places\0"),
+                constants: array(b"fz_constants\0"),
+                enter: *library.get(b"fz_enter\0").map_err(|error| error.to_string())?,
+                key_hash: library.get(b"fz_key_hash\0").ok().map(|symbol| *symbol),
+            }
+        };
+        let has_tables = manifest
+            .layouts
+            .iter()
+            .any(|layout| matches!(layout.kind, LayoutKind::Dict { .. } | LayoutKind::Set { .. }));
+        if exports.places.is_null() && !manifest.places.is_empty()
+            || exports.constants.is_null() && !manifest.constants.is_empty()
+            || exports.key_hash.is_none() && has_tables
+        {
+            return Err(format!("{} does not export all that its manifest needs", path.display()));
+        }
+        let sources = Arc::new(Mutex::new(vec![None; manifest.codes.len()]));
+        Ok(Self { manifest, exports, sources, session: UnsafeCell::new(None) })
+    }
+
+    pub fn manifest(&self) -> &Arc<Manifest> {
+        &self.manifest
+    }
+
+    /// The function that a code stood for when the region last met it.
+    pub fn source(&self, code: CodeId) -> Option<Arc<Source>> {
+        self.sources.lock().ok()?.get(code.index())?.clone()
+    }
+
+    /// Runs the region. After a misfit nothing has changed. See [`ITERATOR_HOLDERS`] for a loop's iterator.
+    pub fn enter<'py>(
+        &self,
+        _py: Python<'py>,
+        root: &Arc<Source>,
+        globals: &Bound<'py, PyDict>,
+        inputs: &[(Reg, Option<Bound<'py, PyAny>>)],
+    ) -> Result<Run, Misfit> {
+        let context = self.exports.context;
+        if context.running.replace(1) != 0 {
+            return Err(Misfit::busy("the region is already running"));
+        }
+        // SAFETY: `running` has just given this call the only access. A panic leaves it set for good.
+        let session = unsafe { &mut *self.session.get() };
+        if session.is_none() {
+            match self.new_session() {
+                Ok(new) => *session = Some(ManuallyDrop::new(new)),
+                Err(misfit) => {
+                    context.running.set(0);
+                    return Err(*misfit);
+                }
+            }
+        }
+        let session = session.as_mut().expect("it has just been made");
+        if context.owner.get() != Address::of(session.tables) {
+            self.install(session.tables);
+        }
+        let mut interpreter = PausedInterpreter::new();
+        session.collector_was_on = interpreter.collector_was_on;
+        let run = session.run(root, Object::of(globals), inputs);
+        let remains = session.clean_up();
+        // A call out may have switched the collector on or off.
+        interpreter.collector_was_on = session.collector_was_on;
+        drop(interpreter);
+        context.running.set(0);
+        // Finalizers run here, with the heap written back and the region free to be entered again.
+        drop(remains);
+        run
+    }
+
+    fn new_session(&self) -> Result<Box<Session>, Box<Misfit>> {
+        if !cpython::self_test() {
+            return Err(Misfit::because("this interpreter's objects are not laid out as frazil expects"));
+        }
+        let tables = Tables::new(self.manifest.clone())
+            .map_err(|error| Misfit::because(format!("a constant could not be made: {error}")))?;
+        Ok(Box::new(Session::new(Box::leak(Box::new(tables)), self.exports, self.sources.clone())))
+    }
+
+    fn install(&self, tables: &'static Tables) {
+        static CHARACTERS: PyOnceLock<Vec<Py<PyString>>> = PyOnceLock::new();
+        let py = cpython::py();
+        let characters = CHARACTERS.get_or_init(py, || {
+            (0..=u8::MAX)
+                .map(|code| PyString::new(py, char::from(code).encode_utf8(&mut [0; 2])).unbind())
+                .collect()
+        });
+        let context = self.exports.context;
+        context.characters.set(Address::of(characters.as_ptr()));
+        context.square_margin.set(cpython::square_margin());
+        context.callbacks.set(Some(CALLBACKS));
+        context.owner.set(Address::of(tables));
+        for (index, constant) in tables.constants.iter().enumerate() {
+            self.exports.constants.plus(index * 8).set(Object::of(constant));
+        }
+    }
+}
+
+/// CPython's collector is off while a region runs, since the finalizers that it calls would see a stale heap.
+struct PausedInterpreter {
+    collector_was_on: bool,
+    was_in_native_code: bool,
+}
+
+impl PausedInterpreter {
+    fn new() -> Self {
+        Self { collector_was_on: cpython::set_collector(false), was_in_native_code: set_in_native_code(true) }
+    }
+}
+
+impl Drop for PausedInterpreter {
+    fn drop(&mut self) {
+        cpython::set_collector(self.collector_was_on);
+        set_in_native_code(self.was_in_native_code);
+    }
+}

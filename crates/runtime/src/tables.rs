@@ -1,0 +1,225 @@
+//! A manifest, with what the boundary works out from it once.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use frazil_abi::{
+    CodeId, Exit, Form, Frame, Layout, LayoutId, LayoutKind, Manifest, ORIGINAL, Place, Repr, ReprId, Slot,
+    Symbol, SymbolId,
+};
+use frazil_flow::Const;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyInt, PyString};
+
+use crate::cpython::attributes::Attribute;
+use crate::cpython::{self, Object, Owned, py};
+
+/// Which references a value can hold directly.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Holds {
+    native: bool,
+    python: bool,
+}
+
+impl Holds {
+    pub(crate) fn anything(self) -> bool {
+        self.native || self.python
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct InstanceAttributes {
+    /// One for each field; `None` for the field that holds the original.
+    pub(crate) fields: Vec<Option<Attribute>>,
+    pub(crate) absent: Vec<Attribute>,
+}
+
+pub(crate) struct Tables {
+    pub(crate) manifest: Arc<Manifest>,
+    holds: Vec<Holds>,
+    /// By layout.
+    pub(crate) attributes: Vec<InstanceAttributes>,
+    /// By symbol: the indexes of its places.
+    pub(crate) places_of: Vec<Vec<usize>>,
+    pub(crate) place_names: Vec<Owned>,
+    /// The symbols that are found by name before each run.
+    pub(crate) named_symbols: Vec<SymbolId>,
+    /// By code: the codes that are its children, and which ones they are.
+    pub(crate) children: Vec<Vec<(CodeId, u32)>>,
+    /// By exit.
+    pub(crate) exit_slots: Vec<Vec<Slot>>,
+    pub(crate) constants: Vec<Owned>,
+    pub(crate) heap_holds_python: bool,
+    pub(crate) has_generators: bool,
+}
+
+impl Tables {
+    pub(crate) fn new(manifest: Arc<Manifest>) -> PyResult<Self> {
+        let holds: Vec<_> =
+            (0..manifest.reprs.len()).map(|repr| holds_of(&manifest.reprs, ReprId::new(repr))).collect();
+        let mut places_of = vec![Vec::new(); manifest.symbols.len()];
+        for (index, place) in manifest.places.iter().enumerate() {
+            places_of[place_key(&place.place).0.index()].push(index);
+        }
+        let mut children = vec![Vec::new(); manifest.codes.len()];
+        for (child, code) in manifest.codes.iter().enumerate() {
+            if let Some((parent, index)) = code.parent {
+                children[parent.index()].push((CodeId::new(child), index));
+            }
+        }
+        let is_named = |&id: &SymbolId| match &manifest.symbols[id.index()] {
+            Symbol::Builtin(_) => !places_of[id.index()].is_empty(),
+            Symbol::Namespace(name) => &**name == "builtins",
+            Symbol::Function { library_name, .. } => library_name.is_some(),
+            Symbol::Class(class) => class.library_name.is_some(),
+        };
+        Ok(Self {
+            attributes: manifest.layouts.iter().map(attributes_of).collect(),
+            place_names: manifest
+                .places
+                .iter()
+                .map(|place| cpython::intern(place_key(&place.place).1))
+                .collect(),
+            named_symbols: (0..manifest.symbols.len()).map(SymbolId::new).filter(is_named).collect(),
+            exit_slots: manifest.exits.iter().map(slots_of_exit).collect(),
+            constants: manifest.constants.iter().map(constant).collect::<PyResult<_>>()?,
+            heap_holds_python: manifest
+                .layouts
+                .iter()
+                .flat_map(|layout| reprs_in(&layout.kind))
+                .any(|repr| holds[repr.index()].python),
+            has_generators: manifest
+                .layouts
+                .iter()
+                .any(|layout| matches!(layout.kind, LayoutKind::Generator { .. })),
+            holds,
+            places_of,
+            children,
+            manifest,
+        })
+    }
+
+    pub(crate) fn form(&self, repr: ReprId) -> &Form {
+        &self.manifest.reprs[repr.index()].form
+    }
+
+    pub(crate) fn size(&self, repr: ReprId) -> usize {
+        self.manifest.reprs[repr.index()].size as usize
+    }
+
+    /// How many bytes these slots span.
+    pub(crate) fn extent(&self, slots: &[Slot]) -> usize {
+        slots.iter().map(|slot| slot.offset as usize + self.size(slot.repr)).max().unwrap_or(0)
+    }
+
+    pub(crate) fn layout(&self, layout: LayoutId) -> &Layout {
+        &self.manifest.layouts[layout.index()]
+    }
+
+    pub(crate) fn holds(&self, repr: ReprId) -> Holds {
+        self.holds[repr.index()]
+    }
+
+    /// The layouts that an object of this one can point at.
+    pub(crate) fn layouts_held_by(&self, layout: LayoutId) -> Vec<LayoutId> {
+        let (mut pending, mut found) = (reprs_in(&self.layout(layout).kind), Vec::new());
+        while let Some(repr) = pending.pop() {
+            match self.form(repr) {
+                Form::Pointer { layouts, .. } => found.extend(layouts),
+                Form::Struct(_, fields) => pending.extend(fields.iter().map(|field| field.repr)),
+                Form::Tagged { arms, .. } => pending.extend(arms),
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+/// The symbol that a place belongs to, and the place's name if it has one.
+pub(crate) fn place_key(place: &Place) -> (SymbolId, &str) {
+    match place {
+        Place::Global(owner, name)
+        | Place::ClassAttribute(owner, name)
+        | Place::KeywordDefault(owner, name) => (*owner, name),
+        Place::Default(owner, _) | Place::DefiningClass(owner) => (*owner, ""),
+    }
+}
+
+fn holds_of(reprs: &[Repr], repr: ReprId) -> Holds {
+    let either = |so_far: Holds, part: ReprId| {
+        let part = holds_of(reprs, part);
+        Holds { native: so_far.native || part.native, python: so_far.python || part.python }
+    };
+    match &reprs[repr.index()].form {
+        Form::Big | Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => {
+            Holds { native: false, python: true }
+        }
+        Form::Pointer { .. } => Holds { native: true, python: false },
+        Form::Struct(_, fields) => fields.iter().map(|field| field.repr).fold(Holds::default(), either),
+        Form::Tagged { arms, .. } => arms.iter().copied().fold(Holds::default(), either),
+        _ => Holds::default(),
+    }
+}
+
+fn reprs_in(kind: &LayoutKind) -> Vec<ReprId> {
+    match kind {
+        LayoutKind::Free => Vec::new(),
+        LayoutKind::List { item, .. } | LayoutKind::Tuple { item, .. } => vec![*item],
+        LayoutKind::Dict { key, value, .. } => vec![key.repr, value.repr],
+        LayoutKind::Set { key: slot, .. }
+        | LayoutKind::Cell(slot)
+        | LayoutKind::Iterator(slot)
+        | LayoutKind::Generator { state: slot, .. } => vec![slot.repr],
+        LayoutKind::Instance { fields, .. } => fields.iter().map(|field| field.slot.repr).collect(),
+        LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
+            let named = keyword_defaults.iter().chain(annotations).map(|(_, slot)| slot);
+            cells.iter().chain(defaults).chain(named).map(|slot| slot.repr).collect()
+        }
+    }
+}
+
+fn attributes_of(layout: &Layout) -> InstanceAttributes {
+    let LayoutKind::Instance { fields, absent, .. } = &layout.kind else {
+        return InstanceAttributes::default();
+    };
+    InstanceAttributes {
+        fields: fields
+            .iter()
+            .map(|field| (&*field.name != ORIGINAL).then(|| Attribute::new(&field.name)))
+            .collect(),
+        absent: absent.iter().map(|name| Attribute::new(name)).collect(),
+    }
+}
+
+fn slots_of_exit(exit: &Exit) -> Vec<Slot> {
+    let of_frame = |frame: &Frame| match frame {
+        Frame::Python { registers, generator, .. } => {
+            registers.iter().map(|&(_, slot)| slot).chain(*generator).collect()
+        }
+        Frame::Constructor(instance) => vec![*instance],
+    };
+    match exit {
+        Exit::Frames(frames) => frames.iter().flat_map(of_frame).collect(),
+        Exit::Returned(slot) => vec![*slot],
+        Exit::LoopEnded { registers, .. } => registers.iter().map(|&(_, slot)| slot).collect(),
+    }
+}
+
+fn constant(constant: &Const) -> PyResult<Owned> {
+    Ok(match constant {
+        Const::None => Object::none().owned(),
+        Const::Bool(value) => PyBool::new(py(), *value).to_owned().into_any(),
+        Const::Int(value) => cpython::new_int(*value)?,
+        Const::BigInt(digits) => py().get_type::<PyInt>().call1((&**digits,))?,
+        Const::Float(bits) => cpython::new_float(f64::from_bits(*bits))?,
+        // CPython interns the literals that look like names, and `is` can tell.
+        Const::Str(text) if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {
+            cpython::intern(text)
+        }
+        Const::Str(text) => PyString::new(py(), text).into_any(),
+        Const::Bytes(bytes) => PyBytes::new(py(), bytes).into_any(),
+        Const::Other(expression) => {
+            py().eval(&CString::new(&**expression)?, Some(&PyDict::new(py())), None)?
+        }
+    })
+}

@@ -1,0 +1,178 @@
+//! What kind of thing an object is. The compiler and the boundary both ask here, so they agree.
+
+pub(crate) mod classes;
+pub(crate) mod names;
+mod sample;
+pub(crate) mod structs;
+mod world;
+
+use frazil_abi::{Base, Buffer, Scalar, StructKind, Width};
+use frazil_flow::Name;
+pub use world::LiveWorld;
+
+use self::classes::{Nature, nature_of};
+use crate::cpython::{Object, Owned, attributes, name, sets};
+
+pub(crate) enum Kind {
+    None,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Bytes,
+    Buffer(Buffer),
+    Tuple,
+    /// Perhaps of a subclass.
+    List,
+    Dict,
+    Set,
+    Instance,
+    Cell,
+    Closure,
+    Function,
+    Class,
+    Module,
+    Builtin(Name),
+    Struct(StructKind, Vec<Owned>),
+    Object,
+    Watched,
+}
+
+pub(crate) fn classify(object: Object) -> Kind {
+    let unless_watched = |kind| if object.has_weak_references() { Kind::Watched } else { kind };
+    let class = nature_of(object.class());
+    match class.nature {
+        Nature::None => Kind::None,
+        Nature::Bool => Kind::Bool,
+        Nature::Int => Kind::Int,
+        Nature::Float => Kind::Float,
+        Nature::Str if object.is_str() => Kind::Str,
+        Nature::Bytes => Kind::Bytes,
+        Nature::ByteArray => Kind::Buffer(Buffer::ByteArray),
+        Nature::Array => unless_watched(
+            array_type_code(object).map_or(Kind::Object, |code| Kind::Buffer(Buffer::Array(code))),
+        ),
+        Nature::Tuple => Kind::Tuple,
+        Nature::List => Kind::List,
+        Nature::Dict
+            if !is_namespace(object) && hashing_of(object.dict_entries().map(|(key, _)| key)).is_some() =>
+        {
+            Kind::Dict
+        }
+        Nature::Set if hashing_of(sets::keys(object)).is_some() => unless_watched(Kind::Set),
+        Nature::Cell => Kind::Cell,
+        Nature::Module => Kind::Module,
+        Nature::Function => classify_function(object),
+        // Every class has weak references, from its bases.
+        _ if object.is_class() => match nature_of(object).nature {
+            Nature::Class(_) => Kind::Class,
+            _ => names::builtin_name(object).map_or(Kind::Object, Kind::Builtin),
+        },
+        _ if class.finalizes || object.has_weak_references() => Kind::Watched,
+        Nature::Class(Some(base)) => classify_instance(object, base),
+        Nature::CFunction | Nature::Descriptor | Nature::Singleton
+            if let Some(name) = names::builtin_name(object) =>
+        {
+            Kind::Builtin(name)
+        }
+        nature => {
+            structs::parts(object, nature).map_or(Kind::Object, |(kind, parts)| Kind::Struct(kind, parts))
+        }
+    }
+}
+
+fn array_type_code(array: Object) -> Option<u8> {
+    let code = array.member(40)?.address().get();
+    b"bBhHiIlLqQfd".contains(&code).then_some(code)
+}
+
+/// A module's dict is seen through places, so it must not be copied as a dict as well.
+fn is_namespace(dict: Object) -> bool {
+    dict.dict_get(name!("__builtins__")).is_some() || dict.dict_get(name!("__spec__")).is_some()
+}
+
+fn classify_instance(instance: Object, base: Base) -> Kind {
+    // A `__dict__` that something else holds is a second way to the attributes.
+    if attributes::materialized_dict(instance).is_some_and(|dict| dict.references() > 1 || !dict.is_dict()) {
+        Kind::Object
+    } else if base != Base::List {
+        Kind::Instance
+    } else if attributes::dict_values(instance).is_empty() {
+        Kind::List
+    } else {
+        Kind::Object
+    }
+}
+
+fn classify_function(function: Object) -> Kind {
+    let Some(source) = frazil_sources::source_of(&function.function_code().owned()) else {
+        return Kind::Object;
+    };
+    let flow = &source.function;
+    if !function.function_globals().is_dict() {
+        Kind::Object
+    } else if &*flow.name != "<lambda>"
+        && flow.free.iter().all(|&reg| &*flow.register(reg).name == "__class__")
+    {
+        Kind::Function
+    } else if function.has_weak_references() {
+        Kind::Watched
+    } else if function.function_keyword_defaults().is_some_and(|defaults| defaults.length() > 0) {
+        Kind::Object
+    } else {
+        Kind::Closure
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Hashing {
+    /// Native code gets CPython's hash.
+    ByValue,
+    ByIdentity,
+}
+
+/// How these keys hash, or `None` if native code cannot hash one of them.
+pub(crate) fn hashing_of(keys: impl Iterator<Item = Object>) -> Option<Hashing> {
+    const DEEPEST_KEY: u32 = 64;
+    hashing_within(keys, DEEPEST_KEY)
+}
+
+fn hashing_within(mut keys: impl Iterator<Item = Object>, depth: u32) -> Option<Hashing> {
+    keys.try_fold(Hashing::ByValue, |so_far, key| Some(so_far.max(key_hashing(key, depth)?)))
+}
+
+fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
+    if key.is_int() || key.is_str() {
+        return Some(Hashing::ByValue);
+    }
+    match classify(key) {
+        Kind::Float if key.float_value().is_nan() => Some(Hashing::ByIdentity),
+        Kind::None | Kind::Bool | Kind::Float | Kind::Bytes => Some(Hashing::ByValue),
+        Kind::Tuple => hashing_within(key.items(), depth.checked_sub(1)?),
+        Kind::Instance if nature_of(key.class()).compares_by_identity => Some(Hashing::ByIdentity),
+        Kind::Closure | Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
+            Some(Hashing::ByIdentity)
+        }
+        _ => None,
+    }
+}
+
+pub(crate) fn width_of(int: Object) -> Width {
+    match (int.int_value(), int) {
+        (Some(_), _) => Width::Bits64,
+        (None, int) if int.wide_value().is_some() => Width::Bits128,
+        _ => Width::Unbounded,
+    }
+}
+
+pub(crate) fn scalar_of(value: Option<Object>) -> Option<Scalar> {
+    let Some(object) = value else { return Some(Scalar::Absent) };
+    match nature_of(object.class()).nature {
+        Nature::None => Some(Scalar::None),
+        Nature::Bool => Some(Scalar::Bool),
+        Nature::Int => Some(Scalar::Int(width_of(object))),
+        Nature::Float => Some(Scalar::Float),
+        Nature::Str => Some(Scalar::Str),
+        _ => None,
+    }
+}

@@ -1,0 +1,124 @@
+//! Takes apart the objects that native code passes by value.
+
+use frazil_abi::StructKind;
+use pyo3::ffi;
+
+use super::classes::{Nature, nature_of};
+use super::{Hashing, Kind, classify, hashing_of, names};
+use crate::cpython::attributes::Attribute;
+use crate::cpython::iterators::{self, ints};
+use crate::cpython::{BODY, Object, Owned, intern, new_int, sets};
+use crate::memory::Address;
+
+pub(crate) type Parts = (StructKind, Vec<Owned>);
+
+/// For anything but a tuple or an iterator. `nature` is that of the object's class.
+pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
+    let members = |count: usize| {
+        (0..count).map(|index| object.member(BODY + index * 8).unwrap_or(Object::none()).owned()).collect()
+    };
+    Some(match nature {
+        Nature::Range => (StructKind::Range, members(3)),
+        Nature::Slice => (StructKind::Slice, members(3)),
+        Nature::Super if object.member(BODY + 8).is_some() => (StructKind::Super, members(2)),
+        Nature::Property => (StructKind::Property, members(2)),
+        Nature::StaticMethod => (StructKind::StaticMethod, members(1)),
+        Nature::ClassMethod => (StructKind::ClassMethod, members(1)),
+        Nature::DictView(part) if matches!(classify(object.member(BODY)?), Kind::Dict) => {
+            (StructKind::DictView(part), members(1))
+        }
+        Nature::Method => python_method(object).unwrap_or_else(|| (StructKind::Bound, members(2))),
+        Nature::CFunction => c_method(object)?,
+        _ => return None,
+    })
+}
+
+fn python_method(method: Object) -> Option<Parts> {
+    let (function, receiver) =
+        (method.member(BODY).filter(|function| function.is_function())?, method.member(BODY + 8)?);
+    let mut found = method_lookup(receiver, function.function_name())?;
+    if receiver.is_class() {
+        found = found.member(BODY).filter(|_| nature_of(found.class()).nature == Nature::ClassMethod)?;
+    }
+    (found == function)
+        .then_some((StructKind::Method(function.function_name().text()?.into()), vec![receiver.owned()]))
+}
+
+fn c_method(method: Object) -> Option<Parts> {
+    let (receiver, name) = (method.member(BODY + 8)?, names::c_function_name(method));
+    let is_its_descriptor = |found: &Object| {
+        let is_method = if receiver.is_class() {
+            found.class().class_name() == "classmethod_descriptor"
+        } else {
+            found.is_method_descriptor()
+        };
+        is_method && found.address().plus(BODY + 24).get::<Address>() == method.address().plus(BODY).get()
+    };
+    let key = intern(&name);
+    if method_lookup(receiver, Object::of(&key)).filter(is_its_descriptor).is_some() {
+        return Some((StructKind::Method(name.into()), vec![receiver.owned()]));
+    }
+    let mut definitions =
+        receiver.class().resolution_order().filter_map(|class| class.class_entry(Object::of(&key)));
+    let descriptor = definitions.find(is_its_descriptor).filter(|_| !receiver.is_class())?;
+    Some((StructKind::Bound, vec![descriptor.owned(), receiver.owned()]))
+}
+
+/// The class attribute that `getattr(receiver, name)` would bind, if that can be told without running it.
+fn method_lookup(receiver: Object, name: Object) -> Option<Object> {
+    let getter = |class: Object| class.slots().tp_getattro.map(|function| function as usize);
+    if receiver.is_class() {
+        return receiver
+            .class_lookup(name)
+            .filter(|_| getter(receiver.class()) == getter(Object::object_type().class()));
+    }
+    let is_generic = getter(receiver.class()) == Some(ffi::PyObject_GenericGetAttr as *const () as usize);
+    receiver
+        .class()
+        .class_lookup(name)
+        .filter(|_| is_generic && Attribute::named(name.owned()).get(receiver).is_none())
+}
+
+/// For an iterator that nothing else can see. The second result says how many of the parts, from the first,
+/// are inner iterators; each of those has one more reference than it had.
+pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
+    let over = |kind, container: Object, numbers: Vec<Owned>| {
+        Some(((kind, [vec![container.owned()], numbers].concat()), 0))
+    };
+    match nature_of(iterator.class()).nature {
+        Nature::RangeIterator => {
+            Some(((StructKind::RangeIterator, ints(iterators::range_state(iterator)?)?), 0))
+        }
+        nature @ (Nature::Forward | Nature::Backward) => {
+            let (sequence, index) = iterators::sequence_state(iterator)?;
+            let kind = if nature == Nature::Forward { StructKind::Forward } else { StructKind::Backward };
+            matches!(classify(sequence), Kind::List | Kind::Tuple | Kind::Str | Kind::Bytes | Kind::Buffer(_))
+                .then(|| over(kind, sequence, ints([index])?))?
+        }
+        // A dict that has just been copied has no removed entries, so the count is the position.
+        Nature::DictIterator(part) => {
+            let (dict, given) = iterators::dict_state(iterator)?;
+            matches!(classify(dict), Kind::Dict)
+                .then(|| over(StructKind::DictIterator(part), dict, ints([given, dict.length() as i64])?))?
+        }
+        // A position means nothing in a table that has been hashed again.
+        Nature::SetIterator => {
+            let (set, position) = iterators::set_state(iterator)?;
+            let fits = matches!(classify(set), Kind::Set)
+                && (position == 0 || hashing_of(sets::keys(set)) == Some(Hashing::ByValue));
+            fits.then(|| over(StructKind::SetIterator, set, ints([position, sets::shape(set).length])?))?
+        }
+        Nature::Enumerate => {
+            let (inner, count) = iterators::enumerate_state(iterator)?;
+            Some(((StructKind::Enumerate, vec![inner.owned(), new_int(count).ok()?]), 1))
+        }
+        Nature::Zip => {
+            let inner = iterators::zip_state(iterator)?;
+            Some(((StructKind::Zip, inner.items().map(Object::owned).collect()), inner.length()))
+        }
+        _ => None,
+    }
+}
+
+/// The references that an inner iterator has when only its owner and [`iterator_parts`] hold it.
+pub(crate) const INNER_HOLDERS: isize = 2;

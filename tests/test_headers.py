@@ -1,0 +1,246 @@
+"""The runtime's C headers agree with the CPython that runs this test."""
+
+import ctypes
+import itertools
+import math
+import operator
+import os
+import random
+import re
+import struct
+import subprocess
+import sys
+from array import array
+from pathlib import Path
+
+import pytest
+
+RUNTIME = Path(__file__).parent.parent / "crates" / "runtime"
+DRIVER = Path(__file__).with_name("header_driver.c")
+
+EDGES = [0, 1, 2, 3, 7, 10, 63, 64, 1000, 2**31, 2**32, 2**53, 2**61 - 1, 2**62, 2**63]
+INTS = sorted({n for e in EDGES for d in (-1, 0, 1) for n in (e + d, -e + d) if -(2**63) <= n < 2**63})
+WIDES = [*INTS, 2**64, -(2**64) - 1, 3**70, -(3**70), 2**127 - 1, -(2**127)]
+BIGS = [*WIDES, 2**127, 7**200, -(7**400)]
+MAGNITUDES = [
+    0.0,
+    5e-324,
+    1e-200,
+    0.1,
+    0.5,
+    1.0,
+    1.5,
+    2.5,
+    3.0,
+    1e15 + 0.5,
+    2.0**53,
+    2.0**63,
+    2.0**127,
+    1e300,
+]
+FLOATS = [*(x for m in [*MAGNITUDES, math.inf] for x in (m, -m)), math.nan]
+TEXTS = ["", "a", "b", "\0", "ab", "abc", "é", "aé", "a\u0101", "\u0161", "z\U0001f600y", "long " * 60]
+REFUSED = "refused"
+
+
+class Driver:
+    """Calls the driver's functions, which take and return objects."""
+
+    def __init__(self, path):
+        self.library = ctypes.PyDLL(str(path))
+
+    def __getattr__(self, name):
+        function = getattr(self.library, f"test_{name}")
+        function.restype = ctypes.py_object
+        return lambda *arguments: function(*map(ctypes.py_object, arguments))
+
+
+@pytest.fixture(scope="module")
+def c(tmp_path_factory):
+    names = re.findall(r'include_str!\("\.\./(.+?)"\)', (RUNTIME / "src" / "lib.rs").read_text())
+    source = "".join((RUNTIME / name).read_text() for name in names) + DRIVER.read_text()
+    library = tmp_path_factory.mktemp("headers") / "driver.so"
+    flags = ["-O2", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Werror", "-fPIC", "-shared"]
+    version = f"-DFZ_PYTHON_MINOR={sys.version_info.minor}"
+    command = [os.environ.get("CC", "cc"), version, *flags, "-x", "c", "-", "-lm", "-o", str(library)]
+    subprocess.run(command, input=source, text=True, check=True)
+    driver = Driver(library)
+    driver.start(REFUSED)
+    return driver
+
+
+def expected(function, arguments, bits):
+    try:
+        result = function(*arguments)
+    except (ArithmeticError, ValueError):
+        return REFUSED
+    too_wide = bits and isinstance(result, int) and not -(2 ** (bits - 1)) <= result < 2 ** (bits - 1)
+    return REFUSED if too_wide or isinstance(result, complex) else result
+
+
+def order(a, b):
+    return (a > b) - (a < b) if b == b else math.nan
+
+
+def nonzero(values):
+    return [value for value in values if value]
+
+
+COUNTS = [0, 1, 2, 5, 31, 62, 63, 64, 65, 126, 127, 128, 300]
+OPERATIONS = [
+    ("int_floor_divide", operator.floordiv, 64, INTS, nonzero(INTS)),
+    ("int_modulo", operator.mod, 64, INTS, nonzero(INTS)),
+    ("int_divide_by_constants", lambda a: (a // 8, a % 8, a // 10, a % 10), 0, INTS),
+    ("int_true_divide", operator.truediv, 0, INTS, nonzero(INTS)),
+    ("int_shift_left", operator.lshift, 64, INTS, COUNTS),
+    ("int_shift_right", operator.rshift, 64, INTS, COUNTS),
+    ("int_power", operator.pow, 64, INTS, COUNTS),
+    ("int_power_modulo", pow, 64, INTS, [0, 1, 2**62 + 1], nonzero(INTS)),
+    ("int_bit_length", int.bit_length, 64, INTS),
+    ("int_isqrt", math.isqrt, 64, [n for n in INTS if n >= 0] + [3037000499**2 + d for d in (-1, 0, 1)]),
+    ("int_gcd", math.gcd, 64, INTS, INTS),
+    ("int_compare_float", order, 0, INTS, FLOATS),
+    ("wide_floor_divide", operator.floordiv, 128, WIDES, nonzero(WIDES)),
+    ("wide_modulo", operator.mod, 128, WIDES, nonzero(WIDES)),
+    ("wide_modulo_int", operator.mod, 64, WIDES, nonzero(INTS)),
+    ("wide_multiply", operator.mul, 128, WIDES, WIDES),
+    ("wide_shift_left", operator.lshift, 128, WIDES, COUNTS),
+    ("wide_power", operator.pow, 128, WIDES, COUNTS),
+    ("wide_bit_length", int.bit_length, 64, WIDES),
+    ("wide_compare_float", order, 0, WIDES, FLOATS),
+    ("float_floor_divide", operator.floordiv, 0, FLOATS, nonzero(FLOATS)),
+    ("float_modulo", operator.mod, 0, FLOATS, nonzero(FLOATS)),
+    ("float_power", operator.pow, 0, FLOATS, FLOATS),
+    ("float_square", lambda x: x**2, 0, FLOATS),
+    ("float_to_int", int, 64, FLOATS),
+    ("float_floor_to_int", math.floor, 64, FLOATS),
+    ("float_ceil_to_int", math.ceil, 64, FLOATS),
+    ("float_round_to_int", round, 64, FLOATS),
+    ("big_add", operator.add, 0, BIGS, BIGS),
+    ("big_multiply", operator.mul, 0, BIGS, BIGS),
+    ("big_floor_divide", operator.floordiv, 0, BIGS, BIGS),
+    ("big_modulo", operator.mod, 0, BIGS, BIGS),
+    ("big_xor", operator.xor, 0, BIGS, BIGS),
+    ("big_shift_left", operator.lshift, 0, BIGS, [-1, *COUNTS]),
+    ("big_power", operator.pow, 0, BIGS, [0, 1, 2, 5]),
+    ("big_absolute", abs, 0, BIGS),
+    ("big_invert", operator.invert, 0, BIGS),
+    ("big_true_divide", operator.truediv, 0, BIGS, BIGS),
+    ("big_compare", order, 0, BIGS, BIGS),
+    ("big_compare_float", order, 0, BIGS, FLOATS),
+    ("big_to_float", float, 0, BIGS),
+    ("big_to_wide", int, 128, BIGS),
+    ("big_from_float", int, 0, FLOATS),
+    ("hash_int", hash, 0, INTS),
+    ("hash_wide", hash, 0, WIDES),
+    ("hash_big", hash, 0, BIGS),
+    ("hash_float", hash, 0, FLOATS[:-1]),
+    ("hash_tuple", lambda a, b: hash((a, b, None)), 0, INTS, TEXTS),
+    ("str_equal", operator.eq, 0, TEXTS, [(text + "!")[:-1] for text in TEXTS]),
+    ("str_compare", order, 0, TEXTS, TEXTS),
+    ("str_contains", operator.contains, 0, TEXTS, TEXTS),
+    ("str_chr", chr, 0, [-1, 0, 65, 255, 256, 0x10FFFF, 0x110000]),
+    ("str_build", lambda a, n, b: f"{a}{n}\u0101{b}-", 0, TEXTS, [0, -7, -(2**63)], TEXTS),
+    ("bytes_item", operator.getitem, 0, [b"a\xffc"], range(3)),
+    ("array_last", lambda a: a[-1], 0, [array("d", [1.5, 2.5])]),
+]
+
+
+@pytest.mark.parametrize("row", OPERATIONS, ids=lambda row: row[0])
+def test_operation(c, row):
+    name, function, bits, *domains = row
+    for arguments in itertools.product(*domains):
+        assert repr(getattr(c, name)(*arguments)) == repr(expected(function, arguments, bits)), arguments
+
+
+def test_rounding_on_random_operands(c):
+    draw = random.Random(1)
+    for _ in range(20_000):
+        x, y = draw.uniform(-100, 100), draw.uniform(-10, 10)
+        a, b = draw.getrandbits(63), draw.getrandbits(draw.randint(1, 63)) + 1 - 2**62 or 1
+        (anything,) = struct.unpack("d", struct.pack("Q", draw.getrandbits(62)))
+        assert (c.float_square(x), c.float_modulo(x, y), c.float_floor_divide(x, y)) == (x**2, x % y, x // y)
+        assert (c.int_true_divide(a, b), c.hash_float(anything)) == (a / b, hash(anything))
+
+
+def test_slices(c):
+    bounds = [None, -(2**63), -9, -2, 0, 1, 3, 9, 2**63 - 1]
+    for start, stop, step in itertools.product(bounds, bounds, [1, 2, -1, -3, -(2**63)]):
+        for text in ["", "abcdefg", "a\u0101c\U0001f600é"]:
+            assert c.str_slice(text, start, stop, step) == text[start:stop:step]
+        items = list(range(7))
+        del items[start:stop:step]
+        assert c.list_without_slice(7, start, stop, step) == items
+
+
+def test_list_as_a_queue(c):
+    draw, model = random.Random(2), []
+    for step in range(6000):
+        if model and draw.random() < (0.3 if step % 2000 < 1000 else 0.7):
+            index = draw.choice([0, 0, 0, draw.randrange(len(model))])
+            assert c.list_pop(index) == model.pop(index)
+        else:
+            index = draw.choice([len(model), draw.randint(-50, 50)])
+            model.insert(index, step)
+            assert c.list_insert(index, step) == model
+
+
+@pytest.mark.parametrize("spacing", [1, 1024, -(2**40)])
+def test_dict_order(c, spacing):
+    draw, model = random.Random(3), {}
+    c.dict_clear()
+    for step in range(5000):
+        key, action = draw.randrange(300) * spacing, draw.random()
+        if action < (0.7 if step < 2500 else 0.2):
+            model[key] = step
+            c.dict_set(key, step)
+        elif action < 0.9:
+            assert c.dict_pop(key) == model.pop(key, REFUSED)
+        elif model:
+            assert c.dict_pop_last() == model.popitem()[0]
+        if step % 25 == 0:
+            assert c.dict_items_of_copy() == list(model.items())
+
+
+@pytest.mark.parametrize(("keys", "spacing"), [(12, 1), (200, 8), (3000, 12345677), (200, -1)])
+def test_set_order(c, keys, spacing):
+    draw, sets = random.Random(4), [set(), set()]
+    c.sets_renew()
+    for _ in range(4000):
+        which, key, action = draw.randrange(2), draw.randrange(keys) * spacing, draw.random()
+        model, other = sets[which], sets[1 - which]
+        if action < 0.6:
+            model.add(key)
+            c.set_add(which, key)
+        elif action < 0.85:
+            model.discard(key)
+            c.set_discard(which, key)
+        elif action < 0.97 and model:
+            assert c.set_pop(which) == model.pop()
+        elif action < 0.98:
+            model.update(other)
+            c.set_merge(which)
+        elif action < 0.985:
+            model.clear()
+            c.set_clear(which)
+        elif action < 0.99:
+            sets[which] = model = other.copy()
+            c.set_copy(which)
+        assert c.set_keys(which) == list(model)
+
+
+def test_random_draws_from_the_generator_in_place(c):
+    native, reference = random.Random(5), random.Random(5)
+    for step in range(2000):
+        assert c.random_float(native) == reference.random()
+        assert c.random_bits(native, step % 64) == reference.getrandbits(step % 64)
+    assert native.getstate() == reference.getstate()
+
+
+def test_bytearray_append_respects_exports(c):
+    buffer = bytearray(b"xyz")
+    del buffer[0]
+    assert c.bytearray_append(buffer, 200)
+    assert buffer == b"yz\xc8"
+    with memoryview(buffer):
+        assert not c.bytearray_append(buffer, 1)
