@@ -17,7 +17,7 @@ impl Tables {
     pub(crate) fn active_form(&self, repr: ReprId, at: Address) -> &Form {
         match self.form(repr) {
             Form::Tagged { tag_offset, arms } => {
-                self.form(arms[usize::from(at.plus(*tag_offset as usize).get::<u8>())])
+                self.form(arms[at.plus(*tag_offset as usize).get::<usize>()])
             }
             form => form,
         }
