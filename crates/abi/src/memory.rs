@@ -52,7 +52,7 @@ pub enum Form {
     Struct(StructKind, Vec<Slot>),
     /// A counted pointer to a heap object with one of these layouts, or null for `None`.
     Pointer { layouts: Vec<LayoutId>, nullable: bool },
-    /// The payload is at offset 0. The byte at `tag_offset` is the index of its arm.
+    /// The payload is at offset 0. The 64-bit word at `tag_offset` is the index of its arm.
     Tagged { tag_offset: u32, arms: Vec<ReprId> },
 }
 

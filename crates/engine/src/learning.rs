@@ -67,8 +67,12 @@ impl Lessons {
     }
 
     fn add_scalar(&self, misfit: &Misfit) -> bool {
+        let mut facts = self.facts.borrow_mut();
+        if misfit.large_int_among_floats {
+            return !std::mem::replace(&mut facts.large_ints_among_floats, true);
+        }
         let (Some(name), Some(scalar)) = (&misfit.name, misfit.scalar) else { return false };
-        self.facts.borrow_mut().scalars.entry(name.clone()).or_default().insert(scalar)
+        facts.scalars.entry(name.clone()).or_default().insert(scalar)
     }
 }
 

@@ -15,8 +15,20 @@ use crate::diagnostics;
 use crate::settings::environment;
 
 /// `-march=native` is added by [`SCRIPT`], which falls back to doing without it.
-const FLAGS: &[&str] =
-    &["-O2", "-shared", "-fPIC", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"];
+const FLAGS: &[&str] = &[
+    "-O2",
+    "-shared",
+    "-fPIC",
+    "-fwrapv",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+    "-fno-plt",
+    "-fno-stack-protector",
+    "-fno-asynchronous-unwind-tables",
+    "-Wl,-Bsymbolic",
+    "-w",
+];
 
 /// Runs in the scratch folder. A shell does the whole job, so that it can finish after frazil has gone.
 const SCRIPT: &str = r#"
@@ -35,7 +47,8 @@ if [ "$manner" = wait ]; then build "$@"; else build "$@" & fi
 
 pub fn flags() -> Vec<&'static str> {
     let forced = (environment().force_exits != ForceExits::Never).then_some("-DFZ_FORCE_EXITS");
-    FLAGS.iter().copied().chain(forced).collect()
+    let host = if pyo3::Python::attach(frazil_sources::cpython::minor_version) == 11 { "-DFZ_PYTHON_MINOR=11" } else { "-DFZ_PYTHON_MINOR=13" };
+    FLAGS.iter().copied().chain([host]).chain(forced).collect()
 }
 
 /// Says what to install the first time that it finds none.

@@ -27,6 +27,11 @@ impl Builder<'_, '_> {
         }
         let flow = self.flow.clone();
         let block = flow.block(id);
+        if matches!(block.terminator, Terminator::Raise { .. }) {
+            // Making the exception is not worth compiling.
+            _ = self.raises::<()>();
+            return;
+        }
         for instr in &block.instrs {
             if self.build_instruction(instr, &block.terminator).is_err() {
                 return;
@@ -52,7 +57,7 @@ impl Builder<'_, '_> {
                     }
                 }
             }
-            Terminator::IfExhausted { .. } => unreachable!("`Op::Next` takes these edges itself"),
+            Terminator::IfExhausted { .. } | Terminator::Raise { .. } => unreachable!("the block has ended already"),
             Terminator::Return(register) => {
                 let value = self.read(*register)?;
                 match self.generator {
@@ -63,7 +68,6 @@ impl Builder<'_, '_> {
                     }
                 }
             }
-            Terminator::Raise { .. } => self.raises()?,
         }
         Ok(())
     }

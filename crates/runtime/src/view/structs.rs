@@ -27,6 +27,8 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         Nature::DictView(part) if matches!(classify(object.member(BODY)?), Kind::Dict) => {
             (StructKind::DictView(part), members(1))
         }
+        // A method of something that stays in CPython stays there with it.
+        Nature::Method | Nature::CFunction if matches!(classify(object.member(BODY + 8)?), Kind::Object) => return None,
         Nature::Method => python_method(object).unwrap_or_else(|| (StructKind::Bound, members(2))),
         Nature::CFunction => c_method(object)?,
         _ => return None,
