@@ -62,6 +62,11 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         let arg = |index: usize| (inst.args[index].to_string(), function.ty(inst.args[index]));
         let (dst, result) = inst.dst.map_or((String::new(), Type::never()), |dst| (dst.to_string(), function.ty(dst).clone()));
         let expression = match &inst.op {
+            Op::KeepAlive if inst.guard.is_some() => {
+                let ((value, ty), object) = (arg(0), Atom::Object.into());
+                let (is_object, object) = (self.unit.test(&value, ty, &object), self.unit.convert(&value, ty, &object));
+                return self.check(inst, &format!("{is_object} && {object}->references == 1 && !fz.dies_quietly({object})"));
+            }
             Op::Unit | Op::KeepAlive => return,
             Op::Primitive(primitive) => return self.write_primitive(inst, primitive),
             Op::Call(callee) => return self.write_call(inst, *callee),

@@ -11,10 +11,7 @@ pub const TYPES: &[&str] = &[
 ];
 
 /// Attributes of built-in types that take no receiver.
-pub const STATIC_METHODS: &[&str] = &[
-    "builtins.dict.fromkeys", "builtins.int.from_bytes", "builtins.float.fromhex", "builtins.bytes.fromhex",
-    "builtins.str.maketrans",
-];
+pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "maketrans"];
 
 /// The functions of `math` that are one primitive on floats, with their number of arguments.
 static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[

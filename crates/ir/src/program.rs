@@ -96,7 +96,8 @@ pub enum Op {
     CheckDepth(FunctionId),
     /// Checks for interrupts. `bounded` marks an innermost `for` loop.
     Poll { bounded: bool },
-    /// Keeps CPython objects alive for as long as a variable would.
+    /// Keeps a CPython object alive for as long as a variable would. It exits if the object is about to
+    /// die and that could run Python code.
     KeepAlive,
     Retain,
     Release,

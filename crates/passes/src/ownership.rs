@@ -157,6 +157,9 @@ impl Owners {
             let is_move = owned_result.is_some() && is_view(function, &inst);
             let consumed = if is_move { inst.args.clone() } else { stored_operand(&inst).into_iter().collect() };
             let [retains, releases] = self.settle(function, &consumed, &live, &after);
+            if inst.op == Op::KeepAlive && !releases.iter().any(|release| release.args == inst.args) {
+                inst.guard = None;
+            }
             let own_load = owned_result.filter(|_| loaded_from(function, &inst).is_some()).map(|dst| count(Op::Retain, dst));
             let unused = owned_result.filter(|dst| !after.contains(dst)).map(|dst| count(Op::Release, dst));
             // A view may fail, and a store may drop the last other reference.

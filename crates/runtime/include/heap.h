@@ -95,6 +95,8 @@ typedef struct fz_context {
     /* As realloc, but a new size of zero frees. */
     void *(*resize_large)(void *block, size_t old_size, size_t new_size);
     void (*bury)(fz_object *object);
+    /* Whether freeing it is known to run no Python code. */
+    bool (*dies_quietly)(fz_object *object);
     /* Clears CPython's error. One that a signal handler raised is raised again after the exit. */
     void (*clear_error)(void);
 

@@ -76,6 +76,7 @@ pub(crate) struct Callbacks {
     refill_blocks: extern "C" fn(usize) -> Address,
     resize_large: extern "C" fn(Address, usize, usize) -> Address,
     bury: extern "C" fn(Object),
+    dies_quietly: extern "C" fn(Object) -> bool,
     clear_error: extern "C" fn(),
 }
 
@@ -89,6 +90,7 @@ pub(crate) const CALLBACKS: Callbacks = Callbacks {
     refill_blocks,
     resize_large,
     bury,
+    dies_quietly,
     clear_error,
 };
 
@@ -134,6 +136,10 @@ extern "C" fn resize_large(block: Address, old_size: usize, new_size: usize) -> 
 
 extern "C" fn bury(object: Object) {
     session().discard(object.assume_owned());
+}
+
+extern "C" fn dies_quietly(object: Object) -> bool {
+    crate::boundary::dies_quietly(object)
 }
 
 extern "C" fn clear_error() {

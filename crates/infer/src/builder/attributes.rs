@@ -180,6 +180,10 @@ impl Builder<'_, '_> {
             },
             Symbol::Builtin(owner) if crate::registry::TYPES.contains(&&*owner) && (!is_special(name) || &**name == "__init__") => {
                 let method = self.cx.world.builtin(&format!("{owner}.{name}")).ok_or(Stop::Unsupported)?;
+                if crate::registry::STATIC_METHODS.contains(&&**name) {
+                    let class = self.unit(Atom::Symbol(id));
+                    return Ok(self.pack(StructKind::Method(name.clone()), &[class]));
+                }
                 Ok(self.unit(Atom::Symbol(method)))
             }
             _ => Err(Stop::Unsupported),

@@ -10,8 +10,8 @@ use crate::registry::{self, Returns};
 
 impl Builder<'_, '_> {
     pub(super) fn call_builtin(&mut self, name: &str, args: &Arguments) -> Step {
-        let owner = name.rsplit_once('.').map_or("", |(owner, _)| owner);
-        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&name);
+        let (owner, attribute) = name.rsplit_once('.').unwrap_or_default();
+        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute);
         if !is_method {
             return self.call_resolved_builtin(name, args, false);
         }

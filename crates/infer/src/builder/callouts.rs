@@ -34,11 +34,19 @@ impl Builder<'_, '_> {
     /// For an operation that neither changes nor keeps a native container, and whose result has this type.
     pub(super) fn call_out_for(&mut self, expected: Type) -> Step {
         let mut operands = self.operand_values()?;
-        if matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. })) && self.builtin_name(&self.atom(operands[0])).is_some() {
+        if matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. })) && self.is_builtin_function(operands[0]) {
             operands.remove(0);
         }
         let reach = if self.are_plain_data(&operands) { Reach::Operands } else { Reach::Anything };
         self.call_out(reach, expected)
+    }
+
+    /// Such as `len`, or `int.from_bytes`, which is bound to its type.
+    fn is_builtin_function(&self, callee: Value) -> bool {
+        self.ty(callee).all(|atom| match atom {
+            Atom::Struct(StructKind::Method(_), receiver) => receiver[0].all(|atom| self.builtin_name(atom).is_some()),
+            _ => self.builtin_name(atom).is_some(),
+        })
     }
 
     pub(super) fn call_out_described(&mut self, returns: Returns) -> Step {

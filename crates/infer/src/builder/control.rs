@@ -64,7 +64,8 @@ impl Builder<'_, '_> {
                     Some(generator) => self.finish_generator(generator, value)?,
                     None => {
                         let result = self.as_result(value);
-                        self.leave_function(result);
+                        self.drop_variables();
+                        self.end(End::Return(result));
                     }
                 }
             }
@@ -87,11 +88,10 @@ impl Builder<'_, '_> {
         self.widen(value, &result)
     }
 
-    pub(super) fn leave_function(&mut self, result: Value) {
+    pub(super) fn drop_variables(&mut self) {
         for (register, value) in self.env.clone() {
             self.keep_alive(register, value);
         }
-        self.end(End::Return(result));
     }
 
     /// Takes an edge of the flow function.

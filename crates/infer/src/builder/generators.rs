@@ -2,7 +2,7 @@
 
 use frazil_abi::{CodeId, StructKind};
 use frazil_flow::{self as flow, Reg, Terminator};
-use frazil_ir::{Atom, CONTENTS, Field, HeapKind, Op, Value};
+use frazil_ir::{Atom, CONTENTS, End, Field, HeapKind, Op, Value};
 
 use super::{Builder, Step, Stop};
 
@@ -69,6 +69,7 @@ impl Builder<'_, '_> {
         // Only CPython can put a value into the `StopIteration`.
         let finished = self.expect(returned, |atom| *atom == Atom::None)?;
         let exhausted = self.unit(Atom::Exhausted);
+        self.drop_variables();
         self.pause(generator, finished, exhausted);
         Ok(())
     }
@@ -78,6 +79,6 @@ impl Builder<'_, '_> {
         let state = self.stored_in(self.heap_of(generator), CONTENTS, state);
         // The state was taken on entry, so there is nothing to release.
         self.push(Op::InitField(Field::positional_name(CONTENTS)), &[generator, state], None, None);
-        self.leave_function(item);
+        self.end(End::Return(item));
     }
 }

@@ -5,9 +5,14 @@ use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
+use crate::registry::STATIC_METHODS;
 
 impl Builder<'_, '_> {
     pub(super) fn call_builtin_method(&mut self, receiver: &Atom, name: &str, args: &Arguments) -> Step {
+        if let Some(class) = self.builtin_name(receiver).filter(|_| STATIC_METHODS.contains(&name)) {
+            let args = Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };
+            return self.call_builtin(&format!("{class}.{name}"), &args);
+        }
         let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
         let owner = if *receiver == Atom::Bool { "builtins.int" } else { owner };
         self.call_builtin(&format!("{owner}.{name}"), args)

@@ -3,7 +3,7 @@
 //! A module's own loop keeps its variables in globals. Each store still goes to memory, but its value
 //! is remembered in a made-up register, so that reads get the speed and the exact types of locals.
 
-use frazil_abi::{Place, StructKind, SymbolId};
+use frazil_abi::{Cause, Place, StructKind, SymbolId};
 use frazil_flow::{FunctionKind, Name, Reg};
 use frazil_ir::{Atom, CONTENTS, INT, Op, PlaceId, Type, Value};
 
@@ -18,14 +18,14 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn assign(&mut self, register: Reg, value: Value) {
-        if let Some(old) = self.env.insert(register, value) {
+        if let Some(old) = self.env.insert(register, value).filter(|old| *old != value) {
             self.keep_alive(register, old);
         }
     }
 
     pub(super) fn keep_alive(&mut self, register: Reg, value: Value) {
         if self.keeps_object_alive(register, value) {
-            self.push(Op::KeepAlive, &[value], None, None);
+            self.push(Op::KeepAlive, &[value], None, (!self.has_effect).then_some(Cause::Raises));
         }
     }
 

@@ -302,6 +302,8 @@ impl Session {
             return Err(Box::new(CalloutExit::NotPaying));
         }
         self.read_everything_again().map_err(changed)?;
+        let depth_limit = &self.exports.context.depth_limit;
+        depth_limit.set(depth_limit.get().min(self.depth_limit().unwrap_or(0)));
         if callout.reach == Reach::Operands && self.reading.has_changed {
             // Native code was compiled to expect no change at all here.
             return Err(changed(Misfit::because("another thread or a signal handler has changed an object")));

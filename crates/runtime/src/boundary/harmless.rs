@@ -150,7 +150,7 @@ pub(super) fn has_signal_handlers() -> bool {
 }
 
 /// Whether dropping the last reference runs none of the user's code.
-pub(super) fn dies_quietly(object: Object) -> bool {
+pub(crate) fn dies_quietly(object: Object) -> bool {
     dies_quietly_within(object, DEEPEST_TUPLE)
 }
 

@@ -24,6 +24,7 @@ use frazil_abi::{ReprId, Slot};
 use frazil_flow::Reg;
 use frazil_sources::Source;
 use frazil_sources::cpython::{eval_breaker, recursion_remaining};
+pub(crate) use harmless::dies_quietly;
 pub(crate) use places::place_value;
 use pyo3::exceptions::{PyArithmeticError, PyBufferError, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
