@@ -51,9 +51,15 @@ pub enum Form {
     Object,
     Struct(StructKind, Vec<Slot>),
     /// A counted pointer to a heap object with one of these layouts, or null for `None`.
-    Pointer { layouts: Vec<LayoutId>, nullable: bool },
+    Pointer {
+        layouts: Vec<LayoutId>,
+        nullable: bool,
+    },
     /// The payload is at offset 0. The 64-bit word at `tag_offset` is the index of its arm.
-    Tagged { tag_offset: u32, arms: Vec<ReprId> },
+    Tagged {
+        tag_offset: u32,
+        arms: Vec<ReprId>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,14 +91,32 @@ pub struct Layout {
 pub enum LayoutKind {
     Free,
     /// Items lie `stride` bytes apart.
-    List { class: Option<SymbolId>, item: ReprId, stride: u32 },
+    List {
+        class: Option<SymbolId>,
+        item: ReprId,
+        stride: u32,
+    },
     /// A tuple of any length, laid out as a list.
-    Tuple { item: ReprId, stride: u32 },
-    Dict { key: Slot, value: Slot, stride: u32 },
-    Set { key: Slot, stride: u32 },
+    Tuple {
+        item: ReprId,
+        stride: u32,
+    },
+    Dict {
+        key: Slot,
+        value: Slot,
+        stride: u32,
+    },
+    Set {
+        key: Slot,
+        stride: u32,
+    },
     /// Bit `i` of the presence word says that `fields[i]` is set. Attributes that the region does not
     /// touch stay in the original. An object that has one of the `absent` attributes does not fit.
-    Instance { class: SymbolId, fields: Vec<Field>, absent: Vec<Name> },
+    Instance {
+        class: SymbolId,
+        fields: Vec<Field>,
+        absent: Vec<Name>,
+    },
     Cell(Slot),
     Closure {
         code: CodeId,
@@ -102,7 +126,10 @@ pub enum LayoutKind {
         annotations: Vec<(Name, Slot)>,
     },
     /// The state is a `StructKind::Suspended`, `None` once finished, or absent while it runs.
-    Generator { code: CodeId, state: Slot },
+    Generator {
+        code: CodeId,
+        state: Slot,
+    },
     /// Gives identity to a by-value iterator.
     Iterator(Slot),
 }

@@ -81,7 +81,11 @@ pub enum View {
     Instance(SymbolId),
     Cell(Option<Live>),
     /// A lambda, or a function with free variables other than `__class__`. It has no keyword defaults.
-    Closure { code: CodeId, cells: Vec<Live>, defaults: Vec<Live> },
+    Closure {
+        code: CodeId,
+        cells: Vec<Live>,
+        defaults: Vec<Live>,
+    },
     /// Anything else: it stays in CPython and is handled by calling out.
     Object,
     /// Has a `__del__` written in Python or a weak reference, so native code must never hold it.
@@ -114,7 +118,12 @@ pub enum Symbol {
     Builtin(Name),
     /// A module or a function's globals. `__builtins__` is assumed to be the module `builtins`.
     Namespace(Name),
-    Function { code: CodeId, defaults: u32, keyword_defaults: Vec<Name>, library_name: Option<Name> },
+    Function {
+        code: CodeId,
+        defaults: u32,
+        keyword_defaults: Vec<Name>,
+        library_name: Option<Name>,
+    },
     Class(Class),
 }
 
@@ -209,7 +218,10 @@ pub enum StructKind {
     /// The inner iterators.
     Zip,
     /// The registers of a generator that has not started (`None`) or that waits at this `Op::Yield`.
-    Suspended { at: Option<frazil_flow::Point>, registers: Vec<Reg> },
+    Suspended {
+        at: Option<frazil_flow::Point>,
+        registers: Vec<Reg>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

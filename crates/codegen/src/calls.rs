@@ -19,18 +19,28 @@ impl Calls {
     pub fn of(program: &Program) -> Self {
         let graph = CallGraph::of(program);
         let ids = || (0..program.functions.len()).map(FunctionId::new);
-        let checks = |id: FunctionId| program.functions[id.index()].insts().any(|inst| matches!(inst.op, Op::CheckDepth(_)));
+        let checks = |id: FunctionId| {
+            program.functions[id.index()].insts().any(|inst| matches!(inst.op, Op::CheckDepth(_)))
+        };
         let checking: Vec<FunctionId> = ids().filter(|id| checks(*id)).collect();
-        let takes_depth = ids().map(|id| checking.iter().any(|other| *other == id || graph.reaches(id, *other))).collect();
+        let takes_depth =
+            ids().map(|id| checking.iter().any(|other| *other == id || graph.reaches(id, *other))).collect();
 
         let mut depths = vec![0; program.functions.len()];
         for id in &graph.bottom_up {
             let function = &program.functions[id.index()];
             let inlined = function.states.iter().map(|state| state.python_frames()).max().unwrap_or(1);
-            depths[id.index()] = inlined + function.callees().map(|callee| depths[callee.index()]).max().unwrap_or(0);
+            depths[id.index()] =
+                inlined + function.callees().map(|callee| depths[callee.index()]).max().unwrap_or(0);
         }
-        let recursive = ids().filter(|id| graph.is_recursive(*id)).map(|id| frame_bytes(&program.functions[id.index()]));
-        Self { takes_depth, unchecked_depth: depths[0] as u32, frame_bytes: recursive.max().unwrap_or(FRAME_OVERHEAD), graph }
+        let recursive =
+            ids().filter(|id| graph.is_recursive(*id)).map(|id| frame_bytes(&program.functions[id.index()]));
+        Self {
+            takes_depth,
+            unchecked_depth: depths[0] as u32,
+            frame_bytes: recursive.max().unwrap_or(FRAME_OVERHEAD),
+            graph,
+        }
     }
 
     pub fn takes_depth(&self, function: FunctionId) -> bool {
@@ -40,6 +50,9 @@ impl Calls {
 
 /// As if every value were spilled, and a string builder sat beside them.
 fn frame_bytes(function: &Function) -> u32 {
-    let values = function.blocks.iter().flat_map(|block| block.insts.iter().filter_map(|inst| inst.dst).chain(block.params.iter().copied()));
+    let values = function
+        .blocks
+        .iter()
+        .flat_map(|block| block.insts.iter().filter_map(|inst| inst.dst).chain(block.params.iter().copied()));
     FRAME_OVERHEAD + values.map(|value| size_of(function.ty(value)).next_multiple_of(8)).sum::<u32>()
 }

@@ -25,7 +25,12 @@ impl Unit<'_> {
 
     /// C statements that run `body` on the payload of whichever arm the value is in. An arm for which
     /// it gives nothing does nothing.
-    pub fn for_each_arm(&mut self, value: &str, ty: &Type, mut body: impl FnMut(&mut Self, &str, &Type) -> String) -> String {
+    pub fn for_each_arm(
+        &mut self,
+        value: &str,
+        ty: &Type,
+        mut body: impl FnMut(&mut Self, &str, &Type) -> String,
+    ) -> String {
         let mut cases = String::new();
         for (index, arm) in arms(ty).iter().enumerate() {
             let payload = self.payload(value, ty, index);
@@ -50,9 +55,13 @@ impl Unit<'_> {
         let mut alternatives = Vec::new();
         for (index, arm) in arms(ty).iter().enumerate() {
             let (wanted, payload) = (arm.filter(|atom| accepted.has(atom)), self.payload(value, ty, index));
-            let mut conditions: Vec<String> = is_tagged(ty).then(|| format!("{value}.tag == {index}")).into_iter().collect();
+            let mut conditions: Vec<String> =
+                is_tagged(ty).then(|| format!("{value}.tag == {index}")).into_iter().collect();
             if wanted != *arm && !wanted.is_never() {
-                let layouts: Vec<String> = wanted.heaps().map(|heap| format!("{payload}->layout == {}", self.layout(heap).0)).collect();
+                let layouts: Vec<String> = wanted
+                    .heaps()
+                    .map(|heap| format!("{payload}->layout == {}", self.layout(heap).0))
+                    .collect();
                 let layouts = if layouts.is_empty() { "false".into() } else { layouts.join(" || ") };
                 conditions.push(match (arm.has(&Atom::None), wanted.has(&Atom::None)) {
                     (_, true) => format!("(!{payload} || {layouts})"),
@@ -90,7 +99,11 @@ impl Unit<'_> {
             body += &unit.for_each_arm("v", from, |unit, payload, arm| {
                 let arm = if is_widening { arm.clone() } else { arm.filter(|atom| to.has(atom)) };
                 let payload = if keeps_real && arm.is(&INT) { "v.as.real" } else { payload };
-                if arm.is_never() { String::new() } else { format!("return {};", unit.convert_arm(payload, &arm, to, copies)) }
+                if arm.is_never() {
+                    String::new()
+                } else {
+                    format!("return {};", unit.convert_arm(payload, &arm, to, copies))
+                }
             });
             body + " __builtin_unreachable();"
         });
@@ -102,13 +115,24 @@ impl Unit<'_> {
         let atom = arm.atoms().last().expect("an arm has atoms");
         let (payload, target) = match (atom, to.counterpart(atom)) {
             (Atom::Struct(_, fields), Some(target @ Atom::Struct(_, wider))) => {
-                let parts: Vec<String> = (0..fields.len()).map(|index| self.convert_part(&format!("{value}.m{index}"), &fields[index], &wider[index], copies)).collect();
+                let parts: Vec<String> = (0..fields.len())
+                    .map(|index| {
+                        self.convert_part(&format!("{value}.m{index}"), &fields[index], &wider[index], copies)
+                    })
+                    .collect();
                 (format!("({}){{{}}}", self.c_type(&target.clone().into()), parts.join(", ")), target.clone())
             }
             (Atom::Struct(_, fields), _) => self.tuple_to_heap(value, fields, to),
-            (Atom::Int(Width::Bits64), Some(target @ Atom::Int(Width::Unbounded))) => (format!("fz_big_from_int({value})"), target.clone()),
-            (Atom::Int(Width::Bits128), Some(target @ Atom::Int(Width::Unbounded))) => (format!("fz_big_from_wide({value})"), target.clone()),
-            (_, target) => (if copies { self.retained(value, arm) } else { value.into() }, target.unwrap_or(atom).clone()),
+            (Atom::Int(Width::Bits64), Some(target @ Atom::Int(Width::Unbounded))) => {
+                (format!("fz_big_from_int({value})"), target.clone())
+            }
+            (Atom::Int(Width::Bits128), Some(target @ Atom::Int(Width::Unbounded))) => {
+                (format!("fz_big_from_wide({value})"), target.clone())
+            }
+            (_, target) => (
+                if copies { self.retained(value, arm) } else { value.into() },
+                target.unwrap_or(atom).clone(),
+            ),
         };
         if !is_tagged(to) {
             return if target == Atom::None && to.is_pointer() { "(fz_head *)NULL".into() } else { payload };
@@ -129,7 +153,9 @@ impl Unit<'_> {
     }
 
     fn tuple_home(&self, ty: &Type) -> frazil_ir::HeapId {
-        ty.heaps().find(|heap| self.program.heap(*heap).kind == HeapKind::Tuple).expect("a tuple widens to a tuple")
+        ty.heaps()
+            .find(|heap| self.program.heap(*heap).kind == HeapKind::Tuple)
+            .expect("a tuple widens to a tuple")
     }
 
     fn tuple_to_heap(&mut self, value: &str, fields: &[Type], to: &Type) -> (String, Atom) {
@@ -137,7 +163,10 @@ impl Unit<'_> {
         let (layout, item) = (self.layout(heap).0, self.program.heap(heap).contents());
         let mut text = format!("({{ fz_head *tuple = list_new_h{layout}({}); ", fields.len());
         for (index, field) in fields.iter().enumerate() {
-            text += &format!("list_push_h{layout}(tuple, {}); ", self.convert_part(&format!("{value}.m{index}"), field, item, true));
+            text += &format!(
+                "list_push_h{layout}(tuple, {}); ",
+                self.convert_part(&format!("{value}.m{index}"), field, item, true)
+            );
         }
         (text + "tuple; })", Atom::Heap(heap))
     }
@@ -147,14 +176,19 @@ impl Unit<'_> {
         let (source, target) = (self.c_type(from), self.c_type(to));
         let name = self.helper(format!("{target}_holds_{source}"), "bool", &format!("{source} v"), |unit| {
             let checks = unit.for_each_arm("v", from, |unit, payload, arm| match arm.single() {
-                Some(&INT) if unit.holds_int_as_float(to) && !unit.holds_int_as_float(from) => format!("return fz_is_exact_as_real({payload});"),
+                Some(&INT) if unit.holds_int_as_float(to) && !unit.holds_int_as_float(from) => {
+                    format!("return fz_is_exact_as_real({payload});")
+                }
                 Some(atom @ Atom::Struct(_, fields)) => {
                     let checks = fields.iter().enumerate().map(|(index, field)| {
                         let wider = match to.counterpart(atom) {
                             Some(Atom::Struct(_, wider)) => &wider[index],
                             _ => unit.program.heap(unit.tuple_home(to)).contents(),
                         };
-                        format!("if (!{}) return false; ", unit.can_widen(&format!("{payload}.m{index}"), field, wider))
+                        format!(
+                            "if (!{}) return false; ",
+                            unit.can_widen(&format!("{payload}.m{index}"), field, wider)
+                        )
                     });
                     checks.collect()
                 }
@@ -167,5 +201,7 @@ impl Unit<'_> {
 }
 
 fn is_aggregate(ty: &Type) -> bool {
-    is_tagged(ty) || size_of(ty) == 0 || matches!(ty.single(), Some(Atom::Struct(..) | Atom::Int(Width::Unbounded)))
+    is_tagged(ty)
+        || size_of(ty) == 0
+        || matches!(ty.single(), Some(Atom::Struct(..) | Atom::Int(Width::Unbounded)))
 }

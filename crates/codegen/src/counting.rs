@@ -17,7 +17,11 @@ impl Unit<'_> {
     }
 
     pub fn release(&mut self, value: &str, ty: &Type, depth: &str) -> String {
-        if ty.is_counted() { format!("{}({value}, {depth});", self.release_helper(ty)) } else { String::new() }
+        if ty.is_counted() {
+            format!("{}({value}, {depth});", self.release_helper(ty))
+        } else {
+            String::new()
+        }
     }
 
     pub fn retain_helper(&mut self, ty: &Type) -> String {
@@ -27,7 +31,11 @@ impl Unit<'_> {
                 _ if !arm.is_counted() => String::new(),
                 Some(Atom::Heap(_)) => format!("{}{value}->count++;", unless_null(value, arm)),
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_retain({value});"),
-                Some(Atom::Struct(_, fields)) => fields.iter().enumerate().map(|(index, field)| unit.retain(&format!("{value}.m{index}"), field)).collect(),
+                Some(Atom::Struct(_, fields)) => fields
+                    .iter()
+                    .enumerate()
+                    .map(|(index, field)| unit.retain(&format!("{value}.m{index}"), field))
+                    .collect(),
                 _ => format!("fz_incref({value});"),
             });
             body + " return v;"
@@ -40,13 +48,19 @@ impl Unit<'_> {
             unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
                 _ if !arm.is_counted() => String::new(),
                 Some(Atom::Heap(heap)) => {
-                    let destroy = if arm.heaps().count() == 1 { format!("destroy_h{}", unit.layout(*heap).0) } else { "fz_destroy".into() };
+                    let destroy = if arm.heaps().count() == 1 {
+                        format!("destroy_h{}", unit.layout(*heap).0)
+                    } else {
+                        "fz_destroy".into()
+                    };
                     format!("{}if (!--{value}->count) {destroy}({value}, depth);", unless_null(value, arm))
                 }
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
-                Some(Atom::Struct(_, fields)) => {
-                    fields.iter().enumerate().map(|(index, field)| unit.release(&format!("{value}.m{index}"), field, "depth")).collect()
-                }
+                Some(Atom::Struct(_, fields)) => fields
+                    .iter()
+                    .enumerate()
+                    .map(|(index, field)| unit.release(&format!("{value}.m{index}"), field, "depth"))
+                    .collect(),
                 Some(Atom::Object) => format!("fz_release_object({value});"),
                 _ => format!("fz_decref({value});"),
             })

@@ -17,7 +17,11 @@ impl<'p> FunctionWriter<'_, 'p> {
     }
 
     pub fn leave(&mut self, guard: &'p Guard) -> String {
-        self.unit.guards.push(frazil_abi::Guard { code: guard.code, site: guard.site, cause: guard.cause.clone() });
+        self.unit.guards.push(frazil_abi::Guard {
+            code: guard.code,
+            site: guard.site,
+            cause: guard.cause.clone(),
+        });
         format!("{{ fz.guard = {}; goto {}; }}", self.unit.guards.len() - 1, self.stub(guard))
     }
 
@@ -35,25 +39,44 @@ impl<'p> FunctionWriter<'_, 'p> {
     }
 
     pub fn finish(&mut self, how: LoopEnd, registers: &[Reg], values: &[Value]) -> String {
-        let describe = |slot_of: &dyn Fn(Value) -> Slot| Exit::LoopEnded { how, registers: registers.iter().zip(values).map(|(register, value)| (*register, slot_of(*value))).collect() };
+        let describe = |slot_of: &dyn Fn(Value) -> Slot| Exit::LoopEnded {
+            how,
+            registers: registers
+                .iter()
+                .zip(values)
+                .map(|(register, value)| (*register, slot_of(*value)))
+                .collect(),
+        };
         format!("{{ {} }}", self.save(values, values, describe))
     }
 
     /// Hands the values to the runtime, releases those that are owned, and unwinds.
-    fn save(&mut self, values: &[Value], owned: &[Value], describe: impl FnOnce(&dyn Fn(Value) -> Slot) -> Exit) -> String {
+    fn save(
+        &mut self,
+        values: &[Value],
+        owned: &[Value],
+        describe: impl FnOnce(&dyn Fn(Value) -> Slot) -> Exit,
+    ) -> String {
         let function = self.function;
-        let stored: IndexSet<Value> = values.iter().copied().filter(|value| size_of(function.ty(*value)) > 0).collect();
+        let stored: IndexSet<Value> =
+            values.iter().copied().filter(|value| size_of(function.ty(*value)) > 0).collect();
         let (members, slots, _) = self.unit.members(stored.iter().map(|value| function.ty(*value)));
-        let reprs: Vec<_> = values.iter().map(|value| (*value, self.unit.repr(function.ty(*value)))).collect();
+        let reprs: Vec<_> =
+            values.iter().map(|value| (*value, self.unit.repr(function.ty(*value)))).collect();
         let slot_of = |value: Value| {
             let repr = reprs.iter().find(|(other, _)| *other == value).expect("it is one of the values").1;
             stored.get_index_of(&value).map_or(Slot { offset: 0, repr }, |index| slots[index])
         };
         self.unit.exits.push(describe(&slot_of));
-        let releases: String = owned.iter().map(|value| self.unit.release(&value.to_string(), function.ty(*value), "0")).collect();
+        let releases: String = owned
+            .iter()
+            .map(|value| self.unit.release(&value.to_string(), function.ty(*value), "0"))
+            .collect();
         let (exit, nothing) = (self.unit.exits.len() - 1, self.unit.zero(&function.result));
         let values = list(&stored.into_iter().collect::<Vec<_>>());
-        format!("struct {{ {members}}} saved = {{{values}}}; fz_leave({exit}, &saved); {releases}return {nothing};")
+        format!(
+            "struct {{ {members}}} saved = {{{values}}}; fz_leave({exit}, &saved); {releases}return {nothing};"
+        )
     }
 
     /// Nothing releases an object that is made here, since leaving the region frees the whole heap.
@@ -62,9 +85,15 @@ impl<'p> FunctionWriter<'_, 'p> {
         let (declaration, ty) = (self.declaration(*value), function.ty(*value));
         match recipe {
             Recipe::Pack(parts) => format!("{declaration} = {{{}}}; ", list(parts)),
-            Recipe::Widen(source) => format!("{declaration} = {}; ", self.unit.convert(&source.to_string(), function.ty(*source), ty)),
+            Recipe::Widen(source) => format!(
+                "{declaration} = {}; ",
+                self.unit.convert(&source.to_string(), function.ty(*source), ty)
+            ),
             Recipe::Record(fields) => {
-                let mut text = format!("{declaration}; {} ", self.unit.new_record(&name, ty.heaps().next().expect("it is a record")));
+                let mut text = format!(
+                    "{declaration}; {} ",
+                    self.unit.new_record(&name, ty.heaps().next().expect("it is a record"))
+                );
                 for (field, held) in fields {
                     let retained = self.unit.retained(&held.to_string(), function.ty(*held));
                     text += &self.unit.store_field(&name, ty, field, &retained, function.ty(*held), true);

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use frazil_abi::{Buffer, Callout, Width};
 use frazil_flow::Const;
-use frazil_ir::{Atom, BlockId, End, Function, FunctionId, INT, Inst, Op, Primitive, State, Type, Value, Yields};
+use frazil_ir::{
+    Atom, BlockId, End, Function, FunctionId, INT, Inst, Op, Primitive, State, Type, Value, Yields,
+};
 use indexmap::IndexSet;
 
 use crate::emit;
@@ -38,11 +40,16 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         }
         self.write_stubs();
 
-        let mut params: Vec<String> = function.params().iter().map(|param| self.declaration(*param)).collect();
+        let mut params: Vec<String> =
+            function.params().iter().map(|param| self.declaration(*param)).collect();
         params.extend(self.unit.calls.takes_depth(self.id).then(|| "int64_t depth".to_string()));
         let params = if params.is_empty() { "void".into() } else { params.join(", ") };
         let head = format!("static {} f{}({params})", self.unit.c_type(&function.result), self.id.0);
-        let locals: String = locals.into_iter().filter(|value| !function.params().contains(value)).map(|value| self.declaration(value) + "; ").collect();
+        let locals: String = locals
+            .into_iter()
+            .filter(|value| !function.params().contains(value))
+            .map(|value| self.declaration(value) + "; ")
+            .collect();
         emit!(self.unit.prototypes, "{head};");
         emit!(self.unit.functions, "/* {} */\n{head} {{\n    {locals}\n{}}}\n", function.name, self.body);
     }
@@ -60,26 +67,41 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
     fn write_instruction(&mut self, inst: &'p Inst) {
         let function = self.function;
         let arg = |index: usize| (inst.args[index].to_string(), function.ty(inst.args[index]));
-        let (dst, result) = inst.dst.map_or((String::new(), Type::never()), |dst| (dst.to_string(), function.ty(dst).clone()));
+        let (dst, result) = inst
+            .dst
+            .map_or((String::new(), Type::never()), |dst| (dst.to_string(), function.ty(dst).clone()));
         let expression = match &inst.op {
             Op::KeepAlive if inst.guard.is_some() => {
                 let ((value, ty), object) = (arg(0), Atom::Object.into());
-                let (is_object, object) = (self.unit.test(&value, ty, &object), self.unit.convert(&value, ty, &object));
-                return self.check(inst, &format!("{is_object} && {object}->references == 1 && !fz.dies_quietly({object})"));
+                let (is_object, object) =
+                    (self.unit.test(&value, ty, &object), self.unit.convert(&value, ty, &object));
+                return self.check(
+                    inst,
+                    &format!("{is_object} && {object}->references == 1 && !fz.dies_quietly({object})"),
+                );
             }
             Op::Unit | Op::KeepAlive => return,
             Op::Primitive(primitive) => return self.write_primitive(inst, primitive),
             Op::Call(callee) => return self.write_call(inst, *callee),
             Op::CallOut { code, point, reach } => {
-                return self.write_call_out(inst, Callout { code: *code, point: *point, operands: Vec::new(), result: None, reach: *reach });
+                return self.write_call_out(
+                    inst,
+                    Callout { code: *code, point: *point, operands: Vec::new(), result: None, reach: *reach },
+                );
             }
             Op::Poll { .. } => return self.check(inst, "fz_interrupted() && fz.poll()"),
-            Op::CheckDepth(_) => return self.check(inst, "depth >= fz.depth_limit || (fz_interrupted() && fz.poll())"),
+            Op::CheckDepth(_) => {
+                return self.check(inst, "depth >= fz.depth_limit || (fz_interrupted() && fz.poll())");
+            }
             Op::Const(constant) => self.constant(constant, &result),
             Op::Widen | Op::Narrow => {
                 let (value, from) = arg(0);
                 if inst.guard.is_some() {
-                    let fits = if inst.op == Op::Widen { self.unit.can_widen(&value, from, &result) } else { self.unit.test(&value, from, &result) };
+                    let fits = if inst.op == Op::Widen {
+                        self.unit.can_widen(&value, from, &result)
+                    } else {
+                        self.unit.test(&value, from, &result)
+                    };
                     self.check(inst, &format!("!{fits}"));
                 }
                 self.unit.convert(&value, from, &result)
@@ -111,14 +133,26 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         let arg = |index: usize| (inst.args[index].to_string(), function.ty(inst.args[index]));
         match &inst.op {
             Op::New => unit.new_record(dst, result.heaps().next().expect("it makes a heap object")),
-            Op::StoreField(name) | Op::InitField(name) => {
-                unit.store_field(&arg(0).0, arg(0).1, name, &arg(1).0, arg(1).1, matches!(inst.op, Op::InitField(_)))
-            }
+            Op::StoreField(name) | Op::InitField(name) => unit.store_field(
+                &arg(0).0,
+                arg(0).1,
+                name,
+                &arg(1).0,
+                arg(1).1,
+                matches!(inst.op, Op::InitField(_)),
+            ),
             // `Absent` is the first arm of any union.
-            Op::TakeField(name) => format!("{dst} = {0}; {0}.tag = 0;", unit.load_field(&arg(0).0, arg(0).1, name)),
+            Op::TakeField(name) => {
+                format!("{dst} = {0}; {0}.tag = 0;", unit.load_field(&arg(0).0, arg(0).1, name))
+            }
             Op::StorePlace(place) => {
                 let (value, ty) = arg(0);
-                format!("{{ {} old = places.m{1}; places.m{1} = {value}; {2} }}", unit.c_type(ty), place.0, unit.release("old", ty, "0"))
+                format!(
+                    "{{ {} old = places.m{1}; places.m{1} = {value}; {2} }}",
+                    unit.c_type(ty),
+                    place.0,
+                    unit.release("old", ty, "0")
+                )
             }
             Op::Retain => unit.retain(&arg(0).0, arg(0).1),
             Op::Release => unit.release(&arg(0).0, arg(0).1, "0"),
@@ -132,7 +166,9 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             (Const::Int(i64::MIN), _) => "INT64_MIN".into(),
             (Const::Int(int), _) => int.to_string(),
             (Const::Float(bits), _) => match f64::from_bits(*bits) {
-                float if float.is_infinite() => format!("{}__builtin_inf()", if float < 0.0 { "-" } else { "" }),
+                float if float.is_infinite() => {
+                    format!("{}__builtin_inf()", if float < 0.0 { "-" } else { "" })
+                }
                 float => format!("{float:e}"),
             },
             (Const::BigInt(digits), Some(Atom::Int(Width::Bits128))) => {
@@ -170,8 +206,19 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "r" => result().to_string(),
                 "h" => self.container_name(inst.args[0]),
                 "H" => self.container_name(result()),
-                "+" => inst.args.iter().map(|arg| format!("fz_builder_add_{}(&b, {arg}); ", if self.function.ty(*arg).is(&INT) { "int" } else { "str" })).collect(),
-                digit => inst.args[digit.parse::<usize>().expect("the marker is an operand's number")].to_string(),
+                "+" => inst
+                    .args
+                    .iter()
+                    .map(|arg| {
+                        format!(
+                            "fz_builder_add_{}(&b, {arg}); ",
+                            if self.function.ty(*arg).is(&INT) { "int" } else { "str" }
+                        )
+                    })
+                    .collect(),
+                digit => {
+                    inst.args[digit.parse::<usize>().expect("the marker is an operand's number")].to_string()
+                }
             };
             text += rest;
         }
@@ -194,12 +241,17 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             args.push(format!("depth + {}", self.function.state(guard).python_frames()));
         }
         let (dst, stub) = (inst.dst.expect("a call has a result"), self.stub(guard));
-        self.line(&format!("{dst} = f{}({}); if (FZ_UNLIKELY(fz_exiting)) goto {stub};", callee.0, args.join(", ")));
+        self.line(&format!(
+            "{dst} = f{}({}); if (FZ_UNLIKELY(fz_exiting)) goto {stub};",
+            callee.0,
+            args.join(", ")
+        ));
     }
 
     fn write_call_out(&mut self, inst: &'p Inst, mut callout: Callout) {
         let function = self.function;
-        let (members, slots, _) = self.unit.members(inst.args.iter().chain(&inst.dst).map(|value| function.ty(*value)));
+        let (members, slots, _) =
+            self.unit.members(inst.args.iter().chain(&inst.dst).map(|value| function.ty(*value)));
         callout.operands = slots;
         callout.result = inst.dst.and_then(|_| callout.operands.pop());
         self.unit.callouts.push(callout);
@@ -213,7 +265,9 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         let text = match end {
             End::Unreachable => "__builtin_unreachable();".into(),
             End::Jump(target, args) => self.jump(*target, args),
-            End::Branch(condition, yes, no) => format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0),
+            End::Branch(condition, yes, no) => {
+                format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0)
+            }
             End::Return(value) => format!("return {value};"),
             End::Exit(guard) => self.leave(guard),
             End::Finish(how, registers, values) => self.finish(*how, registers, values),
@@ -223,9 +277,16 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
 
     fn jump(&mut self, target: BlockId, args: &[Value]) -> String {
         let params = &self.function.block(target).params;
-        let moves: Vec<(&Value, &Value)> = params.iter().zip(args).filter(|(param, arg)| param != arg && size_of(self.function.ty(**param)) > 0).collect();
+        let moves: Vec<(&Value, &Value)> = params
+            .iter()
+            .zip(args)
+            .filter(|(param, arg)| param != arg && size_of(self.function.ty(**param)) > 0)
+            .collect();
         let text: String = if moves.iter().any(|(_, arg)| params.contains(arg)) {
-            let reads: String = moves.iter().map(|(param, arg)| format!("{}_next = {arg}; ", self.declaration(**param))).collect();
+            let reads: String = moves
+                .iter()
+                .map(|(param, arg)| format!("{}_next = {arg}; ", self.declaration(**param)))
+                .collect();
             let writes: String = moves.iter().map(|(param, _)| format!("{param} = {param}_next; ")).collect();
             format!("{{ {reads}{writes}}} ")
         } else {

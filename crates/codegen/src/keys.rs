@@ -13,11 +13,15 @@ impl Unit<'_> {
     /// The function gives -1 for a key with a NaN in it, which equals only the same object.
     pub fn hash_helper(&mut self, ty: &Type) -> String {
         let name = self.c_type(ty);
-        self.helper(format!("hash_{name}"), "int64_t", &format!("{name} v"), |unit| unit.for_each_arm("v", ty, Self::hash_arm) + " return -1;")
+        self.helper(format!("hash_{name}"), "int64_t", &format!("{name} v"), |unit| {
+            unit.for_each_arm("v", ty, Self::hash_arm) + " return -1;"
+        })
     }
 
     fn hash_arm(&mut self, value: &str, arm: &Type) -> String {
-        let mix = |hash: String| format!("if ((item = {hash}) == -1) return -1; state = fz_hash_tuple_add(state, item); ");
+        let mix = |hash: String| {
+            format!("if ((item = {hash}) == -1) return -1; state = fz_hash_tuple_add(state, item); ")
+        };
         let start = "uint64_t state = fz_hash_tuple_start(); int64_t item; ";
         let hash = match arm.atoms().last() {
             Some(Atom::None) => "fz_hash_none()".into(),
@@ -29,13 +33,22 @@ impl Unit<'_> {
             Some(Atom::Str | Atom::Bytes) => format!("fz_hash_str({value})"),
             Some(Atom::Symbol(id)) => id.0.to_string(),
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
-                let items: String = fields.iter().enumerate().map(|(index, field)| mix(format!("{}({value}.m{index})", self.hash_helper(field)))).collect();
+                let items: String = fields
+                    .iter()
+                    .enumerate()
+                    .map(|(index, field)| mix(format!("{}({value}.m{index})", self.hash_helper(field))))
+                    .collect();
                 return format!("{start}{items}return fz_hash_tuple_finish(state, {});", fields.len());
             }
             Some(Atom::Heap(_)) => {
-                let mut text = if arm.has(&Atom::None) { format!("if (!{value}) return fz_hash_none(); ") } else { String::new() };
+                let mut text = if arm.has(&Atom::None) {
+                    format!("if (!{value}) return fz_hash_none(); ")
+                } else {
+                    String::new()
+                };
                 if let Some(heap) = self.tuples_in(arm) {
-                    let (layout, hash) = (self.layout(heap).0, self.hash_helper(self.program.heap(heap).contents()));
+                    let (layout, hash) =
+                        (self.layout(heap).0, self.hash_helper(self.program.heap(heap).contents()));
                     let item = mix(format!("{hash}(list_items_h{layout}({value})[i].value)"));
                     text += &format!(
                         "if ({value}->layout == {layout}) {{ {start}int64_t length = ((fz_list *){value})->length; \
@@ -52,13 +65,21 @@ impl Unit<'_> {
     pub fn equal_helper(&mut self, ty: &Type) -> String {
         let name = self.c_type(ty);
         self.helper(format!("equal_{name}"), "bool", &format!("{name} a, {name} b"), |unit| {
-            let cases = unit.for_each_arm("a", ty, |unit, a, left| unit.for_each_arm("b", ty, |unit, b, right| unit.equal_arms(a, left, b, right)));
+            let cases = unit.for_each_arm("a", ty, |unit, a, left| {
+                unit.for_each_arm("b", ty, |unit, b, right| unit.equal_arms(a, left, b, right))
+            });
             cases + " return false;"
         })
     }
 
     fn equal_arms(&mut self, a: &str, left: &Type, b: &str, right: &Type) -> String {
-        let as_big = |value: &str, atom: &Atom| if *atom == Atom::Int(Width::Unbounded) { value.into() } else { format!("fz_big_from_int({value})") };
+        let as_big = |value: &str, atom: &Atom| {
+            if *atom == Atom::Int(Width::Unbounded) {
+                value.into()
+            } else {
+                format!("fz_big_from_int({value})")
+            }
+        };
         let (Some(x), Some(y)) = (left.atoms().last(), right.atoms().last()) else { return String::new() };
         let answer = match (x, y) {
             (Atom::Float, integer) if integer.is_integer() => return self.equal_arms(b, right, a, left),
@@ -73,14 +94,17 @@ impl Unit<'_> {
             (Atom::Str, _) => format!("fz_str_equal({a}, {b})"),
             (Atom::Bytes, _) => format!("fz_bytes_equal({a}, {b})"),
             (Atom::Struct(_, fields), _) => {
-                let parts = fields.iter().enumerate().map(|(index, field)| format!("{}({a}.m{index}, {b}.m{index}) && ", self.equal_helper(field)));
+                let parts = fields.iter().enumerate().map(|(index, field)| {
+                    format!("{}({a}.m{index}, {b}.m{index}) && ", self.equal_helper(field))
+                });
                 parts.collect::<String>() + "true"
             }
             _ if x.is_unit() => "true".into(),
             _ => match self.tuples_in(left) {
                 None => format!("{a} == {b}"),
                 Some(heap) => {
-                    let (layout, equal) = (self.layout(heap).0, self.equal_helper(self.program.heap(heap).contents()));
+                    let (layout, equal) =
+                        (self.layout(heap).0, self.equal_helper(self.program.heap(heap).contents()));
                     return format!(
                         "if ({a} == {b}) return true; \
                          if (!{a} || !{b} || {a}->layout != {layout} || {b}->layout != {layout}) return false; \

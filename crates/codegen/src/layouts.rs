@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use frazil_abi::{ENTRY_KEY, Field, INSTANCE_FIELDS, Layout, LayoutKind, RECORD_FIELDS, Slot, Symbol, SymbolId};
+use frazil_abi::{
+    ENTRY_KEY, Field, INSTANCE_FIELDS, Layout, LayoutKind, RECORD_FIELDS, Slot, Symbol, SymbolId,
+};
 use frazil_flow::Name;
 use frazil_ir::{Atom, DICT_VALUES, HeapId, HeapKind, HeapType, Inst, Op, Program, Type};
 
@@ -67,7 +69,11 @@ impl Records {
 
     /// A field's presence bit and position.
     pub fn find(&self, heap: HeapId, name: &str) -> (usize, &Position) {
-        self.fields(heap).iter().enumerate().find(|(_, field)| *field.name == *name).expect("the code uses it, so it has a type")
+        self.fields(heap)
+            .iter()
+            .enumerate()
+            .find(|(_, field)| *field.name == *name)
+            .expect("the code uses it, so it has a type")
     }
 
     pub fn size(&self, heap: HeapId, is_instance: bool) -> u32 {
@@ -77,13 +83,19 @@ impl Records {
 }
 
 fn positions(heap: &HeapType) -> Vec<Position> {
-    let mut fields: Vec<_> = heap.fields.iter().filter(|field| !heap.is_instance() || !field.ty.is_never()).collect();
+    let mut fields: Vec<_> =
+        heap.fields.iter().filter(|field| !heap.is_instance() || !field.ty.is_never()).collect();
     fields.sort_by_key(|field| field.rank);
     let mut end = RECORD_FIELDS;
     let place = |field: &frazil_ir::Field| {
         let next = end + slot_size(&field.ty);
         let required = field.required || !heap.is_instance();
-        Position { name: field.name.clone(), offset: std::mem::replace(&mut end, next), ty: field.ty.clone(), required }
+        Position {
+            name: field.name.clone(),
+            offset: std::mem::replace(&mut end, next),
+            ty: field.ty.clone(),
+            required,
+        }
     };
     fields.into_iter().map(place).collect()
 }
@@ -110,15 +122,25 @@ impl Unit<'_> {
                 }
                 _ => self.record_layout(heap, description),
             };
-            let holds_objects = description.fields.iter().any(|field| field.ty.holds(&|atom| atom.heap().is_some()));
+            let holds_objects =
+                description.fields.iter().any(|field| field.ty.holds(&|atom| atom.heap().is_some()));
             emit!(self.prototypes, "static void destroy_h{id}(fz_head *, int);");
             emit!(self.helpers, "FZ_DESTROY(h{id}, {holds_objects}, {free})");
             destroy_cases += &format!("case {id}: return destroy_h{id}(object, depth); ");
             layouts.push(Layout { size, kind, written: self.is_written(heap, None) });
         }
-        emit!(self.helpers, "static void fz_destroy(fz_head *object, int depth) {{ switch (object->layout) {{ {destroy_cases}}} }}");
-        emit!(self.helpers, "FZ_EXPORT int64_t fz_key_hash(uint32_t layout, const void *key) {{ switch (layout) {{ {hash_cases}}} return -1; }}");
-        emit!(self.types, "_Static_assert(sizeof(fz_list) == {LIST_SIZE} && sizeof(fz_dict) == {DICT_SIZE} && sizeof(fz_set) == {SET_SIZE}, \"layouts\");");
+        emit!(
+            self.helpers,
+            "static void fz_destroy(fz_head *object, int depth) {{ switch (object->layout) {{ {destroy_cases}}} }}"
+        );
+        emit!(
+            self.helpers,
+            "FZ_EXPORT int64_t fz_key_hash(uint32_t layout, const void *key) {{ switch (layout) {{ {hash_cases}}} return -1; }}"
+        );
+        emit!(
+            self.types,
+            "_Static_assert(sizeof(fz_list) == {LIST_SIZE} && sizeof(fz_dict) == {DICT_SIZE} && sizeof(fz_set) == {SET_SIZE}, \"layouts\");"
+        );
         layouts
     }
 
@@ -129,7 +151,9 @@ impl Unit<'_> {
             Op::Primitive(primitive) => primitive.has_effect() && !is_instance,
             _ => false,
         };
-        self.program.functions.iter().any(|function| function.insts().any(|inst| writes(inst) && function.ty(inst.args[0]).has(&Atom::Heap(heap))))
+        self.program.functions.iter().any(|function| {
+            function.insts().any(|inst| writes(inst) && function.ty(inst.args[0]).has(&Atom::Heap(heap)))
+        })
     }
 
     /// The name of a type that a container macro can count.
@@ -140,24 +164,33 @@ impl Unit<'_> {
     }
 
     fn sequence_layout(&mut self, id: usize, heap: &HeapType) -> (u32, LayoutKind, String) {
-        let (name, item, stride) = (self.element_type(heap.contents()), self.repr(heap.contents()), size_of(heap.contents()));
+        let (name, item, stride) =
+            (self.element_type(heap.contents()), self.repr(heap.contents()), size_of(heap.contents()));
         if self.declared.insert(format!("item_{name}")) {
             emit!(self.types, "typedef struct {{ {name} value; }} item_{name};");
         }
         emit!(self.containers, "FZ_LIST(h{id}, {id}, {name})");
-        let kind = if let HeapKind::List(class) = heap.kind { LayoutKind::List { class, item, stride } } else { LayoutKind::Tuple { item, stride } };
+        let kind = if let HeapKind::List(class) = heap.kind {
+            LayoutKind::List { class, item, stride }
+        } else {
+            LayoutKind::Tuple { item, stride }
+        };
         (LIST_SIZE, kind, format!("list_delete_h{id}(object, depth);"))
     }
 
     fn table_layout(&mut self, id: usize, heap: &HeapType) -> (u32, LayoutKind, String) {
-        let (keys, values) = (heap.contents(), heap.fields.get(DICT_VALUES).map_or_else(Type::never, |field| field.ty.clone()));
+        let (keys, values) = (
+            heap.contents(),
+            heap.fields.get(DICT_VALUES).map_or_else(Type::never, |field| field.ty.clone()),
+        );
         self.hash_helper(keys);
         self.equal_helper(keys);
         let arguments = format!("h{id}, {id}, {}, {}", self.element_type(keys), self.element_type(&values));
         let key = Slot { offset: ENTRY_KEY, repr: self.repr(keys) };
         let value = Slot { offset: ENTRY_KEY + slot_size(keys), repr: self.repr(&values) };
         let stride = value.offset + slot_size(&values);
-        let free = format!("table_delete_h{id}(object, depth, {});", keys.is_counted() || values.is_counted());
+        let free =
+            format!("table_delete_h{id}(object, depth, {});", keys.is_counted() || values.is_counted());
         if heap.kind == HeapKind::Dict {
             emit!(self.containers, "FZ_DICT({arguments})");
             (DICT_SIZE, LayoutKind::Dict { key, value, stride }, free)
@@ -178,7 +211,8 @@ impl Unit<'_> {
             free += &self.release(&value, &field.ty, "depth");
         }
         free += &format!(" fz_delete(object, {size});");
-        let slots: Vec<Slot> = fields.iter().map(|field| Slot { offset: field.offset, repr: self.repr(&field.ty) }).collect();
+        let slots: Vec<Slot> =
+            fields.iter().map(|field| Slot { offset: field.offset, repr: self.repr(&field.ty) }).collect();
         let kind = match &heap.kind {
             HeapKind::Instance(class) => {
                 let describe = |(field, slot): (&Position, Slot)| Field {
@@ -187,8 +221,13 @@ impl Unit<'_> {
                     required: field.required,
                     written: self.is_written(id, Some(&field.name)),
                 };
-                let absent = heap.fields.iter().filter(|field| field.ty.is_never()).map(|field| field.name.clone());
-                LayoutKind::Instance { class: *class, fields: fields.iter().zip(slots).map(describe).collect(), absent: absent.collect() }
+                let absent =
+                    heap.fields.iter().filter(|field| field.ty.is_never()).map(|field| field.name.clone());
+                LayoutKind::Instance {
+                    class: *class,
+                    fields: fields.iter().zip(slots).map(describe).collect(),
+                    absent: absent.collect(),
+                }
             }
             HeapKind::Closure { code, cells, defaults, keyword_defaults, annotations } => {
                 let mut slots = slots.into_iter();

@@ -96,9 +96,13 @@ impl Unit<'_> {
             Some(Atom::Bytes) => ("fz_object *", Form::Bytes),
             Some(Atom::Buffer(buffer)) => ("fz_object *", Form::Buffer(*buffer)),
             Some(Atom::Object) => ("fz_object *", Form::Object),
-            Some(Atom::Heap(_)) => {
-                ("fz_head *", Form::Pointer { layouts: ty.heaps().map(|heap| self.layout(heap)).collect(), nullable: ty.has(&Atom::None) })
-            }
+            Some(Atom::Heap(_)) => (
+                "fz_head *",
+                Form::Pointer {
+                    layouts: ty.heaps().map(|heap| self.layout(heap)).collect(),
+                    nullable: ty.has(&Atom::None),
+                },
+            ),
             Some(Atom::Struct(kind, fields)) => {
                 let (members, slots, _) = self.members(fields.iter());
                 return (format!("struct {{ {members}}}"), Form::Struct(kind.clone(), slots));
@@ -111,13 +115,21 @@ impl Unit<'_> {
         let mut members = String::from(if ty.has(&Atom::Float) { "double real; " } else { "" });
         let mut ids = Vec::new();
         for (index, arm) in arms(ty).iter().enumerate() {
-            ids.push(if arm.is(&INT) && self.holds_int_as_float(ty) { self.int_as_float_repr() } else { self.repr(arm) });
+            ids.push(if arm.is(&INT) && self.holds_int_as_float(ty) {
+                self.int_as_float_repr()
+            } else {
+                self.repr(arm)
+            });
             if !self.is_real_arm(ty, arm) && size_of(arm) > 0 {
                 members += &format!("{} a{index}; ", self.c_type(arm));
             }
         }
         let is_number = *ty == Type::number() && self.holds_int_as_float(ty);
-        let declaration = if is_number { "fz_number".into() } else { format!("struct {{ union {{ {members}}} as; uint64_t tag; }}") };
+        let declaration = if is_number {
+            "fz_number".into()
+        } else {
+            format!("struct {{ union {{ {members}}} as; uint64_t tag; }}")
+        };
         (declaration, Form::Tagged { tag_offset: payload_size(ty), arms: ids })
     }
 

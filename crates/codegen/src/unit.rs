@@ -65,10 +65,21 @@ impl<'p> Unit<'p> {
         let (inputs, inputs_size) = self.write_entry();
         let layouts = self.write_layouts();
         emit!(self.prototypes, "static fz_object *constants[{}];", self.constants.len().max(1));
-        emit!(self.prototypes, "FZ_EXPORT extern __typeof__(constants) fz_constants __attribute__((alias(\"constants\")));");
+        emit!(
+            self.prototypes,
+            "FZ_EXPORT extern __typeof__(constants) fz_constants __attribute__((alias(\"constants\")));"
+        );
 
-        let sections = [include_str!("../include/generated.h"), &self.types, &self.prototypes, &self.containers, &self.helpers, &self.functions];
-        let is_work = |op: &Op| matches!(op, Op::Primitive(_) | Op::LoadField(_) | Op::StoreField(_) | Op::New);
+        let sections = [
+            include_str!("../include/generated.h"),
+            &self.types,
+            &self.prototypes,
+            &self.containers,
+            &self.helpers,
+            &self.functions,
+        ];
+        let is_work =
+            |op: &Op| matches!(op, Op::Primitive(_) | Op::LoadField(_) | Op::StoreField(_) | Op::New);
         let manifest = Manifest {
             root: program.functions[0].code,
             loop_index: program.loop_index,
@@ -83,7 +94,12 @@ impl<'p> Unit<'p> {
             unchecked_depth: self.calls.unchecked_depth,
             frame_bytes: self.calls.frame_bytes,
             compares_float_identity: program.compares_float_identity,
-            does_native_work: self.callouts.is_empty() || program.functions.iter().flat_map(|function| function.insts()).any(|inst| is_work(&inst.op)),
+            does_native_work: self.callouts.is_empty()
+                || program
+                    .functions
+                    .iter()
+                    .flat_map(|function| function.insts())
+                    .any(|inst| is_work(&inst.op)),
             callouts: self.callouts,
             constants: self.constants.into_iter().collect(),
             reprs: self.reprs.into_values().collect(),
@@ -92,7 +108,13 @@ impl<'p> Unit<'p> {
     }
 
     /// Defines a helper the first time that it is asked for, and gives its name.
-    pub fn helper(&mut self, name: String, result: &str, params: &str, body: impl FnOnce(&mut Self) -> String) -> String {
+    pub fn helper(
+        &mut self,
+        name: String,
+        result: &str,
+        params: &str,
+        body: impl FnOnce(&mut Self) -> String,
+    ) -> String {
         if self.declared.insert(name.clone()) {
             emit!(self.prototypes, "static inline {result} {name}({params});");
             let body = body(self);
@@ -105,15 +127,26 @@ impl<'p> Unit<'p> {
         let program = self.program;
         let (members, slots, _) = self.members(program.places.iter().map(|(_, ty)| ty));
         emit!(self.prototypes, "static struct {{ {members} char end; }} places;");
-        emit!(self.prototypes, "FZ_EXPORT extern __typeof__(places) fz_places __attribute__((alias(\"places\")));");
+        emit!(
+            self.prototypes,
+            "FZ_EXPORT extern __typeof__(places) fz_places __attribute__((alias(\"places\")));"
+        );
         let stores = || program.functions.iter().flat_map(|function| function.insts());
         let describe = |(index, ((place, _), slot)): (usize, (&(frazil_abi::Place, Type), Slot))| PlaceSlot {
             place: place.clone(),
             slot,
-            written: stores().any(|inst| matches!(inst.op, Op::StorePlace(stored) if stored.index() == index)),
+            written: stores()
+                .any(|inst| matches!(inst.op, Op::StorePlace(stored) if stored.index() == index)),
         };
         // Code that would load a place with no type exits instead.
-        program.places.iter().zip(slots).enumerate().filter(|(_, ((_, ty), _))| !ty.is_never()).map(describe).collect()
+        program
+            .places
+            .iter()
+            .zip(slots)
+            .enumerate()
+            .filter(|(_, ((_, ty), _))| !ty.is_never())
+            .map(describe)
+            .collect()
     }
 
     fn write_entry(&mut self) -> (Vec<Slot>, u32) {

@@ -112,7 +112,8 @@ impl<'w> Inference<'w> {
     }
 
     pub fn type_name(&self, ty: &Type) -> String {
-        TypeNames { heap: &self.lattice.heap, symbols: self.world.symbols(), codes: self.world.codes() }.of(ty)
+        TypeNames { heap: &self.lattice.heap, symbols: self.world.symbols(), codes: self.world.codes() }
+            .of(ty)
     }
 
     pub fn place_type(&self, place: PlaceId) -> Type {
@@ -185,8 +186,11 @@ impl<'w> Inference<'w> {
             let template = &self.templates[id.index()];
             template.code == code && template.entry == *entry
         };
-        let (nesting, most) =
-            if self.is_library(code) { (DEEPEST_LIBRARY_NESTING, MOST_LIBRARY_TEMPLATES) } else { (0, MOST_TEMPLATES) };
+        let (nesting, most) = if self.is_library(code) {
+            (DEEPEST_LIBRARY_NESTING, MOST_LIBRARY_TEMPLATES)
+        } else {
+            (0, MOST_TEMPLATES)
+        };
         let running = self.stack.iter().copied().filter(matches).nth(nesting);
         running.or_else(|| (0..self.templates.len()).map(FunctionId::new).filter(matches).nth(most))
     }

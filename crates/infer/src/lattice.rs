@@ -61,7 +61,9 @@ impl Lattice {
         }
         let resolve = |atom: &Atom| match atom {
             Atom::Heap(id) => Atom::Heap(self.find(*id)),
-            Atom::Struct(kind, fields) => Atom::structure(kind.clone(), fields.iter().map(|ty| self.resolve(ty))),
+            Atom::Struct(kind, fields) => {
+                Atom::structure(kind.clone(), fields.iter().map(|ty| self.resolve(ty)))
+            }
             other => other.clone(),
         };
         ty.atoms().iter().map(resolve).collect()
@@ -110,9 +112,12 @@ impl Lattice {
     fn insert(&mut self, atoms: &mut Vec<Atom>, new: &Atom) {
         for old in atoms.iter_mut() {
             match (&*old, new) {
-                (Atom::Heap(a), Atom::Heap(b)) if self.kind(*a) == self.kind(*b) => return self.merge(*a, *b),
+                (Atom::Heap(a), Atom::Heap(b)) if self.kind(*a) == self.kind(*b) => {
+                    return self.merge(*a, *b);
+                }
                 (Atom::Struct(kind, fields), Atom::Struct(_, others)) if old.is_same_shape(new) => {
-                    let fields: Vec<Type> = fields.iter().zip(others.iter()).map(|(a, b)| self.join(a, b)).collect();
+                    let fields: Vec<Type> =
+                        fields.iter().zip(others.iter()).map(|(a, b)| self.join(a, b)).collect();
                     *old = Atom::structure(kind.clone(), fields);
                     return;
                 }
@@ -132,7 +137,8 @@ impl Lattice {
             return;
         }
         let home = atoms.iter().filter_map(Atom::heap).find(|id| *self.kind(*id) == HeapKind::Tuple);
-        let oversized = lengths > MOST_TUPLE_LENGTHS || atoms.iter().any(|atom| tuple_depth(atom) > DEEPEST_TUPLE);
+        let oversized =
+            lengths > MOST_TUPLE_LENGTHS || atoms.iter().any(|atom| tuple_depth(atom) > DEEPEST_TUPLE);
         let Some(home) = home.or(oversized.then_some(OVERSIZED_TUPLES)) else { return };
         let tuples: Vec<Atom> = atoms.extract_if(.., |atom| atom.is_fixed_tuple()).collect();
         atoms.push(Atom::Heap(home));
@@ -183,7 +189,8 @@ mod tests {
     fn types() -> impl Strategy<Value = Type> {
         let scalars = vec![Atom::None, Atom::Bool, INT, Atom::Int(Width::Unbounded), Atom::Float, Atom::Str];
         proptest::sample::select(scalars).prop_map(Type::from).prop_recursive(2, 8, 2, |inner| {
-            prop::collection::vec(inner, 1..3).prop_map(|fields| Atom::structure(StructKind::Tuple, fields).into())
+            prop::collection::vec(inner, 1..3)
+                .prop_map(|fields| Atom::structure(StructKind::Tuple, fields).into())
         })
     }
 
@@ -204,7 +211,10 @@ mod tests {
         let (ints, floats) = (lattice.add(HeapKind::List(None)), lattice.add(HeapKind::List(None)));
         lattice.grow_field(ints, CONTENTS, &INT.into());
         lattice.grow_field(floats, CONTENTS, &Atom::Float.into());
-        assert_eq!(lattice.join(&Atom::Heap(floats).into(), &Atom::Heap(ints).into()), Atom::Heap(ints).into());
+        assert_eq!(
+            lattice.join(&Atom::Heap(floats).into(), &Atom::Heap(ints).into()),
+            Atom::Heap(ints).into()
+        );
         assert_eq!(lattice.field_type(floats, CONTENTS), Type::number());
     }
 

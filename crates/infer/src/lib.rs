@@ -36,7 +36,8 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
     let renumber = |old: FunctionId| used.iter().position(|id| *id == old).map(FunctionId::new);
     let mut functions = Vec::new();
     for id in &used {
-        let specialized = inference.templates[id.index()].specialized.take().expect("the last round built it");
+        let specialized =
+            inference.templates[id.index()].specialized.take().expect("the last round built it");
         if let Some(refusal) = specialized.refusal {
             return Err(refusal);
         }
@@ -48,7 +49,8 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         }
         functions.push(function);
     }
-    let places = inference.places.iter().map(|(place, state)| (place.clone(), inference.lattice.resolve(&state.ty)));
+    let places =
+        inference.places.iter().map(|(place, state)| (place.clone(), inference.lattice.resolve(&state.ty)));
     let program = Program {
         functions,
         places: places.collect(),
@@ -68,7 +70,9 @@ fn used_templates(inference: &Inference) -> Vec<FunctionId> {
     let mut used = vec![FunctionId(0)];
     let mut next = 0;
     while let Some(id) = used.get(next) {
-        for callee in inference.templates[id.index()].specialized.iter().flat_map(|built| built.function.callees()) {
+        for callee in
+            inference.templates[id.index()].specialized.iter().flat_map(|built| built.function.callees())
+        {
             if !used.contains(&callee) {
                 used.push(callee);
             }

@@ -105,7 +105,11 @@ impl Inference<'_> {
         let heap = self.lattice.add(kind);
         self.observed.insert(object, heap);
         let fields = (0..self.lattice.get(heap).fields.len()).cycle();
-        self.sightings.extend(values.into_iter().zip(fields).map(|(value, field)| Sighting { heap, field, value }));
+        self.sightings.extend(values.into_iter().zip(fields).map(|(value, field)| Sighting {
+            heap,
+            field,
+            value,
+        }));
         heap
     }
 
@@ -175,7 +179,9 @@ impl Inference<'_> {
         {
             ty = self.with_earlier_misfits(name, ty);
         }
-        PlaceId::new(self.places.insert_full(place, PlaceState { ty, written: false, written_by_function: false }).0)
+        PlaceId::new(
+            self.places.insert_full(place, PlaceState { ty, written: false, written_by_function: false }).0,
+        )
     }
 
     /// Adds the scalars that have failed to fit under this name, to it or to what it contains.
@@ -204,7 +210,9 @@ impl Inference<'_> {
 
     fn innermost_container(&self, ty: &Type) -> Option<(HeapId, usize)> {
         let outermost = |ty: &Type| {
-            let is_container = |heap: &HeapId| self.lattice.get(*heap).is_sequence() || *self.lattice.kind(*heap) == HeapKind::Dict;
+            let is_container = |heap: &HeapId| {
+                self.lattice.get(*heap).is_sequence() || *self.lattice.kind(*heap) == HeapKind::Dict
+            };
             ty.heaps().find(is_container).map(|heap| (heap, self.lattice.get(heap).fields.len() - 1))
         };
         let inner = |(heap, field): &(HeapId, usize)| outermost(&self.lattice.field_type(*heap, *field));

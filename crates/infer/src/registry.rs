@@ -5,9 +5,22 @@ use frazil_ir::{Primitive, primitives as p};
 
 /// The built-in types that `isinstance` and attribute access know.
 pub const TYPES: &[&str] = &[
-    "builtins.object", "builtins.bool", "builtins.int", "builtins.float", "builtins.complex", "builtins.str",
-    "builtins.bytes", "builtins.bytearray", "builtins.tuple", "builtins.list", "builtins.dict", "builtins.set",
-    "builtins.frozenset", "builtins.range", "builtins.slice", "array.array",
+    "builtins.object",
+    "builtins.bool",
+    "builtins.int",
+    "builtins.float",
+    "builtins.complex",
+    "builtins.str",
+    "builtins.bytes",
+    "builtins.bytearray",
+    "builtins.tuple",
+    "builtins.list",
+    "builtins.dict",
+    "builtins.set",
+    "builtins.frozenset",
+    "builtins.range",
+    "builtins.slice",
+    "array.array",
 ];
 
 /// Attributes of built-in types that take no receiver.
@@ -15,16 +28,39 @@ pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "make
 
 /// The functions of `math` that are one primitive on floats, with their number of arguments.
 static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[
-    ("sqrt", 1, &p::SQRT), ("cbrt", 1, &p::CBRT), ("fabs", 1, &p::FLOAT_ABSOLUTE),
-    ("sin", 1, &p::SIN), ("cos", 1, &p::COS), ("tan", 1, &p::TAN),
-    ("asin", 1, &p::ASIN), ("acos", 1, &p::ACOS), ("atan", 1, &p::ATAN),
-    ("sinh", 1, &p::SINH), ("cosh", 1, &p::COSH), ("tanh", 1, &p::TANH),
-    ("asinh", 1, &p::ASINH), ("acosh", 1, &p::ACOSH), ("atanh", 1, &p::ATANH),
-    ("exp", 1, &p::EXP), ("exp2", 1, &p::EXP2), ("expm1", 1, &p::EXPM1),
-    ("log", 1, &p::LOG), ("log2", 1, &p::LOG2), ("log10", 1, &p::LOG10), ("log1p", 1, &p::LOG1P),
-    ("erf", 1, &p::ERF), ("erfc", 1, &p::ERFC), ("radians", 1, &p::RADIANS), ("degrees", 1, &p::DEGREES),
-    ("isnan", 1, &p::ISNAN), ("isinf", 1, &p::ISINF), ("isfinite", 1, &p::ISFINITE),
-    ("atan2", 2, &p::ATAN2), ("pow", 2, &p::POW), ("fmod", 2, &p::FMOD), ("copysign", 2, &p::COPYSIGN),
+    ("sqrt", 1, &p::SQRT),
+    ("cbrt", 1, &p::CBRT),
+    ("fabs", 1, &p::FLOAT_ABSOLUTE),
+    ("sin", 1, &p::SIN),
+    ("cos", 1, &p::COS),
+    ("tan", 1, &p::TAN),
+    ("asin", 1, &p::ASIN),
+    ("acos", 1, &p::ACOS),
+    ("atan", 1, &p::ATAN),
+    ("sinh", 1, &p::SINH),
+    ("cosh", 1, &p::COSH),
+    ("tanh", 1, &p::TANH),
+    ("asinh", 1, &p::ASINH),
+    ("acosh", 1, &p::ACOSH),
+    ("atanh", 1, &p::ATANH),
+    ("exp", 1, &p::EXP),
+    ("exp2", 1, &p::EXP2),
+    ("expm1", 1, &p::EXPM1),
+    ("log", 1, &p::LOG),
+    ("log2", 1, &p::LOG2),
+    ("log10", 1, &p::LOG10),
+    ("log1p", 1, &p::LOG1P),
+    ("erf", 1, &p::ERF),
+    ("erfc", 1, &p::ERFC),
+    ("radians", 1, &p::RADIANS),
+    ("degrees", 1, &p::DEGREES),
+    ("isnan", 1, &p::ISNAN),
+    ("isinf", 1, &p::ISINF),
+    ("isfinite", 1, &p::ISFINITE),
+    ("atan2", 2, &p::ATAN2),
+    ("pow", 2, &p::POW),
+    ("fmod", 2, &p::FMOD),
+    ("copysign", 2, &p::COPYSIGN),
 ];
 
 pub fn float_function(name: &str, arguments: usize) -> Option<&'static Primitive> {
@@ -88,7 +124,9 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
     let returns = match name.rsplit_once('.').unwrap_or(("", name)) {
         ("", "print") => return Some((Returns::None, Reach::Anything)),
         ("", "open") => return Some((Returns::Object, Reach::Anything)),
-        ("", "hasattr" | "isinstance" | "issubclass" | "callable") => return Some((Returns::Bool, Reach::Anything)),
+        ("", "hasattr" | "isinstance" | "issubclass" | "callable") => {
+            return Some((Returns::Bool, Reach::Anything));
+        }
         ("", "str" | "repr" | "ascii" | "format" | "chr" | "hex" | "oct" | "bin") => Returns::Str,
         ("", "int" | "len" | "ord" | "hash") => Returns::Int,
         ("", "float") => Returns::Float,
@@ -100,14 +138,21 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
         ("time", "time" | "perf_counter" | "monotonic" | "process_time") => Returns::Float,
         ("time", "time_ns" | "perf_counter_ns" | "monotonic_ns" | "process_time_ns") => Returns::Int,
         ("math", "isclose") | ("float", "is_integer") => Returns::Bool,
-        ("math", "factorial" | "comb" | "perm" | "gcd" | "lcm" | "isqrt" | "floor" | "ceil" | "trunc") => Returns::Int,
-        ("math", "hypot" | "dist" | "fsum" | "gamma" | "lgamma" | "ldexp" | "remainder" | "nextafter" | "ulp") => Returns::Float,
+        ("math", "factorial" | "comb" | "perm" | "gcd" | "lcm" | "isqrt" | "floor" | "ceil" | "trunc") => {
+            Returns::Int
+        }
+        (
+            "math",
+            "hypot" | "dist" | "fsum" | "gamma" | "lgamma" | "ldexp" | "remainder" | "nextafter" | "ulp",
+        ) => Returns::Float,
         ("int", "to_bytes") | ("array.array", "tobytes") | ("bytes", "join") => Returns::Bytes,
         ("int", "from_bytes" | "bit_count") => Returns::Int,
         ("bytes" | "bytearray", "decode" | "hex") => Returns::Str,
         ("bytes" | "bytearray" | "array.array", "count" | "index" | "find") => Returns::Int,
         ("math" | "int" | "float" | "bytes" | "bytearray", _) => Returns::Unknown,
-        ("array.array", "append" | "extend" | "pop" | "insert" | "reverse" | "tolist" | "frombytes") => Returns::Unknown,
+        ("array.array", "append" | "extend" | "pop" | "insert" | "reverse" | "tolist" | "frombytes") => {
+            Returns::Unknown
+        }
         _ => return None,
     };
     Some((returns, Reach::Operands))

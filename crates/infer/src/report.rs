@@ -11,7 +11,11 @@ impl Inference<'_> {
         for template in used.iter().map(|id| &self.templates[id.index()]) {
             let Some(specialized) = &template.specialized else { continue };
             let signature = self.signature(template);
-            report.functions.push(CompiledFunction { code: template.code, signature, reached: specialized.reached.clone() });
+            report.functions.push(CompiledFunction {
+                code: template.code,
+                signature,
+                reached: specialized.reached.clone(),
+            });
             report.remarks.extend(specialized.remarks.iter().cloned());
         }
         report.remarks.sort_by_key(|remark| (remark.code, remark.point));
@@ -23,7 +27,9 @@ impl Inference<'_> {
         let flow = self.world.function(template.code);
         let name_of = |ty| self.type_name(&self.lattice.resolve(ty));
         let registers: Vec<_> = match &template.entry {
-            Entry::Resume => return format!("yields {}", name_of(&template.result.without(&Atom::Exhausted))),
+            Entry::Resume => {
+                return format!("yields {}", name_of(&template.result.without(&Atom::Exhausted)));
+            }
             Entry::Root { inputs, .. } => inputs.iter().map(|register| flow.register(*register)).collect(),
             Entry::Call => flow.registers.iter().take(template.params.len() - flow.free.len()).collect(),
         };
@@ -34,7 +40,11 @@ impl Inference<'_> {
             .collect();
         match template.entry {
             Entry::Root { loop_index: Some(_), .. } => format!("({})", params.join(", ")),
-            _ => format!("({}) -> {}", params.join(", "), self.type_name(&self.lattice.resolve(&template.result))),
+            _ => format!(
+                "({}) -> {}",
+                params.join(", "),
+                self.type_name(&self.lattice.resolve(&template.result))
+            ),
         }
     }
 

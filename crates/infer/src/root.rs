@@ -26,7 +26,10 @@ impl Inference<'_> {
                 Some(value) => self.observe(*value),
             };
             if ty.is_never() {
-                return refuse(None, format!("`{name}` holds an object with a `__del__` or a weak reference"));
+                return refuse(
+                    None,
+                    format!("`{name}` holds an object with a `__del__` or a weak reference"),
+                );
             }
             if let Some(index) = root.loop_index
                 && flow.assigned_in(index).contains(register)
@@ -47,9 +50,11 @@ impl Inference<'_> {
 fn initial_values(flow: &Function, loop_index: u32, variable: Reg) -> Vec<Type> {
     let header = flow.loops[loop_index as usize].header;
     let before: Vec<_> = flow.blocks[..header.index()].iter().flat_map(|block| &block.instrs).collect();
-    let definition = |register: Reg| before.iter().rfind(|instr| instr.dst == Some(register)).map(|instr| &instr.op);
+    let definition =
+        |register: Reg| before.iter().rfind(|instr| instr.dst == Some(register)).map(|instr| &instr.op);
     let params = flow.params;
-    let is_parameter = variable.0 < params.positional + params.keyword_only + u32::from(params.star) + u32::from(params.double_star);
+    let is_parameter = variable.0
+        < params.positional + params.keyword_only + u32::from(params.star) + u32::from(params.double_star);
     let literal = match definition(variable) {
         None if !is_parameter => return vec![Atom::Absent.into()],
         Some(Op::Copy(source)) => definition(*source),

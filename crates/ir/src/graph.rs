@@ -28,7 +28,8 @@ fn reverse_postorder(count: usize, successors: impl Fn(usize) -> Vec<usize>) -> 
 impl Function {
     /// The reachable blocks, each after all its predecessors but those that loop back to it.
     pub fn reverse_postorder(&self) -> Vec<BlockId> {
-        let successors = |block: usize| self.blocks[block].end.successors().iter().map(|id| id.index()).collect();
+        let successors =
+            |block: usize| self.blocks[block].end.successors().iter().map(|id| id.index()).collect();
         reverse_postorder(self.blocks.len(), successors).into_iter().map(BlockId::new).collect()
     }
 
@@ -67,7 +68,8 @@ impl Dominators {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in &order[1..] {
-                let sources = predecessors[block.index()].iter().copied().filter(|source| known[source.index()]);
+                let sources =
+                    predecessors[block.index()].iter().copied().filter(|source| known[source.index()]);
                 let parent = sources.reduce(|a, b| tree.common(a, b)).expect("a predecessor comes first");
                 changed |= !known[block.index()] || tree.parent[block.index()] != parent;
                 known[block.index()] = true;
@@ -110,8 +112,11 @@ pub struct CallGraph {
 
 impl CallGraph {
     pub fn of(program: &Program) -> Self {
-        let callees: Vec<Vec<usize>> =
-            program.functions.iter().map(|function| function.callees().map(FunctionId::index).collect()).collect();
+        let callees: Vec<Vec<usize>> = program
+            .functions
+            .iter()
+            .map(|function| function.callees().map(FunctionId::index).collect())
+            .collect();
         let reach_from = |start: usize| {
             let mut reached = vec![false; callees.len()];
             let mut stack = callees[start].clone();

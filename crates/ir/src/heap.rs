@@ -21,7 +21,13 @@ pub enum HeapKind {
     Instance(SymbolId),
     Cell,
     /// The fields are the cells, the defaults, the keyword defaults and the annotations.
-    Closure { code: CodeId, cells: usize, defaults: usize, keyword_defaults: Vec<Name>, annotations: Vec<Name> },
+    Closure {
+        code: CodeId,
+        cells: usize,
+        defaults: usize,
+        keyword_defaults: Vec<Name>,
+        annotations: Vec<Name>,
+    },
     Generator(CodeId),
     Iterator,
 }

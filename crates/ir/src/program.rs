@@ -91,11 +91,17 @@ pub enum Op {
     StorePlace(PlaceId),
     /// Its guard takes over when the callee exits.
     Call(FunctionId),
-    CallOut { code: CodeId, point: Point, reach: Reach },
+    CallOut {
+        code: CodeId,
+        point: Point,
+        reach: Reach,
+    },
     /// Checks the recursion limit and interrupts before calling this function.
     CheckDepth(FunctionId),
     /// Checks for interrupts. `bounded` marks an innermost `for` loop.
-    Poll { bounded: bool },
+    Poll {
+        bounded: bool,
+    },
     /// Keeps a CPython object alive for as long as a variable would. It exits if the object is about to
     /// die and that could run Python code.
     KeepAlive,
@@ -137,7 +143,13 @@ pub struct State {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Frame {
-    Python { code: CodeId, point: Point, pending: bool, registers: Vec<(Reg, Value)>, generator: Option<Value> },
+    Python {
+        code: CodeId,
+        point: Point,
+        pending: bool,
+        registers: Vec<(Reg, Value)>,
+        generator: Option<Value>,
+    },
     Constructor(Value),
 }
 

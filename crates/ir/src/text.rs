@@ -101,7 +101,13 @@ impl Program {
             for inst in &block.insts {
                 let dst = inst.dst.map(|dst| typed(&dst) + " = ").unwrap_or_default();
                 let guard = inst.guard.as_ref().map(|guard| format!(" else {}", exit(function, guard)));
-                writeln!(f, "    {dst}{}({}){}", self.op_name(&inst.op), list(&inst.args), guard.unwrap_or_default())?;
+                writeln!(
+                    f,
+                    "    {dst}{}({}){}",
+                    self.op_name(&inst.op),
+                    list(&inst.args),
+                    guard.unwrap_or_default()
+                )?;
             }
             match &block.end {
                 End::Unreachable => writeln!(f, "    unreachable"),
@@ -135,7 +141,9 @@ fn list(values: &[Value]) -> String {
 
 fn exit(function: &Function, guard: &Guard) -> String {
     let frames = function.state(guard).frames.iter().map(|frame| match frame {
-        Frame::Python { point, .. } => format!("{}.{}[{}]", point.block.0, point.index, list(&frame.values())),
+        Frame::Python { point, .. } => {
+            format!("{}.{}[{}]", point.block.0, point.index, list(&frame.values()))
+        }
         Frame::Constructor(value) => format!("new[{value}]"),
     });
     format!("exit {:?} {}", guard.cause, frames.collect::<Vec<_>>().join(" "))

@@ -67,7 +67,10 @@ impl Atom {
         use StructKind::{Backward, DictIterator, Enumerate, Forward, RangeIterator, SetIterator, Zip};
         matches!(
             self,
-            Self::Struct(RangeIterator | Forward | Backward | DictIterator(_) | SetIterator | Enumerate | Zip, _)
+            Self::Struct(
+                RangeIterator | Forward | Backward | DictIterator(_) | SetIterator | Enumerate | Zip,
+                _
+            )
         )
     }
 
@@ -151,7 +154,10 @@ impl Type {
     /// Whether a value holds a reference to a CPython object directly.
     pub fn holds_python_reference(&self) -> bool {
         self.holds(&|atom| {
-            matches!(atom, Atom::Str | Atom::Bytes | Atom::Buffer(_) | Atom::Object | Atom::Int(Width::Unbounded))
+            matches!(
+                atom,
+                Atom::Str | Atom::Bytes | Atom::Buffer(_) | Atom::Object | Atom::Int(Width::Unbounded)
+            )
         })
     }
 
@@ -178,7 +184,8 @@ impl Type {
     /// Whether widening to `wider` makes new references, so that the result is owned in its own right.
     pub fn widening_copies(&self, wider: &Self) -> bool {
         let is_wide = |atom: &Atom| *atom == Atom::Int(Width::Bits128);
-        self.widening_allocates(wider) || (self.holds(&is_wide) && wider.holds(&|atom| *atom == Atom::Int(Width::Unbounded)))
+        self.widening_allocates(wider)
+            || (self.holds(&is_wide) && wider.holds(&|atom| *atom == Atom::Int(Width::Unbounded)))
     }
 
     /// The atom of this type that values of `atom` convert to; `None` for a tuple that moves to the heap.

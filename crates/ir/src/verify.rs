@@ -19,7 +19,12 @@ struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     fn new(program: &'a Program, function: &'a Function) -> Self {
-        Self { program, function, dominators: Dominators::of(function), homes: vec![None; function.values.len()] }
+        Self {
+            program,
+            function,
+            dominators: Dominators::of(function),
+            homes: vec![None; function.values.len()],
+        }
     }
 
     fn run(mut self) -> Result<(), String> {
@@ -38,7 +43,10 @@ impl<'a> Verifier<'a> {
             block.end.args().iter().copied().chain(saved).try_for_each(|value| self.check_use(value, id))?;
             match &block.end {
                 End::Jump(target, args) => {
-                    self.expect_all(args, function.block(*target).params.iter().map(|param| function.ty(*param)))?;
+                    self.expect_all(
+                        args,
+                        function.block(*target).params.iter().map(|param| function.ty(*param)),
+                    )?;
                 }
                 End::Branch(condition, yes, no) => {
                     self.expect(*condition, &Atom::Bool.into())?;
@@ -75,13 +83,17 @@ impl<'a> Verifier<'a> {
                 self.expect_all(&inst.args, callee.params().iter().map(|param| callee.ty(*param)))?;
                 inst.dst.map_or(Ok(()), |dst| self.expect(dst, &callee.result))
             }
-            Op::Pack => inst.dst.map_or(Ok(()), |dst| self.expect_all(&inst.args, function.ty(dst).fields().iter())),
+            Op::Pack => {
+                inst.dst.map_or(Ok(()), |dst| self.expect_all(&inst.args, function.ty(dst).fields().iter()))
+            }
             Op::StorePlace(place) => self.expect(inst.args[0], &self.program.places[place.index()].1),
-            Op::StoreField(name) | Op::InitField(name) => function.ty(inst.args[0]).heaps().try_for_each(|heap| {
-                let field = &self.program.heap(heap).field(name).ty;
-                let interchangeable = field.is_pointer() && function.ty(inst.args[1]).is_pointer();
-                if interchangeable { Ok(()) } else { self.expect(inst.args[1], field) }
-            }),
+            Op::StoreField(name) | Op::InitField(name) => {
+                function.ty(inst.args[0]).heaps().try_for_each(|heap| {
+                    let field = &self.program.heap(heap).field(name).ty;
+                    let interchangeable = field.is_pointer() && function.ty(inst.args[1]).is_pointer();
+                    if interchangeable { Ok(()) } else { self.expect(inst.args[1], field) }
+                })
+            }
             Op::Primitive(primitive) if primitive.fails.is_some() != inst.guard.is_some() => {
                 Err(format!("{} has a guard only if it can fail", primitive.name))
             }
@@ -89,7 +101,11 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    fn expect_all<'t>(&self, values: &[Value], types: impl ExactSizeIterator<Item = &'t Type>) -> Result<(), String> {
+    fn expect_all<'t>(
+        &self,
+        values: &[Value],
+        types: impl ExactSizeIterator<Item = &'t Type>,
+    ) -> Result<(), String> {
         if values.len() != types.len() {
             return Err(format!("{} values are passed where {} are expected", values.len(), types.len()));
         }

@@ -17,7 +17,9 @@ pub fn defer_packing(function: &mut Function) {
     for inst in function.insts() {
         let recipe = match (&inst.op, inst.dst) {
             (Op::Pack, Some(dst)) => (dst, Recipe::Pack(inst.args.clone())),
-            (Op::Widen, Some(dst)) if !function.ty(inst.args[0]).widening_copies(function.ty(dst)) => (dst, Recipe::Widen(inst.args[0])),
+            (Op::Widen, Some(dst)) if !function.ty(inst.args[0]).widening_copies(function.ty(dst)) => {
+                (dst, Recipe::Widen(inst.args[0]))
+            }
             _ => continue,
         };
         recipes.insert(recipe.0, recipe.1);
@@ -34,7 +36,13 @@ pub fn add_recipe(state: &mut State, value: Value, recipe: Recipe) {
     let mut unordered = std::mem::take(&mut state.deferred);
     unordered.push(DeferredObject { value, recipe });
     while !unordered.is_empty() {
-        let is_ready = |object: &DeferredObject| object.recipe.operands().iter().all(|operand| unordered.iter().all(|other| other.value != *operand));
+        let is_ready = |object: &DeferredObject| {
+            object
+                .recipe
+                .operands()
+                .iter()
+                .all(|operand| unordered.iter().all(|other| other.value != *operand))
+        };
         let next = unordered.iter().position(is_ready).expect("an object that is stored in itself escapes");
         state.deferred.push(unordered.remove(next));
     }

@@ -22,7 +22,9 @@ pub fn loaded_from(function: &Function, inst: &Inst) -> Option<Vec<Location>> {
     match &inst.op {
         Op::LoadField(name) => Some(heaps().map(|heap| Location::Field(heap, name.clone())).collect()),
         Op::LoadPlace(place) => Some(vec![Location::Place(*place)]),
-        Op::Primitive(primitive) if primitive.result == Yields::Item => Some(heaps().map(Location::Items).collect()),
+        Op::Primitive(primitive) if primitive.result == Yields::Item => {
+            Some(heaps().map(Location::Items).collect())
+        }
         _ => None,
     }
 }
@@ -34,7 +36,9 @@ impl Effects {
     pub fn of(program: &Program) -> Self {
         let mut effects = Self(vec![BTreeSet::new(); program.functions.len()]);
         loop {
-            let of_function = |function: &Function| function.insts().flat_map(|inst| effects.overwritten_by(function, inst)).collect();
+            let of_function = |function: &Function| {
+                function.insts().flat_map(|inst| effects.overwritten_by(function, inst)).collect()
+            };
             let next: Vec<BTreeSet<Location>> = program.functions.iter().map(of_function).collect();
             if next == effects.0 {
                 return effects;
@@ -50,13 +54,17 @@ impl Effects {
     pub fn overwritten_by(&self, function: &Function, inst: &Inst) -> Vec<Location> {
         let heaps = || function.ty(inst.args[0]).heaps();
         match &inst.op {
-            Op::StoreField(name) | Op::TakeField(name) => heaps().map(|heap| Location::Field(heap, name.clone())).collect(),
+            Op::StoreField(name) | Op::TakeField(name) => {
+                heaps().map(|heap| Location::Field(heap, name.clone())).collect()
+            }
             Op::StorePlace(place) => vec![Location::Place(*place)],
             Op::Primitive(primitive) if **primitive == p::LIST_SET => heaps().map(Location::Items).collect(),
             Op::Primitive(primitive) => match primitive.effect {
                 Effect::None => Vec::new(),
                 Effect::Changes => heaps().map(Location::Length).collect(),
-                Effect::Drops => heaps().flat_map(|heap| [Location::Items(heap), Location::Length(heap)]).collect(),
+                Effect::Drops => {
+                    heaps().flat_map(|heap| [Location::Items(heap), Location::Length(heap)]).collect()
+                }
             },
             Op::Call(callee) => self.0[callee.index()].iter().cloned().collect(),
             Op::CallOut { reach: Reach::Anything, .. } => vec![Location::Everything],

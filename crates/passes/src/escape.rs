@@ -16,7 +16,11 @@ pub fn run(program: &mut Program) {
         loop {
             simplify(function);
             let dominators = Dominators::of(function);
-            let dissolved = allocations(function).into_iter().rev().filter(|object| dissolve(function, &dominators, *object)).count();
+            let dissolved = allocations(function)
+                .into_iter()
+                .rev()
+                .filter(|object| dissolve(function, &dominators, *object))
+                .count();
             if dissolved == 0 {
                 break;
             }
@@ -26,13 +30,18 @@ pub fn run(program: &mut Program) {
 }
 
 fn recipe(contents: &Contents) -> Option<Recipe> {
-    let fields: Option<Vec<_>> = contents.fields.iter().map(|(name, value)| Some((name.clone(), (*value)?))).collect();
+    let fields: Option<Vec<_>> =
+        contents.fields.iter().map(|(name, value)| Some((name.clone(), (*value)?))).collect();
     fields.filter(|_| !contents.is_ragged).map(Recipe::Record)
 }
 
 fn guard_at(function: &mut Function, block: BlockId, index: usize) -> Option<&mut Guard> {
     let block = function.block_mut(block);
-    if index < block.insts.len() { block.insts[index].guard.as_mut() } else { block.end.guard().is_some().then(|| block.guards_mut().last()).flatten() }
+    if index < block.insts.len() {
+        block.insts[index].guard.as_mut()
+    } else {
+        block.end.guard().is_some().then(|| block.guards_mut().last()).flatten()
+    }
 }
 
 fn dissolve(function: &mut Function, dominators: &Dominators, object: Value) -> bool {
@@ -58,7 +67,11 @@ fn dissolve(function: &mut Function, dominators: &Dominators, object: Value) -> 
     for (block, index, contents) in life.steps {
         match function.block(block).insts.get(index) {
             Some(Inst { op: Op::LoadField(name), args, dst: Some(dst), .. }) if args[0] == object => {
-                let Some(value) = contents.get(name).flatten().filter(|value| function.ty(*value) == function.ty(*dst)) else { return false };
+                let Some(value) =
+                    contents.get(name).flatten().filter(|value| function.ty(*value) == function.ty(*dst))
+                else {
+                    return false;
+                };
                 loads.insert(*dst, value);
             }
             Some(inst) if inst.args.contains(&object) => {}

@@ -18,9 +18,16 @@ impl Contents {
     }
 
     fn meet(&self, other: &Self) -> Self {
-        let shared = |(name, value): &(Name, Option<Value>)| Some((name.clone(), value.filter(|_| other.get(name) == Some(*value)))).filter(|_| other.get(name).is_some());
-        let same_names = self.fields.iter().map(|(name, _)| name).eq(other.fields.iter().map(|(name, _)| name));
-        Self { fields: self.fields.iter().filter_map(shared).collect(), is_ragged: self.is_ragged || other.is_ragged || !same_names }
+        let shared = |(name, value): &(Name, Option<Value>)| {
+            Some((name.clone(), value.filter(|_| other.get(name) == Some(*value))))
+                .filter(|_| other.get(name).is_some())
+        };
+        let same_names =
+            self.fields.iter().map(|(name, _)| name).eq(other.fields.iter().map(|(name, _)| name));
+        Self {
+            fields: self.fields.iter().filter_map(shared).collect(),
+            is_ragged: self.is_ragged || other.is_ragged || !same_names,
+        }
     }
 
     /// False if the instruction lets the object out, or does something to it that cannot be followed.
@@ -61,9 +68,17 @@ pub fn allocations(function: &Function) -> Vec<Value> {
 }
 
 /// `wanted` picks the instructions, and with `None` the ends of blocks, whose steps are recorded.
-pub fn trace(function: &Function, dominators: &Dominators, object: Value, wanted: impl Fn(BlockId, Option<&Inst>) -> bool) -> Trace {
-    let find = |(id, block): (usize, &frazil_ir::Block)| Some((BlockId::new(id), block.insts.iter().position(|inst| inst.dst == Some(object))?));
-    let (home, start) = function.blocks.iter().enumerate().find_map(find).expect("the object is made somewhere");
+pub fn trace(
+    function: &Function,
+    dominators: &Dominators,
+    object: Value,
+    wanted: impl Fn(BlockId, Option<&Inst>) -> bool,
+) -> Trace {
+    let find = |(id, block): (usize, &frazil_ir::Block)| {
+        Some((BlockId::new(id), block.insts.iter().position(|inst| inst.dst == Some(object))?))
+    };
+    let (home, start) =
+        function.blocks.iter().enumerate().find_map(find).expect("the object is made somewhere");
     let mut arrivals: Vec<Option<Arrival>> = vec![None; function.blocks.len()];
     arrivals[home.index()] = Some(Arrival::Unseen(Contents::default()));
     loop {
@@ -83,10 +98,17 @@ pub fn trace(function: &Function, dominators: &Dominators, object: Value, wanted
                     state = Arrival::Escaped;
                 }
             }
-            for next in block.end.successors().into_iter().filter(|next| *next != home && dominators.dominates(home, *next)) {
+            for next in block
+                .end
+                .successors()
+                .into_iter()
+                .filter(|next| *next != home && dominators.dominates(home, *next))
+            {
                 let merged = match (&state, &arrivals[next.index()]) {
                     (_, None) | (Arrival::Escaped, _) => state.clone(),
-                    (Arrival::Unseen(contents), Some(Arrival::Unseen(other))) => Arrival::Unseen(other.meet(contents)),
+                    (Arrival::Unseen(contents), Some(Arrival::Unseen(other))) => {
+                        Arrival::Unseen(other.meet(contents))
+                    }
                     (Arrival::Unseen(contents), Some(Arrival::Escaped)) => {
                         trace.escapes.push(contents.clone());
                         Arrival::Escaped

@@ -45,7 +45,8 @@ pub fn run(program: &mut Program) {
 }
 
 fn size(function: &Function) -> usize {
-    let is_free = |op: &Op| matches!(op, Op::Const(_) | Op::Unit | Op::Pack | Op::Extract(_) | Op::Narrow | Op::Widen);
+    let is_free =
+        |op: &Op| matches!(op, Op::Const(_) | Op::Unit | Op::Pack | Op::Extract(_) | Op::Narrow | Op::Widen);
     function.insts().filter(|inst| !is_free(&inst.op)).count()
 }
 
@@ -65,17 +66,25 @@ fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function
     let after = caller.add_block();
     let rest = caller.block_mut(block).insts.split_off(index + 1);
     let call = caller.block_mut(block).insts.pop().expect("the call is there");
-    let (first_value, first_block, first_state) = (caller.values.len(), caller.blocks.len(), caller.states.len());
-    let end = std::mem::replace(&mut caller.block_mut(block).end, End::Jump(BlockId::new(first_block), call.args));
+    let (first_value, first_block, first_state) =
+        (caller.values.len(), caller.blocks.len(), caller.states.len());
+    let end =
+        std::mem::replace(&mut caller.block_mut(block).end, End::Jump(BlockId::new(first_block), call.args));
     *caller.block_mut(after) = frazil_ir::Block { params: call.dst.into_iter().collect(), insts: rest, end };
 
     let mut copy = callee.clone();
     let renumber = |value: &mut Value| *value = Value::new(value.index() + first_value);
     copy.for_each_use(renumber);
     for block in &mut copy.blocks {
-        block.params.iter_mut().chain(block.insts.iter_mut().filter_map(|inst| inst.dst.as_mut())).for_each(renumber);
+        block
+            .params
+            .iter_mut()
+            .chain(block.insts.iter_mut().filter_map(|inst| inst.dst.as_mut()))
+            .for_each(renumber);
         block.end.for_each_target(|target| *target = BlockId::new(target.index() + first_block));
-        block.guards_mut().for_each(|guard: &mut Guard| guard.state = StateId::new(guard.state.index() + first_state));
+        block
+            .guards_mut()
+            .for_each(|guard: &mut Guard| guard.state = StateId::new(guard.state.index() + first_state));
         if let End::Return(result) = block.end {
             block.end = End::Jump(after, vec![result]);
         }
@@ -94,7 +103,12 @@ fn drop_uncalled(program: &mut Program) {
     used.sort();
     let mut ids = (0..).map(FunctionId);
     program.functions.retain(|_| ids.next().is_some_and(|id| used.contains(&id)));
-    for inst in program.functions.iter_mut().flat_map(|function| &mut function.blocks).flat_map(|block| &mut block.insts) {
+    for inst in program
+        .functions
+        .iter_mut()
+        .flat_map(|function| &mut function.blocks)
+        .flat_map(|block| &mut block.insts)
+    {
         if let Op::Call(callee) = &mut inst.op {
             *callee = FunctionId::new(used.binary_search(callee).expect("it is called"));
         }

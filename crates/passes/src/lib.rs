@@ -46,7 +46,9 @@ const PASSES: &[Pass] = &[
 pub fn optimize(program: &mut Program) {
     let skipped = std::env::var("FRAZIL_SKIP").unwrap_or_default();
     check(program, "inference");
-    for pass in PASSES.iter().filter(|pass| !(pass.is_optional && skipped.split(',').any(|name| name == pass.name))) {
+    for pass in
+        PASSES.iter().filter(|pass| !(pass.is_optional && skipped.split(',').any(|name| name == pass.name)))
+    {
         (pass.run)(program);
         if cfg!(debug_assertions) || !pass.is_optional {
             check(program, pass.name);

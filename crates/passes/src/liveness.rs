@@ -41,7 +41,14 @@ impl<'a> Liveness<'a> {
     }
 
     pub fn after_end(&self, block: BlockId) -> Live {
-        self.function.block(block).end.successors().iter().flat_map(|next| &self.on_entry[next.index()]).copied().collect()
+        self.function
+            .block(block)
+            .end
+            .successors()
+            .iter()
+            .flat_map(|next| &self.on_entry[next.index()])
+            .copied()
+            .collect()
     }
 
     pub fn before_end(&self, block: BlockId) -> Live {

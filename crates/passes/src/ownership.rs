@@ -105,7 +105,9 @@ impl Owners {
                 let after = (!overwritten.is_empty() && stored_operand(inst).is_some()).then(|| live.clone());
                 liveness.step_back(&mut live, inst);
                 for value in after.as_ref().unwrap_or(&live).iter().filter(|_| !overwritten.is_empty()) {
-                    let is_lost = |source: &Location| overwritten.contains(source) || overwritten.contains(&Location::Everything);
+                    let is_lost = |source: &Location| {
+                        overwritten.contains(source) || overwritten.contains(&Location::Everything)
+                    };
                     if sources[value.index()].iter().any(is_lost) {
                         self.is_owned[value.index()] = true;
                         self.lenders[value.index()].clear();
@@ -138,7 +140,13 @@ impl Owners {
         self.owned(live).into_iter().filter(|value| function.ty(*value).holds_python_reference()).collect()
     }
 
-    fn rewrite(&self, function: &Function, liveness: &Liveness, id: BlockId, predecessors: &[BlockId]) -> frazil_ir::Block {
+    fn rewrite(
+        &self,
+        function: &Function,
+        liveness: &Liveness,
+        id: BlockId,
+        predecessors: &[BlockId],
+    ) -> frazil_ir::Block {
         let mut block = function.block(id).clone();
         let mut live = liveness.before_end(id);
         // Built from the end backwards, a group of instructions at a time.
@@ -155,15 +163,19 @@ impl Owners {
             }
             let owned_result = inst.dst.filter(|dst| self.is_owned[dst.index()]);
             let is_move = owned_result.is_some() && is_view(function, &inst);
-            let consumed = if is_move { inst.args.clone() } else { stored_operand(&inst).into_iter().collect() };
+            let consumed =
+                if is_move { inst.args.clone() } else { stored_operand(&inst).into_iter().collect() };
             let [retains, releases] = self.settle(function, &consumed, &live, &after);
             if inst.op == Op::KeepAlive && !releases.iter().any(|release| release.args == inst.args) {
                 inst.guard = None;
             }
-            let own_load = owned_result.filter(|_| loaded_from(function, &inst).is_some()).map(|dst| count(Op::Retain, dst));
+            let own_load = owned_result
+                .filter(|_| loaded_from(function, &inst).is_some())
+                .map(|dst| count(Op::Retain, dst));
             let unused = owned_result.filter(|dst| !after.contains(dst)).map(|dst| count(Op::Release, dst));
             // A view may fail, and a store may drop the last other reference.
-            let mut group = if is_move { [vec![inst], retains].concat() } else { [retains, vec![inst]].concat() };
+            let mut group =
+                if is_move { [vec![inst], retains].concat() } else { [retains, vec![inst]].concat() };
             group.extend(own_load.into_iter().chain(releases).chain(unused));
             groups.push(group);
         }

@@ -20,10 +20,14 @@ pub fn keep_depth_checks_in_recursions(program: &mut Program) {
 pub fn drop_inner_polls(program: &mut Program) {
     for function in &mut program.functions {
         let loops = natural_loops(function);
-        let polls = |function: &Function, header: BlockId| function.block(header).insts.iter().any(|inst| matches!(inst.op, Op::Poll { .. }));
+        let polls = |function: &Function, header: BlockId| {
+            function.block(header).insts.iter().any(|inst| matches!(inst.op, Op::Poll { .. }))
+        };
         for (header, body) in &loops {
             let is_innermost = !loops.iter().any(|(other, _)| other != header && body[other.index()]);
-            let is_enclosed = loops.iter().any(|(other, outer)| other != header && outer[header.index()] && polls(function, *other));
+            let is_enclosed = loops
+                .iter()
+                .any(|(other, outer)| other != header && outer[header.index()] && polls(function, *other));
             if is_innermost && is_enclosed {
                 function.block_mut(*header).insts.retain(|inst| inst.op != Op::Poll { bounded: true });
             }

@@ -17,8 +17,12 @@ pub fn run(program: &mut Program) {
         simplify(function);
         let dominators = Dominators::of(function);
         for object in allocations(function) {
-            let Some(class) = function.ty(object).heaps().find(|id| heap[id.index()].is_instance()) else { continue };
-            let life = trace(function, &dominators, object, |_, inst| inst.is_some_and(|inst| inst.args.first() == Some(&object)));
+            let Some(class) = function.ty(object).heaps().find(|id| heap[id.index()].is_instance()) else {
+                continue;
+            };
+            let life = trace(function, &dominators, object, |_, inst| {
+                inst.is_some_and(|inst| inst.args.first() == Some(&object))
+            });
             for field in &mut heap[class.index()].fields {
                 field.required &= life.escapes.iter().all(|contents| contents.get(&field.name).is_some());
             }
@@ -26,7 +30,9 @@ pub fn run(program: &mut Program) {
                 let inst = &mut function.block_mut(block).insts[index];
                 match &inst.op {
                     Op::LoadField(name) if contents.get(name).is_some() => inst.guard = None,
-                    Op::StoreField(name) if contents.get(name).is_none() && !contents.is_ragged => inst.op = Op::InitField(name.clone()),
+                    Op::StoreField(name) if contents.get(name).is_none() && !contents.is_ragged => {
+                        inst.op = Op::InitField(name.clone())
+                    }
                     _ => {}
                 }
             }
@@ -35,7 +41,9 @@ pub fn run(program: &mut Program) {
     for function in functions {
         for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
             if let Op::LoadField(name) = &inst.op
-                && function.values[inst.args[0].index()].heaps().all(|class| heap[class.index()].field(name).required)
+                && function.values[inst.args[0].index()]
+                    .heaps()
+                    .all(|class| heap[class.index()].field(name).required)
             {
                 inst.guard = None;
             }

@@ -8,7 +8,9 @@
 use std::rc::Rc;
 
 use frazil_flow::Const;
-use frazil_ir::{BlockId, Dominators, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p};
+use frazil_ir::{
+    BlockId, Dominators, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p,
+};
 use rustc_hash::FxHashMap;
 
 use crate::effects::{Effects, Location};
@@ -29,7 +31,10 @@ const RANGE_BOUND: Range = Range { low: 1 - (1 << 61), high: (1 << 61) - 1 };
 
 impl Range {
     fn spanning(values: [i128; 4]) -> Self {
-        Self { low: values.into_iter().fold(i128::MAX, i128::min), high: values.into_iter().fold(i128::MIN, i128::max) }
+        Self {
+            low: values.into_iter().fold(i128::MAX, i128::min),
+            high: values.into_iter().fold(i128::MIN, i128::max),
+        }
     }
 
     fn is_within(self, other: Self) -> bool {
@@ -65,11 +70,16 @@ pub fn run(program: &mut Program) {
         let mut replacements = FxHashMap::default();
         analysis.visit(|analysis, facts, block, position| {
             let inst = &mut function.block_mut(block).insts[position];
-            let is_stable = |list: Value| original.ty(list).heaps().all(|heap| !effects.may_change(index, &Location::Length(heap)));
+            let is_stable = |list: Value| {
+                original.ty(list).heaps().all(|heap| !effects.may_change(index, &Location::Length(heap)))
+            };
             if analysis.is_identity(inst, facts, is_stable) {
                 replacements.extend(inst.dst.map(|dst| (dst, inst.args[0])));
             } else if let Some(cheaper) = analysis.cheaper(inst, facts) {
-                inst.guard = inst.guard.take().filter(|_| matches!(cheaper, Op::Primitive(primitive) if primitive.fails.is_some()));
+                inst.guard = inst
+                    .guard
+                    .take()
+                    .filter(|_| matches!(cheaper, Op::Primitive(primitive) if primitive.fails.is_some()));
                 inst.op = cheaper;
             }
         });
@@ -92,7 +102,13 @@ struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     fn new(function: &'a Function) -> Self {
         let count = function.values.len();
-        Self { function, definitions: function.definitions(), dominators: Dominators::of(function), ranges: vec![None; count], moves: vec![0; count] }
+        Self {
+            function,
+            definitions: function.definitions(),
+            dominators: Dominators::of(function),
+            ranges: vec![None; count],
+            moves: vec![0; count],
+        }
     }
 
     /// Goes through the function once, and says whether a parameter's range grew.
@@ -132,7 +148,10 @@ impl<'a> Analysis<'a> {
         if let Some(old) = old.filter(|old| *old != new) {
             self.moves[param.index()] += 1;
             if self.moves[param.index()] > PATIENCE {
-                new = Range { low: if new.low < old.low { ANY.low } else { old.low }, high: if new.high > old.high { ANY.high } else { old.high } };
+                new = Range {
+                    low: if new.low < old.low { ANY.low } else { old.low },
+                    high: if new.high > old.high { ANY.high } else { old.high },
+                };
             }
         }
         self.ranges[param.index()] = Some(new);
@@ -195,11 +214,18 @@ impl<'a> Analysis<'a> {
             ("INT" | "WRAPPING", "ADD") => |a, b| a + b,
             ("INT" | "WRAPPING", "SUB") => |a, b| a - b,
             ("INT" | "WRAPPING", "MUL") => |a, b| a * b,
-            ("INT", "SHIFT_LEFT") if self.range(args[1], facts).is_within(Range { low: 0, high: 62 }) => |a, b| a << b,
+            ("INT", "SHIFT_LEFT") if self.range(args[1], facts).is_within(Range { low: 0, high: 62 }) => {
+                |a, b| a << b
+            }
             _ => return None,
         };
         let (a, b) = (self.range(args[0], facts), self.range(args[1], facts));
-        Some(Range::spanning([operation(a.low, b.low), operation(a.low, b.high), operation(a.high, b.low), operation(a.high, b.high)]))
+        Some(Range::spanning([
+            operation(a.low, b.low),
+            operation(a.low, b.high),
+            operation(a.high, b.low),
+            operation(a.high, b.high),
+        ]))
     }
 
     fn result(&self, inst: &Inst, facts: &Facts) -> Range {
@@ -222,8 +248,15 @@ impl<'a> Analysis<'a> {
             "ORD" => up_to(0x10_ffff),
             "INT_BIT_LENGTH" | "INT_BIT_COUNT" => up_to(64),
             "INT_MODULO" | "WIDE_MODULO_INT" if operand(1).low >= 0 => up_to((operand(1).high - 1).max(0)),
-            "INT_FLOOR_DIVIDE" | "INT_SHIFT_RIGHT" if operand(1).low >= 0 => Range { low: operand(0).low.min(0), high: operand(0).high.max(0) },
-            "INT_AND" => [operand(0), operand(1)].into_iter().filter(|mask| mask.low >= 0).map(|mask| mask.high).min().map_or(ANY, up_to),
+            "INT_FLOOR_DIVIDE" | "INT_SHIFT_RIGHT" if operand(1).low >= 0 => {
+                Range { low: operand(0).low.min(0), high: operand(0).high.max(0) }
+            }
+            "INT_AND" => [operand(0), operand(1)]
+                .into_iter()
+                .filter(|mask| mask.low >= 0)
+                .map(|mask| mask.high)
+                .min()
+                .map_or(ANY, up_to),
             "INT_OR" | "INT_XOR" if operand(0).low >= 0 && operand(1).low >= 0 => {
                 up_to((1 << (128 - operand(0).high.max(operand(1).high).leading_zeros())) - 1)
             }
@@ -245,10 +278,15 @@ impl<'a> Analysis<'a> {
     /// Whether a check always passes and gives back its first operand.
     fn is_identity(&self, inst: &Inst, facts: &Facts, is_stable: impl Fn(Value) -> bool) -> bool {
         match (&inst.op, &inst.args[..]) {
-            (op, &[bound]) if *op == Op::Primitive(&p::RANGE_BOUND) => self.range(bound, facts).is_within(RANGE_BOUND),
+            (op, &[bound]) if *op == Op::Primitive(&p::RANGE_BOUND) => {
+                self.range(bound, facts).is_within(RANGE_BOUND)
+            }
             (op, &[index, length]) if *op == Op::Primitive(&p::INDEX) => {
-                let is_below = each(facts).any(|fact| fact.low == index && fact.gap > 0 && self.is_same(fact.high, length, &is_stable));
-                self.range(index, facts).low >= 0 && (is_below || self.range(index, facts).high < self.range(length, facts).low)
+                let is_below = each(facts).any(|fact| {
+                    fact.low == index && fact.gap > 0 && self.is_same(fact.high, length, &is_stable)
+                });
+                self.range(index, facts).low >= 0
+                    && (is_below || self.range(index, facts).high < self.range(length, facts).low)
             }
             _ => false,
         }
@@ -269,7 +307,9 @@ impl<'a> Analysis<'a> {
             "INT_MUL" if fits => &p::WRAPPING_MUL,
             "INT_SHIFT_LEFT" if fits => &p::WRAPPING_SHIFT_LEFT,
             "INT_FLOOR_DIVIDE" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_DIVIDE,
-            "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => &p::INT_FLOOR_DIVIDE_SAFE,
+            "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => {
+                &p::INT_FLOOR_DIVIDE_SAFE
+            }
             "INT_MODULO" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_MODULO,
             "INDEX" if operand(0).low >= 0 => &p::NATURAL_INDEX,
             _ => return None,

@@ -49,7 +49,8 @@ fn drop_unreachable(function: &mut Function) {
         block.end.for_each_target(|target| *target = positions[target.index()]);
         for guard in block.guards_mut() {
             let old = guard.state.index();
-            guard.state = *states[old].get_or_insert_with(|| function.add_state(std::mem::take(&mut old_states[old])));
+            guard.state =
+                *states[old].get_or_insert_with(|| function.add_state(std::mem::take(&mut old_states[old])));
         }
     }
     function.blocks = blocks;
@@ -60,8 +61,12 @@ fn split_struct_params(function: &mut Function) -> bool {
     let mut changed = false;
     let predecessors = function.predecessors();
     for (index, sources) in predecessors.iter().enumerate().skip(1) {
-        let is_struct = |function: &Function, param: &Value| matches!(function.ty(*param).single(), Some(Atom::Struct(..)));
-        while let Some(position) = function.blocks[index].params.iter().position(|param| is_struct(function, param)) {
+        let is_struct = |function: &Function, param: &Value| {
+            matches!(function.ty(*param).single(), Some(Atom::Struct(..)))
+        };
+        while let Some(position) =
+            function.blocks[index].params.iter().position(|param| is_struct(function, param))
+        {
             changed = true;
             let whole = function.blocks[index].params.remove(position);
             let types = function.ty(whole).fields().to_vec();
@@ -74,7 +79,12 @@ fn split_struct_params(function: &mut Function) -> bool {
                     unreachable!("only jumps pass parameters")
                 };
                 let whole = args.remove(position);
-                insts.extend(parts.iter().enumerate().map(|(field, part)| Inst::new(Some(*part), Op::Extract(field), vec![whole])));
+                insts.extend(
+                    parts
+                        .iter()
+                        .enumerate()
+                        .map(|(field, part)| Inst::new(Some(*part), Op::Extract(field), vec![whole])),
+                );
                 args.extend(parts);
             }
         }
@@ -96,13 +106,17 @@ fn fold(function: &mut Function) -> bool {
         insts.retain_mut(|inst| {
             inst.args.iter_mut().for_each(|arg| *arg = resolve(&replacements, *arg));
             let operand = inst.args.first().and_then(|arg| definitions.get(arg));
-            if inst.op == Op::Primitive(&p::REQUIRE) && matches!(operand, Some((Op::Const(Const::Bool(true)), _))) {
+            if inst.op == Op::Primitive(&p::REQUIRE)
+                && matches!(operand, Some((Op::Const(Const::Bool(true)), _)))
+            {
                 return false;
             }
             let Some(dst) = inst.dst else { return true };
             match operand.and_then(|(op, args)| fold_instruction(function, inst, op, args)) {
                 Some(Folded::Same(value)) => return replacements.insert(dst, value).is_some(),
-                Some(Folded::Bool(known)) => *inst = Inst::new(Some(dst), Op::Const(Const::Bool(known)), Vec::new()),
+                Some(Folded::Bool(known)) => {
+                    *inst = Inst::new(Some(dst), Op::Const(Const::Bool(known)), Vec::new())
+                }
                 None => {}
             }
             if matches!(inst.op, Op::Pack | Op::Widen | Op::Const(Const::Bool(_))) {
@@ -113,7 +127,8 @@ fn fold(function: &mut Function) -> bool {
         let block = &mut function.blocks[index];
         block.insts = insts;
         if let End::Branch(condition, yes, no) = block.end
-            && let Some((Op::Const(Const::Bool(known)), _)) = definitions.get(&resolve(&replacements, condition))
+            && let Some((Op::Const(Const::Bool(known)), _)) =
+                definitions.get(&resolve(&replacements, condition))
         {
             block.end = End::Jump(if *known { yes } else { no }, Vec::new());
             changed = true;
@@ -127,22 +142,31 @@ fn fold(function: &mut Function) -> bool {
 fn fold_instruction(function: &Function, inst: &Inst, source: &Op, source_args: &[Value]) -> Option<Folded> {
     match (&inst.op, source) {
         (Op::Extract(field), Op::Pack) => Some(Folded::Same(source_args[*field])),
-        (Op::Narrow, Op::Widen) => (function.ty(source_args[0]) == function.ty(inst.dst?)).then(|| Folded::Same(source_args[0])),
+        (Op::Narrow, Op::Widen) => {
+            (function.ty(source_args[0]) == function.ty(inst.dst?)).then(|| Folded::Same(source_args[0]))
+        }
         (Op::Is(accepted), Op::Widen) => {
             let wider = function.ty(inst.args[0]);
-            let answers: Option<Vec<bool>> =
-                function.ty(source_args[0]).atoms().iter().map(|atom| wider.counterpart(atom).map(|atom| accepted.has(atom))).collect();
+            let answers: Option<Vec<bool>> = function
+                .ty(source_args[0])
+                .atoms()
+                .iter()
+                .map(|atom| wider.counterpart(atom).map(|atom| accepted.has(atom)))
+                .collect();
             let answers = answers?;
             answers.iter().all(|answer| *answer == answers[0]).then(|| Folded::Bool(answers[0]))
         }
-        (Op::Primitive(primitive), Op::Const(Const::Bool(known))) if **primitive == p::NOT => Some(Folded::Bool(!known)),
+        (Op::Primitive(primitive), Op::Const(Const::Bool(known))) if **primitive == p::NOT => {
+            Some(Folded::Bool(!known))
+        }
         _ => None,
     }
 }
 
 /// Keeps the parameters of each block but the entry for which `keep` holds, and their arguments.
 fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
-    let kept: Vec<Vec<bool>> = function.blocks.iter().map(|block| block.params.iter().map(|param| keep(*param)).collect()).collect();
+    let kept: Vec<Vec<bool>> =
+        function.blocks.iter().map(|block| block.params.iter().map(|param| keep(*param)).collect()).collect();
     for (index, block) in function.blocks.iter_mut().enumerate() {
         if index > 0 {
             block.params.retain(|param| keep(*param));
@@ -171,7 +195,8 @@ fn drop_redundant_params(function: &mut Function) -> bool {
     let incoming = incoming_values(function);
     let mut replacements = FxHashMap::default();
     for param in function.blocks[1..].iter().flat_map(|block| &block.params) {
-        let mut sources = incoming[param].iter().map(|value| resolve(&replacements, *value)).filter(|value| value != param);
+        let mut sources =
+            incoming[param].iter().map(|value| resolve(&replacements, *value)).filter(|value| value != param);
         if let Some(only) = sources.next().filter(|first| sources.all(|other| other == *first)) {
             replacements.insert(*param, only);
         }

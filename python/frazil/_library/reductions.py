@@ -48,7 +48,9 @@ def compensated_sum(items: Any, /, start: Any = 0) -> Any:
             total = total + item
         else:
             total = total + item
-            if type(total) is not float and not (isinstance(item, int) and fits_word(item) and type(total) is int and fits_word(total)):
+            if type(total) is not float and not (
+                isinstance(item, int) and fits_word(item) and type(total) is int and fits_word(total)
+            ):
                 compensates = False
     return corrected(total, error) if type(total) is float else total
 

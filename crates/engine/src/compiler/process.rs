@@ -47,7 +47,11 @@ if [ "$manner" = wait ]; then build "$@"; else build "$@" & fi
 
 pub fn flags() -> Vec<&'static str> {
     let forced = (environment().force_exits != ForceExits::Never).then_some("-DFZ_FORCE_EXITS");
-    let host = if pyo3::Python::attach(frazil_sources::cpython::minor_version) == 11 { "-DFZ_PYTHON_MINOR=11" } else { "-DFZ_PYTHON_MINOR=13" };
+    let host = if pyo3::Python::attach(frazil_sources::cpython::minor_version) == 11 {
+        "-DFZ_PYTHON_MINOR=11"
+    } else {
+        "-DFZ_PYTHON_MINOR=13"
+    };
     FLAGS.iter().copied().chain([host]).chain(forced).collect()
 }
 

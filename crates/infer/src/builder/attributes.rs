@@ -11,7 +11,8 @@ use super::{Builder, Step, Stop};
 /// An instance has a word of presence bits.
 const MOST_FIELDS: usize = 64;
 /// Attributes of built-in values that are not methods.
-const DATA_ATTRIBUTES: &[&str] = &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step"];
+const DATA_ATTRIBUTES: &[&str] =
+    &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step"];
 
 /// How one class reads or writes an attribute. Classes that agree share their code.
 #[derive(Clone, PartialEq)]
@@ -30,12 +31,12 @@ fn is_special(name: &str) -> bool {
 impl Builder<'_, '_> {
     pub(super) fn get_attribute(&mut self, object: Value, name: &Name) -> Step {
         let object = self.without_none(object, name)?;
-        self.dispatch_by(object, |b, atom| b.read_access(atom, name), &mut |b, object| {
-            match b.read_access(&b.atom(object), name) {
-                Access::Field(_) => Ok(b.load_attribute(object, name, Some(Cause::Raises))),
-                Access::Method => Ok(b.pack(StructKind::Method(name.clone()), &[object])),
-                Access::Other(atom) => b.get_other_attribute(object, &atom, name),
-            }
+        self.dispatch_by(object, |b, atom| b.read_access(atom, name), &mut |b, object| match b
+            .read_access(&b.atom(object), name)
+        {
+            Access::Field(_) => Ok(b.load_attribute(object, name, Some(Cause::Raises))),
+            Access::Method => Ok(b.pack(StructKind::Method(name.clone()), &[object])),
+            Access::Other(atom) => b.get_other_attribute(object, &atom, name),
         })
     }
 
@@ -46,24 +47,29 @@ impl Builder<'_, '_> {
     fn instance_field(&mut self, atom: &Atom, name: &Name) -> Option<(HeapId, usize)> {
         let heap = atom.heap().filter(|heap| self.cx.lattice.get(*heap).is_instance())?;
         let field = self.cx.demand_field(heap, name);
-        if self.cx.lattice.get(heap).fields.iter().filter(|field| !field.ty.is_never()).count() > MOST_FIELDS {
+        if self.cx.lattice.get(heap).fields.iter().filter(|field| !field.ty.is_never()).count() > MOST_FIELDS
+        {
             self.refuse("it uses more than 64 attributes of one class");
         }
         Some((heap, field))
     }
 
     fn instance_field_type(&mut self, atom: &Atom, name: &Name) -> Type {
-        self.instance_field(atom, name).map_or_else(Type::never, |(heap, field)| self.cx.lattice.field_type(heap, field))
+        self.instance_field(atom, name)
+            .map_or_else(Type::never, |(heap, field)| self.cx.lattice.field_type(heap, field))
     }
 
     fn read_access(&mut self, atom: &Atom, name: &Name) -> Access {
-        let Some(class) = self.user_class(atom).filter(|_| !matches!(&**name, "__class__" | "__dict__")) else {
+        let Some(class) = self.user_class(atom).filter(|_| !matches!(&**name, "__class__" | "__dict__"))
+        else {
             return Access::Other(atom.clone());
         };
         let definition = self.look_up(class, name);
         let own = self.instance_field_type(atom, name);
         match definition {
-            Definition::Missing | Definition::Slot if !own.is_never() => Access::Field((!own.is_pointer()).then_some(own)),
+            Definition::Missing | Definition::Slot if !own.is_never() => {
+                Access::Field((!own.is_pointer()).then_some(own))
+            }
             Definition::Builtin(_) if own.is_never() && !is_special(name) => Access::Method,
             Definition::Place(place) if own.is_never() && !self.cx.places[place.index()].written => {
                 let is_function = self.cx.place_type(place).all(|atom| self.is_function(atom));
@@ -98,7 +104,10 @@ impl Builder<'_, '_> {
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             Atom::Struct(StructKind::Range | StructKind::Slice, _) if DATA_ATTRIBUTES.contains(&&**name) => {
-                let index = ["start", "stop", "step"].iter().position(|part| **part == **name).ok_or(Stop::Unsupported)?;
+                let index = ["start", "stop", "step"]
+                    .iter()
+                    .position(|part| **part == **name)
+                    .ok_or(Stop::Unsupported)?;
                 Ok(self.part(object, index))
             }
             _ => {
@@ -117,18 +126,27 @@ impl Builder<'_, '_> {
     fn get_instance_attribute(&mut self, object: Value, class: SymbolId, name: &Name) -> Step {
         let place = match self.look_up(class, name) {
             Definition::Place(place) => place,
-            Definition::Missing | Definition::Slot if !is_special(name) && !self.is_list(&self.atom(object)) => return self.raises(),
+            Definition::Missing | Definition::Slot
+                if !is_special(name) && !self.is_list(&self.atom(object)) =>
+            {
+                return self.raises();
+            }
             _ => return Err(Stop::Unsupported),
         };
         let attribute = self.load_bound_place(place)?;
         let may_be_hidden = !self.instance_field_type(&self.atom(object), name).is_never();
         self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
-            let is_data_descriptor = matches!(b.atom(attribute), Atom::Struct(StructKind::Property, _) | Atom::Object);
+            let is_data_descriptor =
+                matches!(b.atom(attribute), Atom::Struct(StructKind::Property, _) | Atom::Object);
             if is_data_descriptor || !may_be_hidden {
                 return b.bind(attribute, Some(object), class);
             }
             let is_hidden = b.emit(Op::HasField(name.clone()), &[object], Atom::Bool.into(), None);
-            b.branch(is_hidden, |b| Ok(b.load_attribute(object, name, None)), |b| b.bind(attribute, Some(object), class))
+            b.branch(
+                is_hidden,
+                |b| Ok(b.load_attribute(object, name, None)),
+                |b| b.bind(attribute, Some(object), class),
+            )
         })
     }
 
@@ -137,7 +155,14 @@ impl Builder<'_, '_> {
         let is_descriptor = self.is_function(atom)
             || self.overrides(atom, "__get__")
             || self.builtin_name(atom).is_some_and(|name| name.matches('.').count() > 1)
-            || matches!(atom, Atom::Object | Atom::Struct(StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod, _));
+            || matches!(
+                atom,
+                Atom::Object
+                    | Atom::Struct(
+                        StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod,
+                        _
+                    )
+            );
         is_descriptor.then(|| atom.clone())
     }
 
@@ -147,7 +172,9 @@ impl Builder<'_, '_> {
         match (&atom, instance) {
             _ if self.descriptor_key(&atom).is_none() => Ok(attribute),
             (Atom::Struct(StructKind::StaticMethod, _), _) => Ok(self.part(attribute, 0)),
-            (Atom::Struct(StructKind::ClassMethod, fields), _) if fields[0].all(|atom| self.is_function(atom)) => {
+            (Atom::Struct(StructKind::ClassMethod, fields), _)
+                if fields[0].all(|atom| self.is_function(atom)) =>
+            {
                 let parts = [self.part(attribute, 0), self.unit(Atom::Symbol(class))];
                 Ok(self.pack(StructKind::Bound, &parts))
             }
@@ -155,7 +182,9 @@ impl Builder<'_, '_> {
                 let getter = self.part(attribute, 0);
                 self.call(getter, &Arguments::positional(&[instance]))
             }
-            (_, Some(instance)) if self.is_function(&atom) => Ok(self.pack(StructKind::Bound, &[attribute, instance])),
+            (_, Some(instance)) if self.is_function(&atom) => {
+                Ok(self.pack(StructKind::Bound, &[attribute, instance]))
+            }
             (_, None) if self.is_function(&atom) => Ok(attribute),
             _ => Err(Stop::Unsupported),
         }
@@ -171,14 +200,21 @@ impl Builder<'_, '_> {
                 self.load_bound_place(place)
             }
             Symbol::Class(_) => match self.look_up(id, name) {
-                Definition::Place(place) if !is_special(name) || self.cx.place_type(place).all(|atom| self.is_function(atom)) => {
+                Definition::Place(place)
+                    if !is_special(name) || self.cx.place_type(place).all(|atom| self.is_function(atom)) =>
+                {
                     let attribute = self.load_bound_place(place)?;
-                    self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| b.bind(attribute, None, id))
+                    self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
+                        b.bind(attribute, None, id)
+                    })
                 }
                 Definition::Builtin(method) if &**name == "__init__" => Ok(self.unit(Atom::Symbol(method))),
                 _ => Err(Stop::Unsupported),
             },
-            Symbol::Builtin(owner) if crate::registry::TYPES.contains(&&*owner) && (!is_special(name) || &**name == "__init__") => {
+            Symbol::Builtin(owner)
+                if crate::registry::TYPES.contains(&&*owner)
+                    && (!is_special(name) || &**name == "__init__") =>
+            {
                 let method = self.cx.world.builtin(&format!("{owner}.{name}")).ok_or(Stop::Unsupported)?;
                 if crate::registry::STATIC_METHODS.contains(&&**name) {
                     let class = self.unit(Atom::Symbol(id));
@@ -203,9 +239,13 @@ impl Builder<'_, '_> {
             match (b.look_up_in(&order[position + 1..], name), instance) {
                 (Definition::Place(place), _) => {
                     let attribute = b.load_bound_place(place)?;
-                    b.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| b.bind(attribute, instance, class))
+                    b.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
+                        b.bind(attribute, instance, class)
+                    })
                 }
-                (Definition::Builtin(method), Some(instance)) if !is_special(name) || &**name == "__init__" => {
+                (Definition::Builtin(method), Some(instance))
+                    if !is_special(name) || &**name == "__init__" =>
+                {
                     let method = b.unit(Atom::Symbol(method));
                     Ok(b.pack(StructKind::Bound, &[method, instance]))
                 }
@@ -238,30 +278,38 @@ impl Builder<'_, '_> {
         }
         let object = self.without_none(object, name)?;
         let ty = self.ty(value);
-        self.dispatch_by(object, |b, atom| b.write_access(atom, name, &ty), &mut |b, object| {
-            match b.write_access(&b.atom(object), name, &ty) {
-                Access::Field(_) => {
-                    let field = b.instance_field_type(&b.atom(object), name);
-                    let value = b.widen(value, &field);
-                    b.push(Op::StoreField(name.clone()), &[object, value], None, None);
-                    b.has_effect = true;
-                    Ok(b.none())
-                }
-                _ => b.set_other_attribute(object, name, value),
+        self.dispatch_by(object, |b, atom| b.write_access(atom, name, &ty), &mut |b, object| match b
+            .write_access(&b.atom(object), name, &ty)
+        {
+            Access::Field(_) => {
+                let field = b.instance_field_type(&b.atom(object), name);
+                let value = b.widen(value, &field);
+                b.push(Op::StoreField(name.clone()), &[object, value], None, None);
+                b.has_effect = true;
+                Ok(b.none())
             }
+            _ => b.set_other_attribute(object, name, value),
         })
     }
 
     /// Grows the field, if the attribute is one, to take a value of this type.
     fn write_access(&mut self, atom: &Atom, name: &Name, ty: &Type) -> Access {
-        let Some(&HeapKind::Instance(class)) = self.heap_kind(atom) else { return Access::Other(atom.clone()) };
+        let Some(&HeapKind::Instance(class)) = self.heap_kind(atom) else {
+            return Access::Other(atom.clone());
+        };
         let has_dict = self.class(class).is_some_and(|class| class.has_dict);
         let is_field = match self.look_up(class, name) {
             Definition::Slot => true,
             Definition::Missing | Definition::Builtin(_) => has_dict,
             Definition::Place(place) => {
-                let intercepts = |atom: &Atom| matches!(atom, Atom::Object | Atom::Struct(StructKind::Property, _));
-                has_dict && !self.cx.place_type(place).any(|atom| intercepts(atom) || self.overrides(atom, "__set__") || self.overrides(atom, "__delete__"))
+                let intercepts =
+                    |atom: &Atom| matches!(atom, Atom::Object | Atom::Struct(StructKind::Property, _));
+                has_dict
+                    && !self.cx.place_type(place).any(|atom| {
+                        intercepts(atom)
+                            || self.overrides(atom, "__set__")
+                            || self.overrides(atom, "__delete__")
+                    })
             }
         };
         let Some((heap, field)) = is_field.then(|| self.instance_field(atom, name)).flatten() else {
@@ -280,7 +328,9 @@ impl Builder<'_, '_> {
         if let Atom::Symbol(id) = atom {
             let place = match self.cx.symbol(id) {
                 Symbol::Namespace(_) => Place::Global(id, name.clone()),
-                Symbol::Class(class) if !class.slots.contains(name) => Place::ClassAttribute(id, name.clone()),
+                Symbol::Class(class) if !class.slots.contains(name) => {
+                    Place::ClassAttribute(id, name.clone())
+                }
                 _ => return Err(Stop::Unsupported),
             };
             let place = self.cx.demand_place(place);

@@ -30,14 +30,18 @@ impl Builder<'_, '_> {
             match (kind, self.ty(*value).single()) {
                 (Arg::Positional(_), _) => args.positional.push(*value),
                 (Arg::Keyword(name, _), _) => args.keywords.push((name.clone(), *value)),
-                (Arg::Star(_), Some(Atom::Struct(StructKind::Tuple, _))) => args.positional.extend(self.parts(*value)),
+                (Arg::Star(_), Some(Atom::Struct(StructKind::Tuple, _))) => {
+                    args.positional.extend(self.parts(*value))
+                }
                 (Arg::DoubleStar(_), Some(Atom::Struct(StructKind::Keywords(names), _))) => {
                     args.keywords.extend(names.iter().cloned().zip(self.parts(*value)));
                 }
                 _ => return Err(Stop::Unsupported),
             }
         }
-        let is_repeated = |(index, (name, _)): (usize, &(Name, Value))| args.keywords[..index].iter().any(|(other, _)| other == name);
+        let is_repeated = |(index, (name, _)): (usize, &(Name, Value))| {
+            args.keywords[..index].iter().any(|(other, _)| other == name)
+        };
         if args.keywords.iter().enumerate().any(is_repeated) {
             return self.raises();
         }
@@ -46,22 +50,36 @@ impl Builder<'_, '_> {
 
     pub(super) fn code_of(&self, function: &Atom) -> Option<CodeId> {
         match (function, self.heap_kind(function)) {
-            (Atom::Symbol(id), _) => if let Symbol::Function { code, .. } = self.cx.symbol(*id) { Some(*code) } else { None },
+            (Atom::Symbol(id), _) => {
+                if let Symbol::Function { code, .. } = self.cx.symbol(*id) {
+                    Some(*code)
+                } else {
+                    None
+                }
+            }
             (_, Some(HeapKind::Closure { code, .. })) => Some(*code),
             _ => None,
         }
     }
 
     /// A value for each parameter, then the cells. A call that does not match is unsupported.
-    pub(super) fn bind_arguments(&mut self, function: Value, callee: &flow::Function, args: &Arguments) -> Step<Vec<Value>> {
+    pub(super) fn bind_arguments(
+        &mut self,
+        function: Value,
+        callee: &flow::Function,
+        args: &Arguments,
+    ) -> Step<Vec<Value>> {
         let params = callee.params;
-        let (positional, named) = (params.positional as usize, (params.positional + params.keyword_only) as usize);
+        let (positional, named) =
+            (params.positional as usize, (params.positional + params.keyword_only) as usize);
         let (given, surplus) = args.positional.split_at(args.positional.len().min(positional));
         let mut slots: Vec<Option<Value>> = given.iter().copied().map(Some).collect();
         slots.resize(named, None);
         let mut extra_keywords = Vec::new();
         for (name, value) in &args.keywords {
-            match (params.positional_only as usize..named).find(|index| callee.registers[*index].name == *name) {
+            match (params.positional_only as usize..named)
+                .find(|index| callee.registers[*index].name == *name)
+            {
                 Some(index) if slots[index].is_none() => slots[index] = Some(*value),
                 None if params.double_star => extra_keywords.push((name.clone(), *value)),
                 _ => return Err(Stop::Unsupported),
@@ -74,11 +92,16 @@ impl Builder<'_, '_> {
         for (index, slot) in slots.into_iter().enumerate() {
             values.push(match slot {
                 Some(value) => value,
-                None => self.default_value(function, positional.checked_sub(index + 1), &callee.registers[index].name)?,
+                None => self.default_value(
+                    function,
+                    positional.checked_sub(index + 1),
+                    &callee.registers[index].name,
+                )?,
             });
         }
         if params.star {
-            let surplus: Vec<Value> = surplus.iter().map(|value| self.box_iterator(*value)).collect::<Step<_>>()?;
+            let surplus: Vec<Value> =
+                surplus.iter().map(|value| self.box_iterator(*value)).collect::<Step<_>>()?;
             values.push(self.tuple(&surplus));
         }
         if params.double_star {
@@ -101,7 +124,9 @@ impl Builder<'_, '_> {
             return Ok(self.load_field(function, cells + index.ok_or(Stop::Unsupported)?));
         }
         let Atom::Symbol(id) = atom else { return Err(Stop::Unsupported) };
-        let Symbol::Function { defaults, keyword_defaults, .. } = self.cx.symbol(id) else { return Err(Stop::Unsupported) };
+        let Symbol::Function { defaults, keyword_defaults, .. } = self.cx.symbol(id) else {
+            return Err(Stop::Unsupported);
+        };
         let place = match after {
             Some(after) => defaults.checked_sub(after as u32 + 1).map(|index| Place::Default(id, index)),
             None => keyword_defaults.contains(name).then(|| Place::KeywordDefault(id, name.clone())),
@@ -117,13 +142,20 @@ impl Builder<'_, '_> {
         Ok(self.pack(StructKind::FixedCell, &[class]))
     }
 
-    fn keywords_value(&mut self, callee: &flow::Function, parameter: Reg, keywords: Vec<(Name, Value)>) -> Step {
+    fn keywords_value(
+        &mut self,
+        callee: &flow::Function,
+        parameter: Reg,
+        keywords: Vec<(Name, Value)>,
+    ) -> Step {
         let (names, values): (Vec<Name>, Vec<Value>) = keywords.into_iter().unzip();
-        let values: Vec<Value> = values.into_iter().map(|value| self.box_iterator(value)).collect::<Step<_>>()?;
+        let values: Vec<Value> =
+            values.into_iter().map(|value| self.box_iterator(value)).collect::<Step<_>>()?;
         if is_only_read(callee, parameter) {
             return Ok(self.pack(StructKind::Keywords(names), &values));
         }
-        let entries = names.into_iter().zip(values).flat_map(|(name, value)| [self.literal(Const::Str(name)), value]);
+        let entries =
+            names.into_iter().zip(values).flat_map(|(name, value)| [self.literal(Const::Str(name)), value]);
         let entries: Vec<Value> = entries.collect();
         self.new_dict(&entries)
     }
@@ -132,13 +164,22 @@ impl Builder<'_, '_> {
 /// Whether a `**kwargs` is only looked into and passed on, so that it need not be a real dict.
 fn is_only_read(function: &flow::Function, parameter: Reg) -> bool {
     let instrs = || function.blocks.iter().flat_map(|block| &block.instrs);
-    let copies: Vec<Reg> = instrs().filter(|instr| matches!(instr.op, Op::Copy(source) if source == parameter)).filter_map(|instr| instr.dst).collect();
+    let copies: Vec<Reg> = instrs()
+        .filter(|instr| matches!(instr.op, Op::Copy(source) if source == parameter))
+        .filter_map(|instr| instr.dst)
+        .collect();
     let is_it = |register: &Reg| *register == parameter || copies.contains(register);
     let reads = |instr: &flow::Instr| match &instr.op {
-        Op::Copy(source) if *source == parameter => instr.dst.is_none_or(|dst| function.register(dst).kind == flow::RegisterKind::Temporary),
+        Op::Copy(source) if *source == parameter => {
+            instr.dst.is_none_or(|dst| function.register(dst).kind == flow::RegisterKind::Temporary)
+        }
         Op::GetAttr { name, called: true, .. } if &**name == "get" => true,
-        Op::GetItem { index: other, .. } | Op::Compare(CompareOp::In | CompareOp::NotIn, other, _) => !is_it(other),
-        Op::Call { callee, args } => !is_it(callee) && args.iter().all(|arg| matches!(arg, Arg::DoubleStar(_)) || !is_it(&arg.reg())),
+        Op::GetItem { index: other, .. } | Op::Compare(CompareOp::In | CompareOp::NotIn, other, _) => {
+            !is_it(other)
+        }
+        Op::Call { callee, args } => {
+            !is_it(callee) && args.iter().all(|arg| matches!(arg, Arg::DoubleStar(_)) || !is_it(&arg.reg()))
+        }
         other => !other.operands().iter().any(is_it),
     };
     instrs().all(reads) && function.blocks.iter().all(|block| !block.terminator.operands().iter().any(is_it))

@@ -30,7 +30,8 @@ impl Builder<'_, '_> {
         let values = || args.positional.iter().chain(args.keywords.iter().map(|(_, value)| value));
         // A foreign object decides for itself what a function does with it, or is cheaper to hand over whole.
         let is_foreign = |value: &Value| self.ty(*value).has(&Atom::Object);
-        let takes_anything = matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next") || is_method;
+        let takes_anything =
+            matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next") || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
                 [] if is_method => self.native_method(name, &args.positional),
@@ -63,9 +64,13 @@ impl Builder<'_, '_> {
         // The library's own versions index and iterate, which a subclass may have redefined.
         let is_redefined = args.positional.first().is_some_and(|first| {
             let atom = self.atom(*first);
-            name.starts_with("builtins.list.") && ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"].iter().any(|method| self.overrides(&atom, method))
+            name.starts_with("builtins.list.")
+                && ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"]
+                    .iter()
+                    .any(|method| self.overrides(&atom, method))
         });
-        let has_keywords = matches!(self.atom(*args.positional.first()?), Atom::Struct(StructKind::Keywords(_), _));
+        let has_keywords =
+            matches!(self.atom(*args.positional.first()?), Atom::Struct(StructKind::Keywords(_), _));
         let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_order_by_cpython";
         (!is_redefined && !has_keywords && !is_in_itself).then(|| self.call_library_with(function, args))
     }
@@ -80,7 +85,9 @@ impl Builder<'_, '_> {
                 Ok(self.bool(has_simple_order(&item)))
             }
             ("is_iterator", &[value]) => {
-                let iterators = self.ty(value).filter(|atom| self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__"));
+                let iterators = self.ty(value).filter(|atom| {
+                    self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__")
+                });
                 Ok(self.is_one_of(value, |atom| iterators.has(atom)))
             }
             ("has_nan", &[key]) => self.nested(|b| b.has_nan(key)),
@@ -104,8 +111,11 @@ impl Builder<'_, '_> {
 
     /// Gives nothing for a function that has no code of its own here.
     fn native_function(&mut self, name: &str, args: &[Value]) -> Option<Step> {
-        let are_numbers = args.iter().all(|arg| self.ty(*arg).any(Atom::is_number) && !self.ty(*arg).any(|atom| self.user_class(atom).is_some()));
-        let are_small_ints = args.iter().all(|arg| self.ty(*arg).all(|atom| matches!(*atom, Atom::Bool | INT)));
+        let are_numbers = args.iter().all(|arg| {
+            self.ty(*arg).any(Atom::is_number) && !self.ty(*arg).any(|atom| self.user_class(atom).is_some())
+        });
+        let are_small_ints =
+            args.iter().all(|arg| self.ty(*arg).all(|atom| matches!(*atom, Atom::Bool | INT)));
         if let Some(primitive) = registry::float_function(name, args.len()).filter(|_| are_numbers) {
             let floats: Step<Vec<Value>> = args.iter().map(|arg| self.as_float(*arg)).collect();
             return Some(floats.map(|floats| self.prim(primitive, &floats)));
@@ -114,21 +124,33 @@ impl Builder<'_, '_> {
             ("len", &[value]) => self.length(value),
             ("isinstance", &[value, classes]) => self.is_instance(value, classes),
             ("type", &[value]) => self.type_of(value),
-            ("super", &[class, receiver]) if self.is_valid_super(class, receiver) => Ok(self.pack(StructKind::Super, args)),
+            ("super", &[class, receiver]) if self.is_valid_super(class, receiver) => {
+                Ok(self.pack(StructKind::Super, args))
+            }
             ("bool", &[value]) => self.truth(value),
             ("str", &[value]) => self.stringify(value),
             ("abs", &[value]) => self.dispatch(value, &mut |b, value| {
-                if b.atom(value).is_number() { b.absolute(value) } else { b.call_special_method("__abs__", &[value]) }
+                if b.atom(value).is_number() {
+                    b.absolute(value)
+                } else {
+                    b.call_special_method("__abs__", &[value])
+                }
             }),
             ("int" | "math.trunc", &[value]) => self.rounded(value, None),
             ("math.floor", &[value]) => self.rounded(value, Some(&p::FLOAT_FLOOR)),
             ("math.ceil", &[value]) => self.rounded(value, Some(&p::FLOAT_CEIL)),
             ("round", &[value]) => self.rounded(value, Some(&p::FLOAT_ROUND)),
-            ("round", &[value, _]) if self.ty(value).is(&Atom::Float) && self.ty(args[1]).is(&INT) => self.call_out_described(Returns::Float),
-            ("_operator.index", &[value]) if are_numbers => self.expect(value, |atom| matches!(atom, Atom::Int(_))),
+            ("round", &[value, _]) if self.ty(value).is(&Atom::Float) && self.ty(args[1]).is(&INT) => {
+                self.call_out_described(Returns::Float)
+            }
+            ("_operator.index", &[value]) if are_numbers => {
+                self.expect(value, |atom| matches!(atom, Atom::Int(_)))
+            }
             ("float", &[value]) => self.float(value),
             ("pow", &[base, exponent]) if are_numbers => self.binary(BinaryOp::Pow, false, base, exponent),
-            ("pow", &[base, exponent, modulus]) if args.iter().all(|arg| self.ty(*arg).single().is_some_and(Atom::is_integer)) => {
+            ("pow", &[base, exponent, modulus])
+                if args.iter().all(|arg| self.ty(*arg).single().is_some_and(Atom::is_integer)) =>
+            {
                 if self.known_int(exponent).is_some_and(|exponent| exponent < 0) {
                     return None;
                 }
@@ -140,7 +162,9 @@ impl Builder<'_, '_> {
             ("math.gcd", &[_, _]) if are_small_ints => self.on_ints(&p::INT_GCD, args),
             ("chr", &[_]) if are_numbers => self.on_ints(&p::CHR, args),
             ("ord", &[text]) if self.ty(text).is(&Atom::Str) => Ok(self.prim(&p::ORD, args)),
-            ("min" | "max", &[_, _]) => self.call_library(if name == "builtins.min" { "smaller" } else { "larger" }, args),
+            ("min" | "max", &[_, _]) => {
+                self.call_library(if name == "builtins.min" { "smaller" } else { "larger" }, args)
+            }
             ("range", [_] | [_, _] | [_, _, _]) if are_numbers => self.range(args),
             ("slice", &[_, _, _]) => Ok(self.pack(StructKind::Slice, args)),
             ("list", []) => Ok(self.new_sequence(HeapKind::List(None), &[])),
@@ -154,7 +178,9 @@ impl Builder<'_, '_> {
             ("next", &[iterator]) => self.next_item(iterator, None),
             ("next", &[iterator, default]) => self.next_item(iterator, Some(default)),
             ("reversed", &[sequence]) => self.reversed(sequence),
-            ("enumerate", &[iterable, ref start @ ..]) if start.len() < 2 => self.enumerate(iterable, start.first().copied()),
+            ("enumerate", &[iterable, ref start @ ..]) if start.len() < 2 => {
+                self.enumerate(iterable, start.first().copied())
+            }
             ("zip", [_, ..]) if args.len() <= LONGEST_FIXED_TUPLE => self.zip(args),
             ("array.array", &[code, ..]) => {
                 let &[code] = self.known_str(code)?.as_bytes() else { return None };
@@ -239,12 +265,25 @@ impl Builder<'_, '_> {
 
     fn zip(&mut self, iterables: &[Value]) -> Step {
         // A step that exits is done again from the start, so only the last part may have effects.
-        let has_effects = |ty: Type| ty.any(|atom| self.is_iterator(atom) && Type::from(atom.clone()).holds(&|atom| matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))));
-        let can_repeat = !iterables[..iterables.len() - 1].iter().any(|iterable| has_effects(self.ty(*iterable)));
+        let has_effects = |ty: Type| {
+            ty.any(|atom| {
+                self.is_iterator(atom)
+                    && Type::from(atom.clone()).holds(&|atom| {
+                        matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))
+                    })
+            })
+        };
+        let can_repeat =
+            !iterables[..iterables.len() - 1].iter().any(|iterable| has_effects(self.ty(*iterable)));
         if !can_repeat || !iterables.iter().all(|iterable| self.is_simply_iterable(*iterable)) {
-            return if iterables.len() == 2 { self.call_library("zip_two", iterables) } else { Err(Stop::Unsupported) };
+            return if iterables.len() == 2 {
+                self.call_library("zip_two", iterables)
+            } else {
+                Err(Stop::Unsupported)
+            };
         }
-        let iterators: Vec<Value> = iterables.iter().map(|iterable| self.nested(|b| b.iterate(*iterable))).collect::<Step<_>>()?;
+        let iterators: Vec<Value> =
+            iterables.iter().map(|iterable| self.nested(|b| b.iterate(*iterable))).collect::<Step<_>>()?;
         Ok(self.pack(StructKind::Zip, &iterators))
     }
 }

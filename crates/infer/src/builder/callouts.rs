@@ -19,14 +19,21 @@ impl Builder<'_, '_> {
             return step;
         }
         let expected = match self.instr().map(|instr| &instr.op) {
-            Some(flow::Op::Truth(_) | flow::Op::Compare(CompareOp::In | CompareOp::NotIn, ..)) => Atom::Bool.into(),
+            Some(flow::Op::Truth(_) | flow::Op::Compare(CompareOp::In | CompareOp::NotIn, ..)) => {
+                Atom::Bool.into()
+            }
             Some(flow::Op::Format { .. } | flow::Op::Concat(_)) => Atom::Str.into(),
-            Some(flow::Op::Iter(_) | flow::Op::ContextMethod { .. } | flow::Op::GetAttr { called: true, .. }) => Atom::Object.into(),
+            Some(
+                flow::Op::Iter(_) | flow::Op::ContextMethod { .. } | flow::Op::GetAttr { called: true, .. },
+            ) => Atom::Object.into(),
             _ => Type::never(),
         };
         let operands = self.operand_values()?;
         let is_flat = |value: &Value| !self.ty(*value).holds(&|atom| atom.heap().is_some());
-        let is_call = matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. } | flow::Op::Python { .. } | flow::Op::DeleteGlobal(_)));
+        let is_call = matches!(
+            self.instr().map(|instr| &instr.op),
+            Some(flow::Op::Call { .. } | flow::Op::Python { .. } | flow::Op::DeleteGlobal(_))
+        );
         let is_harmless = !is_call && operands.iter().all(is_flat) && self.are_plain_data(&operands);
         self.call_out(if is_harmless { Reach::Operands } else { Reach::Anything }, expected)
     }
@@ -34,7 +41,9 @@ impl Builder<'_, '_> {
     /// For an operation that neither changes nor keeps a native container, and whose result has this type.
     pub(super) fn call_out_for(&mut self, expected: Type) -> Step {
         let mut operands = self.operand_values()?;
-        if matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. })) && self.is_builtin_function(operands[0]) {
+        if matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. }))
+            && self.is_builtin_function(operands[0])
+        {
             operands.remove(0);
         }
         let reach = if self.are_plain_data(&operands) { Reach::Operands } else { Reach::Anything };
@@ -44,7 +53,9 @@ impl Builder<'_, '_> {
     /// Such as `len`, or `int.from_bytes`, which is bound to its type.
     fn is_builtin_function(&self, callee: Value) -> bool {
         self.ty(callee).all(|atom| match atom {
-            Atom::Struct(StructKind::Method(_), receiver) => receiver[0].all(|atom| self.builtin_name(atom).is_some()),
+            Atom::Struct(StructKind::Method(_), receiver) => {
+                receiver[0].all(|atom| self.builtin_name(atom).is_some())
+            }
             _ => self.builtin_name(atom).is_some(),
         })
     }
@@ -65,7 +76,9 @@ impl Builder<'_, '_> {
             Returns::Bytes => Atom::Bytes.into(),
             Returns::Object => Atom::Object.into(),
             Returns::Buffer(buffer) => Atom::Buffer(buffer).into(),
-            Returns::ThreeStrings => Atom::structure(StructKind::Tuple, vec![Type::from(Atom::Str); 3]).into(),
+            Returns::ThreeStrings => {
+                Atom::structure(StructKind::Tuple, vec![Type::from(Atom::Str); 3]).into()
+            }
             Returns::Strings => self.list_of(&Atom::Str.into()),
         }
     }
@@ -84,9 +97,15 @@ impl Builder<'_, '_> {
     fn is_plain_data(&self, ty: &Type, seen: &mut Vec<HeapId>) -> bool {
         ty.all(|atom| match atom {
             Atom::Object | Atom::Symbol(_) => false,
-            Atom::Struct(StructKind::Tuple | StructKind::Range | StructKind::Slice | StructKind::Method(_) | StructKind::Keywords(_) | StructKind::DictView(_), fields) => {
-                fields.iter().all(|field| self.is_plain_data(field, seen))
-            }
+            Atom::Struct(
+                StructKind::Tuple
+                | StructKind::Range
+                | StructKind::Slice
+                | StructKind::Method(_)
+                | StructKind::Keywords(_)
+                | StructKind::DictView(_),
+                fields,
+            ) => fields.iter().all(|field| self.is_plain_data(field, seen)),
             Atom::Struct(..) => false,
             Atom::Heap(heap) if seen.contains(heap) => true,
             Atom::Heap(heap) => {
@@ -115,13 +134,18 @@ impl Builder<'_, '_> {
             }
             if expected.all(|atom| *atom == Atom::Exhausted) {
                 if has_run {
-                    return self.exit_because(format!("{what} gives an object with a `__del__` or a weak reference"));
+                    return self.exit_because(format!(
+                        "{what} gives an object with a `__del__` or a weak reference"
+                    ));
                 }
                 self.remark(RemarkKind::Unseen, what);
                 return self.exit(Cause::Unseen);
             }
         }
-        self.remark(if reach == Reach::Operands { RemarkKind::CheapCallout } else { RemarkKind::Callout }, what);
+        self.remark(
+            if reach == Reach::Operands { RemarkKind::CheapCallout } else { RemarkKind::Callout },
+            what,
+        );
         let args = self.operand_values()?;
         let guard = Some(self.pending_guard(None));
         let dst = is_used.then(|| self.add_value(expected));
@@ -151,13 +175,21 @@ impl Builder<'_, '_> {
                 Some(Atom::Object) => "a call of an object that stays in CPython".into(),
                 _ => format!("the call of {}", name(0)),
             },
-            flow::Op::Binary { op, .. } => format!("`{}` on {} and {}", super::operators::spelling(*op).1, name(0), name(1)),
+            flow::Op::Binary { op, .. } => {
+                format!("`{}` on {} and {}", super::operators::spelling(*op).1, name(0), name(1))
+            }
             flow::Op::Compare(..) => format!("the comparison of {} with {}", name(0), name(1)),
-            flow::Op::GetAttr { name: attribute, .. } | flow::Op::SetAttr { name: attribute, .. } | flow::Op::DeleteAttr { name: attribute, .. } => {
+            flow::Op::GetAttr { name: attribute, .. }
+            | flow::Op::SetAttr { name: attribute, .. }
+            | flow::Op::DeleteAttr { name: attribute, .. } => {
                 format!("the attribute `{attribute}` of {}", name(0))
             }
-            flow::Op::GetItem { .. } | flow::Op::SetItem { .. } | flow::Op::DeleteItem { .. } => format!("indexing {} with {}", name(0), name(1)),
-            flow::Op::Iter(_) | flow::Op::Next(_) | flow::Op::Unpack { .. } => format!("iterating over {}", name(0)),
+            flow::Op::GetItem { .. } | flow::Op::SetItem { .. } | flow::Op::DeleteItem { .. } => {
+                format!("indexing {} with {}", name(0), name(1))
+            }
+            flow::Op::Iter(_) | flow::Op::Next(_) | flow::Op::Unpack { .. } => {
+                format!("iterating over {}", name(0))
+            }
             flow::Op::Format { .. } => format!("formatting {}", name(0)),
             flow::Op::ContextMethod { .. } => format!("`with` on {}", name(0)),
             flow::Op::YieldFrom(_) => "`yield from`".into(),

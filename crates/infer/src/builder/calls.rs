@@ -24,7 +24,9 @@ fn family(atom: &Atom) -> Atom {
 
 impl Builder<'_, '_> {
     pub(super) fn call_with_arguments(&mut self, callee: Value, kinds: &[Arg], values: &[Value]) -> Step {
-        let is_open = |(kind, value): (&Arg, &Value)| matches!(kind, Arg::Star(_) | Arg::DoubleStar(_)) && self.ty(*value).single().is_none();
+        let is_open = |(kind, value): (&Arg, &Value)| {
+            matches!(kind, Arg::Star(_) | Arg::DoubleStar(_)) && self.ty(*value).single().is_none()
+        };
         if let Some(index) = kinds.iter().zip(values).position(is_open) {
             return self.dispatch(values[index], &mut |b, narrowed| {
                 let mut values = values.to_vec();
@@ -32,7 +34,8 @@ impl Builder<'_, '_> {
                 b.call_with_arguments(callee, kinds, &values)
             });
         }
-        if let ([Arg::Star(_)], Some("builtins.zip")) = (kinds, self.builtin_name(&self.atom(callee)).as_deref())
+        if let ([Arg::Star(_)], Some("builtins.zip")) =
+            (kinds, self.builtin_name(&self.atom(callee)).as_deref())
             && self.ty(callee).single().is_some()
             && self.is_list(&self.atom(values[0]))
         {
@@ -47,10 +50,12 @@ impl Builder<'_, '_> {
             Atom::Symbol(id) => match b.cx.symbol(id).clone() {
                 Symbol::Builtin(name) => b.call_builtin(&name, args),
                 Symbol::Class(_) => b.construct(id, args),
-                Symbol::Function { library_name: Some(name), .. } => match b.call_intrinsic(&name, &args.positional) {
-                    Some(step) => step,
-                    None => b.call_function(callee, args, None),
-                },
+                Symbol::Function { library_name: Some(name), .. } => {
+                    match b.call_intrinsic(&name, &args.positional) {
+                        Some(step) => step,
+                        None => b.call_function(callee, args, None),
+                    }
+                }
                 Symbol::Function { .. } => b.call_function(callee, args, None),
                 Symbol::Namespace(_) => b.raises(),
             },
@@ -100,11 +105,19 @@ impl Builder<'_, '_> {
     }
 
     /// Calls one Python function. With `constructing` it is that instance's `__init__`.
-    pub(super) fn call_function(&mut self, function: Value, args: &Arguments, constructing: Option<Value>) -> Step {
+    pub(super) fn call_function(
+        &mut self,
+        function: Value,
+        args: &Arguments,
+        constructing: Option<Value>,
+    ) -> Step {
         let code = self.code_of(&self.atom(function)).ok_or(Stop::Unsupported)?;
         let callee = self.cx.world.function(code);
         let is_generator = callee.kind == FunctionKind::Generator;
-        if self.is_nested || callee.obstacle(None).is_some() || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee))) {
+        if self.is_nested
+            || callee.obstacle(None).is_some()
+            || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee)))
+        {
             return Err(Stop::Unsupported);
         }
         let values = self.bind_arguments(function, &callee, args)?;
@@ -116,9 +129,18 @@ impl Builder<'_, '_> {
     }
 
     /// The Cartesian product: one call for each combination of the arguments' families, within a budget.
-    fn call_each_template(&mut self, code: CodeId, values: Vec<Value>, budget: usize, constructing: Option<Value>) -> Step {
-        let families = |value: &Value| self.ty(*value).atoms().iter().map(family).collect::<Type>().atoms().len();
-        let Some((index, count)) = values.iter().map(families).enumerate().find(|(_, count)| (2..=budget).contains(count)) else {
+    fn call_each_template(
+        &mut self,
+        code: CodeId,
+        values: Vec<Value>,
+        budget: usize,
+        constructing: Option<Value>,
+    ) -> Step {
+        let families =
+            |value: &Value| self.ty(*value).atoms().iter().map(family).collect::<Type>().atoms().len();
+        let Some((index, count)) =
+            values.iter().map(families).enumerate().find(|(_, count)| (2..=budget).contains(count))
+        else {
             return self.call_template(code, Entry::Call, &values, constructing);
         };
         self.dispatch_by(values[index], |_, atom| family(atom), &mut |b, narrowed| {
@@ -128,20 +150,40 @@ impl Builder<'_, '_> {
         })
     }
 
-    pub(super) fn call_template(&mut self, code: CodeId, entry: Entry, values: &[Value], constructing: Option<Value>) -> Step {
+    pub(super) fn call_template(
+        &mut self,
+        code: CodeId,
+        entry: Entry,
+        values: &[Value],
+        constructing: Option<Value>,
+    ) -> Step {
         let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
         let callee = self.cx.template(code, entry.clone(), &types);
         let template = &self.cx.templates[callee.index()];
-        let (params, result, returns_bool) = (template.params.clone(), self.cx.lattice.resolve(&template.result), template.returns_bool);
+        let (params, result, returns_bool) =
+            (template.params.clone(), self.cx.lattice.resolve(&template.result), template.returns_bool);
         if constructing.is_some() && result.any(|atom| *atom != Atom::None) {
             return Err(Stop::Unsupported);
         }
-        let args: Vec<Value> = values.iter().zip(&params).map(|(value, param)| self.widen(*value, &self.cx.lattice.resolve(param))).collect();
+        let args: Vec<Value> = values
+            .iter()
+            .zip(&params)
+            .map(|(value, param)| self.widen(*value, &self.cx.lattice.resolve(param)))
+            .collect();
         self.push(Op::CheckDepth(callee), &[], None, Some(Cause::Recursion));
         // A generator that exits keeps its own frames, and is simply asked again.
-        let guard = if entry == Entry::Resume { self.guard(Cause::Callout) } else { self.pending_guard(constructing) };
+        let guard = if entry == Entry::Resume {
+            self.guard(Cause::Callout)
+        } else {
+            self.pending_guard(constructing)
+        };
         let dst = self.add_value(result.clone());
-        self.out.block_mut(self.block).insts.push(Inst { dst: Some(dst), op: Op::Call(callee), args, guard: Some(guard) });
+        self.out.block_mut(self.block).insts.push(Inst {
+            dst: Some(dst),
+            op: Op::Call(callee),
+            args,
+            guard: Some(guard),
+        });
         self.has_effect = true;
         self.forget_globals(self.cx.reaches_anything);
         match returns_bool {

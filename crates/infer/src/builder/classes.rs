@@ -64,7 +64,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn resolution_order(&self, class: SymbolId) -> Vec<SymbolId> {
-        std::iter::once(class).chain(self.class(class).into_iter().flat_map(|class| class.ancestors.iter().copied())).collect()
+        std::iter::once(class)
+            .chain(self.class(class).into_iter().flat_map(|class| class.ancestors.iter().copied()))
+            .collect()
     }
 
     pub(super) fn look_up(&mut self, class: SymbolId, name: &str) -> Definition {
@@ -74,11 +76,15 @@ impl Builder<'_, '_> {
     pub(super) fn look_up_in(&mut self, classes: &[SymbolId], name: &str) -> Definition {
         for &id in classes {
             match self.cx.symbol(id).clone() {
-                Symbol::Class(class) if class.slots.iter().any(|slot| **slot == *name) => return Definition::Slot,
+                Symbol::Class(class) if class.slots.iter().any(|slot| **slot == *name) => {
+                    return Definition::Slot;
+                }
                 Symbol::Builtin(owner) => {
                     // A built-in also answers for what it inherits, which later classes may override.
                     let found = self.cx.world.builtin(&format!("{owner}.{name}"));
-                    let is_own = |id: &SymbolId| self.builtin_name(&Atom::Symbol(*id)).is_some_and(|found| found.starts_with(&*owner));
+                    let is_own = |id: &SymbolId| {
+                        self.builtin_name(&Atom::Symbol(*id)).is_some_and(|found| found.starts_with(&*owner))
+                    };
                     if let Some(found) = found.filter(|found| is_own(found) || Some(&id) == classes.last()) {
                         return Definition::Builtin(found);
                     }
@@ -96,7 +102,8 @@ impl Builder<'_, '_> {
 
     /// Whether a class written in Python gives such values this attribute.
     pub(super) fn overrides(&mut self, atom: &Atom, name: &str) -> bool {
-        self.user_class(atom).is_some_and(|class| matches!(self.look_up(class, name), Definition::Place(_) | Definition::Slot))
+        self.user_class(atom)
+            .is_some_and(|class| matches!(self.look_up(class, name), Definition::Place(_) | Definition::Slot))
     }
 
     pub(super) fn is_function(&self, atom: &Atom) -> bool {
@@ -135,18 +142,29 @@ impl Builder<'_, '_> {
     pub(super) fn is_instance(&mut self, value: Value, classes: Value) -> Step {
         let mut wanted = Vec::new();
         self.collect_classes(&self.ty(classes), &mut wanted)?;
-        let answers: Vec<(Atom, Option<bool>)> =
-            self.ty(value).atoms().iter().map(|atom| (atom.clone(), self.is_instance_of(atom, &wanted))).collect();
-        let answer = |atom: &Atom| answers.iter().find(|(other, _)| other == atom).and_then(|(_, answer)| *answer);
-        self.dispatch_by(value, |_, atom| answer(atom).is_some(), &mut |b, value| match answer(&b.atom(value)) {
-            Some(_) => Ok(b.is_one_of(value, |atom| answer(atom) == Some(true))),
-            None => b.call_out_for(Atom::Bool.into()),
-        })
+        let answers: Vec<(Atom, Option<bool>)> = self
+            .ty(value)
+            .atoms()
+            .iter()
+            .map(|atom| (atom.clone(), self.is_instance_of(atom, &wanted)))
+            .collect();
+        let answer =
+            |atom: &Atom| answers.iter().find(|(other, _)| other == atom).and_then(|(_, answer)| *answer);
+        self.dispatch_by(
+            value,
+            |_, atom| answer(atom).is_some(),
+            &mut |b, value| match answer(&b.atom(value)) {
+                Some(_) => Ok(b.is_one_of(value, |atom| answer(atom) == Some(true))),
+                None => b.call_out_for(Atom::Bool.into()),
+            },
+        )
     }
 
     fn collect_classes(&self, ty: &frazil_ir::Type, classes: &mut Vec<SymbolId>) -> Step<()> {
         match ty.single() {
-            Some(Atom::Symbol(id)) if self.class(*id).is_some() || self.is_builtin_type(*id) => classes.push(*id),
+            Some(Atom::Symbol(id)) if self.class(*id).is_some() || self.is_builtin_type(*id) => {
+                classes.push(*id)
+            }
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
                 fields.iter().try_for_each(|field| self.collect_classes(field, classes))?;
             }
@@ -170,7 +188,8 @@ impl Builder<'_, '_> {
         if wanted.iter().any(|class| ancestry.contains(class)) {
             return Some(true);
         }
-        let asks_metaclass = wanted.iter().any(|id| self.class(*id).is_some_and(|class| class.has_virtual_subclasses));
+        let asks_metaclass =
+            wanted.iter().any(|id| self.class(*id).is_some_and(|class| class.has_virtual_subclasses));
         (*atom != Atom::Object && !asks_metaclass && !self.overrides(atom, "__class__")).then_some(false)
     }
 
@@ -195,7 +214,9 @@ impl Builder<'_, '_> {
         };
         match initializer {
             Definition::Builtin(_) if !has_arguments => Ok(instance),
-            Definition::Place(place) if self.cx.place_type(place).single().is_some_and(|atom| self.is_function(atom)) => {
+            Definition::Place(place)
+                if self.cx.place_type(place).single().is_some_and(|atom| self.is_function(atom)) =>
+            {
                 let function = self.load_place(place)?;
                 self.call_function(function, &args.with_receiver(instance), Some(instance))?;
                 Ok(instance)

@@ -48,7 +48,9 @@ impl Builder<'_, '_> {
     pub(super) fn compares_by_identity(&mut self, atom: &Atom) -> bool {
         match self.heap_kind(atom) {
             Some(HeapKind::Instance(_)) => !self.overrides(atom, "__eq__") && !self.overrides(atom, "__ne__"),
-            Some(kind) => matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator),
+            Some(kind) => {
+                matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator)
+            }
             None => matches!(atom, Atom::None | Atom::Symbol(_)),
         }
     }
@@ -57,7 +59,11 @@ impl Builder<'_, '_> {
         let (left, right) = (self.ty(left), self.ty(right));
         [(&left, &right), (&right, &left)].into_iter().any(|(one, other)| {
             one.all(|atom| self.compares_by_identity(atom))
-                && other.all(|atom| *atom != Atom::Object && !self.overrides(atom, "__eq__") && !self.overrides(atom, "__ne__"))
+                && other.all(|atom| {
+                    *atom != Atom::Object
+                        && !self.overrides(atom, "__eq__")
+                        && !self.overrides(atom, "__ne__")
+                })
         })
     }
 
@@ -105,10 +111,13 @@ impl Builder<'_, '_> {
         if self.ty(left).is_pointer() && self.ty(right).is_pointer() {
             return Ok(self.prim(&p::SAME_POINTER, &[left, right]));
         }
-        let key = |_: &mut Self, atom: &Atom| (atom.heap().is_some(), *atom == Atom::Object, *atom == Atom::Float);
+        let key =
+            |_: &mut Self, atom: &Atom| (atom.heap().is_some(), *atom == Atom::Object, *atom == Atom::Float);
         self.dispatch_by(left, key, &mut |b, left| {
             b.dispatch_by(right, key, &mut |b, right| match (b.atom(left), b.atom(right)) {
-                (Atom::Heap(_), Atom::Heap(_)) | (Atom::Object, Atom::Object) => Ok(b.prim(&p::SAME_POINTER, &[left, right])),
+                (Atom::Heap(_), Atom::Heap(_)) | (Atom::Object, Atom::Object) => {
+                    Ok(b.prim(&p::SAME_POINTER, &[left, right]))
+                }
                 (Atom::Float, Atom::Float) => {
                     b.cx.compares_float_identity = true;
                     b.fill(&p::NOT_BOTH_NAN, &[left, right]);
@@ -131,12 +140,18 @@ impl Builder<'_, '_> {
             return Ok(result);
         }
         if is_equality(op) && (self.compares_by_identity(&x) || self.compares_by_identity(&y)) {
-            return self.compare(if op == CompareOp::Eq { CompareOp::Is } else { CompareOp::IsNot }, left, right);
+            return self.compare(
+                if op == CompareOp::Eq { CompareOp::Is } else { CompareOp::IsNot },
+                left,
+                right,
+            );
         }
-        let is_simple = |atom: &Atom| atom.is_number() || *atom == Atom::Str || self.is_list(atom) || self.is_tuple(atom);
+        let is_simple =
+            |atom: &Atom| atom.is_number() || *atom == Atom::Str || self.is_list(atom) || self.is_tuple(atom);
         match (&x, &y) {
             (Atom::Str, Atom::Str) | (Atom::Bytes, Atom::Bytes) if is_equality(op) => {
-                let equal = self.prim(if x == Atom::Str { &p::STR_EQUAL } else { &p::BYTES_EQUAL }, &[left, right]);
+                let equal =
+                    self.prim(if x == Atom::Str { &p::STR_EQUAL } else { &p::BYTES_EQUAL }, &[left, right]);
                 Ok(self.negated_if(op == CompareOp::Ne, equal))
             }
             (Atom::Str, Atom::Str) => {
@@ -147,7 +162,12 @@ impl Builder<'_, '_> {
                 self.compare_sequences(op, left, right)
             }
             _ if is_simple(&x) && is_simple(&y) && is_equality(op) => Ok(self.bool(op == CompareOp::Ne)),
-            _ if (is_simple(&x) && is_simple(&y)) || self.compares_by_identity(&x) || self.compares_by_identity(&y) => self.raises(),
+            _ if (is_simple(&x) && is_simple(&y))
+                || self.compares_by_identity(&x)
+                || self.compares_by_identity(&y) =>
+            {
+                self.raises()
+            }
             _ => self.call_out_for(Atom::Bool.into()),
         }
     }
@@ -184,8 +204,14 @@ impl Builder<'_, '_> {
     /// Whether comparing such values calls nothing, so that a tuple of them can be compared in line.
     fn compares_inline(&mut self, ty: &Type, op: CompareOp) -> bool {
         ty.all(|atom| match atom {
-            Atom::Struct(StructKind::Tuple, fields) => fields.iter().all(|field| self.compares_inline(field, op)),
-            _ => atom.is_number() || matches!(atom, Atom::Str | Atom::None) || (is_equality(op) && self.compares_by_identity(atom)),
+            Atom::Struct(StructKind::Tuple, fields) => {
+                fields.iter().all(|field| self.compares_inline(field, op))
+            }
+            _ => {
+                atom.is_number()
+                    || matches!(atom, Atom::Str | Atom::None)
+                    || (is_equality(op) && self.compares_by_identity(atom))
+            }
         })
     }
 
@@ -229,7 +255,8 @@ impl Builder<'_, '_> {
         if let Some(method) = self.special_method(&atom, "__contains__")? {
             return by_library(self, "contains_by_method", Some(method));
         }
-        let is_inline = self.compares_inline(&atom.clone().into(), CompareOp::Eq) && self.compares_inline(&self.ty(item), CompareOp::Eq);
+        let is_inline = self.compares_inline(&atom.clone().into(), CompareOp::Eq)
+            && self.compares_inline(&self.ty(item), CompareOp::Eq);
         let found = match (&atom, self.heap_kind(&atom).cloned()) {
             (_, Some(HeapKind::Dict | HeapKind::Set)) => self.has_key(container, item)?,
             (Atom::Struct(StructKind::DictView(DictPart::Keys), _), _) => {

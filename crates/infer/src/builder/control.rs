@@ -22,7 +22,9 @@ impl Builder<'_, '_> {
         self.merge(paths);
         self.point = Point { block: id, index: 0 };
         self.set_checkpoint(self.point);
-        if let Some(index) = (0..).zip(&self.flow.loops).find_map(|(index, info)| (info.header == id).then_some(index)) {
+        if let Some(index) =
+            (0..).zip(&self.flow.loops).find_map(|(index, info)| (info.header == id).then_some(index))
+        {
             self.enter_loop(index);
         }
         let flow = self.flow.clone();
@@ -57,7 +59,9 @@ impl Builder<'_, '_> {
                     }
                 }
             }
-            Terminator::IfExhausted { .. } | Terminator::Raise { .. } => unreachable!("the block has ended already"),
+            Terminator::IfExhausted { .. } | Terminator::Raise { .. } => {
+                unreachable!("the block has ended already")
+            }
             Terminator::Return(register) => {
                 let value = self.read(*register)?;
                 match self.generator {
@@ -82,7 +86,8 @@ impl Builder<'_, '_> {
             None => returns_bool = [true; 2],
         }
         let ty = self.ty(value);
-        self.cx.lattice.changed |= self.cx.lattice.grow(&mut result, &ty) || returns_bool != self.template().returns_bool;
+        self.cx.lattice.changed |=
+            self.cx.lattice.grow(&mut result, &ty) || returns_bool != self.template().returns_bool;
         self.template_mut().result = result.clone();
         self.template_mut().returns_bool = returns_bool;
         self.widen(value, &result)
@@ -122,7 +127,8 @@ impl Builder<'_, '_> {
         let live = self.flow.live_at(Point { block: target, index: 0 });
         let mut registers = self.flow.assigned_in(index);
         registers.retain(|register| self.env.contains_key(register) || live.contains(register));
-        let values = registers.iter().map(|r| self.env.get(r).copied().unwrap_or_else(|| self.unit(Atom::Absent)));
+        let values =
+            registers.iter().map(|r| self.env.get(r).copied().unwrap_or_else(|| self.unit(Atom::Absent)));
         let end = End::Finish(how, registers.clone(), values.collect());
         self.end(end);
     }
@@ -130,7 +136,9 @@ impl Builder<'_, '_> {
     fn enter_loop(&mut self, loop_index: u32) {
         let mut types = self.template_mut().loops.remove(&loop_index).unwrap_or_default();
         self.env.retain(|register, _| !types.forgotten.contains(register));
-        types.carried.retain(|register, _| self.env.contains_key(register) || !self.is_remembered_global(*register));
+        types
+            .carried
+            .retain(|register, _| self.env.contains_key(register) || !self.is_remembered_global(*register));
         let assigned = self.flow.assigned_in(loop_index);
         for (register, value) in &self.env {
             // A generator is resumed in the middle of its loops, and an iterator may be boxed in one.
@@ -146,7 +154,11 @@ impl Builder<'_, '_> {
             let incoming = self.register_type(*register);
             self.cx.lattice.grow(ty, &incoming);
         }
-        let header = Header { loop_index, block: self.out.add_block(), carried: types.carried.clone().into_iter().collect() };
+        let header = Header {
+            loop_index,
+            block: self.out.add_block(),
+            carried: types.carried.clone().into_iter().collect(),
+        };
         self.template_mut().loops.insert(loop_index, types);
 
         self.jump(header.block, &header.carried);
@@ -160,7 +172,8 @@ impl Builder<'_, '_> {
         self.set_checkpoint(self.point);
 
         let info = &self.flow.loops[loop_index as usize];
-        let is_innermost = !self.flow.loops.iter().any(|other| other.header > info.header && other.header < info.end);
+        let is_innermost =
+            !self.flow.loops.iter().any(|other| other.header > info.header && other.header < info.end);
         let bounded = is_innermost && info.iterator.is_some();
         self.push(Op::Poll { bounded }, &[], None, Some(Cause::Interrupt));
     }

@@ -32,7 +32,13 @@ impl Builder<'_, '_> {
         self.out.ty(value).heaps().next().expect("the value is a heap object")
     }
 
-    pub(super) fn push(&mut self, op: Op, args: &[Value], ty: Option<Type>, cause: Option<Cause>) -> Option<Value> {
+    pub(super) fn push(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        ty: Option<Type>,
+        cause: Option<Cause>,
+    ) -> Option<Value> {
         let guard = cause.map(|cause| self.guard(cause));
         let dst = ty.map(|ty| self.add_value(ty));
         self.out.block_mut(self.block).insts.push(Inst { dst, op, args: args.to_vec(), guard });
@@ -49,7 +55,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn prim_or(&mut self, primitive: &'static Primitive, args: &[Value], cause: Cause) -> Value {
-        let value = self.emit(Op::Primitive(primitive), args, primitive.result.ty(), primitive.fails.map(|_| cause));
+        let value =
+            self.emit(Op::Primitive(primitive), args, primitive.result.ty(), primitive.fails.map(|_| cause));
         self.has_effect |= primitive.has_effect();
         value
     }

@@ -57,8 +57,16 @@ impl Builder<'_, '_> {
     }
 
     fn frame(&self, point: Point, pending: bool, mut env: Env) -> Frame {
-        env.retain(|register, value| !self.is_remembered_global(*register) && !self.out.ty(*value).is(&Atom::Absent));
-        Frame::Python { code: self.code, point, pending, registers: env.into_iter().collect(), generator: self.generator }
+        env.retain(|register, value| {
+            !self.is_remembered_global(*register) && !self.out.ty(*value).is(&Atom::Absent)
+        });
+        Frame::Python {
+            code: self.code,
+            point,
+            pending,
+            registers: env.into_iter().collect(),
+            generator: self.generator,
+        }
     }
 
     fn guard_with(&self, state: StateId, cause: Cause) -> Guard {
@@ -85,7 +93,8 @@ impl Builder<'_, '_> {
         if let Some(dst) = self.instr().and_then(|instr| instr.dst) {
             env.remove(&dst);
         }
-        let frames = constructing.map(Frame::Constructor).into_iter().chain([self.frame(self.point, true, env)]);
+        let frames =
+            constructing.map(Frame::Constructor).into_iter().chain([self.frame(self.point, true, env)]);
         let state = self.out.add_state(State { frames: frames.collect(), deferred: Vec::new() });
         self.guard_with(state, Cause::Callout)
     }

@@ -31,7 +31,9 @@ impl Builder<'_, '_> {
         self.generator = Some(generator);
         let ty = self.cx.lattice.field_type(self.heap_of(generator), CONTENTS);
         let state = self.emit(Op::TakeField(Field::positional_name(CONTENTS)), &[generator], ty, None);
-        for (path, state) in self.split(state, |_, atom| matches!(atom, Atom::Struct(..)).then(|| atom.clone())) {
+        for (path, state) in
+            self.split(state, |_, atom| matches!(atom, Atom::Struct(..)).then(|| atom.clone()))
+        {
             self.follow(path);
             let Atom::Struct(StructKind::Suspended { at, registers }, _) = self.atom(state) else {
                 let none = self.none();

@@ -12,7 +12,8 @@ impl Builder<'_, '_> {
             self.set_checkpoint(self.point);
         }
         if self.cx.facts.exits.contains(&self.current_site()) {
-            return self.exit_because(format!("{} changes what native code relies on", self.describe_instruction()));
+            return self
+                .exit_because(format!("{} changes what native code relies on", self.describe_instruction()));
         }
         let step = match (&instr.op, terminator) {
             (Op::Next(iterator), Terminator::IfExhausted { item, done, body }) => {
@@ -72,7 +73,9 @@ impl Builder<'_, '_> {
                 self.grow_display(v[0], method, v[1])
             }
             Op::ListToTuple(_) => self.copy_sequence(v[0], HeapKind::Tuple),
-            Op::Unpack { count, star, .. } => self.unpack(v[0], *count as usize, star.map(|star| star as usize)),
+            Op::Unpack { count, star, .. } => {
+                self.unpack(v[0], *count as usize, star.map(|star| star as usize))
+            }
             Op::Pick(_, index) => {
                 let index = self.int(i64::from(*index));
                 self.get_item(v[0], index)

@@ -27,7 +27,9 @@ impl Builder<'_, '_> {
     pub(super) fn box_shared_iterators(&mut self, op: &Op) -> Step<()> {
         let operands = op.operands();
         for register in &operands {
-            let Some(&value) = self.env.get(register).filter(|value| self.out.ty(**value).any(Atom::is_by_value_iterator)) else {
+            let Some(&value) =
+                self.env.get(register).filter(|value| self.out.ty(**value).any(Atom::is_by_value_iterator))
+            else {
                 continue;
             };
             let is_moved = matches!(op, Op::Copy(_) | Op::Iter(_) | Op::Call { .. })
@@ -46,17 +48,26 @@ impl Builder<'_, '_> {
             return Ok(value);
         }
         self.dispatch_by(value, |_, atom| atom.is_by_value_iterator(), &mut |b, value| {
-            Ok(if b.atom(value).is_by_value_iterator() { b.new_record(HeapKind::Iterator, &[value]) } else { value })
+            Ok(if b.atom(value).is_by_value_iterator() {
+                b.new_record(HeapKind::Iterator, &[value])
+            } else {
+                value
+            })
         })
     }
 
     pub(super) fn is_iterator(&self, atom: &Atom) -> bool {
-        atom.is_by_value_iterator() || matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))
+        atom.is_by_value_iterator()
+            || matches!(self.heap_kind(atom), Some(HeapKind::Generator(_) | HeapKind::Iterator))
     }
 
     /// Whether `iterate` gives a native iterator with no call.
     pub(super) fn is_simply_iterable(&mut self, value: Value) -> bool {
-        self.ty(value).all(|atom| *atom != Atom::Object && !self.overrides(atom, "__iter__") && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))))
+        self.ty(value).all(|atom| {
+            *atom != Atom::Object
+                && !self.overrides(atom, "__iter__")
+                && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+        })
     }
 
     pub(super) fn iterate(&mut self, iterable: Value) -> Step {
@@ -68,14 +79,17 @@ impl Builder<'_, '_> {
             match (&atom, b.heap_kind(&atom)) {
                 _ if b.is_iterator(&atom) => Ok(iterable),
                 (Atom::Struct(StructKind::Range, _), _) => {
-                    let bounds: Vec<Value> = b.parts(iterable).into_iter().map(|part| b.range_bound(part)).collect::<Step<_>>()?;
+                    let bounds: Vec<Value> =
+                        b.parts(iterable).into_iter().map(|part| b.range_bound(part)).collect::<Step<_>>()?;
                     Ok(b.pack(StructKind::RangeIterator, &bounds))
                 }
                 (Atom::Struct(StructKind::DictView(part), _), _) => {
                     let dict = b.part(iterable, 0);
                     Ok(b.table_iterator(StructKind::DictIterator(*part), dict))
                 }
-                (_, Some(HeapKind::Dict)) => Ok(b.table_iterator(StructKind::DictIterator(DictPart::Keys), iterable)),
+                (_, Some(HeapKind::Dict)) => {
+                    Ok(b.table_iterator(StructKind::DictIterator(DictPart::Keys), iterable))
+                }
                 (_, Some(HeapKind::Set)) => Ok(b.table_iterator(StructKind::SetIterator, iterable)),
                 _ if b.is_indexable(&atom) => {
                     let start = b.int(0);
@@ -131,7 +145,11 @@ impl Builder<'_, '_> {
         let iterator = self.read(register)?;
         for (path, iterator) in self.split(iterator, |b, atom| b.is_iterator(atom)) {
             self.follow(path);
-            let advances = if self.is_iterator(&self.atom(iterator)) { self.advance(iterator) } else { self.advance_in_cpython(iterator) };
+            let advances = if self.is_iterator(&self.atom(iterator)) {
+                self.advance(iterator)
+            } else {
+                self.advance_in_cpython(iterator)
+            };
             for advance in advances {
                 self.follow(advance.path);
                 self.env.insert(register, advance.iterator);
@@ -173,7 +191,12 @@ impl Builder<'_, '_> {
 
     fn item_or_end(&mut self, result: Value, iterator: Value) -> Vec<Advance> {
         let arms = self.split(result, |_, atom| *atom == Atom::Exhausted).into_iter();
-        arms.map(|(path, item)| Advance { path, item: (self.atom(item) != Atom::Exhausted).then_some(item), iterator }).collect()
+        arms.map(|(path, item)| Advance {
+            path,
+            item: (self.atom(item) != Atom::Exhausted).then_some(item),
+            iterator,
+        })
+        .collect()
     }
 
     fn advance(&mut self, iterator: Value) -> Vec<Advance> {
@@ -219,7 +242,9 @@ impl Builder<'_, '_> {
                 let inner = self.parts(iterator);
                 self.advance_zip(inner, Vec::new(), advances);
             }
-            (Atom::Struct(kind, _), _) if atom.is_by_value_iterator() => self.advance_simple(kind, iterator, advances)?,
+            (Atom::Struct(kind, _), _) if atom.is_by_value_iterator() => {
+                self.advance_simple(kind, iterator, advances)?
+            }
             _ => self.exit_because("it iterates over an object that stays in CPython".into())?,
         }
         Ok(())
@@ -250,7 +275,12 @@ impl Builder<'_, '_> {
     }
 
     /// An iterator over a range or a container, of which one part changes.
-    fn advance_simple(&mut self, kind: &StructKind, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+    fn advance_simple(
+        &mut self,
+        kind: &StructKind,
+        iterator: Value,
+        advances: &mut Vec<Advance>,
+    ) -> Step<()> {
         let parts = self.parts(iterator);
         let (changing, entry, has_item) = match kind {
             StructKind::RangeIterator => (0, parts[0], self.prim(&p::RANGE_CONTINUES, &parts)),
@@ -298,7 +328,10 @@ impl Builder<'_, '_> {
             }
             _ => {
                 let part = if let StructKind::DictIterator(part) = kind { *part } else { DictPart::Keys };
-                (self.entry_part(parts[0], entry, part)?, self.prim(&p::TABLE_POSITION_AFTER, &[parts[0], entry]))
+                (
+                    self.entry_part(parts[0], entry, part)?,
+                    self.prim(&p::TABLE_POSITION_AFTER, &[parts[0], entry]),
+                )
             }
         };
         let iterator = repack(self, position);

@@ -8,7 +8,9 @@ use super::{Builder, Step, Stop};
 impl Builder<'_, '_> {
     fn hashes_natively(&mut self, ty: &Type, seen: &mut Vec<HeapId>) -> bool {
         ty.all(|atom| match atom {
-            Atom::Struct(StructKind::Tuple, fields) => fields.iter().all(|field| self.hashes_natively(field, seen)),
+            Atom::Struct(StructKind::Tuple, fields) => {
+                fields.iter().all(|field| self.hashes_natively(field, seen))
+            }
             Atom::Heap(heap) if self.is_tuple(atom) => {
                 seen.contains(heap) || {
                     seen.push(*heap);
@@ -19,7 +21,11 @@ impl Builder<'_, '_> {
                 self.cx.compares_float_identity = true;
                 true
             }
-            _ => atom.is_number() || matches!(atom, Atom::Str | Atom::Bytes) || (self.compares_by_identity(atom) && !self.overrides(atom, "__hash__")),
+            _ => {
+                atom.is_number()
+                    || matches!(atom, Atom::Str | Atom::Bytes)
+                    || (self.compares_by_identity(atom) && !self.overrides(atom, "__hash__"))
+            }
         })
     }
 
@@ -32,7 +38,8 @@ impl Builder<'_, '_> {
         }
         let native = self.ty(key).filter(|atom| self.hashes_natively(&atom.clone().into(), &mut Vec::new()));
         if native.is_never() {
-            return self.exit_because(format!("`{}` is not hashed natively", self.cx.type_name(&self.ty(key))));
+            return self
+                .exit_because(format!("`{}` is not hashed natively", self.cx.type_name(&self.ty(key))));
         }
         let key = self.expect(key, |atom| native.has(atom))?;
         let key = self.stored_in(heap, CONTENTS, key);
@@ -60,7 +67,10 @@ impl Builder<'_, '_> {
             DictPart::Keys => (&p::TABLE_KEY, CONTENTS),
             DictPart::Values => (&p::DICT_VALUE, DICT_VALUES),
             DictPart::Items => {
-                let pair = [self.entry_part(table, entry, DictPart::Keys)?, self.entry_part(table, entry, DictPart::Values)?];
+                let pair = [
+                    self.entry_part(table, entry, DictPart::Keys)?,
+                    self.entry_part(table, entry, DictPart::Values)?,
+                ];
                 return Ok(self.tuple(&pair));
             }
         };
@@ -157,7 +167,9 @@ impl Builder<'_, '_> {
                 Ok(if by_loop == "fill_set" { set } else { b.none() })
             }
             Some(HeapKind::Dict) => Err(Stop::Unsupported),
-            _ if matches!(b.atom(keys), Atom::Object | Atom::Struct(StructKind::Keywords(_), _)) => Err(Stop::Unsupported),
+            _ if matches!(b.atom(keys), Atom::Object | Atom::Struct(StructKind::Keywords(_), _)) => {
+                Err(Stop::Unsupported)
+            }
             _ => b.call_library(by_loop, &[set, keys]),
         })
     }

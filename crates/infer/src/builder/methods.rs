@@ -10,7 +10,8 @@ use crate::registry::STATIC_METHODS;
 impl Builder<'_, '_> {
     pub(super) fn call_builtin_method(&mut self, receiver: &Atom, name: &str, args: &Arguments) -> Step {
         if let Some(class) = self.builtin_name(receiver).filter(|_| STATIC_METHODS.contains(&name)) {
-            let args = Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };
+            let args =
+                Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };
             return self.call_builtin(&format!("{class}.{name}"), &args);
         }
         let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
@@ -20,7 +21,9 @@ impl Builder<'_, '_> {
 
     /// Adds to a list, set or dict display.
     pub(super) fn grow_display(&mut self, target: Value, method: &str, value: Value) -> Step {
-        self.dispatch(target, &mut |b, target| b.call_builtin_method(&b.atom(target), method, &Arguments::positional(&[target, value])))
+        self.dispatch(target, &mut |b, target| {
+            b.call_builtin_method(&b.atom(target), method, &Arguments::positional(&[target, value]))
+        })
     }
 
     /// Whether the method of this built-in type applies to such receivers.
@@ -29,7 +32,9 @@ impl Builder<'_, '_> {
             "builtins.object" => true,
             "builtins.int" => atom.is_integer(),
             "builtins.list" => self.is_list(atom),
-            "_random.Random" => atom.heap().is_some_and(|heap| self.cx.lattice.get(heap).field_index(ORIGINAL).is_some()),
+            "_random.Random" => {
+                atom.heap().is_some_and(|heap| self.cx.lattice.get(heap).field_index(ORIGINAL).is_some())
+            }
             _ => self.builtin_type_name(atom) == Some(owner),
         }
     }
@@ -48,14 +53,20 @@ impl Builder<'_, '_> {
                 let last = self.int(-1);
                 self.pop_item(list, last)
             }
-            ("list.copy", &[list]) if !self.overrides(&self.atom(list), "__iter__") => self.copy_sequence(list, HeapKind::List(None)),
+            ("list.copy", &[list]) if !self.overrides(&self.atom(list), "__iter__") => {
+                self.copy_sequence(list, HeapKind::List(None))
+            }
             ("dict.get", &[dict, key, ref default @ ..]) if default.len() < 2 => {
                 let default = default.first().copied().unwrap_or_else(|| self.none());
                 self.box_iterator(default).and_then(|default| self.get_or(dict, key, Some(default)))
             }
             ("dict.keys", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Keys), &[dict])),
-            ("dict.values", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Values), &[dict])),
-            ("dict.items", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Items), &[dict])),
+            ("dict.values", &[dict]) if is_dict => {
+                Ok(self.pack(StructKind::DictView(DictPart::Values), &[dict]))
+            }
+            ("dict.items", &[dict]) if is_dict => {
+                Ok(self.pack(StructKind::DictView(DictPart::Items), &[dict]))
+            }
             ("dict.clear" | "set.clear", &[table]) => Ok(self.prim(&p::TABLE_CLEAR, &[table])),
             ("set.add", &[set, key]) => self.add_key(set, key),
             ("set.remove", &[set, key]) => self.remove_entry(set, key),
@@ -65,7 +76,9 @@ impl Builder<'_, '_> {
             ("set.copy", &[set]) => self.set_from(set),
             ("str.join", &[separator, pieces]) => self.join(separator, pieces),
             ("int.bit_length", &[int]) => Ok(self.bit_length(int)),
-            ("int.bit_count", &[int]) if self.atom(int) == frazil_ir::INT => Ok(self.prim(&p::INT_BIT_COUNT, &[int])),
+            ("int.bit_count", &[int]) if self.atom(int) == frazil_ir::INT => {
+                Ok(self.prim(&p::INT_BIT_COUNT, &[int]))
+            }
             ("_random.Random.random", &[random]) => {
                 let state = self.load_attribute(random, &ORIGINAL.into(), None);
                 Ok(self.prim(&p::RANDOM_FLOAT, &[state]))

@@ -146,7 +146,9 @@ impl<'i, 'w> Builder<'i, 'w> {
             Entry::Resume => self.resume_generator(params[0]),
             Entry::Root { loop_index, inputs } => {
                 self.env = inputs.into_iter().zip(params).collect();
-                self.go_to(loop_index.map_or(flow::BlockId(0), |index| self.flow.loops[index as usize].header));
+                self.go_to(
+                    loop_index.map_or(flow::BlockId(0), |index| self.flow.loops[index as usize].header),
+                );
             }
         }
         while let Some((block, paths)) = self.incoming.pop_first() {

@@ -177,7 +177,8 @@ impl<'i, 'w> Builder<'i, 'w> {
         match op {
             MatMul => return self.raises(),
             And | Or | Xor if self.atom(a) == Atom::Bool && self.atom(b) == Atom::Bool => {
-                let primitive = [(And, &p::BOTH), (Or, &p::EITHER)].into_iter().find(|(other, _)| *other == op);
+                let primitive =
+                    [(And, &p::BOTH), (Or, &p::EITHER)].into_iter().find(|(other, _)| *other == op);
                 return Ok(self.prim(primitive.map_or(&p::NE, |(_, primitive)| primitive), &[a, b]));
             }
             Div | FloorDiv | Mod => self.require_nonzero(b)?,
@@ -204,7 +205,13 @@ impl<'i, 'w> Builder<'i, 'w> {
                 Some(2) => Ok(b.checked_integer_arithmetic(BinaryOp::Mul, base, base)),
                 _ => Ok(b.checked_integer_arithmetic(BinaryOp::Pow, base, exponent)),
             },
-            |b| if may_be_negative { b.float_arithmetic(BinaryOp::Pow, base, exponent) } else { b.exit(Cause::Unseen) },
+            |b| {
+                if may_be_negative {
+                    b.float_arithmetic(BinaryOp::Pow, base, exponent)
+                } else {
+                    b.exit(Cause::Unseen)
+                }
+            },
         )
     }
 
@@ -242,7 +249,8 @@ impl<'i, 'w> Builder<'i, 'w> {
     }
 
     pub(super) fn power_modulo(&mut self, operands: [Value; 3]) -> Value {
-        let width = operands.iter().map(|value| self.width(*value)).max().filter(|width| *width == Width::Bits64);
+        let width =
+            operands.iter().map(|value| self.width(*value)).max().filter(|width| *width == Width::Bits64);
         let args = operands.map(|value| self.resize(value, width.unwrap_or(Width::Unbounded), Cause::Raises));
         let result = self.prim(width.map_or(&p::BIG_POWER_MODULO, |_| &p::INT_POWER_MODULO), &args);
         self.resize(result, self.width(operands[2]), Cause::Raises)
@@ -250,7 +258,8 @@ impl<'i, 'w> Builder<'i, 'w> {
 
     pub(super) fn bit_length(&mut self, integer: Value) -> Value {
         let is_small = self.width(integer) == Width::Bits64;
-        let integer = self.resize(integer, if is_small { Width::Bits64 } else { Width::Unbounded }, Cause::Raises);
+        let integer =
+            self.resize(integer, if is_small { Width::Bits64 } else { Width::Unbounded }, Cause::Raises);
         self.prim(if is_small { &p::INT_BIT_LENGTH } else { &p::BIG_BIT_LENGTH }, &[integer])
     }
 
@@ -291,15 +300,23 @@ impl<'i, 'w> Builder<'i, 'w> {
             return self.bool(holds(op, a.cmp(&b)));
         }
         let is_exact_as_float = |value| match self.number(value) {
-            Number::Integer(_) => self.known_int(value).is_some_and(|int| int.unsigned_abs() < EXACT_IN_DOUBLE),
+            Number::Integer(_) => {
+                self.known_int(value).is_some_and(|int| int.unsigned_abs() < EXACT_IN_DOUBLE)
+            }
             _ => true,
         };
         let operands = match (self.number(a), self.number(b)) {
             (Number::Integer(left), Number::Integer(right)) => {
                 let operands = [a, b].map(|value| self.resize(value, left.max(right), Cause::Raises));
-                if left.max(right) == Width::Unbounded { [self.prim(&p::BIG_COMPARE, &operands), self.int(0)] } else { operands }
+                if left.max(right) == Width::Unbounded {
+                    [self.prim(&p::BIG_COMPARE, &operands), self.int(0)]
+                } else {
+                    operands
+                }
             }
-            _ if is_exact_as_float(a) && is_exact_as_float(b) => [a, b].map(|value| self.number_to_float(value)),
+            _ if is_exact_as_float(a) && is_exact_as_float(b) => {
+                [a, b].map(|value| self.number_to_float(value))
+            }
             (Number::Integer(width), _) => {
                 let primitive = match width {
                     Width::Bits64 => &p::INT_COMPARE_FLOAT,

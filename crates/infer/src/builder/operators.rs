@@ -60,7 +60,9 @@ impl Builder<'_, '_> {
         self.dispatch_pair(left, right, &mut |b, left, right| match (b.atom(left), b.atom(right)) {
             (x, y) if x.is_number() && y.is_number() => b.arithmetic(op, left, right),
             (Atom::Str, _) if op == BinaryOp::Mod => b.percent_format(left, right),
-            (Atom::Object | Atom::Bytes, _) | (_, Atom::Object) => b.builtin_binary(op, in_place, left, right),
+            (Atom::Object | Atom::Bytes, _) | (_, Atom::Object) => {
+                b.builtin_binary(op, in_place, left, right)
+            }
             _ => match b.user_binary(op, in_place, left, right)? {
                 Some(result) => Ok(result),
                 None => b.builtin_binary(op, in_place, left, right),
@@ -69,7 +71,13 @@ impl Builder<'_, '_> {
     }
 
     /// Gives nothing if neither class has a method for the operator.
-    fn user_binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step<Option<Value>> {
+    fn user_binary(
+        &mut self,
+        op: BinaryOp,
+        in_place: bool,
+        left: Value,
+        right: Value,
+    ) -> Step<Option<Value>> {
         let (name, symbol) = spelling(op);
         let (x, y) = (self.atom(left), self.atom(right));
         let update = if in_place { self.special_method(&x, &format!("__i{name}__"))? } else { None };
@@ -78,8 +86,10 @@ impl Builder<'_, '_> {
         if update.or(forward).or(reflected).is_none() {
             return Ok(None);
         }
-        let involves_list = [&x, &y].into_iter().any(|atom| matches!(self.heap_kind(atom), Some(HeapKind::List(_))));
-        if (reflected.is_some() && self.is_subclass_instance(&y, &x)) || (involves_list && forward.is_none()) {
+        let involves_list =
+            [&x, &y].into_iter().any(|atom| matches!(self.heap_kind(atom), Some(HeapKind::List(_))));
+        if (reflected.is_some() && self.is_subclass_instance(&y, &x)) || (involves_list && forward.is_none())
+        {
             return Err(Stop::Unsupported);
         }
         let symbol = match (op, in_place) {
@@ -88,7 +98,8 @@ impl Builder<'_, '_> {
             _ => symbol.into(),
         };
         let symbol = self.literal(Const::Str(symbol.into()));
-        let [update, forward, reflected] = [update, forward, reflected].map(|method| method.unwrap_or_else(|| self.none()));
+        let [update, forward, reflected] =
+            [update, forward, reflected].map(|method| method.unwrap_or_else(|| self.none()));
         self.call_library("binary", &[left, right, update, forward, reflected, symbol]).map(Some)
     }
 
@@ -101,14 +112,28 @@ impl Builder<'_, '_> {
             (BinaryOp::Add, Atom::Str, Atom::Str) => Ok(self.prim(&p::STR_CONCAT, &[left, right])),
             (BinaryOp::Mul, count, _) if count.is_number() => self.repeat(right, left, false),
             (BinaryOp::Mul, _, count) if count.is_number() => self.repeat(left, right, in_place),
-            (BinaryOp::Add, Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => self.call_out_for(x.into()),
-            (BinaryOp::Add, ..) if in_place && self.is_list(&x) => self.call_library("extend_in_place", &[left, right]),
-            (BinaryOp::Add, ..) if self.is_list(&x) && self.is_list(&y) => self.concatenate_sequences(left, right),
-            (BinaryOp::Add, ..) if self.is_tuple(&x) && self.is_tuple(&y) => self.concatenate_sequences(left, right),
-            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) && in_place => self.update_set(left, right).map(|_| left),
+            (BinaryOp::Add, Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
+                self.call_out_for(x.into())
+            }
+            (BinaryOp::Add, ..) if in_place && self.is_list(&x) => {
+                self.call_library("extend_in_place", &[left, right])
+            }
+            (BinaryOp::Add, ..) if self.is_list(&x) && self.is_list(&y) => {
+                self.concatenate_sequences(left, right)
+            }
+            (BinaryOp::Add, ..) if self.is_tuple(&x) && self.is_tuple(&y) => {
+                self.concatenate_sequences(left, right)
+            }
+            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) && in_place => {
+                self.update_set(left, right).map(|_| left)
+            }
             (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) => self.call_library("set_union", &[left, right]),
-            (BinaryOp::And, ..) if is_set(&x) && is_set(&y) && !in_place => self.call_library("set_intersection", &[left, right]),
-            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) && !in_place => self.call_library("set_difference", &[left, right]),
+            (BinaryOp::And, ..) if is_set(&x) && is_set(&y) && !in_place => {
+                self.call_library("set_intersection", &[left, right])
+            }
+            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) && !in_place => {
+                self.call_library("set_difference", &[left, right])
+            }
             (BinaryOp::Mod, Atom::Bytes, _) => self.call_out_described(Returns::Bytes),
             _ if x.is_number() || y.is_number() => self.raises(),
             _ => Err(Stop::Unsupported),
@@ -117,39 +142,47 @@ impl Builder<'_, '_> {
 
     pub(super) fn truth(&mut self, value: Value) -> Step {
         let ty = self.ty(value);
-        let always_true: Vec<Atom> = ty.atoms().iter().filter(|atom| self.is_always_true(atom)).cloned().collect();
+        let always_true: Vec<Atom> =
+            ty.atoms().iter().filter(|atom| self.is_always_true(atom)).cloned().collect();
         if ty.all(|atom| *atom == Atom::None || always_true.contains(atom)) {
             return Ok(self.is_one_of(value, |atom| *atom != Atom::None));
         }
-        let truth = self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
-            atom if always_true.contains(&atom) => Ok(b.bool(true)),
-            atom if atom.is_number() => Ok(b.number_truth(value)),
-            Atom::None => Ok(b.bool(false)),
-            atom => {
-                if let Some(method) = b.special_method(&atom, "__bool__")? {
-                    return b.call_library("truth_by_method", &[value, method]);
+        let truth =
+            self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
+                atom if always_true.contains(&atom) => Ok(b.bool(true)),
+                atom if atom.is_number() => Ok(b.number_truth(value)),
+                Atom::None => Ok(b.bool(false)),
+                atom => {
+                    if let Some(method) = b.special_method(&atom, "__bool__")? {
+                        return b.call_library("truth_by_method", &[value, method]);
+                    }
+                    if let Some(method) = b.special_method(&atom, "__len__")? {
+                        return b.call_library("truth_by_length", &[value, method]);
+                    }
+                    let length = b.builtin_length(value)?;
+                    Ok(b.number_truth(length))
                 }
-                if let Some(method) = b.special_method(&atom, "__len__")? {
-                    return b.call_library("truth_by_length", &[value, method]);
-                }
-                let length = b.builtin_length(value)?;
-                Ok(b.number_truth(length))
-            }
-        })?;
+            })?;
         if ty.has(&Atom::None) && self.known[truth.index()].constant.is_none() && !self.has_effect {
             let if_false = ty.filter(|atom| !always_true.contains(atom));
-            self.known[truth.index()].test = Some(Test { subject: value, if_true: ty.without(&Atom::None), if_false });
+            self.known[truth.index()].test =
+                Some(Test { subject: value, if_true: ty.without(&Atom::None), if_false });
         }
         Ok(truth)
     }
 
     fn is_always_true(&mut self, atom: &Atom) -> bool {
         match self.heap_kind(atom) {
-            Some(HeapKind::Instance(_)) => !self.overrides(atom, "__bool__") && !self.overrides(atom, "__len__"),
-            Some(kind) => matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator),
+            Some(HeapKind::Instance(_)) => {
+                !self.overrides(atom, "__bool__") && !self.overrides(atom, "__len__")
+            }
+            Some(kind) => {
+                matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator)
+            }
             None => {
                 matches!(atom, Atom::Struct(StructKind::Method(_) | StructKind::Bound, _))
-                    || (matches!(atom, Atom::Symbol(_)) && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
+                    || (matches!(atom, Atom::Symbol(_))
+                        && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
             }
         }
     }

@@ -54,7 +54,9 @@ impl Builder<'_, '_> {
         let test = self.known[condition.index()].test.clone();
         [(yes, true), (no, false)].map(|(block, taken)| {
             self.follow(Path { block, ..start.clone() });
-            if let Some(test) = test.as_ref().filter(|test| self.env.values().any(|held| *held == test.subject)) {
+            if let Some(test) =
+                test.as_ref().filter(|test| self.env.values().any(|held| *held == test.subject))
+            {
                 self.narrow(test.subject, if taken { &test.if_true } else { &test.if_false });
             }
             Some(self.path())
@@ -187,7 +189,8 @@ impl Builder<'_, '_> {
         let mut env = Env::new();
         let mut differing = Vec::new();
         for register in paths.iter().flat_map(|path| path.env.keys().copied()).collect::<BTreeSet<Reg>>() {
-            let values: Vec<Option<Value>> = paths.iter().map(|path| path.env.get(&register).copied()).collect();
+            let values: Vec<Option<Value>> =
+                paths.iter().map(|path| path.env.get(&register).copied()).collect();
             if values.contains(&None) && self.is_remembered_global(register) {
                 continue;
             }
@@ -215,8 +218,10 @@ impl Builder<'_, '_> {
 
     /// The nearest value that all of these are, or are narrowed from.
     fn common_origin(&self, values: &[Option<Value>]) -> Option<Value> {
-        let lineage = |value: Option<Value>| std::iter::successors(value, |value| self.known[value.index()].origin);
-        lineage(values[0]).find(|candidate| values.iter().all(|value| lineage(*value).any(|step| step == *candidate)))
+        let lineage =
+            |value: Option<Value>| std::iter::successors(value, |value| self.known[value.index()].origin);
+        lineage(values[0])
+            .find(|candidate| values.iter().all(|value| lineage(*value).any(|step| step == *candidate)))
     }
 
     /// Ends the block with a jump that passes these registers as these types.

@@ -36,7 +36,11 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn tuple(&mut self, items: &[Value]) -> Value {
-        if items.len() > LONGEST_FIXED_TUPLE { self.new_sequence(HeapKind::Tuple, items) } else { self.pack(StructKind::Tuple, items) }
+        if items.len() > LONGEST_FIXED_TUPLE {
+            self.new_sequence(HeapKind::Tuple, items)
+        } else {
+            self.pack(StructKind::Tuple, items)
+        }
     }
 
     fn empty_sequence(&mut self, heap: HeapId, capacity: Value) -> Value {
@@ -83,7 +87,12 @@ impl Builder<'_, '_> {
         Selection { start: self.int(0), step: self.int(1), count: self.prim(&p::LIST_LENGTH, &[sequence]) }
     }
 
-    fn copy_selection(&mut self, source: Value, Selection { start, step, count }: Selection, kind: HeapKind) -> Value {
+    fn copy_selection(
+        &mut self,
+        source: Value,
+        Selection { start, step, count }: Selection,
+        kind: HeapKind,
+    ) -> Value {
         let heap = self.heap_like(kind, source);
         let copy = self.empty_sequence(heap, count);
         self.fill(&p::LIST_EXTEND, &[copy, source, start, step, count]);
@@ -106,7 +115,9 @@ impl Builder<'_, '_> {
                 let all = b.everything(items);
                 Ok(b.copy_selection(items, all, kind.clone()))
             }
-            _ if !b.is_simply_iterable(items) && !b.overrides(&b.atom(items), "__iter__") => Err(Stop::Unsupported),
+            _ if !b.is_simply_iterable(items) && !b.overrides(&b.atom(items), "__iter__") => {
+                Err(Stop::Unsupported)
+            }
             (_, HeapKind::Tuple) => b.call_library("tuple_from", &[items]),
             _ => {
                 let list = b.new_sequence(kind.clone(), &[]);
@@ -172,9 +183,12 @@ impl Builder<'_, '_> {
         Ok(match (&atom, self.heap_kind(&atom)) {
             (Atom::Str | Atom::Bytes, _) => self.prim(&p::STR_LENGTH, &[value]),
             (Atom::Buffer(_), _) => self.prim(&p::BUFFER_LENGTH, &[value]),
-            (Atom::Struct(StructKind::Tuple | StructKind::Keywords(_), fields), _) => self.int(fields.len() as i64),
+            (Atom::Struct(StructKind::Tuple | StructKind::Keywords(_), fields), _) => {
+                self.int(fields.len() as i64)
+            }
             (Atom::Struct(StructKind::Range, _), _) => {
-                let bounds: Vec<Value> = self.parts(value).into_iter().map(|part| self.range_bound(part)).collect::<Step<_>>()?;
+                let bounds: Vec<Value> =
+                    self.parts(value).into_iter().map(|part| self.range_bound(part)).collect::<Step<_>>()?;
                 self.prim(&p::RANGE_LENGTH, &bounds)
             }
             (Atom::Struct(StructKind::DictView(_), _), _) => {
@@ -191,7 +205,9 @@ impl Builder<'_, '_> {
     pub(super) fn position(&mut self, sequence: Value, index: Value) -> Step {
         let (index, length) = (self.as_int(index)?, self.builtin_length(sequence)?);
         match self.known_int(index).zip(self.known_int(length)) {
-            Some((index, length)) if (-length..length).contains(&index) => Ok(self.int(index.rem_euclid(length))),
+            Some((index, length)) if (-length..length).contains(&index) => {
+                Ok(self.int(index.rem_euclid(length)))
+            }
             Some(_) => self.raises(),
             None => Ok(self.prim(&p::INDEX, &[index, length])),
         }
@@ -224,7 +240,11 @@ impl Builder<'_, '_> {
             _ => {
                 let candidate = self.int(first as i64);
                 let is_it = self.compare_numbers(CompareOp::Eq, position, candidate);
-                self.branch(is_it, |b| Ok(b.part(tuple, first)), |b| b.select_part(tuple, position, first + 1))
+                self.branch(
+                    is_it,
+                    |b| Ok(b.part(tuple, first)),
+                    |b| b.select_part(tuple, position, first + 1),
+                )
             }
         }
     }
@@ -233,7 +253,11 @@ impl Builder<'_, '_> {
         let is_foreign = |b: &mut Self, atom: &Atom| *atom == Atom::Object || b.overrides(atom, "__index__");
         match atom {
             _ if atom.is_integer() => Subscript::Index,
-            Atom::Struct(StructKind::Slice, parts) if parts.iter().any(|part| part.any(|atom| is_foreign(self, atom))) => Subscript::Foreign,
+            Atom::Struct(StructKind::Slice, parts)
+                if parts.iter().any(|part| part.any(|atom| is_foreign(self, atom))) =>
+            {
+                Subscript::Foreign
+            }
             Atom::Struct(StructKind::Slice, _) => Subscript::Slice,
             _ if is_foreign(self, atom) => Subscript::Foreign,
             _ => Subscript::Invalid,
@@ -241,7 +265,12 @@ impl Builder<'_, '_> {
     }
 
     /// Builds one of two forms of an operation on a sequence, by the kind of its subscript.
-    fn by_subscript(&mut self, index: Value, at: &mut dyn FnMut(&mut Self, Value) -> Step, sliced: &mut dyn FnMut(&mut Self, Value) -> Step) -> Step {
+    fn by_subscript(
+        &mut self,
+        index: Value,
+        at: &mut dyn FnMut(&mut Self, Value) -> Step,
+        sliced: &mut dyn FnMut(&mut Self, Value) -> Step,
+    ) -> Step {
         self.dispatch_by(index, Self::subscript, &mut |b, index| match b.subscript(&b.atom(index)) {
             Subscript::Index => at(b, index),
             Subscript::Slice => sliced(b, index),
@@ -250,7 +279,12 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn int_or(&mut self, value: Value, default: &mut dyn FnMut(&mut Self) -> Step, given: &mut dyn FnMut(&mut Self, Value) -> Value) -> Step {
+    fn int_or(
+        &mut self,
+        value: Value,
+        default: &mut dyn FnMut(&mut Self) -> Step,
+        given: &mut dyn FnMut(&mut Self, Value) -> Value,
+    ) -> Step {
         self.nested(|b| {
             b.dispatch_by(value, |_, atom| *atom == Atom::None, &mut |b, value| match b.atom(value) {
                 Atom::None => default(b),
@@ -269,7 +303,8 @@ impl Builder<'_, '_> {
         let bound = |b: &mut Self, part: Value, forward: i64| {
             let zero = b.int(0);
             let is_forward = b.compare_numbers(CompareOp::Gt, step, zero);
-            let mut farthest = |b: &mut Self| b.branch(is_forward, |b| Ok(b.int(forward)), |b| Ok(b.int(-forward)));
+            let mut farthest =
+                |b: &mut Self| b.branch(is_forward, |b| Ok(b.int(forward)), |b| Ok(b.int(-forward)));
             let bound = b.int_or(part, &mut farthest, &mut |_, bound| bound)?;
             Ok(b.prim(&p::SLICE_BOUND, &[bound, length, step]))
         };
@@ -284,7 +319,8 @@ impl Builder<'_, '_> {
             let int = if self.ty(part).is(&Atom::None) { default } else { self.known_int(part)? };
             Some(if int < 0 { (int + length).max(0) } else { int.min(length) } as usize)
         };
-        let range = bound(parts[0], 0)?..bound(parts[1], length).filter(|_| self.ty(parts[2]).is(&Atom::None))?;
+        let range =
+            bound(parts[0], 0)?..bound(parts[1], length).filter(|_| self.ty(parts[2]).is(&Atom::None))?;
         let items: Vec<Value> = range.map(|index| self.part(tuple, index)).collect();
         Some(self.tuple(&items))
     }
@@ -294,12 +330,15 @@ impl Builder<'_, '_> {
         if matches!(atom, Atom::Bytes | Atom::Buffer(_)) {
             return self.call_out_for(atom.into());
         }
-        if let Some(tuple) = atom.is_fixed_tuple().then(|| self.slice_fixed_tuple(sequence, slice)).flatten() {
+        if let Some(tuple) = atom.is_fixed_tuple().then(|| self.slice_fixed_tuple(sequence, slice)).flatten()
+        {
             return Ok(tuple);
         }
         let selection = self.select(sequence, slice)?;
         if atom == Atom::Str {
-            return Ok(self.prim(&p::STR_SLICE, &[sequence, selection.start, selection.step, selection.count]));
+            return Ok(
+                self.prim(&p::STR_SLICE, &[sequence, selection.start, selection.step, selection.count])
+            );
         }
         let source = self.on_heap(sequence);
         Ok(self.copy_selection(source, selection, self.plain_kind(sequence)))
@@ -307,7 +346,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn get_item(&mut self, object: Value, index: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
-            atom if b.overrides(&atom, "__getitem__") => b.call_special_method("__getitem__", &[object, index]),
+            atom if b.overrides(&atom, "__getitem__") => {
+                b.call_special_method("__getitem__", &[object, index])
+            }
             atom if b.is_indexable(&atom) => b.by_subscript(
                 index,
                 &mut |b, index| b.position(object, index).and_then(|position| b.item_at(object, position)),
@@ -326,20 +367,30 @@ impl Builder<'_, '_> {
 
     pub(super) fn set_item(&mut self, object: Value, index: Value, value: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
-            atom if b.overrides(&atom, "__setitem__") => b.call_special_method("__setitem__", &[object, index, value]),
+            atom if b.overrides(&atom, "__setitem__") => {
+                b.call_special_method("__setitem__", &[object, index, value])
+            }
             atom if b.is_list(&atom) => b.by_subscript(
                 index,
                 &mut |b, index| {
-                    let (position, value) = (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
+                    let (position, value) =
+                        (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
                     Ok(b.prim(&p::LIST_SET, &[object, position, value]))
                 },
                 &mut |b, slice| b.dispatch(value, &mut |b, items| b.set_slice(object, slice, items)),
             ),
-            Atom::Buffer(_) if !b.ty(value).any(|atom| *atom == Atom::Object || b.user_class(atom).is_some()) => b.by_subscript(
-                index,
-                &mut |b, index| b.position(object, index).and_then(|position| b.set_buffer_item(object, position, value)),
-                &mut |b, _| b.call_out_for(Atom::None.into()),
-            ),
+            Atom::Buffer(_)
+                if !b.ty(value).any(|atom| *atom == Atom::Object || b.user_class(atom).is_some()) =>
+            {
+                b.by_subscript(
+                    index,
+                    &mut |b, index| {
+                        b.position(object, index)
+                            .and_then(|position| b.set_buffer_item(object, position, value))
+                    },
+                    &mut |b, _| b.call_out_for(Atom::None.into()),
+                )
+            }
             atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.store_entry(object, index, value),
             Atom::None => b.raises(),
             _ => Err(Stop::Unsupported),
@@ -359,8 +410,14 @@ impl Builder<'_, '_> {
 
     fn set_slice(&mut self, list: Value, slice: Value, items: Value) -> Step {
         if !self.is_plain_sequence(&self.atom(items)) {
-            let is_iterable = self.is_simply_iterable(items) && !self.atom(items).is_number() && self.atom(items) != Atom::None;
-            return if is_iterable { self.call_library("assign_slice", &[list, slice, items]) } else { Err(Stop::Unsupported) };
+            let is_iterable = self.is_simply_iterable(items)
+                && !self.atom(items).is_number()
+                && self.atom(items) != Atom::None;
+            return if is_iterable {
+                self.call_library("assign_slice", &[list, slice, items])
+            } else {
+                Err(Stop::Unsupported)
+            };
         }
         let (Selection { start, step, count }, items) = (self.select(list, slice)?, self.on_heap(items));
         self.cx.lattice.share_contents(self.heap_of(list), self.heap_of(items));
@@ -369,11 +426,15 @@ impl Builder<'_, '_> {
 
     pub(super) fn delete_item(&mut self, object: Value, index: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
-            atom if b.overrides(&atom, "__delitem__") => b.call_special_method("__delitem__", &[object, index]),
-            atom if b.is_list(&atom) => b.by_subscript(index, &mut |b, index| b.pop_item(object, index), &mut |b, slice| {
-                let Selection { start, step, count } = b.select(object, slice)?;
-                Ok(b.prim(&p::LIST_REMOVE, &[object, start, step, count]))
-            }),
+            atom if b.overrides(&atom, "__delitem__") => {
+                b.call_special_method("__delitem__", &[object, index])
+            }
+            atom if b.is_list(&atom) => {
+                b.by_subscript(index, &mut |b, index| b.pop_item(object, index), &mut |b, slice| {
+                    let Selection { start, step, count } = b.select(object, slice)?;
+                    Ok(b.prim(&p::LIST_REMOVE, &[object, start, step, count]))
+                })
+            }
             atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.remove_entry(object, index),
             _ => Err(Stop::Unsupported),
         })
@@ -397,10 +458,16 @@ impl Builder<'_, '_> {
         self.dispatch(value, &mut |b, value| {
             let atom = b.atom(value);
             if !b.is_indexable(&atom) || b.overrides(&atom, "__iter__") {
-                return if atom == Atom::None || atom.is_number() { b.raises() } else { Err(Stop::Unsupported) };
+                return if atom == Atom::None || atom.is_number() {
+                    b.raises()
+                } else {
+                    Err(Stop::Unsupported)
+                };
             }
-            let (length, fixed) = (b.builtin_length(value)?, b.int((count - usize::from(star.is_some())) as i64));
-            let fits = b.compare_numbers(if star.is_some() { CompareOp::Ge } else { CompareOp::Eq }, length, fixed);
+            let (length, fixed) =
+                (b.builtin_length(value)?, b.int((count - usize::from(star.is_some())) as i64));
+            let fits =
+                b.compare_numbers(if star.is_some() { CompareOp::Ge } else { CompareOp::Eq }, length, fixed);
             b.require(fits)?;
             let mut items = Vec::new();
             for index in 0..count {
@@ -409,7 +476,11 @@ impl Builder<'_, '_> {
                     (Some(star), None) if index > star => b.plus(length, -((count - index) as i64)),
                     _ => b.int(index as i64),
                 };
-                items.push(if Some(index) == star { b.surplus(value, position, length, fixed)? } else { b.nested(|b| b.item_at(value, position))? });
+                items.push(if Some(index) == star {
+                    b.surplus(value, position, length, fixed)?
+                } else {
+                    b.nested(|b| b.item_at(value, position))?
+                });
             }
             Ok(b.tuple(&items))
         })
@@ -420,7 +491,8 @@ impl Builder<'_, '_> {
         if !self.is_plain_sequence(&self.atom(sequence)) {
             return Err(Stop::Unsupported);
         }
-        let selection = Selection { start, step: self.int(1), count: self.prim(&p::WRAPPING_SUB, &[length, fixed]) };
+        let selection =
+            Selection { start, step: self.int(1), count: self.prim(&p::WRAPPING_SUB, &[length, fixed]) };
         let source = self.on_heap(sequence);
         Ok(self.copy_selection(source, selection, HeapKind::List(None)))
     }

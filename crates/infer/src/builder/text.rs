@@ -16,7 +16,8 @@ fn parse_simple_format(format: &str) -> Option<Vec<Piece>> {
     let mut pieces = Vec::new();
     let mut characters = format.chars();
     while let Some(character) = characters.next() {
-        let field = if character == '%' { Some(characters.next()?).filter(|next| *next != '%') } else { None };
+        let field =
+            if character == '%' { Some(characters.next()?).filter(|next| *next != '%') } else { None };
         match (field, pieces.last_mut()) {
             (Some(conversion @ ('s' | 'd' | 'i' | 'c')), _) => pieces.push(Piece::Field(conversion)),
             (Some(_), _) => return None,
@@ -38,7 +39,12 @@ impl Builder<'_, '_> {
         })
     }
 
-    pub(super) fn format_field(&mut self, value: Value, conversion: Option<char>, spec: Option<Value>) -> Step {
+    pub(super) fn format_field(
+        &mut self,
+        value: Value,
+        conversion: Option<char>,
+        spec: Option<Value>,
+    ) -> Step {
         match (conversion, spec) {
             (None | Some('s'), None) => self.stringify(value),
             _ => self.call_out_described(Returns::Str),
@@ -53,11 +59,20 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn percent_format(&mut self, format: Value, values: Value) -> Step {
-        let pieces = self.known_str(format).and_then(|format| parse_simple_format(&format)).unwrap_or_default();
+        let pieces =
+            self.known_str(format).and_then(|format| parse_simple_format(&format)).unwrap_or_default();
         let values = if self.atom(values).is_fixed_tuple() { self.parts(values) } else { vec![values] };
-        let conversions: Vec<char> = pieces.iter().filter_map(|piece| if let Piece::Field(c) = piece { Some(*c) } else { None }).collect();
-        let is_simple = |(conversion, value): (&char, &Value)| self.ty(*value).is(&INT) || (*conversion == 's' && self.ty(*value).is(&Atom::Str));
-        if pieces.is_empty() || conversions.len() != values.len() || !conversions.iter().zip(&values).all(is_simple) {
+        let conversions: Vec<char> = pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Field(c) = piece { Some(*c) } else { None })
+            .collect();
+        let is_simple = |(conversion, value): (&char, &Value)| {
+            self.ty(*value).is(&INT) || (*conversion == 's' && self.ty(*value).is(&Atom::Str))
+        };
+        if pieces.is_empty()
+            || conversions.len() != values.len()
+            || !conversions.iter().zip(&values).all(is_simple)
+        {
             return self.call_out_described(Returns::Str);
         }
         let mut values = values.into_iter();
@@ -76,13 +91,17 @@ impl Builder<'_, '_> {
 
     pub(super) fn join(&mut self, separator: Value, pieces: Value) -> Step {
         self.dispatch(pieces, &mut |b, pieces| match b.atom(pieces) {
-            atom @ Atom::Heap(heap) if (b.is_list(&atom) || b.is_tuple(&atom)) && b.user_class(&atom).is_none() => {
+            atom @ Atom::Heap(heap)
+                if (b.is_list(&atom) || b.is_tuple(&atom)) && b.user_class(&atom).is_none() =>
+            {
                 if b.cx.lattice.field_type(heap, CONTENTS).all(|item| *item == Atom::Str) {
                     return Ok(b.prim(&p::STR_JOIN, &[separator, pieces]));
                 }
                 b.call_out_described(Returns::Str)
             }
-            atom if b.is_iterator(&atom) || atom.is_fixed_tuple() => b.call_library("join", &[separator, pieces]),
+            atom if b.is_iterator(&atom) || atom.is_fixed_tuple() => {
+                b.call_library("join", &[separator, pieces])
+            }
             _ => b.call_out_described(Returns::Str),
         })
     }

@@ -41,7 +41,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn is_remembered_global(&self, register: Reg) -> bool {
-        (self.flow.registers.len()..self.flow.registers.len() + self.cx.places.len()).contains(&register.index())
+        (self.flow.registers.len()..self.flow.registers.len() + self.cx.places.len())
+            .contains(&register.index())
     }
 
     fn memory_of(&self, place: PlaceId) -> Reg {
@@ -99,7 +100,9 @@ impl Builder<'_, '_> {
         let ty = self.cx.place_type(place);
         match ty.single() {
             Some(atom) if atom.is_unit() => Ok(self.unit(atom.clone())),
-            _ if ty.is_never() => self.exit_because("it uses an object with a `__del__` or a weak reference".into()),
+            _ if ty.is_never() => {
+                self.exit_because("it uses an object with a `__del__` or a weak reference".into())
+            }
             _ => Ok(self.emit(Op::LoadPlace(place), &[], ty, None)),
         }
     }

@@ -28,7 +28,9 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
             (StructKind::DictView(part), members(1))
         }
         // A method of something that stays in CPython stays there with it.
-        Nature::Method | Nature::CFunction if matches!(classify(object.member(BODY + 8)?), Kind::Object) => return None,
+        Nature::Method | Nature::CFunction if matches!(classify(object.member(BODY + 8)?), Kind::Object) => {
+            return None;
+        }
         Nature::Method => python_method(object).unwrap_or_else(|| (StructKind::Bound, members(2))),
         Nature::CFunction => c_method(object)?,
         _ => return None,
