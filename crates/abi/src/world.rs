@@ -217,7 +217,8 @@ pub enum StructKind {
     Enumerate,
     /// The inner iterators.
     Zip,
-    /// The registers of a generator that has not started (`None`) or that waits at this `Op::Yield`.
+    /// The registers of a generator that has not started (`None`) or that waits at this `Op::Yield`
+    /// or `Op::YieldFrom`.
     Suspended {
         at: Option<frazil_flow::Point>,
         registers: Vec<Reg>,

@@ -1,8 +1,8 @@
 //! The types that a region starts from.
 
-use frazil_abi::{Refusal, Root, Width};
+use frazil_abi::{Place, Refusal, Root, Symbol, SymbolId, View, Width};
 use frazil_flow::{Const, Function, FunctionKind, Op, Reg};
-use frazil_ir::{Atom, Type};
+use frazil_ir::{Atom, HeapId, Type};
 
 use crate::inference::{Entry, Inference};
 
@@ -44,6 +44,29 @@ impl Inference<'_> {
         self.add_template(root.code, Entry::Root { loop_index: root.loop_index, inputs }, params);
         Ok(())
     }
+
+    /// Lets a field hold the literals that a class's `__init__` stores in it, as it may at iteration zero.
+    pub fn allow_initial_values(&mut self, heap: HeapId, field: usize, class: SymbolId) {
+        let is_class = matches!(self.symbol(class), Symbol::Class(_));
+        let initializer =
+            is_class.then(|| self.world.place(&Place::ClassAttribute(class, "__init__".into()))).flatten();
+        let Some(View::Symbol(initializer)) = initializer.map(|function| self.world.view(function)) else {
+            return;
+        };
+        let Symbol::Function { code, .. } = self.symbol(initializer) else { return };
+        let (flow, wanted) = (self.world.function(*code), self.lattice.get(heap).fields[field].name.clone());
+        let instrs = || flow.blocks.iter().flat_map(|block| &block.instrs);
+        for instr in instrs() {
+            if let Op::SetAttr { name, value, .. } = &instr.op
+                && *name == wanted
+                && let Some(ty) = instrs()
+                    .find(|instr| instr.dst == Some(*value))
+                    .and_then(|instr| scalar_literal(&instr.op))
+            {
+                self.lattice.grow_field(heap, field, &ty);
+            }
+        }
+    }
 }
 
 /// What a variable may hold at iteration zero, where a cached run enters: `total = 0`, or nothing yet.
@@ -60,11 +83,15 @@ fn initial_values(flow: &Function, loop_index: u32, variable: Reg) -> Vec<Type> 
         Some(Op::Copy(source)) => definition(*source),
         other => other,
     };
-    let atom = match literal {
-        Some(Op::Const(Const::None)) => Atom::None,
-        Some(Op::Const(Const::Int(_))) => Atom::Int(Width::Bits64),
-        Some(Op::Const(Const::Float(_))) => Atom::Float,
-        _ => return Vec::new(),
+    literal.and_then(scalar_literal).into_iter().collect()
+}
+
+fn scalar_literal(op: &Op) -> Option<Type> {
+    let atom = match op {
+        Op::Const(Const::None) => Atom::None,
+        Op::Const(Const::Int(_)) => Atom::Int(Width::Bits64),
+        Op::Const(Const::Float(_)) => Atom::Float,
+        _ => return None,
     };
-    vec![atom.into()]
+    Some(atom.into())
 }

@@ -24,7 +24,7 @@ primitives! {
     GE: Bool, code("$0 >= $1");
     SAME_POINTER: Bool, code("$0 == $1");
 
-    // 64-bit integers.
+    // 64-bit integers. Those that wrap serve for 128 bits too.
     INT_FROM_BOOL: Int, code("$0");
     INT_ADD: Int, fails("__builtin_add_overflow($0, $1, &$r)");
     INT_SUB: Int, fails("__builtin_sub_overflow($0, $1, &$r)");
@@ -42,6 +42,8 @@ primitives! {
     INT_POWER_MODULO: Int, fails("$1 < 0 || $2 == 0"), code("fz_int_power_modulo($0, $1, $2)");
     INT_SHIFT_LEFT: Int, fails("!fz_int_shift_left($0, $1, &$r)");
     WRAPPING_SHIFT_LEFT: Int, code("$0 << $1");
+    LOW_BITS_OF_SHIFT: Int, code("$1 < 8 * (int64_t)sizeof $0 ? $0 << $1 : 0");
+    IS_NATURAL: Bool, code("$0 >= 0");
     INT_SHIFT_RIGHT: Int, code("fz_int_shift_right($0, $1)");
     INT_AND: Int, code("$0 & $1");
     INT_OR: Int, code("$0 | $1");

@@ -1,16 +1,8 @@
 //! Moves the packing of tuples, iterators and bound methods that an exit saves into the exit itself.
+//! An object that only such a value holds then does not escape.
 
-use frazil_ir::{DeferredObject, Function, Op, Program, Recipe, State, Value};
+use frazil_ir::{DeferredObject, Function, Op, Recipe, State, Value};
 use rustc_hash::FxHashMap;
-
-use crate::simplify::simplify;
-
-pub fn run(program: &mut Program) {
-    for function in &mut program.functions {
-        defer_packing(function);
-        simplify(function);
-    }
-}
 
 pub fn defer_packing(function: &mut Function) {
     let mut recipes = FxHashMap::default();

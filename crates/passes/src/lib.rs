@@ -13,6 +13,9 @@ mod polls;
 mod presence;
 mod ranges;
 mod simplify;
+mod thread;
+mod variable;
+mod wrap;
 
 use frazil_ir::Program;
 
@@ -29,10 +32,10 @@ const fn optional(name: &'static str, run: fn(&mut Program)) -> Pass {
 const PASSES: &[Pass] = &[
     optional("depth", polls::keep_depth_checks_in_recursions),
     optional("inline", inline::run),
-    optional("polls", polls::drop_inner_polls),
-    // An object that only an exit mentions, inside a tuple or a bound method, does not escape.
-    optional("defer", defer::run),
     optional("escape", escape::run),
+    // Generators have been fused with their consumers by now, so the loops are the final ones.
+    optional("polls", polls::drop_inner_polls),
+    optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),
     optional("ranges", ranges::run),

@@ -20,16 +20,17 @@ pub fn keep_depth_checks_in_recursions(program: &mut Program) {
 pub fn drop_inner_polls(program: &mut Program) {
     for function in &mut program.functions {
         let loops = natural_loops(function);
-        let polls = |function: &Function, header: BlockId| {
-            function.block(header).insts.iter().any(|inst| matches!(inst.op, Op::Poll { .. }))
-        };
         for (header, body) in &loops {
             let is_innermost = !loops.iter().any(|(other, _)| other != header && body[other.index()]);
-            let is_enclosed = loops
-                .iter()
-                .any(|(other, outer)| other != header && outer[header.index()] && polls(function, *other));
-            if is_innermost && is_enclosed {
-                function.block_mut(*header).insts.retain(|inst| inst.op != Op::Poll { bounded: true });
+            let polls_outside = |outer: &[bool]| {
+                let mut blocks =
+                    function.blocks.iter().enumerate().filter(|(index, _)| outer[*index] && !body[*index]);
+                blocks.any(|(_, block)| block.insts.iter().any(|inst| matches!(inst.op, Op::Poll { .. })))
+            };
+            if is_innermost && loops.iter().any(|(_, outer)| outer[header.index()] && polls_outside(outer)) {
+                for (block, _) in function.blocks.iter_mut().zip(body).filter(|(_, is_inside)| **is_inside) {
+                    block.insts.retain(|inst| inst.op != Op::Poll { bounded: true });
+                }
             }
         }
     }

@@ -2,7 +2,9 @@
 //! splits struct parameters into their fields, joins straight-line blocks and drops dead code.
 
 use frazil_flow::Const;
-use frazil_ir::{Atom, Block, BlockId, End, Function, Inst, Op, Program, StateId, Value, primitives as p};
+use frazil_ir::{
+    Atom, Block, BlockId, End, Function, Inst, Op, Program, StateId, Type, Value, primitives as p,
+};
 use rustc_hash::FxHashMap;
 
 pub fn run(program: &mut Program) {
@@ -94,6 +96,7 @@ fn split_struct_params(function: &mut Function) -> bool {
 
 enum Folded {
     Same(Value),
+    Widen(Value),
     Bool(bool),
 }
 
@@ -113,6 +116,7 @@ fn fold(function: &mut Function) -> bool {
             }
             let Some(dst) = inst.dst else { return true };
             match operand.and_then(|(op, args)| fold_instruction(function, inst, op, args)) {
+                Some(Folded::Widen(value)) => *inst = Inst::new(Some(dst), Op::Widen, vec![value]),
                 Some(Folded::Same(value)) => return replacements.insert(dst, value).is_some(),
                 Some(Folded::Bool(known)) => {
                     *inst = Inst::new(Some(dst), Op::Const(Const::Bool(known)), Vec::new())
@@ -143,24 +147,37 @@ fn fold_instruction(function: &Function, inst: &Inst, source: &Op, source_args: 
     match (&inst.op, source) {
         (Op::Extract(field), Op::Pack) => Some(Folded::Same(source_args[*field])),
         (Op::Narrow, Op::Widen) => {
-            (function.ty(source_args[0]) == function.ty(inst.dst?)).then(|| Folded::Same(source_args[0]))
+            let (original, narrowed) = (function.ty(source_args[0]), function.ty(inst.dst?));
+            let is_subset = original.all(|atom| narrowed.has(atom));
+            is_subset.then(|| {
+                if original == narrowed {
+                    Folded::Same(source_args[0])
+                } else {
+                    Folded::Widen(source_args[0])
+                }
+            })
+        }
+        // The first widening has made whatever check the two need.
+        (Op::Widen, Op::Widen) if inst.guard.is_none() => {
+            let (original, between) = (function.ty(source_args[0]), function.ty(inst.args[0]));
+            original.all(|atom| between.has(atom)).then(|| Folded::Widen(source_args[0]))
         }
         (Op::Is(accepted), Op::Widen) => {
-            let wider = function.ty(inst.args[0]);
-            let answers: Option<Vec<bool>> = function
-                .ty(source_args[0])
-                .atoms()
-                .iter()
-                .map(|atom| wider.counterpart(atom).map(|atom| accepted.has(atom)))
-                .collect();
-            let answers = answers?;
-            answers.iter().all(|answer| *answer == answers[0]).then(|| Folded::Bool(answers[0]))
+            known_test(function.ty(source_args[0]), function.ty(inst.args[0]), accepted).map(Folded::Bool)
         }
         (Op::Primitive(primitive), Op::Const(Const::Bool(known))) if **primitive == p::NOT => {
             Some(Folded::Bool(!known))
         }
         _ => None,
     }
+}
+
+/// The answer of `Op::Is` for a value that was widened from `original`, if that decides it.
+pub fn known_test(original: &Type, widened: &Type, accepted: &Type) -> Option<bool> {
+    let mut answers =
+        original.atoms().iter().map(|atom| widened.counterpart(atom).map(|atom| accepted.has(atom)));
+    let first = answers.next()??;
+    answers.all(|answer| answer == Some(first)).then_some(first)
 }
 
 /// Keeps the parameters of each block but the entry for which `keep` holds, and their arguments.

@@ -185,7 +185,8 @@ fn analyse_soon(py: Python, candidate: &Running) {
     let Some(root) = site.root(py) else { return };
     let tap = site.gate.tap();
     let shows_inputs = match site.kind {
-        Kind::Entry => keeps_its_arguments(root),
+        // Midway, a constructor's instance has attributes that it will lack on entry.
+        Kind::Entry => &*root.source.function.name != "__init__" && keeps_its_arguments(root),
         Kind::For => tap.is_some(),
         Kind::While => true,
     };

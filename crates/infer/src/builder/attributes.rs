@@ -315,6 +315,11 @@ impl Builder<'_, '_> {
         let Some((heap, field)) = is_field.then(|| self.instance_field(atom, name)).flatten() else {
             return Access::Other(atom.clone());
         };
+        if self.cx.witnesses.contains_key(&heap) {
+            for ancestor in self.resolution_order(class) {
+                self.cx.allow_initial_values(heap, field, ancestor);
+            }
+        }
         let grown = self.cx.lattice.grow_field(heap, field, ty);
         if &*self.flow.name == "__init__" && self.cx.lattice.get(heap).fields[field].rank == u32::MAX {
             self.cx.lattice.field_mut(heap, field).rank = self.cx.next_field_rank;

@@ -192,7 +192,6 @@ impl Builder<'_, '_> {
             }
             flow::Op::Format { .. } => format!("formatting {}", name(0)),
             flow::Op::ContextMethod { .. } => format!("`with` on {}", name(0)),
-            flow::Op::YieldFrom(_) => "`yield from`".into(),
             flow::Op::Unsupported(what) => what.to_string(),
             _ if instr.op.operands().is_empty() => "this operation".into(),
             _ => format!("this operation on {}", name(0)),

@@ -11,8 +11,7 @@ impl Builder<'_, '_> {
     pub(super) fn is_simple_generator(function: &flow::Function) -> bool {
         function.blocks.iter().all(|block| {
             block.instrs.iter().all(|instr| match instr.op {
-                flow::Op::Yield(_) => block.handler.is_none(),
-                flow::Op::YieldFrom(_) => false,
+                flow::Op::Yield(_) | flow::Op::YieldFrom(_) => block.handler.is_none(),
                 _ => true,
             })
         })
@@ -45,22 +44,53 @@ impl Builder<'_, '_> {
                 self.go_to(flow::BlockId(0));
                 continue;
             };
-            let flow = self.flow.clone();
-            let block = flow.block(point.block);
-            if let Some(sent) = block.instrs[point.index as usize].dst {
-                let none = self.none();
-                self.env.insert(sent, none);
+            self.point = point;
+            match self.instr().map(|instr| &instr.op) {
+                Some(&flow::Op::YieldFrom(iterator)) => self.forward_item(iterator),
+                _ => self.continue_after_yield(),
             }
-            let Terminator::Jump(target) = block.terminator else { unreachable!("a yield ends its block") };
-            self.go_to(target);
         }
     }
 
-    pub(super) fn suspend_generator(&mut self, item: Value) -> Step {
+    fn continue_after_yield(&mut self) {
+        if let Some(sent) = self.instr().and_then(|instr| instr.dst) {
+            let none = self.none();
+            self.env.insert(sent, none);
+        }
+        let Terminator::Jump(target) = self.flow.block(self.point.block).terminator else {
+            unreachable!("a yield ends its block")
+        };
+        self.go_to(target);
+    }
+
+    /// Starts a `yield from`. Its operand's register holds the iterator from here on.
+    pub(super) fn delegate(&mut self, register: Reg, iterable: Value) -> Step {
+        if !self.is_simply_iterable(iterable) {
+            return self.exit_because("`yield from` on an object that stays in CPython".into());
+        }
+        let iterator = self.nested(|b| b.iterate(iterable))?;
+        self.env.insert(register, iterator);
+        self.forward_item(register);
+        Err(Stop::Ended)
+    }
+
+    fn forward_item(&mut self, register: Reg) {
+        self.set_checkpoint(self.point);
+        for advance in self.advance(self.env[&register]) {
+            self.follow(advance.path);
+            match advance.item {
+                Some(item) => _ = self.suspend_generator(item, Some((register, advance.iterator))),
+                None => self.continue_after_yield(),
+            }
+        }
+    }
+
+    pub(super) fn suspend_generator(&mut self, item: Value, delegate: Option<(Reg, Value)>) -> Step {
         let generator = self.generator.expect("a root has no yield");
         let mut saved = self.needed_at(self.next_point(), &self.env);
         let sent = self.instr().and_then(|instr| instr.dst);
         saved.retain(|register, _| Some(*register) != sent);
+        saved.extend(delegate);
         let (registers, values): (Vec<Reg>, Vec<Value>) = saved.into_iter().unzip();
         let state = self.pack(StructKind::Suspended { at: Some(self.point), registers }, &values);
         self.pause(generator, state, item);

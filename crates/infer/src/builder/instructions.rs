@@ -85,10 +85,11 @@ impl Builder<'_, '_> {
             Op::Concat(_) => self.concatenate(&v),
             Op::Iter(_) => self.iterate(v[0]),
             Op::MakeFunction(function) => self.make_function(function),
-            Op::Yield(_) => self.suspend_generator(v[0]),
+            Op::Yield(_) => self.suspend_generator(v[0], None),
+            Op::YieldFrom(register) => self.delegate(*register, v[0]),
             Op::ContextMethod { name, .. } => self.context_method(v[0], name),
             Op::DeleteGlobal(_) | Op::DeleteAttr { .. } | Op::Python { .. } => Err(Stop::Unsupported),
-            Op::DeleteCell(_) | Op::Next(_) | Op::YieldFrom(_) | Op::Unsupported(_) => {
+            Op::DeleteCell(_) | Op::Next(_) | Op::Unsupported(_) => {
                 self.exit_because(self.describe_instruction())
             }
         }

@@ -15,11 +15,11 @@ use crate::inference::Entry;
 const SPENT: i64 = 1 << 60;
 
 /// One way that asking for the next item can turn out.
-struct Advance {
-    path: Path,
+pub struct Advance {
+    pub path: Path,
     /// Nothing, at the end.
-    item: Option<Value>,
-    iterator: Value,
+    pub item: Option<Value>,
+    pub iterator: Value,
 }
 
 impl Builder<'_, '_> {
@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
             else {
                 continue;
             };
-            let is_moved = matches!(op, Op::Copy(_) | Op::Iter(_) | Op::Call { .. })
+            let is_moved = matches!(op, Op::Copy(_) | Op::Iter(_) | Op::YieldFrom(_) | Op::Call { .. })
                 && operands.iter().filter(|other| *other == register).count() == 1
                 && !self.flow.live_at(self.next_point()).contains(register);
             if !is_moved {
@@ -199,7 +199,7 @@ impl Builder<'_, '_> {
         .collect()
     }
 
-    fn advance(&mut self, iterator: Value) -> Vec<Advance> {
+    pub(super) fn advance(&mut self, iterator: Value) -> Vec<Advance> {
         let mut advances = Vec::new();
         for (path, iterator) in self.split(iterator, |_, atom| atom.clone()) {
             self.follow(path);

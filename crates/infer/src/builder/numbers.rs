@@ -227,6 +227,9 @@ impl<'i, 'w> Builder<'i, 'w> {
             _ => left.max(right),
         };
         let width = match (op, width, right) {
+            (Mul | LShift | Add | Sub, Bits128, _) if needed == Bits128 && !self.is_reduced_soon() => {
+                Unbounded
+            }
             (Div | Pow, Bits128, _) | (LShift | RShift, _, Bits128) => Unbounded,
             _ => width,
         };
@@ -246,6 +249,23 @@ impl<'i, 'w> Builder<'i, 'w> {
             _ => return result,
         };
         self.resize(result, narrower, Cause::Overflow(narrower))
+    }
+
+    /// Whether the current result is on its way to a mask, a remainder or the like. One that has outgrown
+    /// 64 bits and is not will most likely outgrow 128 too.
+    fn is_reduced_soon(&self) -> bool {
+        use BinaryOp::{And, Div, FloorDiv, Mod, RShift};
+        let rest = &self.flow.block(self.point.block).instrs[self.point.index as usize..];
+        let mut holders: Vec<_> = rest.first().and_then(|instr| instr.dst).into_iter().collect();
+        for instr in rest.iter().skip(1).filter(|instr| instr.dst.is_some()) {
+            match &instr.op {
+                op if !op.operands().iter().any(|operand| holders.contains(operand)) => {}
+                frazil_flow::Op::Binary { op: And | Mod | RShift | FloorDiv | Div, .. }
+                | frazil_flow::Op::Compare(..) => return true,
+                _ => holders.extend(instr.dst),
+            }
+        }
+        false
     }
 
     pub(super) fn power_modulo(&mut self, operands: [Value; 3]) -> Value {

@@ -2,6 +2,7 @@
 
 use frazil_abi::{CodeId, Field, Form, LayoutKind, ReprId, Slot, StructKind};
 use frazil_flow::Name;
+use frazil_flow::{Instr, Op};
 use frazil_sources::{GeneratorStart, GeneratorState};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -47,7 +48,14 @@ impl Session {
                 let start = self.writing.running.get(&native).copied().unwrap_or(
                     match self.tables.active_form(state.repr, native.slot(state)) {
                         Form::Struct(StructKind::Suspended { at, .. }, _) => {
-                            at.map_or(GeneratorStart::Unstarted, GeneratorStart::AtYield)
+                            let function = &self.bindings.running(code).0.function;
+                            at.map_or(GeneratorStart::Unstarted, |point| match function.instr(point) {
+                                // Delegating again to the same iterator carries on where it was.
+                                Some(Instr { op: Op::YieldFrom(_), .. }) => {
+                                    GeneratorStart::Running { point, pending: false }
+                                }
+                                _ => GeneratorStart::AtYield(point),
+                            })
                         }
                         _ => GeneratorStart::Finished,
                     },
