@@ -28,6 +28,7 @@ macro_rules! index_type {
                 Self(u32::try_from(index).expect("tables have fewer than 2^32 rows"))
             }
 
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }

@@ -118,7 +118,7 @@ FZ_COLD void fz_destroy_postponed(void) {
 }
 
 #define FZ_DESTROY(h, holds_objects, ...)                                                    \
-    static void destroy_##h(fz_head *object, int depth) {                                    \
+    static inline void destroy_##h(fz_head *object, int depth) {                                    \
         if (holds_objects && FZ_UNLIKELY(depth > FZ_DEEPEST_FREE)) return fz_postpone(object); \
         depth++;                                                                             \
         __VA_ARGS__                                                                          \

@@ -124,7 +124,7 @@ impl Unit<'_> {
             };
             let holds_objects =
                 description.fields.iter().any(|field| field.ty.holds(&|atom| atom.heap().is_some()));
-            emit!(self.prototypes, "static void destroy_h{id}(fz_head *, int);");
+            emit!(self.prototypes, "static inline void destroy_h{id}(fz_head *, int);");
             emit!(self.helpers, "FZ_DESTROY(h{id}, {holds_objects}, {free})");
             destroy_cases += &format!("case {id}: return destroy_h{id}(object, depth); ");
             layouts.push(Layout { size, kind, written: self.is_written(heap, None) });

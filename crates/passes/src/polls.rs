@@ -1,6 +1,6 @@
 //! Drops checks of the recursion limit and of interrupts that other checks make needless.
 
-use frazil_ir::{BlockId, CallGraph, Dominators, Function, FunctionId, Op, Program};
+use frazil_ir::{BlockId, CallGraph, Dominators, Function, FunctionId, Inst, Op, Program};
 
 /// Outside a recursion the depth has a bound, for which the runtime leaves room on entry.
 pub fn keep_depth_checks_in_recursions(program: &mut Program) {
@@ -18,22 +18,37 @@ pub fn keep_depth_checks_in_recursions(program: &mut Program) {
 /// An innermost `for` loop ends by itself, so the loop around it can poll for both. A poll may write to
 /// any memory as far as the C compiler knows, which would keep it from hoisting loads.
 pub fn drop_inner_polls(program: &mut Program) {
+    let is_poll = |inst: &Inst| matches!(inst.op, Op::Poll { .. });
     for function in &mut program.functions {
-        let loops = natural_loops(function);
+        let (loops, predecessors) = (natural_loops(function), function.predecessors());
         for (header, body) in &loops {
-            let is_innermost = !loops.iter().any(|(other, _)| other != header && body[other.index()]);
-            let polls_outside = |outer: &[bool]| {
-                let mut blocks =
-                    function.blocks.iter().enumerate().filter(|(index, _)| outer[*index] && !body[*index]);
-                blocks.any(|(_, block)| block.insts.iter().any(|inst| matches!(inst.op, Op::Poll { .. })))
-            };
-            if is_innermost && loops.iter().any(|(_, outer)| outer[header.index()] && polls_outside(outer)) {
-                for (block, _) in function.blocks.iter_mut().zip(body).filter(|(_, is_inside)| **is_inside) {
+            if loops.iter().any(|(other, _)| other != header && body[other.index()]) {
+                continue;
+            }
+            // A generator is resumed inside its loops, so the loop around this one need not be natural.
+            let ahead = reachable(function, *header, |block| function.block(block).end.successors());
+            let behind = reachable(function, *header, |block| predecessors[block.index()].clone());
+            let is_innermost = |block: usize| loops.iter().any(|(_, inner)| inner[block] && loops.iter().filter(|(other, _)| inner[other.index()]).count() == 1);
+            let mut around = function.blocks.iter().enumerate().filter(|(index, _)| ahead[*index] && behind[*index] && !is_innermost(*index));
+            let is_enclosed = around.any(|(_, block)| block.insts.iter().any(is_poll));
+            let header_polls = function.block(*header).insts.iter().any(is_poll);
+            for (index, block) in function.blocks.iter_mut().enumerate().filter(|(index, _)| body[*index]) {
+                if is_enclosed || (header_polls && index != header.index()) {
                     block.insts.retain(|inst| inst.op != Op::Poll { bounded: true });
                 }
             }
         }
     }
+}
+
+fn reachable(function: &Function, start: BlockId, neighbours: impl Fn(BlockId) -> Vec<BlockId>) -> Vec<bool> {
+    let (mut seen, mut pending) = (vec![false; function.blocks.len()], vec![start]);
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut seen[block.index()], true) {
+            pending.extend(neighbours(block));
+        }
+    }
+    seen
 }
 
 /// Each loop's header, and whether each block is in it.

@@ -14,6 +14,7 @@ pub fn run(program: &mut Program) {
 pub fn simplify(function: &mut Function) {
     loop {
         drop_unreachable(function);
+        share_constants(function);
         let changed = split_struct_params(function) | fold(function);
         drop_unreachable(function);
         if !(drop_redundant_params(function) | changed) {
@@ -56,6 +57,34 @@ fn drop_unreachable(function: &mut Function) {
         }
     }
     function.blocks = blocks;
+}
+
+/// Moves constants to the entry, one of each, so that paths which bring equal ones need no parameter.
+fn share_constants(function: &mut Function) {
+    let mut shared: FxHashMap<(Option<Const>, Vec<Value>, Type), Value> = FxHashMap::default();
+    let (mut replacements, mut units, mut hoisted) = (FxHashMap::default(), Vec::new(), Vec::new());
+    for block in &mut function.blocks {
+        block.insts.retain_mut(|inst| {
+            let Some(dst) = inst.dst else { return true };
+            let literal = match &inst.op {
+                Op::Const(literal) => Some(literal.clone()),
+                Op::Unit => None,
+                Op::Widen if units.contains(&resolve(&replacements, inst.args[0])) => None,
+                _ => return true,
+            };
+            inst.args.iter_mut().for_each(|arg| *arg = resolve(&replacements, *arg));
+            let first = *shared.entry((literal, inst.args.clone(), function.values[dst.index()].clone())).or_insert(dst);
+            if first == dst {
+                units.extend((inst.op == Op::Unit).then_some(dst));
+                hoisted.push(inst.clone());
+            } else {
+                replacements.insert(dst, first);
+            }
+            false
+        });
+    }
+    function.blocks[0].insts.splice(0..0, hoisted);
+    substitute(function, &replacements);
 }
 
 /// A loop that carries `(list, index)` then carries only the index.

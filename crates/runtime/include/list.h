@@ -51,6 +51,7 @@ FZ_OUTLINE bool fz_list_grow(fz_list *list, long long needed, size_t stride) {
     /* Large blocks are remapped rather than copied, and their untouched pages cost nothing. */
     long long capacity = list->capacity + (list->capacity < 1024 ? list->capacity : list->capacity / 2);
     if (capacity < needed) capacity = needed;
+    if (capacity < 8 && stride <= 8) capacity = 8;
     if (capacity < 4) capacity = 4;
     void *data = fz_block_resize(list->data, list->capacity * stride, capacity * stride, list->length * stride);
     if (!data) return false;
@@ -70,11 +71,22 @@ FZ_INLINE bool fz_list_reserve_one(fz_list *list, size_t stride) {
     return FZ_LIKELY(list->length < list->capacity) || fz_list_grow(list, list->length + 1, stride);
 }
 
+/* A call of memmove costs more than moving a few words. */
+FZ_INLINE void fz_move_items(char *to, const char *from, long long count, size_t stride) {
+    if (count > 12 || stride != 8) {
+        __builtin_memmove(to, from, count * stride);
+    } else if (to < from) {
+        for (long long i = 0; i < count; i++) __builtin_memcpy(to + 8 * i, from + 8 * i, 8);
+    } else {
+        while (count--) __builtin_memcpy(to + 8 * count, from + 8 * count, 8);
+    }
+}
+
 /* Inserts `count` uninitialised items before `index`, which is in 0..=length. */
 FZ_INLINE bool fz_list_open_gap(fz_list *list, long long index, long long count, size_t stride) {
     if (!fz_list_reserve(list, list->length + count, stride)) return false;
     char *gap = (char *)list->data + index * stride;
-    if (index < list->length) __builtin_memmove(gap + count * stride, gap, (list->length - index) * stride);
+    fz_move_items(gap + count * stride, gap, list->length - index, stride);
     list->length += count;
     return true;
 }
@@ -92,7 +104,7 @@ FZ_INLINE void fz_list_close_gap(fz_list *list, long long index, long long count
         list->capacity -= count;
         list->head.flags |= FZ_SHIFTED;
     } else {
-        __builtin_memmove(gap, gap + count * stride, after * stride);
+        fz_move_items(gap, gap + count * stride, after, stride);
     }
 }
 

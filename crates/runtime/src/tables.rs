@@ -17,7 +17,7 @@ use crate::cpython::{self, Object, Owned, py};
 /// Which references a value can hold directly.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Holds {
-    native: bool,
+    pub(crate) native: bool,
     python: bool,
 }
 

@@ -24,6 +24,8 @@ const FLAGS: &[&str] = &[
     "-fno-math-errno",
     "-fvisibility=hidden",
     "-fno-plt",
+    // Python's short lists are copied sooner by a loop than by a call of `memcpy`.
+    "-fno-builtin",
     "-fno-stack-protector",
     "-fno-asynchronous-unwind-tables",
     "-Wl,-Bsymbolic",

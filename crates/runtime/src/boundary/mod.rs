@@ -33,7 +33,7 @@ use rustc_hash::FxHashSet;
 use self::read::Origin;
 use crate::callbacks::with_callbacks_to;
 use crate::cpython::{self, Object, Owned, py};
-use crate::memory::{self, Address, FieldOrders, Heap, Reference};
+use crate::memory::{self, Address, FieldOrders, Heap, Reference, Suspects};
 use crate::outcome::Fit;
 use crate::region::{BoundSources, Exports};
 use crate::tables::Tables;
@@ -236,11 +236,13 @@ impl Session {
 
     fn collect_cycles(&mut self) {
         let tables = self.tables;
-        let garbage = self.heap.find_garbage(tables);
-        // The extra count keeps each of them in place until all have let go of each other.
-        garbage.iter().for_each(|object| object.head().retain());
+        let suspects = Suspects::of(tables);
+        let garbage = self.heap.find_garbage(&suspects);
         for &object in &garbage {
-            tables.each_reference_in(object, &mut |reference| self.release_reference(reference));
+            tables.each_reference_in(object, &mut |reference| match reference {
+                Reference::Native(child) if suspects.include(child) => {}
+                other => self.release_reference(other),
+            });
         }
         for object in garbage {
             self.heap.delete_object(object, tables.layout(object.layout()));

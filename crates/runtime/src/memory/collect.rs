@@ -3,53 +3,95 @@
 //! Take away the counts that objects give each other, and whatever still has a count is held from outside:
 //! by the C stack, a place or a link. What those objects cannot reach is garbage.
 
-use frazil_abi::LayoutId;
+use frazil_abi::{Form, Layout, LayoutId, LayoutKind};
 
-use super::containers::{blocks, object_size};
-use super::heap::COLLECTION_FLOOR;
 use super::{Address, Heap, Reference};
 use crate::tables::Tables;
 
 const REACHED: u16 = 2;
+/// A collection has paid if it frees an object for each this many bytes of heap.
+const BYTES_WORTH_A_SWEEP: usize = 1024;
+
+/// How to find the references from one layout's objects to objects that could be in a cycle.
+enum Children {
+    /// It cannot be in a cycle itself.
+    Innocent,
+    /// Plain pointers at these offsets, each there if the presence word has its bit.
+    Fields(Vec<(usize, u64)>),
+    /// A list of plain pointers.
+    Items,
+    Other,
+}
+
+pub(crate) struct Suspects<'t> {
+    tables: &'t Tables,
+    children: Vec<Children>,
+}
+
+impl<'t> Suspects<'t> {
+    pub(crate) fn of(tables: &'t Tables) -> Self {
+        let is_pointer = |repr| matches!(tables.form(repr), Form::Pointer { .. });
+        let describe = |(layout, is_suspect): (&Layout, bool)| match &layout.kind {
+            _ if !is_suspect => Children::Innocent,
+            LayoutKind::List { item, .. } if is_pointer(*item) => Children::Items,
+            LayoutKind::Instance { fields, .. } if fields.iter().all(|field| is_pointer(field.slot.repr) || !tables.holds(field.slot.repr).native) => {
+                let pointers = fields.iter().enumerate().filter(|(_, field)| is_pointer(field.slot.repr));
+                Children::Fields(pointers.map(|(bit, field)| (field.slot.offset as usize, 1 << bit)).collect())
+            }
+            _ => Children::Other,
+        };
+        Self { tables, children: tables.manifest.layouts.iter().zip(tables.layouts_in_cycles()).map(describe).collect() }
+    }
+
+    pub(crate) fn include(&self, object: Address) -> bool {
+        !matches!(self.children[object.layout().index()], Children::Innocent)
+    }
+
+    fn each_child(&self, object: Address, mut visit: impl FnMut(Address)) {
+        let mut offer = |child: Address| {
+            if !child.is_null() && self.include(child) {
+                visit(child);
+            }
+        };
+        match &self.children[object.layout().index()] {
+            Children::Innocent => {}
+            Children::Fields(fields) => {
+                let present = object.presence().get();
+                fields.iter().filter(|(_, bit)| present & bit != 0).for_each(|(offset, _)| offer(object.plus(*offset).get()));
+            }
+            Children::Items => (0..object.list().length.get()).for_each(|index| offer(object.list().item(index, 8).get())),
+            Children::Other => self.tables.each_reference_in(object, &mut |reference| {
+                if let Reference::Native(child) = reference {
+                    offer(child);
+                }
+            }),
+        }
+    }
+}
 
 impl Heap {
-    /// Returns the garbage with its counts intact, and decides when the next collection is due.
-    pub(crate) fn find_garbage(&mut self, tables: &Tables) -> Vec<Address> {
-        let suspects = tables.layouts_in_cycles();
-        if !suspects.contains(&true) {
+    /// Returns the garbage, whose references to suspects no longer count, and decides when the next
+    /// collection is due.
+    pub(crate) fn find_garbage(&mut self, suspects: &Suspects) -> Vec<Address> {
+        if suspects.children.iter().all(|children| matches!(children, Children::Innocent)) {
             self.collect_at = usize::MAX;
             return Vec::new();
         }
-        let is_suspect = |object: &Address| suspects[object.layout().index()];
-        let each_child = |object: Address, visit: &mut dyn FnMut(Address)| {
-            tables.each_reference_in(object, &mut |reference| match reference {
-                Reference::Native(child) if is_suspect(&child) => visit(child),
-                _ => {}
-            });
-        };
         let is_reached = |object: Address| object.head().flags.get() & REACHED != 0;
         let flip = |object: Address| object.head().flags.set(object.head().flags.get() ^ REACHED);
-        let size_of = |object: Address| {
-            let layout = tables.layout(object.layout());
-            object_size(layout) + blocks(object, &layout.kind).iter().map(|&(_, size)| size).sum::<usize>()
-        };
-
-        let mut used = 0;
-        for object in self.objects() {
-            used += size_of(object);
-            if is_suspect(&object) {
-                each_child(object, &mut |child| _ = child.head().decrement());
-            }
+        let mut candidates: Vec<Address> = self.objects().filter(|object| suspects.include(*object)).collect();
+        for &object in &candidates {
+            suspects.each_child(object, |child| _ = child.head().decrement());
         }
         let mut pending = Vec::new();
-        for root in self.objects().filter(is_suspect) {
+        for &root in &candidates {
             if root.head().count.get() == 0 || is_reached(root) {
                 continue;
             }
             flip(root);
             pending.push(root);
             while let Some(object) = pending.pop() {
-                each_child(object, &mut |child| {
+                suspects.each_child(object, |child| {
                     child.head().retain();
                     if !is_reached(child) {
                         flip(child);
@@ -58,19 +100,19 @@ impl Heap {
                 });
             }
         }
-        let mut garbage = Vec::new();
-        for object in self.objects().filter(is_suspect) {
-            if is_reached(object) {
+        let all = candidates.len();
+        candidates.retain(|&object| {
+            let is_garbage = !is_reached(object);
+            if !is_garbage {
                 flip(object);
-            } else {
-                each_child(object, &mut |child| child.head().retain());
-                garbage.push(object);
             }
-        }
-        // Cells that are freed now are used again before the heap grows, so they put off the next collection.
-        let freed: usize = garbage.iter().map(|&object| size_of(object)).sum();
-        self.collect_at = COLLECTION_FLOOR.max(2 * (self.size().max(used) - freed));
-        garbage
+            is_garbage
+        });
+        // Cells that are freed now are used again before the heap grows. So it need only grow, and put off
+        // the next collection, when this one has found little.
+        let found_little = 2 * candidates.len() < all || candidates.len() * BYTES_WORTH_A_SWEEP < self.size();
+        self.collect_at = if found_little { 2 * self.size() } else { self.size() };
+        candidates
     }
 }
 

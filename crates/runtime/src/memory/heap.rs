@@ -14,7 +14,7 @@ const ARENA_SIZE: usize = 1 << 20;
 const SMALLEST_SLAB: usize = 256;
 const LARGEST_SLAB: usize = 32 << 10;
 /// No collection is due while the heap is smaller than this.
-pub(super) const COLLECTION_FLOOR: usize = 4 << 20;
+const COLLECTION_FLOOR: usize = 512 << 10;
 
 /// Arenas that runs have finished with, kept so that a short run makes no system call.
 static SPARE_ARENAS: Mutex<Vec<Address>> = Mutex::new(Vec::new());

@@ -8,6 +8,7 @@ mod order;
 mod walk;
 
 pub(crate) use containers::{REMOVED, VACANT};
+pub(crate) use collect::Suspects;
 pub(crate) use context::Context;
 pub(crate) use heap::Heap;
 pub(crate) use order::FieldOrders;
