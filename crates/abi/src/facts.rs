@@ -20,6 +20,8 @@ pub struct Facts {
     pub widths: BTreeMap<Site, Width>,
     /// Operations that native code must leave to CPython by exiting before them.
     pub exits: BTreeSet<Site>,
+    /// Operations whose operands must not be guessed at.
+    pub wrong_guesses: BTreeSet<Site>,
     /// Integers keep their own form beside floats, because one was too large for a double.
     pub large_ints_among_floats: bool,
     /// The scalar types that did not fit on earlier entries, by the name of the variable or attribute

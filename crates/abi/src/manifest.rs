@@ -57,6 +57,8 @@ pub enum Cause {
     Overflow(crate::Width),
     /// An integer too large for a double met a float in one variable.
     LargeIntAmongFloats,
+    /// A guess about an object that stays in CPython, such as that it is a plain file, was wrong.
+    WrongGuess,
     /// The operation has not been seen to run, so the type of its result is unknown.
     Unseen,
     /// A call out raised, returned another type, or changed something that the region assumes.

@@ -81,6 +81,16 @@ FZ_OUTLINE fz_object *fz_str_join(fz_object *separator, const fz_list *pieces) {
     return fz_builder_finish(&builder);
 }
 
+FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }
+
+/* A write that fails has written nothing, so CPython can make it again and raise. */
+FZ_OUTLINE bool fz_file_write(fz_object *file, fz_object *name, fz_object *data) {
+    fz_object *PyObject_VectorcallMethod(fz_object *, fz_object *const *, size_t, fz_object *);
+    fz_object *count = fz_checked(PyObject_VectorcallMethod(name, (fz_object *[]){file, data}, 2, NULL));
+    if (count) fz_decref(count);
+    return count;
+}
+
 /* Buffers, by type code. */
 
 #define FZ_ARRAY(code, T)                                                                    \

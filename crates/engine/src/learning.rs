@@ -25,12 +25,12 @@ const LONG_RESUME: Duration = Duration::from_millis(2);
 const LONGEST_BACK_OFF: u32 = 14;
 
 /// Native code is so much quicker than CPython that a region pays until its overhead is this many times its own time.
-const BREAK_EVEN: u32 = 8;
+const BREAK_EVEN: u32 = 6;
 const LEAST_EVIDENCE: Duration = Duration::from_millis(5);
 const LEAST_ENTRIES: u32 = 3;
 /// An overhead this large needs no second look.
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
-const CALLOUT_COST_NANOS: u64 = 60;
+const CALLOUT_COST_NANOS: u64 = 120;
 /// What the clock shows for a run that does nothing, and what the hook costs outside the timed part.
 const TIMER_NOISE: Duration = Duration::from_nanos(40);
 const HOOK_COST: Duration = Duration::from_nanos(150);
@@ -183,6 +183,7 @@ fn add_facts(site: &Site, guard: &Guard, after_callout: Option<CalloutExit>, cou
             let needed = facts.widths.entry(guard.site).or_insert(wider);
             *needed = wider.max(*needed);
         }
+        (Cause::WrongGuess, None) => _ = facts.borrow_mut().wrong_guesses.insert(guard.site),
         (Cause::LargeIntAmongFloats, None) => facts.borrow_mut().large_ints_among_floats = true,
         _ => return false,
     }
@@ -202,6 +203,7 @@ fn describe(cause: &Cause, after_callout: Option<&CalloutExit>) -> String {
         (Cause::Overflow(Width::Bits64), None) => "an integer outgrew 64 bits",
         (Cause::Overflow(_), None) => "an integer outgrew 128 bits",
         (Cause::LargeIntAmongFloats, None) => "an integer beyond 2**53 met a float",
+        (Cause::WrongGuess, None) => "an object was not the plain file that it was taken for",
         (Cause::Unseen, None) => "it had not been seen to run",
         (Cause::Callout, None) => "a call to CPython",
         (Cause::Interrupt, None) => "a signal or another thread was waiting",

@@ -26,6 +26,9 @@ pub const TYPES: &[&str] = &[
 /// Attributes of built-in types that take no receiver.
 pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "maketrans"];
 
+/// Functions of the standard library, by module and qualified name, that only prepare a call of C code.
+pub const CALLED_OUT: &[(&str, &str)] = &[("random", "Random.seed")];
+
 /// The functions of `math` that are one primitive on floats, with their number of arguments.
 static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[
     ("sqrt", 1, &p::SQRT),

@@ -211,6 +211,10 @@ primitives! {
     BYTES_ITEM: Int, code("fz_bytes_item($0, $1)");
     BYTES_EQUAL: Bool, code("fz_bytes_equal($0, $1)");
 
+    // Files.
+    REQUIRE_PLAIN_FILE: Nothing, fails("!fz_is_plain_file($0)");
+    FILE_WRITE: Nothing, fails("!fz_is_plain_file($0) || !fz_file_write($0, $1, $2)"), effect(Changes);
+
     // `array.array` and `bytearray`.
     BUFFER_LENGTH: Int, code("fz_length_$h($0)");
     BUFFER_GET_FLOAT: Float, code("fz_items_$h($0)[$1].value");

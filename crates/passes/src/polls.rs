@@ -28,8 +28,16 @@ pub fn drop_inner_polls(program: &mut Program) {
             // A generator is resumed inside its loops, so the loop around this one need not be natural.
             let ahead = reachable(function, *header, |block| function.block(block).end.successors());
             let behind = reachable(function, *header, |block| predecessors[block.index()].clone());
-            let is_innermost = |block: usize| loops.iter().any(|(_, inner)| inner[block] && loops.iter().filter(|(other, _)| inner[other.index()]).count() == 1);
-            let mut around = function.blocks.iter().enumerate().filter(|(index, _)| ahead[*index] && behind[*index] && !is_innermost(*index));
+            let is_innermost = |block: usize| {
+                loops.iter().any(|(_, inner)| {
+                    inner[block] && loops.iter().filter(|(other, _)| inner[other.index()]).count() == 1
+                })
+            };
+            let mut around = function
+                .blocks
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| ahead[*index] && behind[*index] && !is_innermost(*index));
             let is_enclosed = around.any(|(_, block)| block.insts.iter().any(is_poll));
             let header_polls = function.block(*header).insts.iter().any(is_poll);
             for (index, block) in function.blocks.iter_mut().enumerate().filter(|(index, _)| body[*index]) {

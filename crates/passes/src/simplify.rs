@@ -73,7 +73,9 @@ fn share_constants(function: &mut Function) {
                 _ => return true,
             };
             inst.args.iter_mut().for_each(|arg| *arg = resolve(&replacements, *arg));
-            let first = *shared.entry((literal, inst.args.clone(), function.values[dst.index()].clone())).or_insert(dst);
+            let first = *shared
+                .entry((literal, inst.args.clone(), function.values[dst.index()].clone()))
+                .or_insert(dst);
             if first == dst {
                 units.extend((inst.op == Op::Unit).then_some(dst));
                 hoisted.push(inst.clone());

@@ -76,6 +76,8 @@ typedef struct fz_context {
     double square_margin;
     /* The 256 strings of one Latin-1 character. */
     fz_object *const *characters;
+    /* The file that `note_plain_file` last accepted, while that still holds. */
+    fz_object *plain_file;
 
     /* Call it when fz_interrupted(). True means that the region must exit. It may collect cycles, so
      * every live object must be fully initialised, and every borrowed pointer backed by a counted one. */
@@ -97,6 +99,8 @@ typedef struct fz_context {
     void (*bury)(fz_object *object);
     /* Whether freeing it is known to run no Python code. */
     bool (*dies_quietly)(fz_object *object);
+    /* Whether it is a file that can be written with no Python code running. */
+    bool (*note_plain_file)(fz_object *object);
     /* Clears CPython's error. One that a signal handler raised is raised again after the exit. */
     void (*clear_error)(void);
 

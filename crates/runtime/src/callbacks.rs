@@ -77,6 +77,7 @@ pub(crate) struct Callbacks {
     resize_large: extern "C" fn(Address, usize, usize) -> Address,
     bury: extern "C" fn(Object),
     dies_quietly: extern "C" fn(Object) -> bool,
+    note_plain_file: extern "C" fn(Object) -> bool,
     clear_error: extern "C" fn(),
 }
 
@@ -91,6 +92,7 @@ pub(crate) const CALLBACKS: Callbacks = Callbacks {
     resize_large,
     bury,
     dies_quietly,
+    note_plain_file,
     clear_error,
 };
 
@@ -140,6 +142,10 @@ extern "C" fn bury(object: Object) {
 
 extern "C" fn dies_quietly(object: Object) -> bool {
     crate::boundary::dies_quietly(object)
+}
+
+extern "C" fn note_plain_file(object: Object) -> bool {
+    session().note_plain_file(object)
 }
 
 extern "C" fn clear_error() {

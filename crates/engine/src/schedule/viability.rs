@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use frazil_abi::RemarkKind;
 use frazil_flow::{BlockId, FunctionKind, Point};
 
 use super::sample::{Position, Sample};
@@ -36,7 +37,7 @@ fn native_part(sample: &Sample, start: usize, findings: &Findings) -> f64 {
         // With no remark on the call, the compiler has its own form of this library function.
         Some(callee) => f64::from(!callee.code.is_users && remarks.peek().is_none()),
         None if remarks.peek().is_none() => 1.0,
-        None if sample.in_long_call || remarks.any(Remark::exits) => 0.0,
+        None if sample.in_long_call || remarks.any(|remark| remark.kind != RemarkKind::CheapCallout) => 0.0,
         // CPython acts on signals after calls, so the time may have gone on the lines before this one.
         None => 0.5,
     }

@@ -101,6 +101,7 @@ impl Builder<'_, '_> {
             return self.get_instance_attribute(object, class, name);
         }
         match atom {
+            Atom::Object => self.file_method(object, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             Atom::Struct(StructKind::Range | StructKind::Slice, _) if DATA_ATTRIBUTES.contains(&&**name) => {

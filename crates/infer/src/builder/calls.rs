@@ -8,6 +8,7 @@ use super::binding::Arguments;
 use super::classes::Definition;
 use super::{Builder, Step, Stop};
 use crate::inference::Entry;
+use crate::registry::CALLED_OUT;
 
 /// The most templates that one call may be split into by the types of its arguments.
 const LARGEST_PRODUCT: usize = 6;
@@ -88,6 +89,7 @@ impl Builder<'_, '_> {
                 Ok(Definition::Place(place)) => b.load_place(place)?,
                 Ok(Definition::Builtin(method)) => b.unit(Atom::Symbol(method)),
                 Ok(_) => return Err(Stop::Unsupported),
+                Err(Atom::Object) => return b.call_file_method(name, &args),
                 Err(atom) => return b.call_builtin_method(&atom, name, &args),
             };
             b.call(function, &args)
@@ -114,7 +116,8 @@ impl Builder<'_, '_> {
         let code = self.code_of(&self.atom(function)).ok_or(Stop::Unsupported)?;
         let callee = self.cx.world.function(code);
         let is_generator = callee.kind == FunctionKind::Generator;
-        if self.is_nested
+        if (self.is_nested && !is_generator)
+            || self.is_better_called_out(code)
             || callee.obstacle(None).is_some()
             || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee)))
         {
@@ -126,6 +129,11 @@ impl Builder<'_, '_> {
         }
         let may_split = constructing.is_none() && !self.cx.is_library(code);
         self.call_each_template(code, values, if may_split { LARGEST_PRODUCT } else { 1 }, constructing)
+    }
+
+    fn is_better_called_out(&self, code: CodeId) -> bool {
+        let code = &self.cx.world.codes()[code.index()];
+        matches!(self.cx.symbol(code.globals), Symbol::Namespace(module) if CALLED_OUT.contains(&(module, &code.qualname)))
     }
 
     /// The Cartesian product: one call for each combination of the arguments' families, within a budget.

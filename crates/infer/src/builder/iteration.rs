@@ -4,9 +4,10 @@
 //! is sound while one register holds it; before it can be shared it is boxed on the heap.
 
 use frazil_abi::{DictPart, StructKind};
-use frazil_flow::{BlockId, CompareOp, Op, Reg};
+use frazil_flow::{BlockId, CompareOp, FunctionKind, Op, Reg};
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
+use super::classes::Definition;
 use super::paths::{Outcomes, Path};
 use super::{Builder, Step, Stop};
 use crate::inference::Entry;
@@ -64,15 +65,39 @@ impl Builder<'_, '_> {
     /// Whether `iterate` gives a native iterator with no call.
     pub(super) fn is_simply_iterable(&mut self, value: Value) -> bool {
         self.ty(value).all(|atom| {
-            *atom != Atom::Object
-                && !self.overrides(atom, "__iter__")
-                && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+            if self.overrides(atom, "__iter__") {
+                return self.iterates_by_generator(atom);
+            }
+            *atom != Atom::Object && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+        })
+    }
+
+    /// Whether `__iter__` is a generator function, so that calling it runs no code yet.
+    fn iterates_by_generator(&mut self, atom: &Atom) -> bool {
+        let Some(Definition::Place(place)) =
+            self.user_class(atom).map(|class| self.look_up(class, "__iter__"))
+        else {
+            return false;
+        };
+        let function = self
+            .cx
+            .place_type(place)
+            .single()
+            .and_then(|atom| self.code_of(atom))
+            .map(|code| self.cx.world.function(code));
+        function.is_some_and(|function| {
+            function.kind == FunctionKind::Generator
+                && Self::is_simple_generator(&function)
+                && function.obstacle(None).is_none()
         })
     }
 
     pub(super) fn iterate(&mut self, iterable: Value) -> Step {
         self.dispatch(iterable, &mut |b, iterable| {
             let atom = b.atom(iterable);
+            if b.iterates_by_generator(&atom) {
+                return b.call_special_method("__iter__", &[iterable]);
+            }
             if let Some(method) = b.special_method(&atom, "__iter__")? {
                 return b.call_library("iterate_by_method", &[iterable, method]);
             }

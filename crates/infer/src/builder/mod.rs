@@ -13,6 +13,7 @@ mod comparisons;
 mod control;
 mod emit;
 mod exits;
+mod files;
 mod generators;
 mod instructions;
 mod iteration;

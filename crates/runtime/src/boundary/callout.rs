@@ -20,15 +20,18 @@ use crate::callbacks::set_in_native_code;
 use crate::cpython::{self, Object, Owned, py, sets};
 use crate::memory::{Address, Reference};
 use crate::tables::Tables;
+use crate::view::classes::{Nature, nature_of};
 use crate::{CalloutExit, Misfit};
 
-/// A short call is timed once in this many.
-const SAMPLING_PERIOD: u32 = 32;
-const SHORT_CALL: Duration = Duration::from_micros(3);
-/// A region is not judged until its syncs have taken this long.
+/// A region is not judged until its calls out have cost this much more than they would in CPython.
 const PATIENCE: Duration = Duration::from_millis(5);
-/// Roughly how many times longer CPython would take over what native code does between syncs.
-const NATIVE_GAIN: u32 = 10;
+/// Roughly how many times longer CPython would take over what native code does between calls out.
+const NATIVE_GAIN: u32 = 6;
+/// What a quick call costs beyond the operation itself, and how much of that looks like native time.
+const QUICK_CALL_COST: Duration = Duration::from_nanos(120);
+const TIMER_NOISE: Duration = Duration::from_nanos(25);
+/// A region that makes only quick calls is judged once in this many.
+const JUDGING_PERIOD: u64 = 4096;
 /// A quick call syncs anyway when this many objects are waiting to die.
 const FULLEST_GRAVEYARD: usize = 1024;
 
@@ -38,7 +41,6 @@ struct CallSite {
     stub: Option<Owned>,
     /// Whether the instruction touches nothing but its operands.
     is_self_contained: Option<bool>,
-    untimed_calls_left: u32,
 }
 
 pub(super) struct Calls {
@@ -84,14 +86,19 @@ impl Calls {
             graveyard.append(&mut self.operands);
             for site in &mut self.sites {
                 graveyard.extend(site.stub.take());
-                site.untimed_calls_left = 0;
             }
         }
     }
 
+    /// The part of `elapsed` that was not spent calling out.
+    pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
+        elapsed.saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
+    }
+
     fn is_paying(&self, now: Instant) -> bool {
-        let native = (now - self.began).saturating_sub(self.sync_time + self.call_time);
-        self.sync_time < PATIENCE || self.sync_time < native * NATIVE_GAIN + self.call_time / 4
+        let overhead = self.sync_time + QUICK_CALL_COST.mul_f64(self.count as f64);
+        overhead < PATIENCE
+            || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
     }
 }
 
@@ -109,12 +116,30 @@ impl Session {
     /// False means that native code must exit.
     pub(crate) fn call_out(&mut self, index: usize, buffer: Address) -> bool {
         let callout = &self.tables.manifest.callouts[index];
+        let began = Instant::now();
         self.calls.count += 1;
+        // A sync knows how to give up, so one is made when the quick calls are not paying.
         let is_quick = self.is_undisturbed()
+            && (!self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.is_paying(began))
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer));
-        let ended =
-            if is_quick { self.call_quickly(index, buffer) } else { self.call_with_sync(index, buffer) };
+        let ended = if is_quick {
+            let ended = self.call_quickly(index, buffer);
+            self.calls.call_time += began.elapsed();
+            ended
+        } else {
+            self.call_with_sync(index, buffer, began)
+        };
         ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok()
+    }
+
+    /// Whether the object is a file that can be written with no Python code running. It is remembered until
+    /// some may have run, or some object may have died.
+    pub(crate) fn note_plain_file(&mut self, object: Object) -> bool {
+        let is_file = matches!(nature_of(object.class()).nature, Nature::TextFile | Nature::BufferedFile);
+        let is_plain =
+            is_file && self.is_undisturbed() && self.graveyard.is_empty() && harmless::dies_quietly(object);
+        self.exports.context.plain_file.set(if is_plain { object.address() } else { Address::NULL });
+        is_plain
     }
 
     /// Any Python frame, even a stub's, lets signal handlers and other threads run.
@@ -143,24 +168,11 @@ impl Session {
 
     fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
         let callout = &self.tables.manifest.callouts[index];
-        let site = &mut self.calls.sites[index];
-        let began = (site.untimed_calls_left == 0).then(Instant::now);
-        let is_first = site.stub.is_none();
-        site.untimed_calls_left = site.untimed_calls_left.saturating_sub(1);
-
         let result = self.copy_operands(callout, buffer).and_then(|()| self.call_stub(index));
         while let Some(operand) = self.calls.operands.pop() {
             self.discard(operand);
         }
-        let delivered =
-            result.map_err(raised).map_err(Box::new).and_then(|result| self.deliver(callout, result, buffer));
-
-        if let Some(time) = began.map(|began| began.elapsed()) {
-            let stands_for = if time < SHORT_CALL && !is_first { SAMPLING_PERIOD } else { 1 };
-            self.calls.sites[index].untimed_calls_left = stands_for - 1;
-            self.calls.call_time += time * stands_for;
-        }
-        delivered
+        result.map_err(raised).map_err(Box::new).and_then(|result| self.deliver(callout, result, buffer))
     }
 
     fn write_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
@@ -227,7 +239,7 @@ impl Session {
         )))
     }
 
-    fn call_with_sync(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
+    fn call_with_sync(&mut self, index: usize, buffer: Address, began: Instant) -> Result<(), Box<Stop>> {
         let callout = &self.tables.manifest.callouts[index];
         if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
             let operands = self.keep(&callout.operands, buffer);
@@ -237,7 +249,7 @@ impl Session {
                 CalloutExit::ChangedAssumption(*why),
             )));
         }
-        let began = Instant::now();
+        self.exports.context.plain_file.set(Address::NULL);
         self.sync_out(callout, buffer).map_err(raised)?;
         self.saved.are_originals_ahead = true;
 

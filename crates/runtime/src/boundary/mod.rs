@@ -117,6 +117,7 @@ impl Session {
         self.copy_in(root, globals, inputs).map_err(|misfit| *misfit)?;
         self.heap.restart_growth();
         self.exports.context.breaker.set(word);
+        self.exports.context.plain_file.set(Address::NULL);
 
         let (enter, inputs) = (self.exports.enter, self.inputs_address());
         let entered = Instant::now();
@@ -134,7 +135,7 @@ impl Session {
         let leaving = if is_trivial { Duration::ZERO } else { left.elapsed() };
         Ok(Run {
             outcome,
-            native: inside - callouts,
+            native: self.calls.native_time(left - entered),
             boundary: entered - began + self.calls.sync_time + leaving,
             callouts,
             callout_count: self.calls.count,
@@ -266,6 +267,11 @@ impl Session {
 
     /// Drops a reference now if that runs no code, and otherwise once the heap has been written back.
     pub(crate) fn discard(&mut self, object: Owned) {
+        if Object::of(&object).references() == 1
+            && Object::of(&object).address() == self.exports.context.plain_file.get()
+        {
+            self.exports.context.plain_file.set(Address::NULL);
+        }
         bury(&mut self.graveyard, object);
     }
 

@@ -34,13 +34,22 @@ impl<'t> Suspects<'t> {
         let describe = |(layout, is_suspect): (&Layout, bool)| match &layout.kind {
             _ if !is_suspect => Children::Innocent,
             LayoutKind::List { item, .. } if is_pointer(*item) => Children::Items,
-            LayoutKind::Instance { fields, .. } if fields.iter().all(|field| is_pointer(field.slot.repr) || !tables.holds(field.slot.repr).native) => {
+            LayoutKind::Instance { fields, .. }
+                if fields
+                    .iter()
+                    .all(|field| is_pointer(field.slot.repr) || !tables.holds(field.slot.repr).native) =>
+            {
                 let pointers = fields.iter().enumerate().filter(|(_, field)| is_pointer(field.slot.repr));
-                Children::Fields(pointers.map(|(bit, field)| (field.slot.offset as usize, 1 << bit)).collect())
+                Children::Fields(
+                    pointers.map(|(bit, field)| (field.slot.offset as usize, 1 << bit)).collect(),
+                )
             }
             _ => Children::Other,
         };
-        Self { tables, children: tables.manifest.layouts.iter().zip(tables.layouts_in_cycles()).map(describe).collect() }
+        Self {
+            tables,
+            children: tables.manifest.layouts.iter().zip(tables.layouts_in_cycles()).map(describe).collect(),
+        }
     }
 
     pub(crate) fn include(&self, object: Address) -> bool {
@@ -57,9 +66,14 @@ impl<'t> Suspects<'t> {
             Children::Innocent => {}
             Children::Fields(fields) => {
                 let present = object.presence().get();
-                fields.iter().filter(|(_, bit)| present & bit != 0).for_each(|(offset, _)| offer(object.plus(*offset).get()));
+                fields
+                    .iter()
+                    .filter(|(_, bit)| present & bit != 0)
+                    .for_each(|(offset, _)| offer(object.plus(*offset).get()));
             }
-            Children::Items => (0..object.list().length.get()).for_each(|index| offer(object.list().item(index, 8).get())),
+            Children::Items => {
+                (0..object.list().length.get()).for_each(|index| offer(object.list().item(index, 8).get()))
+            }
             Children::Other => self.tables.each_reference_in(object, &mut |reference| {
                 if let Reference::Native(child) = reference {
                     offer(child);
@@ -79,7 +93,8 @@ impl Heap {
         }
         let is_reached = |object: Address| object.head().flags.get() & REACHED != 0;
         let flip = |object: Address| object.head().flags.set(object.head().flags.get() ^ REACHED);
-        let mut candidates: Vec<Address> = self.objects().filter(|object| suspects.include(*object)).collect();
+        let mut candidates: Vec<Address> =
+            self.objects().filter(|object| suspects.include(*object)).collect();
         for &object in &candidates {
             suspects.each_child(object, |child| _ = child.head().decrement());
         }

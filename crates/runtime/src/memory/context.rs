@@ -15,6 +15,7 @@ pub(crate) struct Context {
     pub(super) empty_index: u32,
     pub(crate) square_margin: Cell<f64>,
     pub(crate) characters: Cell<Address>,
+    pub(crate) plain_file: Cell<Address>,
     pub(crate) callbacks: Cell<Option<Callbacks>>,
     /// The tables whose constants are installed. Regions with the same C share one library.
     pub(crate) owner: Cell<Address>,

@@ -7,8 +7,8 @@ mod heap;
 mod order;
 mod walk;
 
-pub(crate) use containers::{REMOVED, VACANT};
 pub(crate) use collect::Suspects;
+pub(crate) use containers::{REMOVED, VACANT};
 pub(crate) use context::Context;
 pub(crate) use heap::Heap;
 pub(crate) use order::FieldOrders;

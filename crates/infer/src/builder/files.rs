@@ -1,0 +1,38 @@
+//! `file.write(text)`, which is common enough in loops to be worth a guess that the object is a plain file.
+
+use frazil_abi::{Cause, StructKind};
+use frazil_flow::{Const, Name, Op};
+use frazil_ir::{Atom, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::{Builder, Step, Stop};
+
+const WRITE: &str = "write";
+
+impl Builder<'_, '_> {
+    /// An attribute of an object that stays in CPython.
+    pub(super) fn file_method(&mut self, object: Value, name: &Name) -> Step {
+        let is_called = matches!(self.instr().map(|instr| &instr.op), Some(Op::GetAttr { called: true, .. }));
+        if &**name != WRITE || !is_called || self.cx.facts.wrong_guesses.contains(&self.current_site()) {
+            return Err(Stop::Unsupported);
+        }
+        self.prim_or(&p::REQUIRE_PLAIN_FILE, &[object], Cause::WrongGuess);
+        Ok(self.pack(StructKind::Method(name.clone()), &[object]))
+    }
+
+    pub(super) fn call_file_method(&mut self, name: &str, args: &Arguments) -> Step {
+        let is_result_used = self.instr().is_some_and(|instr| instr.dst.is_some());
+        match args.positional[..] {
+            [file, data]
+                if name == WRITE
+                    && args.keywords.is_empty()
+                    && !is_result_used
+                    && matches!(self.ty(data).single(), Some(Atom::Str | Atom::Bytes)) =>
+            {
+                let name = self.literal(Const::Str(WRITE.into()));
+                Ok(self.prim(&p::FILE_WRITE, &[file, name, data]))
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+}
