@@ -20,6 +20,8 @@ pub struct Facts {
     pub widths: BTreeMap<Site, Width>,
     /// Operations that native code must leave to CPython by exiting before them.
     pub exits: BTreeSet<Site>,
+    /// The simple results that operations have given, which unlike the world's examples outlive the process.
+    pub results: BTreeSet<(Site, SimpleResult)>,
     /// Operations whose operands must not be guessed at.
     pub wrong_guesses: BTreeSet<Site>,
     /// Integers keep their own form beside floats, because one was too large for a double.
@@ -37,4 +39,11 @@ pub enum Scalar {
     Int(Width),
     Float,
     Str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum SimpleResult {
+    Scalar(Scalar),
+    Bytes,
+    Object,
 }

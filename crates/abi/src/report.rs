@@ -1,15 +1,19 @@
 //! What the compiler decided, for the scheduler and for `frazil explain`.
 
+use std::collections::BTreeSet;
+
 use frazil_flow::{Name, Point};
 use serde::{Deserialize, Serialize};
 
-use crate::CodeId;
+use crate::{CodeId, SimpleResult, Site};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub functions: Vec<CompiledFunction>,
     pub attributes: Vec<Attribute>,
     pub remarks: Vec<Remark>,
+    /// What should be kept for later compiles.
+    pub results: BTreeSet<(Site, SimpleResult)>,
 }
 
 /// One specialization of a function.

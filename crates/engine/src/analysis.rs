@@ -16,7 +16,7 @@ use crate::program::{Root, Site, Verdict, Want};
 use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
 use crate::variant::{Description, Variant};
-use crate::{compiler, first_sight, jit, stats};
+use crate::{compiler, first_sight, jit, stats, witnesses};
 
 const MOST_VARIANTS: usize = 4;
 /// A site that has had this many laps or calls can spare two for recording, even if it need not.
@@ -41,6 +41,8 @@ struct Generated {
 enum Conclusion {
     Compile(Box<Generated>),
     RecordFirst,
+    /// Some functions that it calls are about to be recorded.
+    Wait,
     /// Native code would not reach the places where the time goes.
     NotViable,
     Refuse(Verdict),
@@ -93,6 +95,7 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
             site.heat.start_waiting();
             return site.set_want(Want::Recording(if site.gate.ticks() >= MANY_TICKS { 2 } else { 1 }));
         }
+        Conclusion::Wait => return site.heat.hold(),
         Conclusion::NotViable => site.heat.postpone(),
         Conclusion::Refuse(verdict) if site.has_native_code() && !site.unit.strict.get() => {
             log!("{site}: no new variant: {}", verdict.reason());
@@ -144,11 +147,14 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
             return Conclusion::Refuse(Verdict::Refused { reason: refusal.reason, at });
         }
     };
+    site.lessons.facts.borrow_mut().results.extend(report.results.iter().copied());
+    let is_waiting =
+        !site.eager.get() && witnesses::ask(activation.py, &report, &world) && !site.has_native_code();
     let findings = Findings::new(report, &world);
     for remark in &findings.remarks {
         log!("{site}: {:?} at {}: {}", remark.kind, remark.at, remark.reason);
     }
-    let early_conclusion = judge(site, root, &findings);
+    let early_conclusion = if is_waiting { Some(Conclusion::Wait) } else { judge(site, root, &findings) };
     if options().explain {
         site.history.borrow_mut().findings = Some(findings);
     }

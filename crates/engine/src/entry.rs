@@ -79,7 +79,9 @@ fn run(site: &'static Site, activation: &Activation) -> PyResult<Option<Ending>>
         }
         let Some(root) = site.known_root().filter(|_| !site.is_given_up()) else { break };
         let attempt = match site.want.get() {
-            Want::Recording(laps) => record(site, root, activation, laps),
+            Want::Recording(laps) if laps > 1 => record(site, root, activation, Want::Recording(laps - 1)),
+            Want::Recording(_) => record(site, root, activation, Want::Analysis),
+            Want::Witness => record(site, root, activation, Want::Nothing),
             _ => enter(site, root, activation)?,
         };
         match attempt {
@@ -126,8 +128,8 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
 }
 
 /// Runs a lap, or the call, in resume code, which notes the types of the results that it sees.
-fn record(site: &'static Site, root: &Root, activation: &Activation, laps: u8) -> Attempt {
-    site.set_want(if laps > 1 { Want::Recording(laps - 1) } else { Want::Analysis });
+fn record(site: &'static Site, root: &Root, activation: &Activation, next: Want) -> Attempt {
+    site.set_want(next);
     let bound = |(reg, value): (Reg, Option<Bound<PyAny>>)| Some((reg, value?.unbind()));
     let frame = Resumption::Python {
         source: root.source.clone(),

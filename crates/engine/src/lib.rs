@@ -27,6 +27,7 @@ mod schedule;
 mod settings;
 mod stats;
 mod variant;
+mod witnesses;
 
 use pyo3::prelude::*;
 

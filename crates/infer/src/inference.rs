@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, Symbol, SymbolId, World};
+use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, SimpleResult, Site, Symbol, SymbolId, World};
 use frazil_flow::{Point, Reg};
 use frazil_ir::{Function, FunctionId, HeapId, HeapKind, PlaceId, Type, TypeNames};
 use indexmap::IndexMap;
@@ -33,6 +33,7 @@ pub struct Inference<'w> {
     pub observed: FxHashMap<Live, HeapId>,
     pub witnesses: FxHashMap<HeapId, Vec<Live>>,
     pub sightings: Vec<Sighting>,
+    pub simple_results: BTreeSet<(Site, SimpleResult)>,
     pub next_field_rank: u32,
     pub compares_float_identity: bool,
     /// Some call out may change any global.
@@ -101,6 +102,7 @@ impl<'w> Inference<'w> {
             observed: FxHashMap::default(),
             witnesses: FxHashMap::default(),
             sightings: Vec::new(),
+            simple_results: facts.results.clone(),
             next_field_rank: 0,
             compares_float_identity: false,
             reaches_anything: false,

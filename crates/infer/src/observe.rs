@@ -1,7 +1,7 @@
 //! Gives types to live objects. Containers are typed by access path; an instance's attributes are
 //! looked at only when the code asks for them.
 
-use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, Symbol, SymbolId, View};
+use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, Symbol, SymbolId, View};
 use frazil_flow::Name;
 use frazil_ir::{Atom, CONTENTS, Field, HeapId, HeapKind, PlaceId, Type};
 
@@ -22,6 +22,26 @@ impl Inference<'_> {
         let ty = self.type_of(object);
         self.absorb_sightings();
         self.lattice.resolve(&ty)
+    }
+
+    /// What an operation has given, in this process or an earlier one. `None` if it has not been seen to run.
+    pub fn observe_results(&mut self, site: Site) -> Option<Type> {
+        let examples = self.world.results(site);
+        let mut ty = Type::never();
+        for example in &examples {
+            let seen = self.observe(*example);
+            self.lattice.grow(&mut ty, &seen);
+            self.simple_results.extend(seen.single().and_then(simple_result).map(|result| (site, result)));
+        }
+        for (_, result) in self.facts.results.iter().filter(|(other, _)| *other == site) {
+            let atom = match result {
+                SimpleResult::Scalar(scalar) => scalar_atom(*scalar),
+                SimpleResult::Bytes => Atom::Bytes,
+                SimpleResult::Object => Atom::Object,
+            };
+            self.lattice.grow(&mut ty, &atom.into());
+        }
+        (!examples.is_empty() || !ty.is_never()).then_some(ty)
     }
 
     pub fn observe_iterator(&mut self, iterator: Live) -> Type {
@@ -187,14 +207,7 @@ impl Inference<'_> {
     /// Adds the scalars that have failed to fit under this name, to it or to what it contains.
     pub fn with_earlier_misfits(&mut self, name: &str, mut ty: Type) -> Type {
         for scalar in self.facts.scalars.get(name).into_iter().flatten() {
-            let atom = match scalar {
-                Scalar::Absent => Atom::Absent,
-                Scalar::None => Atom::None,
-                Scalar::Bool => Atom::Bool,
-                Scalar::Int(width) => Atom::Int(*width),
-                Scalar::Float => Atom::Float,
-                Scalar::Str => Atom::Str,
-            };
+            let atom = scalar_atom(*scalar);
             match self.innermost_container(&ty).filter(|_| atom != Atom::Absent) {
                 Some((heap, field)) => {
                     self.lattice.grow_field(heap, field, &atom.clone().into());
@@ -219,4 +232,28 @@ impl Inference<'_> {
         // A list may contain itself.
         std::iter::successors(outermost(ty), inner).take(4).last()
     }
+}
+
+fn scalar_atom(scalar: Scalar) -> Atom {
+    match scalar {
+        Scalar::Absent => Atom::Absent,
+        Scalar::None => Atom::None,
+        Scalar::Bool => Atom::Bool,
+        Scalar::Int(width) => Atom::Int(width),
+        Scalar::Float => Atom::Float,
+        Scalar::Str => Atom::Str,
+    }
+}
+
+fn simple_result(atom: &Atom) -> Option<SimpleResult> {
+    Some(match atom {
+        Atom::None => SimpleResult::Scalar(Scalar::None),
+        Atom::Bool => SimpleResult::Scalar(Scalar::Bool),
+        Atom::Int(width) => SimpleResult::Scalar(Scalar::Int(*width)),
+        Atom::Float => SimpleResult::Scalar(Scalar::Float),
+        Atom::Str => SimpleResult::Scalar(Scalar::Str),
+        Atom::Bytes => SimpleResult::Bytes,
+        Atom::Object => SimpleResult::Object,
+        _ => return None,
+    })
 }

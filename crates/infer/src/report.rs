@@ -7,7 +7,11 @@ use crate::inference::{Entry, Inference, Template};
 
 impl Inference<'_> {
     pub fn report(&self, used: &[FunctionId]) -> Report {
-        let mut report = Report { attributes: self.attributes(), ..Report::default() };
+        let mut report = Report {
+            attributes: self.attributes(),
+            results: self.simple_results.clone(),
+            ..Report::default()
+        };
         for template in used.iter().map(|id| &self.templates[id.index()]) {
             let Some(specialized) = &template.specialized else { continue };
             let signature = self.signature(template);

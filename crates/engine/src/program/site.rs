@@ -35,6 +35,8 @@ pub enum Want {
     Analysis,
     /// Run this many laps in resume code, which notes the types of results, then analyse.
     Recording(u8),
+    /// Run one call in resume code, for the sake of a region that contains this function.
+    Witness,
 }
 
 /// Why a site stays in CPython for good.

@@ -11,6 +11,8 @@ use crate::stats;
 const HOT: Duration = Duration::from_millis(10);
 /// A site that was not worth compiling is looked at again when it is this many times as hot.
 const POSTPONEMENT: u32 = 5;
+/// How long a site waits for the functions that it calls to be recorded.
+const HOLD: Duration = Duration::from_millis(12);
 const KEPT_SAMPLES: usize = 24;
 
 #[derive(Default)]
@@ -23,6 +25,7 @@ pub struct Heat {
     pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
     total: Cell<Duration>,
     threshold: Cell<Duration>,
+    held_until: Cell<Duration>,
     /// The total when the site's code became ready, or when it began to wait for its hook.
     waiting_since: Cell<Duration>,
     /// The time spent analysing it that has not been counted as fruitless.
@@ -59,6 +62,14 @@ impl Heat {
     pub fn postpone(&self) {
         self.threshold.set(HOT.max(self.total.get()) * POSTPONEMENT);
         self.watched.set(false);
+    }
+
+    pub fn hold(&self) {
+        self.held_until.set(self.total.get() + HOLD);
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.total.get() < self.held_until.get()
     }
 
     pub fn start_waiting(&self) {

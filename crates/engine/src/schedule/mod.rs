@@ -143,10 +143,10 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     if site.is_given_up() || site.eager.get() || site.running.get() > 0 {
         return Walk::Inward;
     }
-    if site.is_compiling() {
+    if site.is_compiling() || site.heat.is_held() {
         return Walk::Stop;
     }
-    if site.is_awake() {
+    if site.is_awake() && site.want.get() != Want::Witness {
         if site.lessons.has_news() && site.heat.waited() >= SHORT_PATIENCE && can_afford_analysis() {
             analyse_soon(py, candidate);
         }

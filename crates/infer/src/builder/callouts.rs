@@ -126,12 +126,9 @@ impl Builder<'_, '_> {
         }
         let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
         if is_used {
-            let results = self.cx.world.results(self.current_site());
-            let has_run = !results.is_empty();
-            for result in results {
-                let seen = self.cx.observe(result);
-                self.cx.lattice.grow(&mut expected, &seen);
-            }
+            let seen = self.cx.observe_results(self.current_site());
+            let has_run = seen.is_some();
+            self.cx.lattice.grow(&mut expected, &seen.unwrap_or_default());
             if expected.all(|atom| *atom == Atom::Exhausted) {
                 if has_run {
                     return self.exit_because(format!(

@@ -75,6 +75,15 @@ impl<'py> LiveWorld<'py> {
         self.sources[code.index()].clone()
     }
 
+    /// The function that runs this code, if it is one that the region knows by identity.
+    pub fn function_object(&self, wanted: CodeId) -> Option<Bound<'py, PyAny>> {
+        let index = self
+            .symbols
+            .iter()
+            .position(|symbol| matches!(symbol, Symbol::Function { code, .. } if *code == wanted))?;
+        Some(self.symbol_objects[index].clone())
+    }
+
     /// Makes samples of containers include the items that led to this misfit.
     pub fn prefer(&mut self, misfit: &Misfit) {
         self.preferred.extend(&misfit.trail);

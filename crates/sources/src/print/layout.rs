@@ -10,16 +10,26 @@ use crate::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED, tracebacks};
 
 impl Printer<'_, '_> {
     pub(super) fn nodes(&mut self, nodes: &[Node]) -> PyResult<()> {
-        for node in nodes {
-            let is_needed = |block| self.is_reached[block as usize] || self.entry.point.block.0 == block;
-            if !node.blocks().any(is_needed) {
-                continue;
+        /// A jump passes over this many nodes with one test.
+        const GROUP: usize = 6;
+        let is_needed = |block| self.is_reached[block as usize] || self.entry.point.block.0 == block;
+        let needed: Vec<&Node> = nodes.iter().filter(|node| node.blocks().any(is_needed)).collect();
+        for group in needed.chunks(GROUP) {
+            let end =
+                group.last().map(|node| BlockId(node.blocks().end)).filter(|_| needed.len() > 2 * GROUP);
+            if let Some(end) = end {
+                self.listing.open(format!("if {PC} < {}:", label(end)));
             }
-            match node {
-                Node::Block(block) => self.guarded_block(*block)?,
-                Node::Loop { index, body } => self.loop_node(*index, body)?,
-                Node::Try { body, caught, handler } => self.try_node(body, *caught, handler)?,
-                Node::Comprehension { name, body } => self.comprehension(name, body)?,
+            for node in group {
+                match node {
+                    Node::Block(block) => self.guarded_block(*block)?,
+                    Node::Loop { index, body } => self.loop_node(*index, body)?,
+                    Node::Try { body, caught, handler } => self.try_node(body, *caught, handler)?,
+                    Node::Comprehension { name, body } => self.comprehension(name, body)?,
+                }
+            }
+            if end.is_some() {
+                self.listing.close();
             }
         }
         Ok(())
