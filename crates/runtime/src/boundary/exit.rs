@@ -146,13 +146,7 @@ impl Session {
     }
 
     fn write_register(&mut self, slot: Slot, values: Address) -> PyResult<Option<Py<PyAny>>> {
-        let at = values.slot(slot);
-        if let Some(input) =
-            self.value_inputs.iter().find(|input| self.is_same(slot.repr, at, Some(Object::of(input))))
-        {
-            return Ok(Some(input.clone().unbind()));
-        }
-        Ok(self.write_or_absent(slot.repr, at)?.map(Bound::unbind))
+        Ok(self.write_or_absent(slot.repr, values.slot(slot))?.map(Bound::unbind))
     }
 
     fn write_registers(

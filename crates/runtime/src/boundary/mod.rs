@@ -9,6 +9,7 @@ mod compare;
 mod exit;
 mod harmless;
 mod links;
+mod originals;
 mod places;
 mod read;
 mod read_objects;
@@ -55,8 +56,7 @@ pub(crate) struct Session {
     /// The indexes of the places that hold a value.
     loaded_places: Vec<usize>,
     inputs: Vec<u64>,
-    /// The inputs that are copied by value, but whose identity could show.
-    value_inputs: Vec<Owned>,
+    originals: originals::Originals,
     /// The object that native NaNs stand for.
     nan: Option<Owned>,
     reading: read::Reading,
@@ -85,7 +85,7 @@ impl Session {
             links: links::Links::default(),
             loaded_places: Vec::new(),
             inputs: memory::scratch(tables.manifest.inputs_size as usize + 1),
-            value_inputs: Vec::new(),
+            originals: originals::Originals::default(),
             nan: None,
             reading: read::Reading::default(),
             writing: write::Writing::default(),
@@ -177,11 +177,7 @@ impl Session {
             let at = self.inputs_address().slot(slot);
             self.read(slot.repr, value, at, origin)
                 .map_err(|misfit| misfit.under(&root.function.register(reg).name))?;
-            self.value_inputs.extend(
-                value
-                    .filter(|value| value.is_int() || value.is_float() || value.is_tuple())
-                    .map(Object::owned),
-            );
+            value.into_iter().for_each(|value| self.originals.note(value));
         }
         self.finish_reading()
     }
@@ -211,7 +207,7 @@ impl Session {
             }
         }
         self.heap.reset();
-        self.value_inputs.clear();
+        self.originals.drain().for_each(|tuple| bury(&mut self.graveyard, tuple));
         self.nan = None;
         self.links.drain(|_, original| bury(&mut self.graveyard, original));
         self.calls.end(&mut self.graveyard);

@@ -48,8 +48,9 @@ impl Session {
             let at = self.exports.places.slot(place.slot);
             at.zero(tables.size(place.slot.repr));
             self.loaded_places.push(index);
-            self.read(place.slot.repr, self.look_at_place(index).2, at, Origin::Shared)
-                .map_err(named_after(&place.place))?;
+            let value = self.look_at_place(index).2;
+            self.read(place.slot.repr, value, at, Origin::Shared).map_err(named_after(&place.place))?;
+            value.into_iter().filter(|_| !place.written).for_each(|value| self.originals.note(value));
         }
         Ok(true)
     }

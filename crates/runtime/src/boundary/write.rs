@@ -8,13 +8,16 @@ use frazil_flow::Reg;
 use frazil_sources::{GeneratorStart, GeneratorState, Resumption};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyList, PyRange, PySlice, PySuper};
+use pyo3::types::{PyBool, PyDict, PyList, PyRange, PySet, PySlice, PySuper};
 use rustc_hash::FxHashMap;
 
 use super::Session;
 use super::write_tables::PendingTable;
 use crate::cpython::{self, Object, Owned, iterators, py};
 use crate::memory::Address;
+
+/// The position of an iterator that has ended.
+const SPENT: i64 = 1 << 60;
 
 /// A generator that is waiting for the rest of the heap to be complete.
 pub(super) struct PendingGenerator {
@@ -104,7 +107,11 @@ impl Session {
     }
 
     pub(super) fn write_or_absent(&mut self, repr: ReprId, at: Address) -> PyResult<Option<Owned>> {
-        Ok(Some(match self.tables.active_form(repr, at) {
+        let form = self.tables.active_form(repr, at);
+        if let Some(original) = self.original_value(repr, form, at) {
+            return Ok(Some(original));
+        }
+        Ok(Some(match form {
             Form::Never | Form::Unit(Unit::Absent) => return Ok(None),
             Form::Tagged { .. } => unreachable!("an arm is not tagged"),
             Form::Unit(Unit::None) => Object::none().owned(),
@@ -199,6 +206,14 @@ impl Session {
         let iterate = |iterable: &Owned| iterable.try_iter().map(Bound::into_any);
         let container = || first.expect("the iterator has a container").get::<Address>();
         match kind {
+            // One that has ended stays so, whatever becomes of its table.
+            StructKind::DictIterator(_) | StructKind::SetIterator if parts[1].extract::<i64>()? >= SPENT => {
+                let empty = match kind {
+                    StructKind::DictIterator(part) => dict_view(&PyDict::new(py()).into_any(), *part)?,
+                    _ => PySet::empty(py())?.into_any(),
+                };
+                iterate(&empty)
+            }
             StructKind::RangeIterator => iterate(&Object::of(&py().get_type::<PyRange>()).call(&parts)?),
             StructKind::Forward | StructKind::Backward => {
                 let (is_forward, index) = (*kind == StructKind::Forward, parts[1].extract::<i64>()?);
