@@ -1,11 +1,13 @@
-"""The helpers of resume code that are easiest to say in Python: the tests inside `match` patterns."""
+"""The helpers of resume code that are easiest to say in Python, such as the tests inside `match` patterns."""
 
 import sys
+from _operator import call as call_step
+from itertools import chain, repeat, starmap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import ParamSpec, TypeVar
+    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from typing import Any, ParamSpec, TypeVar
 
     Parameters = ParamSpec("Parameters")
     Result = TypeVar("Result")
@@ -39,6 +41,25 @@ def _hidden(function: "Callable[Parameters, Result]") -> "Callable[Parameters, R
             raise
 
     return call
+
+
+def stand_in(parts: "list[Any]") -> "Iterator[Any]":
+    """Carries on for a native `map` or `filter`, since a generator would not outlive an exception.
+
+    `parts` is filled before the first item is asked for.
+    """
+    return map(call_step, chain.from_iterable(_steps(parts)))
+
+
+def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
+    name, generator, is_running, function, items = parts
+    parts.clear()
+    if items is None:
+        yield repeat(generator.__next__)
+    if is_running:
+        yield [generator.__next__]
+    kinds: dict[str, Any] = {"mapped": map, "mapped_pairs": starmap, "filtered": filter}
+    yield repeat(kinds[name](function, items).__next__)
 
 
 def is_sequence(subject: object) -> bool:

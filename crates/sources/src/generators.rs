@@ -32,7 +32,12 @@ pub struct GeneratorState {
     source: Arc<Source>,
     code: Arc<ResumeCode>,
     start: GeneratorStart,
+    /// What the iterator that stands in for the generator is waiting to be told.
+    stand_in_parts: Option<Py<PyList>>,
 }
+
+/// The library's generators that imitate a built-in iterator over `function` and `items`.
+const IMITATIONS: [&str; 3] = ["mapped", "mapped_pairs", "filtered"];
 
 /// Generators are made in two steps, since their registers may refer to themselves.
 pub fn new_generator(
@@ -53,14 +58,21 @@ pub fn new_generator(
     if let GeneratorStart::Finished = start {
         generator.call_method0(intern!(py, "close"))?;
     }
+    let is_imitation = source.is_library && IMITATIONS.contains(&&*source.function.name);
+    let parts = (is_imitation && !matches!(start, GeneratorStart::Finished)).then(|| PyList::empty(py));
+    let iterator = match &parts {
+        Some(parts) => py.import("frazil._resume")?.call_method1(intern!(py, "stand_in"), (parts,))?,
+        None => generator.clone(),
+    };
     let state = GeneratorState {
-        generator: generator.clone().unbind(),
+        stand_in_parts: parts.map(Bound::unbind),
+        generator: generator.unbind(),
         state: state.unbind(),
         source: source.clone(),
         code,
         start,
     };
-    Ok((generator.unbind(), state))
+    Ok((iterator.unbind(), state))
 }
 
 impl GeneratorState {
@@ -72,6 +84,15 @@ impl GeneratorState {
         inner_frames: Vec<Resumption>,
     ) -> PyResult<()> {
         let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
+        if let Some(parts) = &self.stand_in_parts {
+            let function = &self.source.function;
+            let held =
+                |wanted| registers.iter().find(|(reg, _)| Some(*reg) == wanted).map(|(_, value)| value);
+            let is_running = matches!(self.start, GeneratorStart::Running { .. });
+            let items = held(function.loops[0].iterator).or(held(Some(Reg(1))));
+            let known = (&*function.name, &self.generator, is_running, held(Some(Reg(0))), items);
+            parts.call_method1(py, intern!(py, "extend"), (known,))?;
+        }
         let values = Chain::of(py, inner_frames, None)?.state_of_caller(&self.source, &self.code, registers);
         values.into_iter().try_for_each(|value| self.state.bind(py).append(value))?;
         if let GeneratorStart::AtYield(_) = self.start {

@@ -11,15 +11,46 @@ if TYPE_CHECKING:
 
 
 def map_one(function: Any, items: Any, /) -> Iterator[Any]:
-    return (function(item) for item in items)
+    return mapped(function, iter(items))
 
 
 def map_two(function: Any, first: Any, second: Any, /) -> Iterator[Any]:
-    return (function(a, b) for a, b in zip(first, second))
+    return mapped_pairs(function, zip(first, second))
 
 
 def filter_items(function: Any, items: Any, /) -> Iterator[Any]:
-    return (item for item in items if (item if function is None else function(item)))
+    return filtered(function, iter(items))
+
+
+# CPython gets the real built-in in place of one of these three: see `frazil._resume.stand_in`.
+
+
+def mapped(function: Any, items: Iterator[Any]) -> Iterator[Any]:
+    for item in items:
+        try:
+            result = function(item)
+        except StopIteration:
+            return
+        yield result
+
+
+def mapped_pairs(function: Any, items: Iterator[Any]) -> Iterator[Any]:
+    for a, b in items:
+        try:
+            result = function(a, b)
+        except StopIteration:
+            return
+        yield result
+
+
+def filtered(function: Any, items: Iterator[Any]) -> Iterator[Any]:
+    for item in items:
+        try:
+            if not (item if function is None else function(item)):
+                continue
+        except StopIteration:
+            return
+        yield item
 
 
 def enumerate_any(items: Any, start: int) -> Iterator[Any]:

@@ -48,8 +48,16 @@ def dict_update(target: dict[Any, Any], source: Any, /) -> None:
         for key, value in source.items():
             target[key] = value
     else:
-        for key, value in source:
+        for index, pair in enumerate(source):
+            is_plain = isinstance(pair, (tuple, list, str)) and len(pair) == 2
+            key, value = pair if is_plain else pair_by_cpython(pair, index)
             target[key] = value
+
+
+def pair_by_cpython(pair: Any, index: int) -> tuple[Any, Any]:
+    """The filler gives an error message the right position."""
+    leave()
+    return dict([(Missing, None)] * index + [pair]).popitem()
 
 
 def dict_from(source: Any, /) -> dict[Any, Any]:

@@ -38,10 +38,11 @@ def binary(a: Any, b: Any, update: Any, forward: Any, reflected: Any, symbol: st
     leave()
     for sequence, other in ((a, b), (b, a)):
         if isinstance(sequence, (str, bytes, list, tuple)):
+            kind: Any = type(sequence)
             if symbol in ("*", "*="):
-                return type(sequence).__mul__(sequence, other)
+                return kind.__mul__(sequence, other)
             if symbol.startswith("+") and sequence is a:
-                return type(a).__add__(a, b)
+                return kind.__add__(a, b)
     raise TypeError(f"unsupported operand type(s) for {symbol}: '{type_name(a)}' and '{type_name(b)}'")
 
 

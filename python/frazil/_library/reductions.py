@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def check_start(start: Any) -> None:
     if isinstance(start, (str, bytes, bytearray)):
         leave()
-        sum((), start)  # type: ignore[call-overload]
+        sum((), start)
 
 
 def plain_sum(items: Any, /, start: Any = 0) -> Any:

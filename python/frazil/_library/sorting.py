@@ -16,21 +16,36 @@ if TYPE_CHECKING:
 
 def sorted_list(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
     result = fill_list([], items)
-    list_sort(result, key=key, reverse=reverse)
+    sort_in_place(result, key, reverse)
     return result
 
 
 def list_sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None:
+    if key is None:
+        return sort_in_place(items, None, reverse)
+    # The key function must find the list empty.
+    taken = list.copy(items)
+    list.clear(items)
+    try:
+        sort_in_place(taken, key, reverse)
+    finally:
+        was_modified = len(items) > 0
+        items[:] = taken
+    if was_modified:
+        leave()
+        raise ValueError("list modified during sort")
+    return None
+
+
+def sort_in_place(items: list[Any], key: Any, reverse: bool) -> None:
     if not isinstance(reverse, int):
         leave()
-        return items.sort(key=key, reverse=reverse)
+        return list.sort(items, key=key, reverse=reverse)
     keys = items if key is None else [key(item) for item in items]
     if not is_totally_ordered(keys):
-        order = sort_order_by_cpython(keys, reverse)
-        items[:] = [items[index] for index in order]
-        return None
+        return sort_by_cpython(items, keys, reverse)
     if reverse:
-        items.reverse()
+        list.reverse(items)
     if key is None:
         merge_sort(items, None)
     else:
@@ -38,7 +53,7 @@ def list_sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) ->
             keys.reverse()
         merge_sort(keys, items)
     if reverse:
-        items.reverse()
+        list.reverse(items)
     return None
 
 
@@ -51,8 +66,13 @@ def is_totally_ordered(keys: list[Any]) -> bool:
     return True
 
 
-def sort_order_by_cpython(keys: list[Any], reverse: bool) -> list[int]:
-    return sorted(range(len(keys)), key=lambda index: keys[index], reverse=reverse)
+def sort_by_cpython(items: list[Any], keys: list[Any], reverse: bool) -> None:
+    """A comparison that raises leaves the items partly sorted."""
+    order = list(range(len(keys)))
+    try:
+        order.sort(key=lambda index: keys[index], reverse=reverse)
+    finally:
+        items[:] = [items[index] for index in order]
 
 
 def merge_sort(keys: list[Any], payload: list[Any] | None) -> None:

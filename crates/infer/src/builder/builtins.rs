@@ -31,7 +31,8 @@ impl Builder<'_, '_> {
         // A foreign object decides for itself what a function does with it, or is cheaper to hand over whole.
         let is_foreign = |value: &Value| self.ty(*value).has(&Atom::Object);
         let takes_anything =
-            matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next") || is_method;
+            matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next" | "builtins.id")
+                || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
                 [] if is_method => self.native_method(name, &args.positional),
@@ -61,18 +62,42 @@ impl Builder<'_, '_> {
         if function == "plain_sum" && self.cx.world.minor_version() >= 12 {
             function = "compensated_sum";
         }
-        // The library's own versions index and iterate, which a subclass may have redefined.
-        let is_redefined = args.positional.first().is_some_and(|first| {
-            let atom = self.atom(*first);
-            name.starts_with("builtins.list.")
-                && ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"]
-                    .iter()
-                    .any(|method| self.overrides(&atom, method))
-        });
-        let has_keywords =
-            matches!(self.atom(*args.positional.first()?), Atom::Struct(StructKind::Keywords(_), _));
-        let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_order_by_cpython";
-        (!is_redefined && !has_keywords && !is_in_itself).then(|| self.call_library_with(function, args))
+        let first = *args.positional.first()?;
+        let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_by_cpython";
+        if is_in_itself || matches!(self.atom(first), Atom::Struct(StructKind::Keywords(_), _)) {
+            return None;
+        }
+        let subject = usize::from(function == "dict_update");
+        let suitable = self.ty(args.positional[subject]).filter(|atom| self.suits_library(function, atom));
+        if suitable.is_never() {
+            return None;
+        }
+        let mut args = args.clone();
+        Some(self.expect(args.positional[subject], |atom| suitable.has(atom)).and_then(|value| {
+            args.positional[subject] = value;
+            self.call_library_with(function, &args)
+        }))
+    }
+
+    /// Whether the library's function does to such a container what the built-in would.
+    fn suits_library(&mut self, function: &str, atom: &Atom) -> bool {
+        match function {
+            "heap_push" | "heap_pop" | "list_sort" | "list_reverse" | "list_remove" => {
+                self.is_list(atom) && !self.redefines_items(atom)
+            }
+            "sequence_index" | "sequence_count" => !self.redefines_items(atom),
+            "bisect_left" | "bisect_right" => self.is_indexable(atom) || self.overrides(atom, "__getitem__"),
+            // An instance may have a `keys` method.
+            "dict_from" | "dict_update" => *atom != Atom::Object && self.user_class(atom).is_none(),
+            _ => true,
+        }
+    }
+
+    /// The library indexes and iterates, where CPython goes straight to a list's items.
+    pub(super) fn redefines_items(&mut self, atom: &Atom) -> bool {
+        ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"]
+            .iter()
+            .any(|method| self.overrides(atom, method))
     }
 
     /// Functions of the library that mean something special to the compiler.
@@ -123,6 +148,10 @@ impl Builder<'_, '_> {
         Some(match (name.strip_prefix("builtins.").unwrap_or(name), args) {
             ("len", &[value]) => self.length(value),
             ("isinstance", &[value, classes]) => self.is_instance(value, classes),
+            ("id", &[value]) if self.ty(value).any(is_copied_by_value) => {
+                self.refuse("`id` of a number or a tuple asks where CPython allocated it");
+                self.raises()
+            }
             ("type", &[value]) => self.type_of(value),
             ("super", &[class, receiver]) if self.is_valid_super(class, receiver) => {
                 Ok(self.pack(StructKind::Super, args))
@@ -286,6 +315,10 @@ impl Builder<'_, '_> {
             iterables.iter().map(|iterable| self.nested(|b| b.iterate(*iterable))).collect::<Step<_>>()?;
         Ok(self.pack(StructKind::Zip, &iterators))
     }
+}
+
+fn is_copied_by_value(atom: &Atom) -> bool {
+    matches!(atom, Atom::Int(_) | Atom::Float | Atom::Struct(..))
 }
 
 /// Whether any two such keys compare without an error, so that every stable sort gives the same result.

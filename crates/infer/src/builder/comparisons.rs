@@ -185,7 +185,14 @@ impl Builder<'_, '_> {
         if methods.iter().all(Option::is_none) {
             return Ok(None);
         }
-        if self.is_subclass_instance(&y, &x) || (self.is_list(&x) && self.is_list(&y)) {
+        // A list's own methods stand in for the missing ones.
+        let is_inherited =
+            |atom| self.is_list(atom) && op == CompareOp::Ne && self.user_class(atom).is_some();
+        if self.is_subclass_instance(&y, &x)
+            || (self.is_list(&x) && self.is_list(&y))
+            || is_inherited(&x)
+            || is_inherited(&y)
+        {
             return Err(Stop::Unsupported);
         }
         let mut args = vec![left, right];
@@ -216,6 +223,9 @@ impl Builder<'_, '_> {
     }
 
     fn compare_sequences(&mut self, op: CompareOp, left: Value, right: Value) -> Step {
+        if self.redefines_items(&self.atom(left)) || self.redefines_items(&self.atom(right)) {
+            return Err(Stop::Unsupported);
+        }
         if self.compares_inline(&self.ty(left), op) && self.compares_inline(&self.ty(right), op) {
             let (left, right) = (self.parts(left), self.parts(right));
             return self.nested(|b| b.compare_items(op, &left, &right));

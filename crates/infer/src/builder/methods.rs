@@ -22,8 +22,28 @@ impl Builder<'_, '_> {
     /// Adds to a list, set or dict display.
     pub(super) fn grow_display(&mut self, target: Value, method: &str, value: Value) -> Step {
         self.dispatch(target, &mut |b, target| {
-            b.call_builtin_method(&b.atom(target), method, &Arguments::positional(&[target, value]))
+            let display = b.atom(target);
+            let fits = |b: &mut Self, atom: &Atom| b.suits_display(&display, method, atom);
+            b.dispatch_by(value, fits, &mut |b, value| {
+                if !fits(b, &b.atom(value)) {
+                    return Err(Stop::Unsupported);
+                }
+                b.call_builtin_method(&display, method, &Arguments::positional(&[target, value]))
+            })
         })
+    }
+
+    /// `**` takes fewer things than `update` does, and `*` has a message of its own.
+    fn suits_display(&mut self, display: &Atom, method: &str, value: &Atom) -> bool {
+        if self.heap_kind(display) == Some(&HeapKind::Dict) {
+            return self.builtin_type_name(value) == Some("builtins.dict");
+        }
+        method != "extend"
+            || self.is_iterator(value)
+            || self.is_indexable(value)
+            || self.overrides(value, "__iter__")
+            || matches!(self.heap_kind(value), Some(HeapKind::Dict | HeapKind::Set))
+            || matches!(value, Atom::Struct(StructKind::Range | StructKind::DictView(_), _))
     }
 
     /// Whether the method of this built-in type applies to such receivers.

@@ -88,7 +88,10 @@ impl Builder<'_, '_> {
         }
         let involves_list =
             [&x, &y].into_iter().any(|atom| matches!(self.heap_kind(atom), Some(HeapKind::List(_))));
-        if (reflected.is_some() && self.is_subclass_instance(&y, &x)) || (involves_list && forward.is_none())
+        let inherits_update = in_place && update.is_none() && self.is_list(&x);
+        if (reflected.is_some() && self.is_subclass_instance(&y, &x))
+            || (involves_list && forward.is_none())
+            || inherits_update
         {
             return Err(Stop::Unsupported);
         }
