@@ -57,8 +57,8 @@ impl<'py> Activation<'_, 'py> {
         }
     }
 
-    /// Objects to a loop that overwrites a variable whose object must die at just that moment. While the
-    /// loop runs elsewhere, this frame would keep the object alive.
+    /// Objects to a root that overwrites a variable whose object must die at just that moment. While the
+    /// root runs elsewhere, this frame would keep the object alive.
     pub fn objection(&self, root: &Root) -> Option<Verdict> {
         let function = &root.source.function;
         let is_watched = |value: Bound<'py, PyAny>| {

@@ -56,6 +56,8 @@ pub struct Function {
     pub loops: Vec<Loop>,
     /// The functions that `Op::MakeFunction` creates.
     pub children: Vec<Arc<Function>>,
+    /// Its module names `weakref`, so a variable that is never read again may still be keeping a referent alive.
+    pub may_use_weak_references: bool,
     pub(crate) liveness: OnceLock<Liveness>,
 }
 

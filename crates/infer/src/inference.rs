@@ -38,6 +38,8 @@ pub struct Inference<'w> {
     pub compares_float_identity: bool,
     /// Some call out may change any global.
     pub reaches_anything: bool,
+    /// A weak reference could show that a variable has let go of an object early.
+    pub may_use_weak_references: bool,
 }
 
 pub struct PlaceState {
@@ -106,6 +108,7 @@ impl<'w> Inference<'w> {
             next_field_rank: 0,
             compares_float_identity: false,
             reaches_anything: false,
+            may_use_weak_references: false,
         }
     }
 

@@ -77,7 +77,10 @@ impl<'py> Listing<'py> {
         let mut code = compile(py, &self.text, "<frazil resume code>").map_err(|error| {
             PySystemError::new_err(format!("cannot resume {}: {error}", function.qualname))
         })?;
-        while let Some(nested) = matching::nested_codes(&code).next() {
+        let is_function = |code: &Bound<'_, PyAny>| {
+            code.getattr("co_name").is_ok_and(|name| name.ne("<listcomp>").unwrap_or(true))
+        };
+        while let Some(nested) = matching::nested_codes(&code).find(is_function) {
             code = nested;
         }
         let mut bytecode = code.getattr("co_code")?.cast_into::<PyBytes>()?.as_bytes().to_vec();

@@ -186,7 +186,17 @@ impl Site {
             // Eager runs compile what does not pay, and must not leave that to other runs.
             &[u8::from(self.eager.get())],
         ]);
-        let mut overwritten = loop_index.map(|index| function.assigned_in(index)).unwrap_or_default();
+        let mut overwritten = match loop_index {
+            Some(index) => function.assigned_in(index),
+            None => {
+                let written = function
+                    .blocks
+                    .iter()
+                    .flat_map(|block| &block.instrs)
+                    .filter_map(|instr| instr.written());
+                written.filter(|reg| reg.0 < function.params.count()).collect()
+            }
+        };
         overwritten.retain(|&reg| function.register(reg).kind == RegisterKind::Variable);
         let mut root = Root { source, loop_index, inputs: Vec::new(), overwritten, key };
         root.inputs = function.live_at(root.start());

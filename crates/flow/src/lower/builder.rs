@@ -147,6 +147,7 @@ impl Builder {
         qualname: Name,
         heading: Heading,
         children: Vec<Arc<Function>>,
+        may_use_weak_references: bool,
     ) -> Function {
         self.resolve_labels();
         self.drop_unused_results();
@@ -165,6 +166,7 @@ impl Builder {
             layout: self.nodes,
             loops: self.loops,
             children,
+            may_use_weak_references,
             liveness: OnceLock::new(),
         };
         function.fingerprint = fingerprint(&function);
@@ -211,7 +213,7 @@ impl Builder {
 fn fingerprint(function: &Function) -> u64 {
     let hasher = &mut DefaultHasher::new();
     (&function.qualname, function.kind, function.params, &function.free).hash(hasher);
-    (&function.registers, &function.layout).hash(hasher);
+    (&function.registers, &function.layout, function.may_use_weak_references).hash(hasher);
     for block in &function.blocks {
         (block.instrs.len(), &block.terminator, block.handler).hash(hasher);
         block.instrs.iter().for_each(|instr| (instr.dst, &instr.op, instr.starts_statement).hash(hasher));

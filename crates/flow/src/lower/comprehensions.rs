@@ -77,7 +77,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn iterator(&mut self, iterable: &'a Expr) -> Reg {
-        let value = self.expression(iterable);
+        let value = match iterable {
+            // CPython iterates over the frozenset itself, whose order is not that of a copy.
+            Expr::Set(set) if set.elts.len() > 1 && self.is_constant_set(set) => {
+                let escaped = self.unit.tree.slice(set.range).replace('{', "{{");
+                self.python(&format!("[_frazil_item for _frazil_item in {escaped}]"), &[])
+            }
+            _ => self.expression(iterable),
+        };
         self.at(self.iteration_span(iterable), |this| this.code.value(Op::Iter(value)))
     }
 

@@ -37,6 +37,9 @@ impl<'a> Lowering<'a> {
             Expr::Compare(comparison) => return self.comparison_value(comparison, false),
             Expr::If(choice) => return self.choice_value(choice),
             Expr::Call(call) => return self.call(call),
+            Expr::Attribute(attribute) if attribute.attr.as_str() == "f_locals" => {
+                return self.unsupported("`f_locals`");
+            }
             Expr::Attribute(attribute) => return self.attribute(attribute, false),
             Expr::FString(string) => return self.f_string(string),
             Expr::Tuple(tuple) => return self.tuple(&tuple.elts),
@@ -127,11 +130,15 @@ impl<'a> Lowering<'a> {
 
     /// CPython copies a display of three or more constants from a frozenset, which changes its order.
     fn set(&mut self, set: &'a ast::ExprSet) -> Reg {
-        if set.elts.len() > 2 && set.elts.iter().all(|item| self.is_folded_by_cpython(item)) {
+        if set.elts.len() > 2 && self.is_constant_set(set) {
             let escaped = self.unit.tree.slice(set.range()).replace('{', "{{");
             return self.python(&escaped, &[]);
         }
         self.unordered_set(set)
+    }
+
+    pub(super) fn is_constant_set(&self, set: &ast::ExprSet) -> bool {
+        set.elts.iter().all(|item| self.is_folded_by_cpython(item))
     }
 
     pub(super) fn unordered_set(&mut self, set: &'a ast::ExprSet) -> Reg {

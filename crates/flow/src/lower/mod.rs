@@ -55,6 +55,7 @@ pub fn lower_module_for(source: &str, host: Host) -> Result<Module, ParseError> 
     let unit = Unit {
         scopes: Scopes::new(&tree),
         postpones_annotations: tree.postpones_annotations(),
+        names_weakref: source.contains("weakref"),
         tree: &tree,
         host,
         lowered: RefCell::default(),
@@ -88,6 +89,7 @@ struct Unit<'a> {
     scopes: Scopes<'a>,
     host: Host,
     postpones_annotations: bool,
+    names_weakref: bool,
     lowered: RefCell<FxHashMap<ScopeId, Arc<Function>>>,
 }
 
@@ -192,7 +194,7 @@ impl<'a> Lowering<'a> {
         }
         let name = self.unit.scopes[self.function_scope].name.into();
         let qualname = self.unit.scopes.qualname(self.function_scope, self.is_3_11()).into();
-        Arc::new(self.code.finish(name, qualname, heading, self.children))
+        Arc::new(self.code.finish(name, qualname, heading, self.children, self.unit.names_weakref))
     }
 
     /// CPython 3.11 gives an instruction whichever position its compiler set last. Later versions

@@ -51,9 +51,11 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn keeps_object_alive(&self, register: Reg, value: Value) -> bool {
+        let ty = self.out.ty(value);
+        let may_be_referent = |atom: &Atom| atom.heap().is_some() || *atom == Atom::Object;
         !self.is_remembered_global(register)
             && self.flow.register(register).kind == RegisterKind::Variable
-            && self.out.ty(value).has(&Atom::Object)
+            && (ty.has(&Atom::Object) || (self.cx.may_use_weak_references && ty.holds(&may_be_referent)))
     }
 
     fn frame(&self, point: Point, pending: bool, mut env: Env) -> Frame {

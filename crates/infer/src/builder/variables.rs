@@ -25,7 +25,8 @@ impl Builder<'_, '_> {
 
     pub(super) fn keep_alive(&mut self, register: Reg, value: Value) {
         if self.keeps_object_alive(register, value) {
-            self.push(Op::KeepAlive, &[value], None, (!self.has_effect).then_some(Cause::Raises));
+            let may_finalize = !self.has_effect && self.out.ty(value).has(&Atom::Object);
+            self.push(Op::KeepAlive, &[value], None, may_finalize.then_some(Cause::Raises));
         }
     }
 

@@ -151,7 +151,12 @@ pub(super) fn has_signal_handlers() -> bool {
 
 /// Whether dropping the last reference runs none of the user's code.
 pub(crate) fn dies_quietly(object: Object) -> bool {
-    dies_quietly_within(object, DEEPEST_TUPLE)
+    // Keeping a bound method waiting would keep its receiver alive too.
+    let is_bound = matches!(nature_of(object.class()).nature, Nature::CFunction | Nature::Method);
+    let leaves_receiver = is_bound
+        && !object.has_weak_references()
+        && object.member(BODY + 8).is_some_and(|receiver| receiver.references() > 1);
+    leaves_receiver || dies_quietly_within(object, DEEPEST_TUPLE)
 }
 
 fn dies_quietly_within(object: Object, depth: u32) -> bool {
