@@ -80,6 +80,9 @@ pub fn run(program: &mut Program) {
                     .guard
                     .take()
                     .filter(|_| matches!(cheaper, Op::Primitive(primitive) if primitive.fails.is_some()));
+                if matches!(cheaper, Op::Const(_)) {
+                    inst.args.clear();
+                }
                 inst.op = cheaper;
             }
         });
