@@ -116,3 +116,32 @@ def test_a_missing_compiler_is_reported_in_one_line(write_program, cache_dir, tm
 def test_a_compiler_error_cannot_pass_unseen_under_test(write_program, cache_dir):
     result = run_frazil(write_program(SQUARES), cache=cache_dir, eager=True, CC="false")
     assert result.exit_code != 0
+
+
+@pytest.mark.parametrize("loop", ["for i in range(n): total ^= i", "total = sum(i % 3 for i in range(n))"])
+def test_signal_reaches_an_endless_inner_loop(loop, write_program, cache_dir):
+    program = write_program(f"""
+        import signal
+
+        def spin(n):
+            total = 0
+            {loop}
+            return total
+
+        def attempts():
+            for n in (5, 10**15):
+                spin(n)
+
+        def stop(*_):
+            raise TimeoutError
+
+        signal.signal(signal.SIGVTALRM, stop)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
+        try:
+            attempts()
+        except TimeoutError:
+            print("stopped")
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_prints(result, "stopped\n")
+    assert result.ran_natively

@@ -57,7 +57,7 @@ pub enum Cause {
     Overflow(crate::Width),
     /// An integer too large for a double met a float in one variable.
     LargeIntAmongFloats,
-    /// A guess about an object that stays in CPython, such as that it is a plain file, was wrong.
+    /// A guess was wrong: that an object is a plain file, or that an inner loop is short.
     WrongGuess,
     /// The operation has not been seen to run, so the type of its result is unknown.
     Unseen,

@@ -98,7 +98,7 @@ pub enum Op {
     },
     /// Checks the recursion limit and interrupts before calling this function.
     CheckDepth(FunctionId),
-    /// Checks for interrupts. `bounded` marks an innermost `for` loop.
+    /// Checks for interrupts. `bounded` marks an innermost `for` loop that soon ends by itself.
     Poll {
         bounded: bool,
     },

@@ -1,6 +1,6 @@
 //! Drops checks of the recursion limit and of interrupts that other checks make needless.
 
-use frazil_ir::{BlockId, CallGraph, Dominators, Function, FunctionId, Inst, Op, Program};
+use frazil_ir::{BlockId, CallGraph, Dominators, Function, FunctionId, Inst, Op, Program, primitives as p};
 
 /// Outside a recursion the depth has a bound, for which the runtime leaves room on entry.
 pub fn keep_depth_checks_in_recursions(program: &mut Program) {
@@ -15,7 +15,7 @@ pub fn keep_depth_checks_in_recursions(program: &mut Program) {
     }
 }
 
-/// An innermost `for` loop ends by itself, so the loop around it can poll for both. A poll may write to
+/// A short innermost `for` loop ends by itself, so the loop around it can poll for both. A poll may write to
 /// any memory as far as the C compiler knows, which would keep it from hoisting loads.
 pub fn drop_inner_polls(program: &mut Program) {
     let is_poll = |inst: &Inst| matches!(inst.op, Op::Poll { .. });
@@ -45,6 +45,18 @@ pub fn drop_inner_polls(program: &mut Program) {
                     block.insts.retain(|inst| inst.op != Op::Poll { bounded: true });
                 }
             }
+        }
+        // A loop that still polls may be as long as it likes.
+        let polling: Vec<_> = function
+            .insts()
+            .filter(|inst| is_poll(inst))
+            .filter_map(|inst| Some(inst.guard.as_ref()?.site))
+            .collect();
+        for block in &mut function.blocks {
+            block.insts.retain(|inst| {
+                inst.op != Op::Primitive(&p::REQUIRE_SHORT_RANGE)
+                    || inst.guard.as_ref().is_some_and(|guard| !polling.contains(&guard.site))
+            });
         }
     }
 }

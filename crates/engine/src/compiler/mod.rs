@@ -106,10 +106,12 @@ pub fn disown() {
     }
 }
 
+/// At most one compiler is left behind. The other jobs wait in the cache for a later run.
 pub fn shut_down() {
+    let mut is_first = true;
     while let Some(mut job) = take_first() {
         let object = job.variant.object.clone();
-        let may_finish = job.resumed && Object::outlives_process();
+        let may_finish = std::mem::take(&mut is_first) && job.resumed && Object::outlives_process();
         match job.build.take_if(|(build, _)| build.is_running()) {
             Some((build, started)) => {
                 stats::update(|stats| stats.c_compiler += started.elapsed().unwrap_or_default());

@@ -33,6 +33,7 @@ const LONG_CALL: Duration = Duration::from_micros(100);
 const SAMPLING_SHARE: u32 = 100;
 /// How much interpreted time may pass inside a site that is waiting for its hook before inner sites get a turn.
 const PATIENCE: Duration = Duration::from_millis(50);
+const LONGEST_AWAITED_LAP: Duration = Duration::from_secs(1);
 /// The same, before a site that has learned something is analysed again without waiting for its hook.
 const SHORT_PATIENCE: Duration = Duration::from_millis(6);
 /// Fruitless analyses may take this long, and one part in [`ANALYSIS_SHARE`] of the run.
@@ -150,7 +151,11 @@ fn consider(py: Python, candidate: &Running) -> Walk {
         if site.lessons.has_news() && site.heat.waited() >= SHORT_PATIENCE && can_afford_analysis() {
             analyse_soon(py, candidate);
         }
-        return if site.is_compiling() || site.heat.waited() < PATIENCE { Walk::Stop } else { Walk::Inward };
+        return if site.is_compiling() || site.heat.waited() < patience(site) {
+            Walk::Stop
+        } else {
+            Walk::Inward
+        };
     }
     if !site.heat.is_hot() || !will_run_again(py, site) || site.root(py).is_none() {
         return Walk::Inward;
@@ -162,6 +167,13 @@ fn consider(py: Python, candidate: &Running) -> Walk {
         analyse_soon(py, candidate);
     }
     if site.is_given_up() || !site.heat.is_hot() { Walk::Inward } else { Walk::Stop }
+}
+
+/// Compiling an inner site takes a while too, so a lap that will soon be over is worth waiting for.
+fn patience(site: &Site) -> Duration {
+    let laps = u32::try_from(site.gate.ticks()).unwrap_or(u32::MAX);
+    let lap = site.heat.total() / laps.max(1);
+    if laps > 1 && lap < LONGEST_AWAITED_LAP { PATIENCE.max(2 * lap) } else { PATIENCE }
 }
 
 fn will_run_again(py: Python, site: &Site) -> bool {

@@ -1,8 +1,8 @@
 //! Follows the flow function's blocks, edges and loops.
 
-use frazil_abi::{Cause, LoopEnd};
+use frazil_abi::{Cause, LoopEnd, StructKind};
 use frazil_flow::{self as flow, Point, Reg, Terminator};
-use frazil_ir::{Atom, BlockId, End, Op, Type, Value};
+use frazil_ir::{Atom, BlockId, End, HeapKind, Op, Type, Value, primitives as p};
 
 use super::paths::Path;
 use super::{Builder, Step};
@@ -133,7 +133,32 @@ impl Builder<'_, '_> {
         self.end(end);
     }
 
+    /// Whether this is an innermost `for` loop that soon ends by itself. Over a range that is a guess.
+    fn is_short_loop(&mut self, loop_index: u32) -> bool {
+        let info = &self.flow.loops[loop_index as usize];
+        let is_innermost =
+            !self.flow.loops.iter().any(|other| other.header > info.header && other.header < info.end);
+        let Some(&iterator) =
+            info.iterator.filter(|_| is_innermost).and_then(|register| self.env.get(&register))
+        else {
+            return false;
+        };
+        let is_range = |atom: &Atom| matches!(atom, Atom::Struct(StructKind::RangeIterator, _));
+        if !self.ty(iterator).single().is_some_and(is_range) {
+            return !self
+                .ty(iterator)
+                .holds(&|atom| is_range(atom) || self.heap_kind(atom) == Some(&HeapKind::Iterator));
+        }
+        let may_guess = !self.cx.facts.wrong_guesses.contains(&self.current_site());
+        if may_guess {
+            let bounds = self.parts(iterator);
+            self.prim_or(&p::REQUIRE_SHORT_RANGE, &bounds[..2], Cause::WrongGuess);
+        }
+        may_guess
+    }
+
     fn enter_loop(&mut self, loop_index: u32) {
+        let bounded = self.is_short_loop(loop_index);
         let mut types = self.template_mut().loops.remove(&loop_index).unwrap_or_default();
         self.env.retain(|register, _| !types.forgotten.contains(register));
         types
@@ -171,10 +196,6 @@ impl Builder<'_, '_> {
         self.headers.insert(self.point.block, header);
         self.set_checkpoint(self.point);
 
-        let info = &self.flow.loops[loop_index as usize];
-        let is_innermost =
-            !self.flow.loops.iter().any(|other| other.header > info.header && other.header < info.end);
-        let bounded = is_innermost && info.iterator.is_some();
         self.push(Op::Poll { bounded }, &[], None, Some(Cause::Interrupt));
     }
 
