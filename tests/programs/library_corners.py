@@ -112,6 +112,13 @@ def stays_exhausted(table, keys):
     return counts, [next(iterator, "ended") for iterator in iterators]
 
 
+def exhausted(items):
+    iterator = iter(items)
+    for _ in iterator:
+        pass
+    return iterator
+
+
 def constant_set_order():
     return [key for key in {100, 8, 16, 0, 24, 32}], [key for key in {7, 15}]
 
@@ -134,3 +141,5 @@ for function in (pushes, pops):
 sweep(searches, [{0: 1}, {1, 2}, range(3)])
 call(stays_exhausted, {1: 2}, {1})
 call(constant_set_order)
+for items in ((1, 2), [1], "ab", "é", b"ab", bytearray(2)):
+    print(list(call(exhausted, items)))

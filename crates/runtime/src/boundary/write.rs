@@ -222,11 +222,12 @@ impl Session {
                 } else {
                     iterators::new_reversed(parts.swap_remove(0))?
                 };
-                // CPython's forward iterators check only the upper bound.
-                iterators::seek_sequence(
-                    Object::of(&iterator),
-                    if is_forward && index < 0 { i64::MAX } else { index },
-                );
+                let has_ended = is_forward && !(0..SPENT).contains(&index);
+                iterators::seek_sequence(Object::of(&iterator), if has_ended { SPENT } else { index });
+                if has_ended {
+                    // It lets go of its sequence only when it finds the end, and until then hints at a negative length.
+                    iterator.try_iter()?.next().transpose()?;
+                }
                 Ok(iterator)
             }
             StructKind::DictIterator(part) => {
