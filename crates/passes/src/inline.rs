@@ -11,7 +11,7 @@ use crate::simplify::simplify;
 const SMALL: usize = 48;
 /// Constructors and functions with one caller gain more and cost less.
 const MODERATE: usize = 200;
-const SMALL_RECURSION: usize = 24;
+const SMALL_RECURSION: usize = 32;
 const LARGEST_CALLER: usize = 1500;
 
 pub fn run(program: &mut Program) {
@@ -21,7 +21,9 @@ pub fn run(program: &mut Program) {
         callers[callee.index()] += 1;
     }
     program.functions.iter_mut().for_each(simplify);
-    for &id in &graph.bottom_up {
+    // A small recursive function gets a second turn, to be unrolled further.
+    let turns = |id: &FunctionId| if graph.is_recursive(*id) { 2 } else { 1 };
+    for id in graph.bottom_up.iter().flat_map(|id| std::iter::repeat_n(*id, turns(id))) {
         let mut caller = program.functions[id.index()].clone();
         let mut budget = LARGEST_CALLER.saturating_sub(size(&caller));
         // Last first, so that splitting a block moves no call that is still to be looked at.
@@ -66,6 +68,8 @@ fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function
     let after = caller.add_block();
     let rest = caller.block_mut(block).insts.split_off(index + 1);
     let call = caller.block_mut(block).insts.pop().expect("the call is there");
+    // The copy's own calls are checked, and the runtime leaves room for the frames in between.
+    caller.block_mut(block).insts.pop_if(|inst| matches!(inst.op, Op::CheckDepth(_)));
     let (first_value, first_block, first_state) =
         (caller.values.len(), caller.blocks.len(), caller.states.len());
     let end =

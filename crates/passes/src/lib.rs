@@ -35,6 +35,7 @@ const PASSES: &[Pass] = &[
     optional("escape", escape::run),
     // Generators have been fused with their consumers by now, so the loops are the final ones.
     optional("polls", polls::drop_inner_polls),
+    optional("repeats", polls::drop_repeated_depth_checks),
     optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),

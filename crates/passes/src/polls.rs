@@ -15,6 +15,19 @@ pub fn keep_depth_checks_in_recursions(program: &mut Program) {
     }
 }
 
+/// The depth does not change within a function, so one check covers the calls after it.
+pub fn drop_repeated_depth_checks(program: &mut Program) {
+    for function in &mut program.functions {
+        let dominators = Dominators::of(function);
+        let mut is_checked = vec![false; function.blocks.len()];
+        for id in function.reverse_postorder() {
+            let mut has_checked = is_checked[dominators.parent(id).index()];
+            function.block_mut(id).insts.retain(|inst| !matches!(inst.op, Op::CheckDepth(_)) || !std::mem::replace(&mut has_checked, true));
+            is_checked[id.index()] = has_checked;
+        }
+    }
+}
+
 /// A short innermost `for` loop ends by itself, so the loop around it can poll for both. A poll may write to
 /// any memory as far as the C compiler knows, which would keep it from hoisting loads.
 pub fn drop_inner_polls(program: &mut Program) {
