@@ -10,7 +10,7 @@ use frazil_runtime::{CalloutExit, ForceExits, Misfit, Run};
 use crate::cache::records;
 use crate::diagnostics::log;
 use crate::findings::Location;
-use crate::program::{Site, Verdict, Want};
+use crate::program::{Kind, Site, Verdict, Want};
 use crate::settings::{environment, options};
 use crate::stats;
 use crate::variant::Variant;
@@ -30,6 +30,7 @@ const LEAST_EVIDENCE: Duration = Duration::from_millis(5);
 const LEAST_ENTRIES: u32 = 3;
 /// An overhead this large needs no second look.
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
+const SHORT_ACTIVATION: Duration = Duration::from_micros(500);
 const CALLOUT_COST_NANOS: u64 = 120;
 /// What the clock shows for a run that does nothing, and what the hook costs outside the timed part.
 const TIMER_NOISE: Duration = Duration::from_nanos(40);
@@ -265,9 +266,9 @@ impl Ledger {
     }
 
     /// One entry can mislead: it may have come just before the loop's end, or the program's.
-    fn is_losing(&self) -> bool {
+    fn is_losing(&self, least_entries: u32) -> bool {
         let cost = self.overhead.get() + self.resumed.get();
-        let has_evidence = (self.entries.get() >= LEAST_ENTRIES && cost >= LEAST_EVIDENCE)
+        let has_evidence = (self.entries.get() >= least_entries && cost >= LEAST_EVIDENCE)
             || self.overhead.get() >= PLAIN_LOSS;
         self.condemned.get() || (has_evidence && cost > self.native.get() * BREAK_EVEN)
     }
@@ -276,7 +277,12 @@ impl Ledger {
 /// Gives the site back to CPython if native code does not pay there, and nothing is left to try.
 pub fn hand_back_if_losing(site: &Site) {
     let ledger = &site.ledger;
-    if site.eager.get() || site.is_given_up() || !ledger.is_losing() {
+    // What has been started very often, in little time, is short: its first entry is as good as any.
+    let starts = if site.kind == Kind::Entry { site.gate.ticks() } else { site.gate.starts() };
+    let is_short = site.heat.was_ever_hot()
+        && site.heat.total().as_secs_f64() < SHORT_ACTIVATION.as_secs_f64() * starts as f64;
+    let least_entries = if is_short && ledger.overhead.get() > PLAIN_LOSS / 4 { 1 } else { LEAST_ENTRIES };
+    if site.eager.get() || site.is_given_up() || !ledger.is_losing(least_entries) {
         return;
     }
     if site.is_compiling() {
@@ -301,7 +307,7 @@ pub fn hand_back_if_losing(site: &Site) {
     site.heat.write_off_analyses();
     site.give_up(Verdict::HandedBack(reason.clone()));
     // A single costly entry is no reason to do without it in a run that enters at the loop's start.
-    if entries >= LEAST_ENTRIES || ledger.condemned.get() {
+    if entries >= least_entries || ledger.condemned.get() {
         records::save(site, Some(&reason));
     }
 }

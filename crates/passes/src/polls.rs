@@ -22,7 +22,9 @@ pub fn drop_repeated_depth_checks(program: &mut Program) {
         let mut is_checked = vec![false; function.blocks.len()];
         for id in function.reverse_postorder() {
             let mut has_checked = is_checked[dominators.parent(id).index()];
-            function.block_mut(id).insts.retain(|inst| !matches!(inst.op, Op::CheckDepth(_)) || !std::mem::replace(&mut has_checked, true));
+            function.block_mut(id).insts.retain(|inst| {
+                !matches!(inst.op, Op::CheckDepth(_)) || !std::mem::replace(&mut has_checked, true)
+            });
             is_checked[id.index()] = has_checked;
         }
     }

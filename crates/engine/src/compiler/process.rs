@@ -44,7 +44,7 @@ build() {
     fi
     rm -rf "$TMPDIR" "$stem" "$stem.busy"
 }
-if [ "$manner" = wait ]; then build "$@"; else build nice -n 5 "$@" & fi
+if [ "$manner" = wait ]; then build "$@"; else build "$@" & fi
 "#;
 
 pub fn flags() -> Vec<&'static str> {

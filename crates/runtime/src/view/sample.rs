@@ -13,6 +13,8 @@ use crate::cpython::{BODY, Object, attributes, sets};
 const SMALL: usize = 32;
 const MOST_SHAPES: usize = 256;
 const MOST_ALIASES: usize = 4096;
+/// Of a longer container, only about this many rows are looked into. A misfit shows what was missed.
+const MOST_INSPECTED: usize = 100_000;
 const SHAPE_DEPTH: u32 = 2;
 
 /// Evenly spaced rows, the first row of each shape, and those with a `wanted` object. A row is an item, or a
@@ -24,7 +26,11 @@ pub(super) fn sample<const N: usize>(
 ) -> Vec<Object> {
     let (mut shapes, mut aliases) = (FxHashSet::default(), 0);
     let spacing = if length <= SMALL { 1 } else { length / 8 };
+    let pace = (length / MOST_INSPECTED) | 1;
     let mut is_chosen = |index: usize, row: &[Object; N]| {
+        if !index.is_multiple_of(pace) && index + 1 < length {
+            return row.iter().any(|&object| wanted(object));
+        }
         let mut hasher = FxHasher::default();
         row.iter().for_each(|&object| hash_shape(object, SHAPE_DEPTH, &mut hasher));
         let is_new = shapes.len() < MOST_SHAPES && shapes.insert(hasher.finish());
