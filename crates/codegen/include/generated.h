@@ -83,11 +83,11 @@ FZ_OUTLINE fz_object *fz_str_join(fz_object *separator, const fz_list *pieces) {
 
 FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }
 
-/* A write that fails has written nothing, so CPython can make it again and raise. */
 FZ_OUTLINE bool fz_file_write(fz_object *file, fz_object *name, fz_object *data) {
     fz_object *PyObject_VectorcallMethod(fz_object *, fz_object *const *, size_t, fz_object *);
-    fz_object *count = fz_checked(PyObject_VectorcallMethod(name, (fz_object *[]){file, data}, 2, NULL));
+    fz_object *count = PyObject_VectorcallMethod(name, (fz_object *[]){file, data}, 2, NULL);
     if (count) fz_decref(count);
+    else fz.keep_error();
     return count;
 }
 

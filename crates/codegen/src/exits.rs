@@ -1,6 +1,6 @@
 //! Guards, and the stubs that save a function's frames when one fails.
 
-use frazil_abi::{Exit, LoopEnd, Slot};
+use frazil_abi::{Cause, Exit, LoopEnd, Slot};
 use frazil_flow::Reg;
 use frazil_ir::{DeferredObject, Frame, Guard, Inst, Recipe, State, Value};
 use indexmap::IndexSet;
@@ -12,8 +12,15 @@ use crate::reprs::size_of;
 impl<'p> FunctionWriter<'_, 'p> {
     /// Exits if the condition holds.
     pub fn check(&mut self, inst: &'p Inst, condition: &str) {
-        let leave = self.leave(inst.guard.as_ref().expect("what can fail has a guard"));
-        self.line(&format!("if (FZ_FAILS({}, {condition})) {leave}", self.unit.guards.len() - 1));
+        let guard = inst.guard.as_ref().expect("what can fail has a guard");
+        let leave = self.leave(guard);
+        // A test cannot force the exit of an operation that must have raised.
+        let test = if guard.cause == Cause::Callout {
+            "FZ_UNLIKELY(".into()
+        } else {
+            format!("FZ_FAILS({}, ", self.unit.guards.len() - 1)
+        };
+        self.line(&format!("if ({test}{condition})) {leave}"));
     }
 
     pub fn leave(&mut self, guard: &'p Guard) -> String {

@@ -214,7 +214,7 @@ primitives! {
 
     // Files.
     REQUIRE_PLAIN_FILE: Nothing, fails("!fz_is_plain_file($0)");
-    FILE_WRITE: Nothing, fails("!fz_is_plain_file($0) || !fz_file_write($0, $1, $2)"), effect(Changes);
+    FILE_WRITE: Nothing, fails("!fz_file_write($0, $1, $2)"), effect(Changes);
 
     // `array.array` and `bytearray`.
     BUFFER_LENGTH: Int, code("fz_length_$h($0)");

@@ -101,6 +101,8 @@ typedef struct fz_context {
     bool (*dies_quietly)(fz_object *object);
     /* Whether it is a file that can be written with no Python code running. */
     bool (*note_plain_file)(fz_object *object);
+    /* Takes CPython's error as the outcome of the current instruction, which must exit pending. */
+    void (*keep_error)(void);
     /* Clears CPython's error. One that a signal handler raised is raised again after the exit. */
     void (*clear_error)(void);
 

@@ -78,6 +78,7 @@ pub(crate) struct Callbacks {
     bury: extern "C" fn(Object),
     dies_quietly: extern "C" fn(Object) -> bool,
     note_plain_file: extern "C" fn(Object) -> bool,
+    keep_error: extern "C" fn(),
     clear_error: extern "C" fn(),
 }
 
@@ -93,6 +94,7 @@ pub(crate) const CALLBACKS: Callbacks = Callbacks {
     bury,
     dies_quietly,
     note_plain_file,
+    keep_error,
     clear_error,
 };
 
@@ -146,6 +148,10 @@ extern "C" fn dies_quietly(object: Object) -> bool {
 
 extern "C" fn note_plain_file(object: Object) -> bool {
     session().note_plain_file(object)
+}
+
+extern "C" fn keep_error() {
+    session().keep_error();
 }
 
 extern "C" fn clear_error() {

@@ -71,6 +71,11 @@ fn where_the_time_went(total: Duration) -> Message {
     let mut message = Message::new(Level::INFO.with_name("time"), title);
     let mut lines: Vec<_> = history::LINE_TIMES.take().into_iter().collect();
     lines.sort_by_key(|&(_, time)| Reverse(time));
+    // Samples are coarse, and may add up to more than the clock allows.
+    let sampled: Duration = lines.iter().map(|&(_, time)| time).sum();
+    if sampled > interpreted {
+        lines.iter_mut().for_each(|(_, time)| *time = time.mul_f64(interpreted.div_duration_f64(sampled)));
+    }
     for ((path, line), time) in
         lines.into_iter().take(MOST_HOT_LINES).filter(|&(_, time)| time >= total / LEAST_SHARE)
     {

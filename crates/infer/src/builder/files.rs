@@ -2,7 +2,7 @@
 
 use frazil_abi::{Cause, StructKind};
 use frazil_flow::{Const, Name, Op};
-use frazil_ir::{Atom, Value, primitives as p};
+use frazil_ir::{Atom, Inst, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
@@ -30,7 +30,17 @@ impl Builder<'_, '_> {
                     && matches!(self.ty(data).single(), Some(Atom::Str | Atom::Bytes)) =>
             {
                 let name = self.literal(Const::Str(WRITE.into()));
-                Ok(self.prim(&p::FILE_WRITE, &[file, name, data]))
+                self.prim(&p::REQUIRE_PLAIN_FILE, &[file]);
+                // A write that fails may have done part of its work, so its error is passed on.
+                let (op, guard) = (frazil_ir::Op::Primitive(&p::FILE_WRITE), Some(self.pending_guard(None)));
+                self.out.block_mut(self.block).insts.push(Inst {
+                    dst: None,
+                    op,
+                    args: vec![file, name, data],
+                    guard,
+                });
+                self.has_effect = true;
+                Ok(self.none())
             }
             _ => Err(Stop::Unsupported),
         }

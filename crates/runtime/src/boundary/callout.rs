@@ -142,6 +142,10 @@ impl Session {
         is_plain
     }
 
+    pub(crate) fn keep_error(&mut self) {
+        self.saved.last_call = Some(raised(PyErr::fetch(py())));
+    }
+
     /// Any Python frame, even a stub's, lets signal handlers and other threads run.
     fn is_undisturbed(&mut self) -> bool {
         !self.is_interrupted()

@@ -1,0 +1,162 @@
+"""What the compiler decides, read from the IR of one small function. Each hit has its near miss beside it."""
+
+import re
+from textwrap import dedent
+
+import pytest
+from harness import assert_same, run_cpython, run_frazil
+
+VECTOR = """
+class Vector:
+    def __init__(self, x, y):
+        self.x = x
+        self.y = y
+
+    def __sub__(self, other):
+        return Vector(self.x - other.x, self.y - other.y)
+
+    def dot(self, other):
+        return self.x * other.x + self.y * other.y
+"""
+
+
+@pytest.fixture
+def ir_of(write_program, cache_dir, tmp_path):
+    """Runs `print(f(...))` natively and without an exit, and gives the IR of `f`'s region."""
+
+    def compile_and_run(source, arguments, prelude=""):
+        program = write_program(f"{prelude}\n{dedent(source)}\nprint(f({arguments}))\n")
+        result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_DUMP=str(tmp_path / "dump"))
+        assert_same(result, run_cpython(program))
+        assert result.ran_natively
+        assert result.stats["exits"] == 0
+        (dump,) = (tmp_path / "dump").glob("*-f-*.ir")
+        return dump.read_text()
+
+    return compile_and_run
+
+
+def operations(ir):
+    return set(re.findall(r"^    (?:v\d+: [^=]+ = )?(\w+)", ir, re.MULTILINE))
+
+
+def signatures(ir, name):
+    return sorted(re.findall(rf"^function f\d+ {name} -> (.*)$", ir, re.MULTILINE))
+
+
+def test_each_argument_type_gets_its_own_template(ir_of):
+    source = """
+        def twice(x, n):
+            return x + x if n == 0 else twice(x, n - 1)
+
+        def f(n):
+            x = 3
+            first = twice(x, n)
+            x = "ho"
+            return first, twice(x, n)
+    """
+    assert signatures(ir_of(source, "2"), "twice") == ["int", "str"]
+
+
+def test_lists_are_typed_by_allocation_site(ir_of):
+    source = """
+        def f(n):
+            return [i for i in range(n)], [i / 2 for i in range(n)], [0] + [0.5]
+    """
+    assert signatures(ir_of(source, "3"), "f") == ["tuple[list[int], list[float], list[int | float]]"]
+
+
+def test_an_index_below_the_length_is_not_checked(ir_of):
+    source = """
+        def f(xs):
+            total = 0.0
+            for i in range(len(xs)):
+                total += xs[i] * (i + 1)
+            return total
+    """
+    assert not operations(ir_of(source, "[1.5, 2.5]")) & {"index", "natural_index", "int_add"}
+
+
+def test_an_index_into_a_shrinking_list_is_checked(ir_of):
+    source = """
+        def f(xs):
+            total = 0.0
+            for i in range(len(xs)):
+                total += xs[i]
+                if total > 100:
+                    xs.pop()
+            return total
+    """
+    assert "natural_index" in operations(ir_of(source, "[1.5, 2.5]"))
+
+
+def test_a_masked_product_wraps(ir_of):
+    source = """
+        def f(h):
+            return (h * 4294967291 + 7) & 0xFFFFFFFF
+    """
+    assert "wrapping_mul" in operations(ir_of(source, "4294967295"))
+
+
+def test_a_product_that_is_used_whole_is_checked(ir_of):
+    source = """
+        def f(h):
+            product = h * 4294967291
+            return product & 0xFFFFFFFF, product
+    """
+    assert "int_mul" in operations(ir_of(source, "5"))
+
+
+def test_a_temporary_object_is_not_allocated(ir_of):
+    source = """
+        def f(a, b):
+            return (a - b).dot(a - b)
+    """
+    used = operations(ir_of(source, "Vector(1.0, 2.0), Vector(0.5, 0.25)", VECTOR))
+    assert not used & {"New", "call", "Retain", "Release"}
+
+
+def test_a_returned_object_is_allocated(ir_of):
+    source = """
+        def f(x):
+            return [Vector(x, x)][0].x, len([Vector(x, x)])
+    """
+    assert "New" in operations(ir_of(source, "1.0", VECTOR))
+
+
+def test_a_generator_is_fused_with_its_consumer(ir_of):
+    source = """
+        def f(xs, ys, scale):
+            return max(x * y * scale for x, y in zip(xs, ys))
+    """
+    assert not operations(ir_of(source, "[1.0, 2.0], [3.0, 4.0], 0.5")) & {"New", "call", "call_out"}
+
+
+def test_rows_are_borrowed_unless_they_can_be_replaced(ir_of):
+    source = """
+        def f(rows):
+            total = 0
+            for row in rows:
+                for item in row:
+                    total += item
+            return total
+    """
+    assert "Retain" not in operations(ir_of(source, "[[1, 2], [3]]"))
+
+
+def test_a_row_that_is_replaced_while_in_use_is_retained(ir_of):
+    source = """
+        def f(rows):
+            row = rows[0]
+            rows[0] = [9]
+            return row[0]
+    """
+    assert "Retain" in operations(ir_of(source, "[[1, 2], [3]]"))
+
+
+def test_attributes_that_every_instance_has_are_read_unchecked(ir_of):
+    source = """
+        def f(a):
+            return a.x
+    """
+    assert re.search(r'LoadField\("x"\)\(v\d+\)$', ir_of(source, "Vector(1.0, 2.0)", VECTOR), re.MULTILINE)
