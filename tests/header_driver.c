@@ -101,7 +101,7 @@ TOTAL2(str_contains, truth, object, object)
 TOTAL2(bytes_item, int_, object, int_)
 TOTAL1(random_float, float_, object)
 TOTAL2(random_bits, int_, object, int_)
-TOTAL2(bytearray_append, truth, object, int_)
+TOTAL1(bytearray_has_room, truth, object)
 
 O test_int_floor_divide(O a, O b) {
     return or_refused(fz_int_division_overflows(int_(a), int_(b)) ? NULL : from_int_(fz_int_floor_divide(int_(a), int_(b))));

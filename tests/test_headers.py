@@ -237,10 +237,10 @@ def test_random_draws_from_the_generator_in_place(c):
     assert native.getstate() == reference.getstate()
 
 
-def test_bytearray_append_respects_exports(c):
+def test_an_exported_bytearray_has_no_room(c):
     buffer = bytearray(b"xyz")
-    del buffer[0]
-    assert c.bytearray_append(buffer, 200)
-    assert buffer == b"yz\xc8"
+    assert not c.bytearray_has_room(buffer)
+    buffer.append(200)
+    assert c.bytearray_has_room(buffer)
     with memoryview(buffer):
-        assert not c.bytearray_append(buffer, 1)
+        assert not c.bytearray_has_room(buffer)

@@ -96,12 +96,16 @@ FZ_OUTLINE bool fz_file_write(fz_object *file, fz_object *name, fz_object *data)
 #define FZ_ARRAY(code, T)                                                                    \
     typedef struct { T value; } fz_element_##code;                                           \
     FZ_INLINE fz_element_##code *fz_items_##code(fz_object *array) { return FZ_ARRAY_ITEMS(fz_element_##code, array); } \
-    FZ_INLINE int64_t fz_length_##code(fz_object *array) { return fz_array_length(array); }
+    FZ_INLINE int64_t fz_length_##code(fz_object *array) { return fz_array_length(array); } \
+    FZ_INLINE bool fz_has_room_##code(fz_object *array) { return fz_array_has_room(array); }  \
+    FZ_INLINE void fz_grow_##code(fz_object *array) { ((fz_array *)array)->length++; }
 FZ_ARRAY(b, int8_t) FZ_ARRAY(B, uint8_t) FZ_ARRAY(h, int16_t) FZ_ARRAY(H, uint16_t)
 FZ_ARRAY(i, int32_t) FZ_ARRAY(I, uint32_t) FZ_ARRAY(l, int64_t) FZ_ARRAY(L, uint64_t)
 FZ_ARRAY(q, int64_t) FZ_ARRAY(Q, uint64_t) FZ_ARRAY(f, float) FZ_ARRAY(d, double)
 #define fz_items_bytearray fz_bytearray_data
 #define fz_length_bytearray fz_bytearray_length
+#define fz_has_room_bytearray fz_bytearray_has_room
+#define fz_grow_bytearray fz_bytearray_grow
 /* Whether an integer is in the range of an element's type. */
 #define FZ_HOLDS(element, integer) ((fz_wide)(__typeof__(element))(integer) == (integer))
 

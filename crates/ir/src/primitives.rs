@@ -193,6 +193,7 @@ primitives! {
     DICT_STORE: Nothing, fails("!dict_store_$h($0, $1, $2, $3)"), effect(Drops);
     SET_ADD: Nothing, fails("!set_add_$h($0, $1, $2)"), effect(Changes);
     SET_MERGE: Nothing, fails("!set_merge_$h($0, $1)"), effect(Changes);
+    SET_SHED_DUMMIES: Nothing, fails("!fz_set_shed_dummies((fz_set *)$0, sizeof(entry_$h))"), effect(Changes);
     SET_POP: Owned, fails("!table_length_$h($0)"), code("set_pop_$h($0)"), effect(Drops);
 
     // Strings and bytes.
@@ -221,6 +222,8 @@ primitives! {
     BUFFER_GET_FLOAT: Float, code("fz_items_$h($0)[$1].value");
     BUFFER_GET_INT: Int, code("fz_items_$h($0)[$1].value");
     BUFFER_GET_UNSIGNED: Int, fails("($r = fz_items_$h($0)[$1].value) < 0");
+    BUFFER_HAS_ROOM: Bool, code("fz_has_room_$h($0)");
+    BUFFER_GROW: Nothing, code("fz_grow_$h($0)"), effect(Changes);
     BUFFER_FITS: Nothing, fails("!FZ_HOLDS(fz_items_$h($0)->value, $1)");
     BUFFER_SET: Nothing, code("fz_items_$h($0)[$1].value = $2"), effect(Changes);
 }

@@ -169,9 +169,6 @@ FZ_INLINE int64_t fz_big_bit_length(fz_big a) {
     return a.large ? (int64_t)_PyLong_NumBits(a.large) : fz_int_bit_length(a.small);
 }
 
-/* The value modulo 2^64, for masks. */
-FZ_INLINE uint64_t fz_big_low_bits(fz_big a) { return a.large ? PyLong_AsUnsignedLongMask(a.large) : (uint64_t)a.small; }
-
 static inline bool fz_big_to_float(fz_big a, double *result) {
     double value = a.large ? PyLong_AsDouble(a.large) : (double)a.small;
     if (a.large && value == -1) {

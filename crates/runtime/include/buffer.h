@@ -25,29 +25,20 @@ typedef struct fz_signed_byte { int8_t value; } fz_signed_byte;
 #define FZ_ARRAY_ITEMS(type, array) ((type *)((const fz_array *)(array))->data)
 
 FZ_INLINE long long fz_array_length(const fz_object *array) { return ((const fz_array *)array)->length; }
-/* While it is exported, resizing it raises BufferError. */
-FZ_INLINE bool fz_array_is_exported(const fz_object *array) { return ((const fz_array *)array)->exports > 0; }
 
-/* Adds one uninitialised item if that needs no allocation. Otherwise CPython must append. */
-FZ_INLINE bool fz_array_try_grow(fz_object *object) {
-    fz_array *array = (fz_array *)object;
-    if (array->length >= array->allocated || array->exports > 0) return false;
-    array->length++;
-    return true;
+/* Whether an item can be appended with no allocation. */
+FZ_INLINE bool fz_array_has_room(const fz_object *object) {
+    const fz_array *array = (const fz_array *)object;
+    return array->length < array->allocated && !array->exports;
 }
 
 FZ_INLINE long long fz_bytearray_length(const fz_object *array) { return ((const fz_bytearray *)array)->length; }
 FZ_INLINE fz_byte *fz_bytearray_data(const fz_object *array) { return (fz_byte *)((const fz_bytearray *)array)->data; }
-FZ_INLINE bool fz_bytearray_is_exported(const fz_object *array) { return ((const fz_bytearray *)array)->exports > 0; }
 
-int PyByteArray_Resize(fz_object *, long);
-
-static inline bool fz_bytearray_append(fz_object *array, uint8_t value) {
-    long long length = fz_bytearray_length(array);
-    if (FZ_UNLIKELY(PyByteArray_Resize(array, length + 1) < 0)) {
-        fz.clear_error();
-        return false;
-    }
-    fz_bytearray_data(array)[length].value = value;
-    return true;
+FZ_INLINE bool fz_bytearray_has_room(const fz_object *object) {
+    const fz_bytearray *array = (const fz_bytearray *)object;
+    return ((char *)array->data - (char *)array->block) + array->length + 2 <= array->allocated && !array->exports;
 }
+
+/* Adds one uninitialised item, and the zero that always follows the last. */
+FZ_INLINE void fz_bytearray_grow(fz_object *array) { fz_bytearray_data(array)[++((fz_bytearray *)array)->length].value = 0; }

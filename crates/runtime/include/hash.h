@@ -39,8 +39,6 @@ static inline int64_t fz_hash_float(double value) {
     return fz_hash_signed((mantissa << turn & FZ_HASH_MODULUS) | mantissa >> (61 - turn), value < 0);
 }
 
-FZ_INLINE int64_t fz_hash_bool(bool value) { return value; }
-
 FZ_INLINE int64_t fz_hash_identity(const void *pointer) {
     return (int64_t)((uintptr_t)pointer >> 4 | (uintptr_t)pointer << 60);
 }
@@ -60,8 +58,6 @@ FZ_INLINE int64_t fz_hash_str(fz_object *text) {
     int64_t hash = ((fz_text *)text)->hash;
     return FZ_LIKELY(hash != -1) ? hash : PyObject_Hash(text);
 }
-
-FZ_INLINE int64_t fz_hash_bytes(fz_object *bytes) { return fz_hash_str(bytes); }
 
 /* A tuple's hash: start, add each item's hash in turn, finish. */
 FZ_INLINE uint64_t fz_hash_tuple_start(void) { return 2870177450012600261ull; }

@@ -156,12 +156,6 @@ FZ_INLINE void fz_add_field(void *instance, unsigned long long *present, uint32_
     *present |= 1ull << field;
 }
 
-/* The field is present. If it comes back, it comes last. */
-FZ_INLINE void fz_remove_field(void *instance, unsigned long long *present, uint32_t field) {
-    fz.note_order(instance, field);
-    *present &= ~(1ull << field);
-}
-
 /* Blocks: the storage of lists, dicts and sets. The owner remembers the size. */
 
 /* Null when there is no memory. An empty block is not null. */

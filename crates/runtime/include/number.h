@@ -226,12 +226,6 @@ FZ_INLINE bool fz_float_to_int(double value, int64_t *result) {
     return true;
 }
 
-FZ_INLINE bool fz_float_to_wide(double value, fz_wide *result) {
-    if (FZ_UNLIKELY(!(value >= -0x1p127 && value < 0x1p127))) return false;
-    *result = (fz_wide)value;
-    return true;
-}
-
 FZ_INLINE bool fz_float_floor_to_int(double value, int64_t *result) {
     if (!fz_float_to_int(value, result)) return false;
     *result -= (double)*result > value;

@@ -204,11 +204,6 @@ FZ_OUTLINE fz_object *fz_str_from_int(int64_t value) {
     return fz_builder_finish(&builder);
 }
 
-/* Null past CPython's limit on digits. */
-FZ_INLINE fz_object *fz_str_from_big(fz_big value) {
-    return value.large ? fz_checked(PyObject_Str(value.large)) : fz_str_from_int(value.small);
-}
-
 FZ_OUTLINE fz_object *fz_str_from_float(double value) {
     fz_object *boxed = fz_checked(PyFloat_FromDouble(value));
     if (!boxed) return NULL;

@@ -43,6 +43,41 @@ def set_difference(a: set[Any], b: set[Any]) -> set[Any]:
     return result
 
 
+def set_subtract(a: set[Any], b: set[Any]) -> set[Any]:
+    if a is b:
+        a.clear()
+        return a
+    for key in b:
+        a.discard(key)
+    # This rebuilds the table if too much of it is now dummies.
+    a.difference_update(())
+    return a
+
+
+def set_le(a: set[Any], b: set[Any]) -> bool:
+    return len(a) <= len(b) and all(key in b for key in a)
+
+
+def set_lt(a: set[Any], b: set[Any]) -> bool:
+    return len(a) < len(b) and set_le(a, b)
+
+
+def set_ge(a: set[Any], b: set[Any]) -> bool:
+    return set_le(b, a)
+
+
+def set_gt(a: set[Any], b: set[Any]) -> bool:
+    return set_lt(b, a)
+
+
+def set_eq(a: set[Any], b: set[Any]) -> bool:
+    return len(a) == len(b) and set_le(a, b)
+
+
+def set_ne(a: set[Any], b: set[Any]) -> bool:
+    return not set_eq(a, b)
+
+
 def dict_update(target: dict[Any, Any], source: Any, /) -> None:
     if type(source) is dict:
         for key, value in source.items():

@@ -161,6 +161,9 @@ impl Builder<'_, '_> {
             _ if (self.is_tuple(&x) && self.is_tuple(&y)) || (self.is_list(&x) && self.is_list(&y)) => {
                 self.compare_sequences(op, left, right)
             }
+            _ if [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Set)) => {
+                self.call_library(&format!("set_{}", spelling(op).0), &[left, right])
+            }
             _ if is_simple(&x) && is_simple(&y) && is_equality(op) => Ok(self.bool(op == CompareOp::Ne)),
             _ if (is_simple(&x) && is_simple(&y))
                 || self.compares_by_identity(&x)

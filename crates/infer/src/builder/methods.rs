@@ -94,6 +94,23 @@ impl Builder<'_, '_> {
             ("set.pop", &[set]) => self.pop_key(set),
             ("set.update", &[set, keys]) => self.update_set(set, keys),
             ("set.copy", &[set]) => self.set_from(set),
+            ("set.difference_update", &[set, keys])
+                if self.ty(keys).is(&Atom::structure(StructKind::Tuple, [])) =>
+            {
+                Ok(self.prim(&p::SET_SHED_DUMMIES, &[set]))
+            }
+            (method, &[_, other])
+                if let Some(function) = set_operation(method)
+                    && self.ty(other).single().and_then(|atom| self.heap_kind(atom))
+                        == Some(&HeapKind::Set) =>
+            {
+                self.call_library(function, args)
+            }
+            ("array.array.append" | "bytearray.append", &[buffer, item])
+                if self.ty(item).all(Atom::is_number) =>
+            {
+                self.append_to_buffer(buffer, item)
+            }
             ("str.join", &[separator, pieces]) => self.join(separator, pieces),
             ("int.bit_length", &[int]) => Ok(self.bit_length(int)),
             ("int.bit_count", &[int]) if self.atom(int) == frazil_ir::INT => {
@@ -119,6 +136,17 @@ impl Builder<'_, '_> {
         Ok(self.prim(&p::LIST_INSERT, &[list, position, item]))
     }
 
+    /// CPython grows the buffer when it is full.
+    fn append_to_buffer(&mut self, buffer: Value, item: Value) -> Step {
+        let (item, position) = (self.buffer_item(buffer, item)?, self.prim(&p::BUFFER_LENGTH, &[buffer]));
+        let has_room = self.prim(&p::BUFFER_HAS_ROOM, &[buffer]);
+        let append = |b: &mut Self| {
+            b.prim(&p::BUFFER_GROW, &[buffer]);
+            Ok(b.prim(&p::BUFFER_SET, &[buffer, position, item]))
+        };
+        self.branch(has_room, append, |b| b.call_out_for(Atom::None.into()))
+    }
+
     fn random_bits(&mut self, random: Value, count: Value) -> Step {
         let count = self.as_int(count)?;
         if self.known_int(count).is_some_and(|count| count > 63) {
@@ -127,4 +155,16 @@ impl Builder<'_, '_> {
         let state = self.load_attribute(random, &ORIGINAL.into(), None);
         Ok(self.prim(&p::RANDOM_BITS, &[state, count]))
     }
+}
+
+/// The library's function for a method of sets whose argument is a set too.
+fn set_operation(method: &str) -> Option<&'static str> {
+    Some(match method {
+        "set.union" => "set_union",
+        "set.intersection" => "set_intersection",
+        "set.difference" => "set_difference",
+        "set.issubset" => "set_le",
+        "set.issuperset" => "set_ge",
+        _ => return None,
+    })
 }

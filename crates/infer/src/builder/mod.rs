@@ -23,6 +23,7 @@ mod numbers;
 mod operators;
 mod paths;
 mod sequences;
+mod slices;
 mod text;
 mod variables;
 

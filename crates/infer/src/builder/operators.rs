@@ -134,8 +134,8 @@ impl Builder<'_, '_> {
             (BinaryOp::And, ..) if is_set(&x) && is_set(&y) && !in_place => {
                 self.call_library("set_intersection", &[left, right])
             }
-            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) && !in_place => {
-                self.call_library("set_difference", &[left, right])
+            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) => {
+                self.call_library(if in_place { "set_subtract" } else { "set_difference" }, &[left, right])
             }
             (BinaryOp::Mod, Atom::Bytes, _) => self.call_out_described(Returns::Bytes),
             _ if x.is_number() || y.is_number() => self.raises(),

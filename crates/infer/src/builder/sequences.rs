@@ -1,18 +1,11 @@
-//! Indexing and slicing, and the making of lists and tuples.
+//! Indexing, and the making of lists and tuples.
 
 use frazil_abi::{Buffer, LONGEST_FIXED_TUPLE, StructKind};
 use frazil_flow::CompareOp;
 use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, Value, primitives as p};
 
+use super::slices::Selection;
 use super::{Builder, Step, Stop};
-
-/// The items `start + i * step` for `i` in `0..count`.
-#[derive(Clone, Copy)]
-struct Selection {
-    start: Value,
-    step: Value,
-    count: Value,
-}
 
 #[derive(PartialEq)]
 enum Subscript {
@@ -43,7 +36,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn empty_sequence(&mut self, heap: HeapId, capacity: Value) -> Value {
+    pub(super) fn empty_sequence(&mut self, heap: HeapId, capacity: Value) -> Value {
         self.prim_as(&p::LIST_NEW, &[capacity], Atom::Heap(self.cx.lattice.find(heap)).into())
     }
 
@@ -59,7 +52,7 @@ impl Builder<'_, '_> {
     }
 
     /// A list or a tuple as a heap object.
-    fn on_heap(&mut self, sequence: Value) -> Value {
+    pub(super) fn on_heap(&mut self, sequence: Value) -> Value {
         if !self.atom(sequence).is_fixed_tuple() {
             return sequence;
         }
@@ -68,7 +61,7 @@ impl Builder<'_, '_> {
     }
 
     /// The heap type for a new sequence of this kind, made of another's items.
-    fn heap_like(&mut self, kind: HeapKind, source: Value) -> HeapId {
+    pub(super) fn heap_like(&mut self, kind: HeapKind, source: Value) -> HeapId {
         let source = self.heap_of(source);
         if *self.cx.lattice.kind(source) == kind {
             return source;
@@ -79,27 +72,11 @@ impl Builder<'_, '_> {
     }
 
     /// What slicing, adding or repeating such a sequence gives.
-    fn plain_kind(&self, sequence: Value) -> HeapKind {
+    pub(super) fn plain_kind(&self, sequence: Value) -> HeapKind {
         if self.is_list(&self.atom(sequence)) { HeapKind::List(None) } else { HeapKind::Tuple }
     }
 
-    fn everything(&mut self, sequence: Value) -> Selection {
-        Selection { start: self.int(0), step: self.int(1), count: self.prim(&p::LIST_LENGTH, &[sequence]) }
-    }
-
-    fn copy_selection(
-        &mut self,
-        source: Value,
-        Selection { start, step, count }: Selection,
-        kind: HeapKind,
-    ) -> Value {
-        let heap = self.heap_like(kind, source);
-        let copy = self.empty_sequence(heap, count);
-        self.fill(&p::LIST_EXTEND, &[copy, source, start, step, count]);
-        copy
-    }
-
-    fn is_plain_sequence(&mut self, atom: &Atom) -> bool {
+    pub(super) fn is_plain_sequence(&mut self, atom: &Atom) -> bool {
         (self.is_list(atom) || self.is_tuple(atom)) && !self.overrides(atom, "__iter__")
     }
 
@@ -279,71 +256,6 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn int_or(
-        &mut self,
-        value: Value,
-        default: &mut dyn FnMut(&mut Self) -> Step,
-        given: &mut dyn FnMut(&mut Self, Value) -> Value,
-    ) -> Step {
-        self.nested(|b| {
-            b.dispatch_by(value, |_, atom| *atom == Atom::None, &mut |b, value| match b.atom(value) {
-                Atom::None => default(b),
-                _ => b.as_int(value).map(|int| given(b, int)),
-            })
-        })
-    }
-
-    fn select(&mut self, sequence: Value, slice: Value) -> Step<Selection> {
-        let (length, parts) = (self.builtin_length(sequence)?, self.parts(slice));
-        let step = self.int_or(parts[2], &mut |b| Ok(b.int(1)), &mut |_, step| step)?;
-        let step = self.range_bound(step)?;
-        let is_moving = self.number_truth(step);
-        self.require(is_moving)?;
-        // A missing bound is as far as the step could go in its direction.
-        let bound = |b: &mut Self, part: Value, forward: i64| {
-            let zero = b.int(0);
-            let is_forward = b.compare_numbers(CompareOp::Gt, step, zero);
-            let mut farthest =
-                |b: &mut Self| b.branch(is_forward, |b| Ok(b.int(forward)), |b| Ok(b.int(-forward)));
-            let bound = b.int_or(part, &mut farthest, &mut |_, bound| bound)?;
-            Ok(b.prim(&p::SLICE_BOUND, &[bound, length, step]))
-        };
-        let (start, stop) = (bound(self, parts[0], -i64::MAX)?, bound(self, parts[1], i64::MAX)?);
-        Ok(Selection { start, step, count: self.prim(&p::RANGE_LENGTH, &[start, stop, step]) })
-    }
-
-    /// A slice of a fixed tuple between literal bounds is a fixed tuple.
-    fn slice_fixed_tuple(&mut self, tuple: Value, slice: Value) -> Option<Value> {
-        let (parts, length) = (self.parts(slice), self.ty(tuple).fields().len() as i64);
-        let bound = |part: Value, default: i64| {
-            let int = if self.ty(part).is(&Atom::None) { default } else { self.known_int(part)? };
-            Some(if int < 0 { (int + length).max(0) } else { int.min(length) } as usize)
-        };
-        let range =
-            bound(parts[0], 0)?..bound(parts[1], length).filter(|_| self.ty(parts[2]).is(&Atom::None))?;
-        let items: Vec<Value> = range.map(|index| self.part(tuple, index)).collect();
-        Some(self.tuple(&items))
-    }
-
-    fn get_slice(&mut self, sequence: Value, slice: Value) -> Step {
-        let atom = self.atom(sequence);
-        if matches!(atom, Atom::Bytes | Atom::Buffer(_)) {
-            return self.call_out_for(atom.into());
-        }
-        if let Some(tuple) = atom.is_fixed_tuple().then(|| self.slice_fixed_tuple(sequence, slice)).flatten()
-        {
-            return Ok(tuple);
-        }
-        let selection = self.select(sequence, slice)?;
-        if atom == Atom::Str {
-            return Ok(
-                self.prim(&p::STR_SLICE, &[sequence, selection.start, selection.step, selection.count])
-            );
-        }
-        let source = self.on_heap(sequence);
-        Ok(self.copy_selection(source, selection, self.plain_kind(sequence)))
-    }
-
     pub(super) fn get_item(&mut self, object: Value, index: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
             atom if b.overrides(&atom, "__getitem__") => {
@@ -361,6 +273,7 @@ impl Builder<'_, '_> {
                 let distance = b.prim(&p::WRAPPING_MUL, &[position, step]);
                 Ok(b.prim(&p::WRAPPING_ADD, &[start, distance]))
             }
+            Atom::Struct(StructKind::Range, _) if matches!(b.ty(index).single(), Some(atom) if b.subscript(atom) == Subscript::Slice) => b.slice_range(object, index),
             _ => b.get_mapped(object, index),
         })
     }
@@ -397,31 +310,19 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn set_buffer_item(&mut self, buffer: Value, position: Value, value: Value) -> Step {
-        let value = if matches!(self.atom(buffer), Atom::Buffer(Buffer::Array(b'd' | b'f'))) {
-            self.as_float(value)?
-        } else {
-            let int = self.as_int(value)?;
-            self.fill(&p::BUFFER_FITS, &[buffer, int]);
-            int
-        };
-        Ok(self.prim(&p::BUFFER_SET, &[buffer, position, value]))
+    /// The value as the buffer would hold it.
+    pub(super) fn buffer_item(&mut self, buffer: Value, value: Value) -> Step {
+        if matches!(self.atom(buffer), Atom::Buffer(Buffer::Array(b'd' | b'f'))) {
+            return self.as_float(value);
+        }
+        let int = self.as_int(value)?;
+        self.fill(&p::BUFFER_FITS, &[buffer, int]);
+        Ok(int)
     }
 
-    fn set_slice(&mut self, list: Value, slice: Value, items: Value) -> Step {
-        if !self.is_plain_sequence(&self.atom(items)) {
-            let is_iterable = self.is_simply_iterable(items)
-                && !self.atom(items).is_number()
-                && self.atom(items) != Atom::None;
-            return if is_iterable {
-                self.call_library("assign_slice", &[list, slice, items])
-            } else {
-                Err(Stop::Unsupported)
-            };
-        }
-        let (Selection { start, step, count }, items) = (self.select(list, slice)?, self.on_heap(items));
-        self.cx.lattice.share_contents(self.heap_of(list), self.heap_of(items));
-        Ok(self.prim(&p::LIST_REPLACE, &[list, items, start, step, count]))
+    fn set_buffer_item(&mut self, buffer: Value, position: Value, value: Value) -> Step {
+        let item = self.buffer_item(buffer, value)?;
+        Ok(self.prim(&p::BUFFER_SET, &[buffer, position, item]))
     }
 
     pub(super) fn delete_item(&mut self, object: Value, index: Value) -> Step {
@@ -447,11 +348,6 @@ impl Builder<'_, '_> {
         }
         let position = self.position(list, index)?;
         Ok(self.prim_as(&p::LIST_TAKE, &[list, position], item))
-    }
-
-    pub(super) fn clear_list(&mut self, list: Value) -> Value {
-        let Selection { start, step, count } = self.everything(list);
-        self.prim(&p::LIST_REMOVE, &[list, start, step, count])
     }
 
     pub(super) fn unpack(&mut self, value: Value, count: usize, star: Option<usize>) -> Step {
@@ -484,16 +380,5 @@ impl Builder<'_, '_> {
             }
             Ok(b.tuple(&items))
         })
-    }
-
-    /// The list that a starred target gets.
-    fn surplus(&mut self, sequence: Value, start: Value, length: Value, fixed: Value) -> Step {
-        if !self.is_plain_sequence(&self.atom(sequence)) {
-            return Err(Stop::Unsupported);
-        }
-        let selection =
-            Selection { start, step: self.int(1), count: self.prim(&p::WRAPPING_SUB, &[length, fixed]) };
-        let source = self.on_heap(sequence);
-        Ok(self.copy_selection(source, selection, HeapKind::List(None)))
     }
 }
