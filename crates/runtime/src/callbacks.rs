@@ -119,11 +119,20 @@ extern "C" fn note_order(instance: Address, field: u32) {
 }
 
 extern "C" fn forced(guard: u32) -> bool {
-    match FORCING_PERIOD.load(Relaxed) {
-        0 => false,
-        EACH => session().forced_guards.insert(guard),
-        period => (GUARDS_EVALUATED.fetch_add(1, Relaxed) + 1).is_multiple_of(period),
-    }
+    /// Each exit copies the heap out and in, so without a limit a loop over a long list is quadratic.
+    const MOST_EXITS_AT_A_GUARD: u32 = 16;
+    let limit = match FORCING_PERIOD.load(Relaxed) {
+        0 => return false,
+        EACH => 1,
+        period if (GUARDS_EVALUATED.fetch_add(1, Relaxed) + 1).is_multiple_of(period) => {
+            MOST_EXITS_AT_A_GUARD
+        }
+        _ => return false,
+    };
+    let exits = session().forced_guards.entry(guard).or_default();
+    let is_forced = *exits < limit;
+    *exits += u32::from(is_forced);
+    is_forced
 }
 
 extern "C" fn refill_objects(size: usize) -> Address {

@@ -29,7 +29,7 @@ pub(crate) use harmless::dies_quietly;
 pub(crate) use places::place_value;
 use pyo3::exceptions::{PyArithmeticError, PyBufferError, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use self::read::Origin;
 use crate::callbacks::with_callbacks_to;
@@ -70,7 +70,8 @@ pub(crate) struct Session {
     /// What a signal handler raised where it could not be passed on.
     deferred_error: Option<PyErr>,
     pub(crate) collector_was_on: bool,
-    pub(crate) forced_guards: FxHashSet<u32>,
+    /// How many exits tests have forced at each guard.
+    pub(crate) forced_guards: FxHashMap<u32, u32>,
     pub(crate) panic: Option<Box<dyn Any + Send>>,
 }
 
@@ -95,7 +96,7 @@ impl Session {
             breaker: (Address::NULL, 0),
             deferred_error: None,
             collector_was_on: false,
-            forced_guards: FxHashSet::default(),
+            forced_guards: FxHashMap::default(),
             panic: None,
         }
     }
