@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from os import PathLike
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -19,6 +20,11 @@ def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, b
     """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
 
 def jit(function: object, strict: bool) -> None: ...
+def translate(
+    paths: Sequence[str | PathLike[str]], texts: list[tuple[str, str]], flags: list[str]
+) -> tuple[str, list[tuple[str, str | None, int | None]]]:
+    """Return the output, or else each error as its text, its file and its line."""
+
 def run_code(code: CodeType, namespace: dict[str, object]) -> NoReturn: ...
 def run_file(path: str, namespace: dict[str, object]) -> NoReturn: ...
 def run_call(function: Callable[..., object], arguments: tuple[object, ...]) -> NoReturn: ...

@@ -62,6 +62,8 @@ enum Command {
         #[command(flatten)]
         program: Program,
     },
+    /// Translate numeric code between Python, C++ and Fortran, without running it
+    Translate(frazil_translate::command::Command),
     /// Look at or empty the cache of compiled code
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -108,6 +110,7 @@ pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
     let (program, explain, emit) = match cli.command {
         Command::Run(program) => (program, false, None),
         Command::Explain { emit, program } => (program, true, emit),
+        Command::Translate(command) => return Err(PySystemExit::new_err(command.run())),
         Command::Cache(command) => return Err(PySystemExit::new_err(run_cache_command(&command))),
     };
 
@@ -132,7 +135,9 @@ pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
 fn own_argument_count(arguments: &[OsString]) -> usize {
     let cli = Cli::command();
     let command = arguments.first().and_then(|name| cli.find_subcommand(name));
-    let Some(command) = command.filter(|command| !command.has_subcommands()) else { return arguments.len() };
+    let runs_program =
+        |command: &&clap::Command| command.get_arguments().any(|option| option.get_id() == "script");
+    let Some(command) = command.filter(runs_program) else { return arguments.len() };
     let takes_value = |name: &str| {
         command
             .get_arguments()

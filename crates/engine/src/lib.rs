@@ -26,6 +26,7 @@ mod program;
 mod schedule;
 mod settings;
 mod stats;
+mod translation;
 mod variant;
 mod witnesses;
 
@@ -43,6 +44,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(launch::run_file, module)?)?;
     module.add_function(wrap_pyfunction!(lifecycle::is_enabled, module)?)?;
     module.add_function(wrap_pyfunction!(program::load_module, module)?)?;
+    module.add_function(wrap_pyfunction!(translation::translate, module)?)?;
 
     let testing = PyModule::new(module.py(), "_testing")?;
     frazil_sources::add_testing_functions(&testing)?;
