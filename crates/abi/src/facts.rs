@@ -38,6 +38,7 @@ pub enum Scalar {
     Bool,
     Int(Width),
     Float,
+    Complex,
     Str,
 }
 

@@ -182,6 +182,8 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum StructKind {
     Tuple,
+    /// The real and the imaginary part, both floats.
+    Complex,
     /// `**kwargs` that is only read: one field for each of these keys. CPython gets a dict.
     Keywords(Vec<Name>),
     /// Start, stop, step.

@@ -30,6 +30,7 @@ impl Unit<'_> {
             Some(Atom::Int(Width::Bits128)) => format!("fz_hash_wide({value})"),
             Some(Atom::Int(Width::Unbounded)) => format!("fz_hash_big({value})"),
             Some(Atom::Float) => format!("{value} != {value} ? -1 : fz_hash_float({value})"),
+            Some(atom) if atom.is_complex() => format!("fz_hash_complex({value}.m0, {value}.m1)"),
             Some(Atom::Str | Atom::Bytes) => format!("fz_hash_str({value})"),
             Some(Atom::Symbol(id)) => id.0.to_string(),
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
@@ -82,6 +83,11 @@ impl Unit<'_> {
         };
         let (Some(x), Some(y)) = (left.atoms().last(), right.atoms().last()) else { return String::new() };
         let answer = match (x, y) {
+            _ if x.is_number() && y.is_complex() => {
+                let real = self.equal_arms(a, left, &format!("{b}.m0"), &Atom::Float.into());
+                return format!("if ({b}.m1 != 0) return false; {real}");
+            }
+            _ if x.is_complex() && y.is_number() => return self.equal_arms(b, right, a, left),
             (Atom::Float, integer) if integer.is_integer() => return self.equal_arms(b, right, a, left),
             (Atom::Int(Width::Unbounded), Atom::Float) => format!("fz_big_compare_float({a}, {b}) == 0"),
             (Atom::Int(Width::Bits128), Atom::Float) => format!("fz_wide_compare_float({a}, {b}) == 0"),

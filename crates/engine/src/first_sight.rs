@@ -5,11 +5,11 @@
 
 use std::cell::Cell;
 
-use frazil_abi::{Form, Manifest, Place, ReprId, Scalar, Symbol, Unit, Width};
+use frazil_abi::{Form, Manifest, Place, ReprId, Scalar, StructKind, Symbol, Unit, Width};
 use frazil_flow::{Name, RegisterKind};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyString};
 
 use crate::activation::{Activation, Host};
 use crate::gil::GilLocal;
@@ -80,6 +80,8 @@ fn scalar(value: &Bound<PyAny>) -> Option<Scalar> {
         value.extract::<i64>().ok().map(|_| Scalar::Int(Width::Bits64))
     } else if value.is_exact_instance_of::<PyFloat>() {
         Some(Scalar::Float)
+    } else if value.is_exact_instance_of::<PyComplex>() {
+        Some(Scalar::Complex)
     } else {
         value.is_exact_instance_of::<PyString>().then_some(Scalar::Str)
     }
@@ -122,6 +124,7 @@ fn fits(manifest: &Manifest, repr: ReprId, scalar: Scalar) -> bool {
         | (Form::Int | Form::IntAsFloat | Form::Wide | Form::Big, Scalar::Int(_))
         | (Form::Bool, Scalar::Bool)
         | (Form::Float, Scalar::Float)
+        | (Form::Struct(StructKind::Complex, _), Scalar::Complex)
         | (Form::Str, Scalar::Str) => true,
         _ => false,
     }

@@ -241,6 +241,7 @@ fn scalar_atom(scalar: Scalar) -> Atom {
         Scalar::Bool => Atom::Bool,
         Scalar::Int(width) => Atom::Int(width),
         Scalar::Float => Atom::Float,
+        Scalar::Complex => Atom::complex(),
         Scalar::Str => Atom::Str,
     }
 }
@@ -252,6 +253,7 @@ fn simple_result(atom: &Atom) -> Option<SimpleResult> {
         Atom::Int(width) => SimpleResult::Scalar(Scalar::Int(*width)),
         Atom::Float => SimpleResult::Scalar(Scalar::Float),
         Atom::Str => SimpleResult::Scalar(Scalar::Str),
+        _ if atom.is_complex() => SimpleResult::Scalar(Scalar::Complex),
         Atom::Bytes => SimpleResult::Bytes,
         Atom::Object => SimpleResult::Object,
         _ => return None,

@@ -9,6 +9,10 @@ macro_rules! primitives {
     };
 }
 
+mod complex;
+
+pub use complex::*;
+
 primitives! {
     // Booleans, and comparisons of two integers or two floats of one width.
     REQUIRE: Nothing, fails("!$0");

@@ -61,6 +61,7 @@ impl TypeNames<'_> {
             Atom::Object => "object".into(),
             Atom::Symbol(id) => format!("<{}>", self.symbol(*id)),
             Atom::Struct(StructKind::Range, _) => "range".into(),
+            Atom::Struct(StructKind::Complex, _) => "complex".into(),
             Atom::Struct(kind, fields) => {
                 let debug = format!("{kind:?}").to_lowercase();
                 let name = debug.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();

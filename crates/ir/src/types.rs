@@ -58,6 +58,18 @@ impl Atom {
         self.is_integer() || *self == Self::Float
     }
 
+    pub fn complex() -> Self {
+        Self::structure(StructKind::Complex, [Self::Float.into(), Self::Float.into()])
+    }
+
+    pub fn is_complex(&self) -> bool {
+        matches!(self, Self::Struct(StructKind::Complex, _))
+    }
+
+    pub fn is_real_or_complex(&self) -> bool {
+        self.is_number() || self.is_complex()
+    }
+
     pub fn is_fixed_tuple(&self) -> bool {
         matches!(self, Self::Struct(StructKind::Tuple, _))
     }

@@ -25,6 +25,7 @@ pub const HEADERS: &str = concat!(
     include_str!("../include/dict.h"),
     include_str!("../include/set.h"),
     include_str!("../include/number.h"),
+    include_str!("../include/complex.h"),
     include_str!("../include/big.h"),
     include_str!("../include/text.h"),
     include_str!("../include/buffer.h"),

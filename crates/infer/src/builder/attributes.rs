@@ -104,6 +104,9 @@ impl Builder<'_, '_> {
             Atom::Object => self.file_method(object, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
+            _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
+                self.number_part(object, name)
+            }
             Atom::Struct(StructKind::Range | StructKind::Slice, _) if DATA_ATTRIBUTES.contains(&&**name) => {
                 let index = ["start", "stop", "step"]
                     .iter()

@@ -35,6 +35,7 @@ impl Builder<'_, '_> {
                 || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
+                [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),
                 [(keyword, start)] if (name, &**keyword) == ("builtins.enumerate", "start") => {
@@ -161,6 +162,8 @@ impl Builder<'_, '_> {
             ("abs", &[value]) => self.dispatch(value, &mut |b, value| {
                 if b.atom(value).is_number() {
                     b.absolute(value)
+                } else if b.atom(value).is_complex() {
+                    b.complex_absolute(value)
                 } else {
                     b.call_special_method("__abs__", &[value])
                 }

@@ -72,6 +72,7 @@ impl Builder<'_, '_> {
             Returns::Bool => Atom::Bool.into(),
             Returns::Int => INT.into(),
             Returns::Float => Atom::Float.into(),
+            Returns::Complex => Atom::complex().into(),
             Returns::Str => Atom::Str.into(),
             Returns::Bytes => Atom::Bytes.into(),
             Returns::Object => Atom::Object.into(),
@@ -99,6 +100,7 @@ impl Builder<'_, '_> {
             Atom::Object | Atom::Symbol(_) => false,
             Atom::Struct(
                 StructKind::Tuple
+                | StructKind::Complex
                 | StructKind::Range
                 | StructKind::Slice
                 | StructKind::Method(_)

@@ -45,6 +45,7 @@ impl Builder<'_, '_> {
             (Atom::Bool, _) => "builtins.bool",
             (Atom::Int(_), _) => "builtins.int",
             (Atom::Float, _) => "builtins.float",
+            (Atom::Struct(StructKind::Complex, _), _) => "builtins.complex",
             (Atom::Str, _) => "builtins.str",
             (Atom::Bytes, _) => "builtins.bytes",
             (Atom::Buffer(Buffer::ByteArray), _) => "builtins.bytearray",

@@ -111,12 +111,21 @@ impl Builder<'_, '_> {
         if self.ty(left).is_pointer() && self.ty(right).is_pointer() {
             return Ok(self.prim(&p::SAME_POINTER, &[left, right]));
         }
-        let key =
-            |_: &mut Self, atom: &Atom| (atom.heap().is_some(), *atom == Atom::Object, *atom == Atom::Float);
+        let key = |_: &mut Self, atom: &Atom| {
+            (atom.heap().is_some(), *atom == Atom::Object, *atom == Atom::Float, atom.is_complex())
+        };
         self.dispatch_by(left, key, &mut |b, left| {
             b.dispatch_by(right, key, &mut |b, right| match (b.atom(left), b.atom(right)) {
                 (Atom::Heap(_), Atom::Heap(_)) | (Atom::Object, Atom::Object) => {
                     Ok(b.prim(&p::SAME_POINTER, &[left, right]))
+                }
+                (x, y) if x.is_complex() && y.is_complex() => {
+                    let sums = [left, right].map(|number| {
+                        let parts = b.parts(number);
+                        b.prim(&p::FLOAT_ADD, &parts)
+                    });
+                    b.fill(&p::NOT_BOTH_NAN, &sums);
+                    Ok(b.bool(false))
                 }
                 (Atom::Float, Atom::Float) => {
                     b.cx.compares_float_identity = true;
@@ -132,6 +141,9 @@ impl Builder<'_, '_> {
         let (x, y) = (self.atom(left), self.atom(right));
         if x.is_number() && y.is_number() {
             return Ok(self.compare_numbers(op, left, right));
+        }
+        if x.is_real_or_complex() && y.is_real_or_complex() {
+            return self.compare_complex(op, left, right);
         }
         if x == Atom::Object || y == Atom::Object {
             return Err(Stop::Unsupported);

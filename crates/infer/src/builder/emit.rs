@@ -4,6 +4,7 @@ use frazil_abi::{Cause, StructKind, Width};
 use frazil_flow::{Const, Name};
 use frazil_ir::{Atom, Field, HeapId, HeapKind, INT, Inst, Op, Primitive, Type, Value, primitives as p};
 
+use super::complex::imaginary_literal;
 use super::{Builder, Knowledge, Step, Test};
 
 /// Integers below this in magnitude are exact as doubles.
@@ -91,6 +92,9 @@ impl Builder<'_, '_> {
             Const::Str(_) => Atom::Str,
             Const::Bytes(_) => Atom::Bytes,
             Const::Other(text) if text.contains(['"', '\'']) => Atom::Str,
+            Const::Other(text) if let Some(part) = imaginary_literal(text) => {
+                return self.complex_literal(part);
+            }
             Const::Other(_) => Atom::Object,
         };
         let value = self.emit(Op::Const(constant.clone()), &[], atom.into(), None);

@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
                     self.hashes_natively(&self.cx.lattice.field_type(*heap, CONTENTS), seen)
                 }
             }
-            Atom::Float => {
+            Atom::Float | Atom::Struct(StructKind::Complex, _) => {
                 self.cx.compares_float_identity = true;
                 true
             }

@@ -10,6 +10,7 @@ mod callouts;
 mod calls;
 mod classes;
 mod comparisons;
+mod complex;
 mod control;
 mod emit;
 mod exits;

@@ -192,6 +192,7 @@ fn is_harmless_object(object: Object, depth: u32) -> bool {
         | Nature::Bool
         | Nature::Int
         | Nature::Float
+        | Nature::Complex
         | Nature::Str
         | Nature::Bytes
         | Nature::ByteArray
@@ -237,6 +238,7 @@ impl Session {
             Form::Object => is_harmless_object(at.get(), depth),
             Form::Struct(
                 StructKind::Tuple
+                | StructKind::Complex
                 | StructKind::Keywords(_)
                 | StructKind::Range
                 | StructKind::Slice

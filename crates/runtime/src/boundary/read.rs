@@ -152,6 +152,10 @@ impl Session {
                 .find(target, |form| matches!(form, Form::Bool))
                 .map(|at| at.set(object.int_value() == Some(1)))
                 .is_some(),
+            Some(object) if object.is_complex() => self
+                .find(target, |form| matches!(form, Form::Struct(StructKind::Complex, _)))
+                .map(|at| at.copy_from(object.address().plus(BODY), 16))
+                .is_some(),
             Some(object) if object.is_tuple() => self.read_tuple(target, object, origin)?,
             Some(object) => {
                 self.read_linked(target, object)?

@@ -8,7 +8,7 @@ use frazil_flow::Reg;
 use frazil_sources::{GeneratorStart, GeneratorState, Resumption};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyList, PyRange, PySet, PySlice, PySuper};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyList, PyRange, PySet, PySlice, PySuper};
 use rustc_hash::FxHashMap;
 
 use super::Session;
@@ -160,6 +160,9 @@ impl Session {
     fn write_struct(&mut self, kind: &StructKind, fields: &[Slot], at: Address) -> PyResult<Owned> {
         match kind {
             StructKind::Tuple => return self.write_tuple(fields, at),
+            StructKind::Complex => {
+                return Ok(PyComplex::from_doubles(py(), at.get(), at.plus(8).get()).into_any());
+            }
             StructKind::FixedCell => {
                 return cpython::new_cell(
                     self.write_or_absent(fields[0].repr, at.slot(fields[0]))?.as_ref().map(Object::of),

@@ -79,6 +79,7 @@ impl Object {
         is_bool: ffi::PyBool_Type,
         is_int: ffi::PyLong_Type,
         is_float: ffi::PyFloat_Type,
+        is_complex: ffi::PyComplex_Type,
         is_any_exact_str: ffi::PyUnicode_Type,
         is_tuple: ffi::PyTuple_Type,
         is_list: ffi::PyList_Type,

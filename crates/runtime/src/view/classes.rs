@@ -15,6 +15,7 @@ pub(crate) enum Nature {
     Bool,
     Int,
     Float,
+    Complex,
     Str,
     Bytes,
     ByteArray,
@@ -111,6 +112,7 @@ fn nature_of_c_type(class: Object) -> Nature {
         "bool" => Nature::Bool,
         "int" => Nature::Int,
         "float" => Nature::Float,
+        "complex" => Nature::Complex,
         "str" => Nature::Str,
         "bytes" => Nature::Bytes,
         "bytearray" => Nature::ByteArray,
@@ -159,8 +161,7 @@ fn nature_of_c_type(class: Object) -> Nature {
         "_io.FileIO" | "_io.StringIO" | "_io.BytesIO" => Nature::RawFile,
         "numpy.ndarray" => Nature::NdArray,
         "numpy.ufunc" => Nature::Ufunc,
-        "complex"
-        | "decimal.Decimal"
+        "decimal.Decimal"
         | "re.Pattern"
         | "re.Match"
         | "_struct.Struct"

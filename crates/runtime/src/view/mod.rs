@@ -148,6 +148,9 @@ fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
     match classify(key) {
         Kind::Float if key.float_value().is_nan() => Some(Hashing::ByIdentity),
         Kind::None | Kind::Bool | Kind::Float | Kind::Bytes => Some(Hashing::ByValue),
+        Kind::Struct(StructKind::Complex, parts) => {
+            hashing_within(parts.iter().map(Object::of), depth).filter(|hashing| *hashing == Hashing::ByValue)
+        }
         Kind::Tuple => hashing_within(key.items(), depth.checked_sub(1)?),
         Kind::Instance if nature_of(key.class()).compares_by_identity => Some(Hashing::ByIdentity),
         Kind::Closure | Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
@@ -172,6 +175,7 @@ pub(crate) fn scalar_of(value: Option<Object>) -> Option<Scalar> {
         Nature::Bool => Some(Scalar::Bool),
         Nature::Int => Some(Scalar::Int(width_of(object))),
         Nature::Float => Some(Scalar::Float),
+        Nature::Complex => Some(Scalar::Complex),
         Nature::Str => Some(Scalar::Str),
         _ => None,
     }

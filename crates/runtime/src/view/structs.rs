@@ -7,7 +7,7 @@ use super::classes::{Nature, nature_of};
 use super::{Hashing, Kind, classify, hashing_of, names};
 use crate::cpython::attributes::Attribute;
 use crate::cpython::iterators::{self, ints};
-use crate::cpython::{BODY, Object, Owned, intern, new_int, sets};
+use crate::cpython::{BODY, Object, Owned, intern, new_float, new_int, sets};
 use crate::memory::Address;
 
 pub(crate) type Parts = (StructKind, Vec<Owned>);
@@ -18,6 +18,10 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         (0..count).map(|index| object.member(BODY + index * 8).unwrap_or(Object::none()).owned()).collect()
     };
     Some(match nature {
+        Nature::Complex => {
+            let part = |offset| new_float(object.address().plus(BODY + offset).get()).ok();
+            (StructKind::Complex, vec![part(0)?, part(8)?])
+        }
         Nature::Range => (StructKind::Range, members(3)),
         Nature::Slice => (StructKind::Slice, members(3)),
         Nature::Super if object.member(BODY + 8).is_some() => (StructKind::Super, members(2)),
