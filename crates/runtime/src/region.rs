@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
 
-use crate::boundary::Session;
+use crate::boundary::{Session, expose_everything};
 use crate::callbacks::{CALLBACKS, set_in_native_code};
 use crate::cpython::{self, Object};
 use crate::memory::{Address, Context};
@@ -120,6 +120,8 @@ impl Region {
         if context.running.replace(1) != 0 {
             return Err(Misfit::busy("the region is already running"));
         }
+        // What this region will reach is not known to the one that has called out.
+        expose_everything();
         // SAFETY: `running` has just given this call the only access. A panic leaves it set for good.
         let session = unsafe { &mut *self.session.get() };
         if session.is_none() {

@@ -51,6 +51,8 @@ pub(crate) struct Tables {
     pub(crate) constants: Vec<Owned>,
     pub(crate) heap_holds_python: bool,
     pub(crate) has_generators: bool,
+    /// Whether anything but an iterator can hold a generator.
+    pub(crate) stores_generators: bool,
 }
 
 impl Tables {
@@ -73,7 +75,8 @@ impl Tables {
             Symbol::Function { library_name, .. } => library_name.is_some(),
             Symbol::Class(class) => class.library_name.is_some(),
         };
-        Ok(Self {
+        let mut tables = Self {
+            stores_generators: false,
             attributes: manifest.layouts.iter().map(attributes_of).collect(),
             place_names: manifest
                 .places
@@ -96,7 +99,17 @@ impl Tables {
             places_of,
             children,
             manifest,
-        })
+        };
+        tables.stores_generators = tables.has_generators && tables.can_store_iterators();
+        Ok(tables)
+    }
+
+    fn can_store_iterators(&self) -> bool {
+        let is_iterator = |kind: &LayoutKind| matches!(kind, LayoutKind::Generator { .. } | LayoutKind::Iterator(_));
+        let holders = self.manifest.layouts.iter().filter(|layout| !is_iterator(&layout.kind));
+        let places = self.manifest.places.iter().map(|place| place.slot.repr);
+        let stored = self.layouts_in(holders.flat_map(|layout| reprs_in(&layout.kind)).chain(places).collect());
+        stored.into_iter().any(|layout| is_iterator(&self.layout(layout).kind))
     }
 
     pub(crate) fn form(&self, repr: ReprId) -> &Form {
@@ -122,7 +135,11 @@ impl Tables {
 
     /// The layouts that an object of this one can point at.
     pub(crate) fn layouts_held_by(&self, layout: LayoutId) -> Vec<LayoutId> {
-        let (mut pending, mut found) = (reprs_in(&self.layout(layout).kind), Vec::new());
+        self.layouts_in(reprs_in(&self.layout(layout).kind))
+    }
+
+    fn layouts_in(&self, mut pending: Vec<ReprId>) -> Vec<LayoutId> {
+        let mut found = Vec::new();
         while let Some(repr) = pending.pop() {
             match self.form(repr) {
                 Form::Pointer { layouts, .. } => found.extend(layouts),

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::cpython::{RecursionLoan, minor_version};
-use crate::{Source, assemble, lock, matching};
+use crate::{Origin, Source, assemble, lock, matching};
 
 #[derive(Default)]
 struct Registry {
@@ -46,8 +46,8 @@ pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
         return answer.clone();
     }
     let _loan = RecursionLoan::new(code.py(), RecursionLoan::FOR_OWN_WORK);
-    let path = path_of(code)?;
-    let answer = find(&path, code, |functions| matching::function_of(code, functions));
+    let path = path_of(code).filter(|path| is_compiled(code.py(), path));
+    let answer = path.and_then(|path| find(&path, code, |functions| matching::function_of(code, functions)));
     lock(&REGISTRY).answers.entry(address).or_insert_with(|| (code.clone().unbind(), answer)).1.clone()
 }
 
@@ -80,8 +80,10 @@ pub fn loop_at(
     index_in(&source.function).map(|index| (source, index))
 }
 
-pub(crate) fn is_library(path: &str) -> bool {
-    path.contains("/frazil/_library/") || path.ends_with("/frazil/_library.py")
+/// Whether functions from this file are compiled. Those of other libraries are called.
+pub fn is_compiled(py: Python<'_>, path: &str) -> bool {
+    let is_opted_in = |prefix: &str| lock(&REGISTRY).files.keys().any(|known| known.starts_with(prefix));
+    Origin::of(py, path).is_compiled(path, is_opted_in)
 }
 
 /// `None` for frozen modules and for code from strings.
@@ -111,7 +113,8 @@ fn find(
     }
     // An unchecked file may have been edited and loaded again since it was last read.
     let text = std::fs::read_to_string(path).ok()?;
-    search(add_file(code.py(), path, &text, is_library(path) || is_standard(code.py(), path)))
+    let is_trusted = matches!(Origin::of(code.py(), path), Origin::Library | Origin::Standard(_));
+    search(add_file(code.py(), path, &text, is_trusted))
 }
 
 fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<File> {
@@ -133,11 +136,6 @@ fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<Fil
     });
     lock(&REGISTRY).files.insert(file.path.clone(), file.clone());
     file
-}
-
-fn is_standard(py: Python<'_>, path: &str) -> bool {
-    let folder = || py.import("sys")?.getattr("_stdlib_dir")?.extract::<String>();
-    folder().is_ok_and(|folder| path.starts_with(&format!("{folder}/"))) && !path.contains("-packages/")
 }
 
 impl File {

@@ -28,7 +28,7 @@ impl Source {
         Source {
             function: function.clone(),
             path: file.path.clone(),
-            is_library: crate::registry::is_library(&file.path),
+            is_library: crate::origins::is_library(&file.path),
             file: file.clone(),
             code: OnceLock::new(),
             resume_codes: Mutex::default(),

@@ -10,13 +10,18 @@ use rustc_hash::FxHashSet;
 
 use crate::cpython::RecursionLoan;
 use crate::helpers::{Outcome, none, operator};
-use crate::{lock, registry};
+use crate::{lock, origins};
 
 /// The addresses of the stubs' code objects, which their sources keep alive.
 static STUBS: LazyLock<Mutex<FxHashSet<usize>>> = LazyLock::new(Mutex::default);
 
 pub(crate) fn note_stub(code: &Bound<'_, PyAny>) {
     lock(&STUBS).insert(code.as_ptr().addr());
+}
+
+/// Whether the code is that of a call out's stub.
+fn is_stub(code: &Bound<'_, PyAny>) -> bool {
+    lock(&STUBS).contains(&code.as_ptr().addr())
 }
 
 /// The outermost entry. The attribute is not used, since an exception's class can override it.
@@ -40,11 +45,10 @@ fn code_of<'py>(entry: &Bound<'py, PyAny>) -> Outcome<'py> {
 
 /// The frame that raises a call out's exception again stands in for the stub's.
 pub(crate) fn drop_stub_entry(exception: &Bound<'_, PyAny>) -> PyResult<()> {
-    if let Some(entry) = first_entry(exception) {
-        let address = code_of(&entry)?.as_ptr().addr();
-        if lock(&STUBS).contains(&address) {
-            set_first_entry(exception, &next_entry(&entry)?);
-        }
+    if let Some(entry) = first_entry(exception)
+        && is_stub(&code_of(&entry)?)
+    {
+        set_first_entry(exception, &next_entry(&entry)?);
     }
     Ok(())
 }
@@ -63,7 +67,7 @@ pub(crate) fn drop_own_entry<'py>(exception: &Bound<'py, PyAny>) -> Outcome<'py>
 pub(crate) fn hide_library<'py>(exception: &Bound<'py, PyAny>) -> Outcome<'py> {
     let py = exception.py();
     while let Some(entry) = first_entry(exception).filter(|entry| !entry.is_none())
-        && code_of(&entry)?.getattr(intern!(py, "co_filename"))?.extract().is_ok_and(registry::is_library)
+        && code_of(&entry)?.getattr(intern!(py, "co_filename"))?.extract().is_ok_and(origins::is_library)
     {
         set_first_entry(exception, &next_entry(&entry)?);
     }

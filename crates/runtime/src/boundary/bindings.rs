@@ -256,15 +256,15 @@ impl Bindings {
 
     /// Checks that the symbols still have their descriptions, after Python code has run.
     pub(super) fn check_again(&mut self) -> Fit {
-        for index in 0..self.met.len() {
-            let id = self.met[index];
-            let object = self.object(id).expect("it has been met");
-            if !self.describes(id, object) {
-                return Err(self.changed(id));
-            }
-            self.meet_parts(id, object)?;
+        (0..self.met.len()).try_for_each(|index| self.check(self.met[index]))
+    }
+
+    pub(super) fn check(&mut self, id: SymbolId) -> Fit {
+        let object = self.object(id).expect("it has been met");
+        if !self.describes(id, object) {
+            return Err(self.changed(id));
         }
-        Ok(())
+        self.meet_parts(id, object)
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! Has CPython run one instruction for native code.
 //!
-//! The quick way boxes throw-away copies of the operands. The other way is a sync: write everything back, make
-//! the call on the originals, and read everything again.
+//! The quick way boxes throw-away copies of the operands. The usual way is in [`super::watched_call`]. The last resort
+//! is a sync: write everything back, make the call on the originals, and read everything again.
 
 use std::time::{Duration, Instant};
 
@@ -50,13 +50,16 @@ pub(super) struct Calls {
     writes_system_state: bool,
     /// Known only until Python code next runs.
     has_signal_handlers: Option<bool>,
-    operands: Vec<Owned>,
+    pub(super) operands: Vec<Owned>,
+    pub(super) links_when_last_shed: Option<usize>,
     /// The links of throw-away copies.
     spare_links: Links,
     began: Instant,
     pub(super) count: u64,
     pub(super) call_time: Duration,
     pub(super) sync_time: Duration,
+    /// What is counted in both of those.
+    pub(super) synced_during_calls: Duration,
 }
 
 impl Calls {
@@ -67,6 +70,8 @@ impl Calls {
             writes_system_state: harmless::writes_system_state(&tables.manifest),
             has_signal_handlers: None,
             operands: Vec::new(),
+            links_when_last_shed: None,
+            synced_during_calls: Duration::ZERO,
             spare_links: Links::default(),
             began: Instant::now(),
             count: 0,
@@ -78,7 +83,8 @@ impl Calls {
     pub(super) fn begin(&mut self, now: Instant) {
         self.began = now;
         self.has_signal_handlers = None;
-        (self.call_time, self.sync_time) = (Duration::ZERO, Duration::ZERO);
+        self.links_when_last_shed = None;
+        [self.call_time, self.sync_time, self.synced_during_calls] = [Duration::ZERO; 3];
     }
 
     pub(super) fn end(&mut self, graveyard: &mut Vec<Owned>) {
@@ -92,7 +98,7 @@ impl Calls {
 
     /// The part of `elapsed` that was not spent calling out.
     pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
-        elapsed.saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
+        (elapsed + self.synced_during_calls).saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
     }
 
     fn is_paying(&self, now: Instant) -> bool {
@@ -102,13 +108,13 @@ impl Calls {
     }
 }
 
-type Stop = (LastCall, CalloutExit);
+pub(super) type Stop = (LastCall, CalloutExit);
 
-fn raised(error: PyErr) -> Stop {
+pub(super) fn raised(error: PyErr) -> Stop {
     (LastCall::Made(Resumption::Error(error)), CalloutExit::Raised)
 }
 
-fn gave(result: Owned, why: CalloutExit) -> Stop {
+pub(super) fn gave(result: Owned, why: CalloutExit) -> Stop {
     (LastCall::Made(Resumption::Value(result.unbind())), why)
 }
 
@@ -118,16 +124,28 @@ impl Session {
         let callout = &self.tables.manifest.callouts[index];
         let began = Instant::now();
         self.calls.count += 1;
-        // A sync knows how to give up, so one is made when the quick calls are not paying.
-        let is_quick = self.is_undisturbed()
-            && (!self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.is_paying(began))
-            && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer));
-        let ended = if is_quick {
+        // A sync knows how to give up, so one is made when the other ways are not paying.
+        let is_due = self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.sync_time > PATIENCE;
+        let is_paying = !is_due || self.calls.is_paying(began);
+        let ended = if is_paying
+            && self.is_undisturbed()
+            && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
+        {
             let ended = self.call_quickly(index, buffer);
             self.calls.call_time += began.elapsed();
             ended
+        } else if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
+            let operands = self.keep(&callout.operands, buffer);
+            let why = Misfit::because("a call out could reach the generator that makes it");
+            Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
-            self.call_with_sync(index, buffer, began)
+            self.exports.context.plain_file.set(Address::NULL);
+            let can_watch = is_paying
+                && callout.reach == Reach::Anything
+                && self.is_self_contained(index)
+                && !other_threads_exist(py());
+            let watched = if can_watch { self.call_watched(index, buffer, began) } else { None };
+            watched.unwrap_or_else(|| self.call_with_sync(index, buffer, began))
         };
         ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok()
     }
@@ -154,17 +172,17 @@ impl Session {
             && !*self.calls.has_signal_handlers.get_or_insert_with(harmless::has_signal_handlers)
     }
 
+    fn is_self_contained(&mut self, index: usize) -> bool {
+        let callout = &self.tables.manifest.callouts[index];
+        *self.calls.sites[index].is_self_contained.get_or_insert_with(|| {
+            let function = &self.bindings.running(callout.code).0.function;
+            function.instr(callout.point).is_none_or(|instr| harmless::is_self_contained(&instr.op))
+        })
+    }
+
     fn is_harmless_call(&mut self, index: usize, buffer: Address) -> bool {
         let callout = &self.tables.manifest.callouts[index];
-        let is_self_contained = *self.calls.sites[index].is_self_contained.get_or_insert_with(|| {
-            self.bindings
-                .running(callout.code)
-                .0
-                .function
-                .instr(callout.point)
-                .is_some_and(|instr| harmless::is_self_contained(&instr.op))
-        });
-        is_self_contained
+        self.is_self_contained(index)
             && self.graveyard.is_empty()
             && !self.calls.writes_system_state
             && callout.operands.iter().all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand)))
@@ -176,14 +194,19 @@ impl Session {
         while let Some(operand) = self.calls.operands.pop() {
             self.discard(operand);
         }
-        result.map_err(raised).map_err(Box::new).and_then(|result| self.deliver(callout, result, buffer))
+        self.deliver(callout, result, buffer)
     }
 
-    fn write_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+    pub(super) fn push_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
         for &operand in &callout.operands {
             let object = self.write(operand.repr, buffer.slot(operand))?;
             self.calls.operands.push(object);
         }
+        Ok(())
+    }
+
+    fn write_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+        self.push_operands(callout, buffer)?;
         self.finish_writing()
     }
 
@@ -198,7 +221,7 @@ impl Session {
         written
     }
 
-    fn call_stub(&mut self, index: usize) -> PyResult<Owned> {
+    pub(super) fn stub(&mut self, index: usize) -> PyResult<Object> {
         let stub = match &mut self.calls.sites[index].stub {
             Some(stub) => stub,
             missing => {
@@ -207,11 +230,43 @@ impl Session {
                 missing.insert(source.stub(callout.point, &globals.owned().cast_into::<PyDict>()?)?)
             }
         };
-        Object::of(stub).call(&self.calls.operands)
+        Ok(Object::of(stub))
+    }
+
+    fn call_stub(&mut self, index: usize) -> PyResult<Owned> {
+        self.stub(index)?.call(&self.calls.operands)
+    }
+
+    /// Makes the call with the collector on, and lets what has been waiting to die do so. `inspect` runs when the
+    /// call has returned, before its operands are dropped.
+    pub(super) fn run_with_interpreter(&mut self, index: usize, inspect: impl FnOnce(&mut Self)) -> PyResult<Owned> {
+        cpython::set_collector(self.collector_was_on);
+        set_in_native_code(false);
+        // A finalizer's frame may add to it.
+        while !self.graveyard.is_empty() {
+            drop(std::mem::take(&mut self.graveyard));
+        }
+        let mut result = self.call_stub(index);
+        inspect(self);
+        while let Some(operand) = self.calls.operands.pop() {
+            drop(operand);
+        }
+        if self.tables.manifest.callouts[index].result.is_none()
+            && let Ok(unused) = &mut result
+            && Object::of(unused).references() == 1
+        {
+            // Its finalizer must run before the heap is read again.
+            *unused = Object::none().owned();
+        }
+        set_in_native_code(true);
+        self.collector_was_on = cpython::set_collector(false);
+        self.calls.has_signal_handlers = None;
+        result
     }
 
     /// Copies the result in, or leaves everything as if that had not been tried.
-    fn deliver(&mut self, callout: &Callout, result: Owned, buffer: Address) -> Result<(), Box<Stop>> {
+    pub(super) fn deliver(&mut self, callout: &Callout, result: PyResult<Owned>, buffer: Address) -> Result<(), Box<Stop>> {
+        let result = result.map_err(raised)?;
         let Some(slot) = callout.result else {
             self.discard(result);
             return Ok(());
@@ -245,42 +300,19 @@ impl Session {
 
     fn call_with_sync(&mut self, index: usize, buffer: Address, began: Instant) -> Result<(), Box<Stop>> {
         let callout = &self.tables.manifest.callouts[index];
-        if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
-            let operands = self.keep(&callout.operands, buffer);
-            let why = Misfit::because("a call out could reach the generator that makes it");
-            return Err(Box::new((
-                LastCall::Declined { index, operands },
-                CalloutExit::ChangedAssumption(*why),
-            )));
-        }
-        self.exports.context.plain_file.set(Address::NULL);
         self.sync_out(callout, buffer).map_err(raised)?;
         self.saved.are_originals_ahead = true;
 
         let called = Instant::now();
-        cpython::set_collector(self.collector_was_on);
-        set_in_native_code(false);
-        self.graveyard.clear();
-        let mut result = self.call_stub(index);
-        self.calls.operands.clear();
-        if callout.result.is_none()
-            && let Ok(unused) = &mut result
-            && Object::of(unused).references() == 1
-        {
-            // Its finalizer must run before the heap is read again.
-            *unused = Object::none().owned();
-        }
-        set_in_native_code(true);
-        self.collector_was_on = cpython::set_collector(false);
-        self.calls.has_signal_handlers = None;
+        let result = self.run_with_interpreter(index, |_| {});
+        self.exposure.forget_clean_objects();
         let returned = Instant::now();
         self.calls.call_time += returned - called;
         self.calls.sync_time += called - began;
 
-        let result = result.map_err(raised)?;
         let ended = match self.sync_in(callout, returned) {
             Ok(()) => self.deliver(callout, result, buffer),
-            Err(why) => Err(Box::new(gave(result, *why))),
+            Err(why) => Err(Box::new(result.map_or_else(raised, |result| gave(result, *why)))),
         };
         self.saved.are_originals_ahead = ended.is_err();
         self.calls.sync_time += returned.elapsed();
@@ -299,17 +331,21 @@ impl Session {
             self.write_operands(callout, buffer)?
         }
         self.links.index_originals();
-        self.drop_unheld_links();
+        self.drop_unheld_links(false)?;
+        self.stamp_sets();
+        Ok(())
+    }
+
+    pub(super) fn stamp_sets(&mut self) {
         self.reading.set_stamps.clear();
         for (_, original) in
             (0..self.links.len()).map(|index| self.links.get(index)).filter(|(_, original)| original.is_set())
         {
             self.reading.set_stamps.insert(original, sets::stamp(original));
         }
-        Ok(())
     }
 
-    fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
+    pub(super) fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
         let changed = |misfit: Box<Misfit>| Box::new(CalloutExit::ChangedAssumption(*misfit));
         if self.writing.has_lost_iterator {
             return Err(changed(Misfit::because("an iterator has been handed to CPython")));
@@ -318,8 +354,7 @@ impl Session {
             return Err(Box::new(CalloutExit::NotPaying));
         }
         self.read_everything_again().map_err(changed)?;
-        let depth_limit = &self.exports.context.depth_limit;
-        depth_limit.set(depth_limit.get().min(self.depth_limit().unwrap_or(0)));
+        self.tighten_depth_limit();
         if callout.reach == Reach::Operands && self.reading.has_changed {
             // Native code was compiled to expect no change at all here.
             return Err(changed(Misfit::because("another thread or a signal handler has changed an object")));
@@ -327,47 +362,24 @@ impl Session {
         Ok(())
     }
 
-    /// Lets go of the originals whose copies native code can no longer reach, so that they die on time.
-    fn drop_unheld_links(&mut self) {
-        let mut unheld: Vec<_> = (0..self.links.len())
-            .map(|index| self.links.get(index).0)
-            .filter(|native| native.head().count.get() == 1)
-            .collect();
-        if unheld.is_empty() {
-            return;
-        }
-        // First empty the copies, which shows what else only a link holds; then remove the links in one pass.
-        let (tables, mut dead) = (self.tables, FxHashSet::default());
-        while let Some(native) = unheld.pop() {
-            dead.insert(native);
-            tables.each_reference_in(native, &mut |reference| {
-                let is_last_but_link = matches!(reference, Reference::Native(child) if child.head().count.get() == 2 && self.links.original_of(child).is_some());
-                self.release_reference(reference);
-                if let (true, Reference::Native(child)) = (is_last_but_link, reference) {
-                    unheld.push(child);
-                }
-            });
-        }
-        for index in (0..self.links.len()).rev() {
-            if dead.contains(&self.links.get(index).0) {
-                let (native, original) = self.links.remove(index);
-                self.heap.delete_object(native, tables.layout(native.layout()));
-                self.discard(original);
-            }
-        }
+    /// The call may have lowered the recursion limit.
+    pub(super) fn tighten_depth_limit(&self) {
+        let depth_limit = &self.exports.context.depth_limit;
+        depth_limit.set(depth_limit.get().min(self.depth_limit().unwrap_or(0)));
     }
 
     /// Such a generator has no state to write until its frame has been saved.
     fn reaches_running_generator(&self, callout: &Callout, buffer: Address) -> bool {
         let tables = self.tables;
-        let mut pending: Vec<_> = (0..self.links.len()).map(|index| self.links.get(index).0).collect();
+        let linked = if tables.stores_generators { self.links.len() } else { 0 };
+        let mut pending: Vec<_> = (0..linked).map(|index| self.links.get(index).0).collect();
         let mut seen: FxHashSet<_> = pending.iter().copied().collect();
         let mut visit = |pending: &mut Vec<Address>, reference| match reference {
             Reference::Native(object) if seen.insert(object) => pending.push(object),
             _ => {}
         };
         let places =
-            self.loaded_places.iter().map(|&place| (tables.manifest.places[place].slot, self.exports.places));
+            self.loaded_places.iter().filter(|_| tables.stores_generators).map(|&place| (tables.manifest.places[place].slot, self.exports.places));
         for (slot, base) in callout.operands.iter().map(|&operand| (operand, buffer)).chain(places) {
             tables
                 .each_reference(slot.repr, base.slot(slot), &mut |reference| visit(&mut pending, reference));

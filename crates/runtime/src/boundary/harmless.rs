@@ -97,26 +97,10 @@ impl SymbolHarm {
 
 /// Other instructions import, or use the function's globals.
 pub(super) fn is_self_contained(op: &Op) -> bool {
-    matches!(
-        op,
-        Op::Call { .. }
-            | Op::GetAttr { .. }
-            | Op::GetItem { .. }
-            | Op::SetItem { .. }
-            | Op::DeleteItem { .. }
-            | Op::Unary(..)
-            | Op::Binary { .. }
-            | Op::Compare(..)
-            | Op::Truth(_)
-            | Op::Format { .. }
-            | Op::Concat(_)
-            | Op::Iter(_)
-            | Op::Next(_)
-            | Op::Unpack { .. }
-            | Op::ContextMethod { .. }
-            | Op::Slice(_)
-            | Op::Const(_)
-    )
+    match op {
+        Op::Python { expression, .. } => !expression.contains("import"),
+        _ => !matches!(op, Op::LoadGlobal(_) | Op::StoreGlobal(..) | Op::DeleteGlobal(_)),
+    }
 }
 
 pub(super) fn writes_system_state(manifest: &Manifest) -> bool {
@@ -178,7 +162,7 @@ fn dies_quietly_within(object: Object, depth: u32) -> bool {
     }
 }
 
-fn is_harmless_object(object: Object, depth: u32) -> bool {
+pub(super) fn is_harmless_object(object: Object, depth: u32) -> bool {
     let wraps_harmless = |attribute: &Bound<'static, PyString>| {
         object.owned().getattr(attribute).is_ok_and(|wrapped| is_harmless_object(Object::of(&wrapped), depth))
     };
@@ -231,7 +215,7 @@ impl Session {
             Form::Unit(Unit::Symbol(symbol)) => match self.calls.harmless_symbols[symbol.index()] {
                 SymbolHarm::Harmless => true,
                 SymbolHarm::Print => {
-                    cpython::system_object(c"stdout").is_some_and(|file| is_harmless_object(file, 0))
+                    cpython::system_namespace().dict_get(name!("stdout")).is_some_and(|file| is_harmless_object(file, 0))
                 }
                 SymbolHarm::Unknown => false,
             },

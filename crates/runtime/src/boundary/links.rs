@@ -1,10 +1,12 @@
 //! Which native object stands for which original.
 
 use frazil_abi::LayoutId;
-use rustc_hash::FxHashMap;
+use pyo3::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Session;
 use crate::cpython::{Object, Owned};
-use crate::memory::Address;
+use crate::memory::{Address, Reference};
 
 /// Tables with more room than this are freed after a run rather than kept for the next.
 const KEPT_CAPACITY: usize = 256;
@@ -58,11 +60,20 @@ impl Links {
         self.by_original.get(&key(original, layout)).copied()
     }
 
+    /// The copy of anything but a tuple.
+    pub(super) fn mutable_copy_of(&self, original: Object) -> Option<Address> {
+        self.native_of(original, LayoutId(0))
+    }
+
     /// The caller's own count of `native` must not be a link's.
     pub(super) fn original_of(&mut self, native: Address) -> Option<Object> {
         if native.head().count.get() == 1 {
             return None;
         }
+        self.linked_to(native)
+    }
+
+    pub(super) fn linked_to(&mut self, native: Address) -> Option<Object> {
         for link in &self.links[self.indexed_natives..] {
             self.by_native.insert(link.native, Object::of(&link.original));
         }
@@ -96,5 +107,44 @@ impl Links {
         self.by_original.clear();
         self.by_native.clear();
         (self.indexed_originals, self.indexed_natives) = (0, 0);
+    }
+}
+
+impl Session {
+    /// Lets go of the originals whose copies native code can no longer reach, so that they die on time.
+    pub(super) fn drop_unheld_links(&mut self, are_stale: bool) -> PyResult<()> {
+        let natives = (0..self.links.len()).map(|index| self.links.get(index).0);
+        let mut unheld: Vec<_> = natives.filter(|native| native.head().count.get() == 1).collect();
+        // First empty the copies, which shows what else only a link holds; then remove the links in one pass.
+        let (tables, mut dead, mut written) = (self.tables, FxHashSet::default(), Ok(()));
+        while let Some(native) = unheld.pop() {
+            let original = self.links.linked_to(native).expect("only its link holds it");
+            if are_stale && tables.layout(native.layout()).written && original.references() > 1 {
+                self.start_writing();
+                written = self.write_contents(native, original, false).and_then(|()| self.finish_writing());
+                self.links.index_originals();
+                if written.is_err() {
+                    break;
+                }
+            }
+            dead.insert(native);
+            tables.each_reference_in(native, &mut |reference| {
+                if let Reference::Native(child) = reference
+                    && child.head().count.get() == 2
+                    && self.links.linked_to(child).is_some()
+                {
+                    unheld.push(child);
+                }
+                self.release_reference(reference);
+            });
+        }
+        for index in (0..self.links.len()).rev().filter(|_| !dead.is_empty()) {
+            if dead.contains(&self.links.get(index).0) {
+                let (native, original) = self.links.remove(index);
+                self.heap.delete_object(native, tables.layout(native.layout()));
+                self.discard(original);
+            }
+        }
+        written
     }
 }

@@ -1,18 +1,20 @@
 //! One region's dealings with CPython: copying in, calling out, writing back.
 //!
 //! Invariant: no Python code of the user's runs while an original is stale. So an object whose death could
-//! run some waits in the graveyard, and a call out that could reach some is wrapped in a sync.
+//! run some waits in the graveyard, and whatever a call out can reach is written back first.
 
 mod bindings;
 mod callout;
 mod compare;
 mod exit;
+mod exposure;
 mod harmless;
 mod links;
 mod originals;
 mod places;
 mod read;
 mod read_objects;
+mod watched_call;
 mod write;
 mod write_objects;
 mod write_tables;
@@ -30,6 +32,7 @@ pub(crate) use places::place_value;
 use pyo3::exceptions::{PyArithmeticError, PyBufferError, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
+pub(crate) use watched_call::expose_everything;
 
 use self::read::Origin;
 use crate::callbacks::with_callbacks_to;
@@ -62,6 +65,7 @@ pub(crate) struct Session {
     reading: read::Reading,
     writing: write::Writing,
     calls: callout::Calls,
+    exposure: exposure::Exposure,
     saved: exit::Saved,
     /// Last references, which are dropped once the heap has been written back.
     graveyard: Vec<Owned>,
@@ -91,6 +95,7 @@ impl Session {
             reading: read::Reading::default(),
             writing: write::Writing::default(),
             calls: callout::Calls::new(tables),
+            exposure: exposure::Exposure::default(),
             saved: exit::Saved::default(),
             graveyard: Vec::new(),
             breaker: (Address::NULL, 0),
@@ -212,6 +217,7 @@ impl Session {
         self.nan = None;
         self.links.drain(|_, original| bury(&mut self.graveyard, original));
         self.calls.end(&mut self.graveyard);
+        self.exposure.end_run();
         self.bindings.forget(|object| bury(&mut self.graveyard, object));
         if let Some(error) = self.deferred_error.take() {
             cpython::raise_later(error);

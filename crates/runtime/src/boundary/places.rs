@@ -30,7 +30,7 @@ fn named_after(place: &Place) -> impl FnOnce(Box<Misfit>) -> Box<Misfit> {
 
 impl Session {
     /// The owner, the name and the value.
-    fn look_at_place(&self, index: usize) -> (Object, Object, Option<Object>) {
+    pub(super) fn look_at_place(&self, index: usize) -> (Object, Object, Option<Object>) {
         let place = &self.tables.manifest.places[index].place;
         let owner =
             self.bindings.object(place_key(place).0).expect("a place is loaded after its symbol is met");
@@ -56,37 +56,39 @@ impl Session {
     }
 
     pub(super) fn read_places_again(&mut self) -> Fit {
-        let tables = self.tables;
+        (0..self.loaded_places.len()).try_for_each(|position| self.read_place_again(self.loaded_places[position]))
+    }
+
+    pub(super) fn read_place_again(&mut self, index: usize) -> Fit {
+        let place = &self.tables.manifest.places[index];
+        self.refresh(place.slot.repr, self.look_at_place(index).2, self.exports.places.slot(place.slot))
+            .map_err(named_after(&place.place))
+    }
+
+    pub(super) fn write_places(&mut self) -> PyResult<()> {
         for position in 0..self.loaded_places.len() {
             let index = self.loaded_places[position];
-            let place = &tables.manifest.places[index];
-            self.refresh(place.slot.repr, self.look_at_place(index).2, self.exports.places.slot(place.slot))
-                .map_err(named_after(&place.place))?;
+            if self.tables.manifest.places[index].written && !self.exposure.places.contains(&index) {
+                self.write_place(index)?;
+            }
         }
         Ok(())
     }
 
-    pub(super) fn write_places(&mut self) -> PyResult<()> {
-        let tables = self.tables;
-        for position in 0..self.loaded_places.len() {
-            let index = self.loaded_places[position];
-            let place = &tables.manifest.places[index];
-            if !place.written {
-                continue;
-            }
-            let ((owner, name, old), at) = (self.look_at_place(index), self.exports.places.slot(place.slot));
-            if self.is_same(place.slot.repr, at, old) {
-                continue;
-            }
-            let (old, new) = (old.map(Object::owned), self.write_or_absent(place.slot.repr, at)?);
-            match (&place.place, &new) {
-                (Place::Global(..), _) => owner.dict_set(name, new.as_ref().map(Object::of))?,
-                (Place::ClassAttribute(_, name), Some(new)) => owner.owned().setattr(&**name, new)?,
-                (Place::ClassAttribute(_, name), None) => owner.owned().delattr(&**name)?,
-                (other, _) => unreachable!("native code cannot write {other:?}"),
-            }
-            old.into_iter().for_each(|old| self.discard(old));
+    pub(super) fn write_place(&mut self, index: usize) -> PyResult<()> {
+        let place = &self.tables.manifest.places[index];
+        let ((owner, name, old), at) = (self.look_at_place(index), self.exports.places.slot(place.slot));
+        if self.is_same(place.slot.repr, at, old) {
+            return Ok(());
         }
+        let (old, new) = (old.map(Object::owned), self.write_or_absent(place.slot.repr, at)?);
+        match (&place.place, &new) {
+            (Place::Global(..), _) => owner.dict_set(name, new.as_ref().map(Object::of))?,
+            (Place::ClassAttribute(_, name), Some(new)) => owner.owned().setattr(&**name, new)?,
+            (Place::ClassAttribute(_, name), None) => owner.owned().delattr(&**name)?,
+            (other, _) => unreachable!("native code cannot write {other:?}"),
+        }
+        old.into_iter().for_each(|old| self.discard(old));
         Ok(())
     }
 }

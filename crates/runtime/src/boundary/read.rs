@@ -286,7 +286,7 @@ impl Session {
     }
 
     fn read_linked(&mut self, target: Target, object: Object) -> Fit<bool> {
-        let Some(native) = self.links.native_of(object, LayoutId(0)) else { return Ok(false) };
+        let Some(native) = self.links.mutable_copy_of(object) else { return Ok(false) };
         if let Some((arm, ..)) = self.layouts(target).find(|&(_, layout, _)| layout == native.layout()) {
             return Ok(point(target.take(arm), native));
         }

@@ -34,15 +34,19 @@ impl Session {
         self.read_places_again()?;
         for index in 0..linked {
             let (native, original) = self.links.get(index);
-            self.read_again(native, original).map_err(|mut misfit| {
-                misfit.is_trail_broken = true;
-                misfit
-            })?;
+            self.read_again(native, original)?;
         }
         self.finish_reading()
     }
 
-    fn read_again(&mut self, native: Address, original: Object) -> Fit {
+    pub(super) fn read_again(&mut self, native: Address, original: Object) -> Fit {
+        self.read_changes(native, original).map_err(|mut misfit| {
+            misfit.is_trail_broken = true;
+            misfit
+        })
+    }
+
+    fn read_changes(&mut self, native: Address, original: Object) -> Fit {
         let kind = &self.tables.layout(native.layout()).kind;
         let is_still_native = match kind {
             LayoutKind::Instance { .. } => matches!(classify(original), Kind::Instance),

@@ -56,7 +56,7 @@ impl Session {
     pub(super) fn write_back(&mut self) -> PyResult<()> {
         for index in 0..self.writing.filled {
             let (native, original) = self.links.get(index);
-            if self.tables.layout(native.layout()).written {
+            if self.tables.layout(native.layout()).written && !self.exposure.objects.contains(&native) {
                 self.write_contents(native, original, false)?;
             }
         }

@@ -38,6 +38,10 @@ impl Object {
         self.member(BODY + 56)
     }
 
+    pub(crate) fn function_attributes(self) -> Option<Self> {
+        self.member(BODY + 72)
+    }
+
     pub(crate) fn set_function_cells(self, cells: Self) -> PyResult<()> {
         // SAFETY: it is a function, and `cells` is a tuple.
         status(unsafe { ffi::PyFunction_SetClosure(self.pointer(), cells.pointer()) })

@@ -5,15 +5,17 @@
 pub(crate) mod attributes;
 mod definitions;
 pub(crate) mod iterators;
+mod referents;
 mod self_test;
 pub(crate) mod sets;
 
-use std::ffi::{CStr, c_int, c_ulong};
+use std::ffi::{c_int, c_ulong};
 use std::ptr::NonNull;
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString};
 pub(crate) use self_test::{self_test, square_margin, twister_is_as_expected};
 
 use crate::memory::Address;
@@ -97,7 +99,7 @@ impl Object {
         Self(NonNull::new(object.as_ptr()).expect("a Bound is not null"))
     }
 
-    fn new(pointer: *mut ffi::PyObject) -> Option<Self> {
+    pub(crate) fn new(pointer: *mut ffi::PyObject) -> Option<Self> {
         NonNull::new(pointer).map(Self)
     }
 
@@ -335,16 +337,17 @@ pub(crate) fn exchange(field: Address, value: Option<Owned>) -> Option<Owned> {
     old.map(Object::assume_owned)
 }
 
-/// An attribute of `sys`.
-pub(crate) fn system_object(name: &CStr) -> Option<Object> {
-    // SAFETY: the name is a C string. The result is borrowed, and no error is set.
-    Object::new(unsafe { ffi::PySys_GetObject(name.as_ptr()) })
+/// The dict of the module `sys`.
+pub(crate) fn system_namespace() -> Object {
+    static NAMESPACE: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let find = || py().import("sys").expect("`sys` is always imported").dict().unbind();
+    Object::of(NAMESPACE.get_or_init(py(), find).bind(py()))
 }
 
 /// The dict of a module that has been imported already.
 pub(crate) fn imported(name: &str) -> Option<Object> {
     let module =
-        system_object(c"modules").filter(|modules| modules.is_dict())?.dict_get(Object::of(&intern(name)))?;
+        system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict())?.dict_get(Object::of(&intern(name)))?;
     module.is_module().then(|| module.module_dict())
 }
 

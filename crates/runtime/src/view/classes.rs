@@ -55,6 +55,11 @@ pub(crate) enum Nature {
     Ufunc,
     /// It holds none of the user's objects, and its operations run none of the user's code.
     Inert,
+    /// A frame, a traceback, a generator or code: what it holds is used only by running it.
+    Machinery,
+    WeakReference,
+    /// It leads to objects that the cycle collector is not shown.
+    Secretive,
     Other,
 }
 
@@ -167,7 +172,9 @@ fn nature_of_c_type(class: Object) -> Nature {
         | "_struct.Struct"
         | "longrange_iterator"
         | "numpy._ArrayFunctionDispatcher" => Nature::Inert,
-        "numpy.void" | "numpy.object_" => Nature::Other,
+        "frame" | "traceback" | "generator" | "coroutine" | "async_generator" | "code" => Nature::Machinery,
+        "weakref.ReferenceType" | "weakref.ProxyType" | "weakref.CallableProxyType" => Nature::WeakReference,
+        "numpy.void" | "numpy.object_" | "_contextvars.ContextVar" => Nature::Secretive,
         _ if class
             .resolution_order()
             .any(|ancestor| matches!(&*ancestor.class_name(), "numpy.generic" | "numpy.dtype")) =>
@@ -221,6 +228,9 @@ fn is_plain_metaclass(metaclass: Object) -> bool {
 fn base_of(class: Object) -> Option<Base> {
     const HOOKS: &[&str] =
         &["__new__", "__del__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__class__"];
+    if !is_compiled(class) {
+        return None;
+    }
     let mut base = Base::Object;
     for ancestor in class.resolution_order() {
         match &*ancestor.class_name() {
@@ -236,6 +246,15 @@ fn base_of(class: Object) -> Option<Base> {
         }
     }
     (!class.has_flag(ffi::Py_TPFLAGS_IS_ABSTRACT)).then_some(base)
+}
+
+/// A library's instances stay in CPython with its code, bar those that only hold the user's settings.
+fn is_compiled(class: Object) -> bool {
+    let path = names::home_of(class).and_then(names::file_of);
+    path.is_none_or(|path| {
+        frazil_sources::is_compiled(cpython::py(), &path)
+            || (path.ends_with("/argparse.py") && class.class_name() == "Namespace")
+    })
 }
 
 fn declared_slots(class: Object) -> Vec<Name> {

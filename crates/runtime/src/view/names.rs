@@ -103,6 +103,15 @@ pub(crate) fn namespace_name(namespace: Object) -> String {
     namespace.dict_get(name!("__name__")).and_then(Object::text).unwrap_or_default()
 }
 
+/// The globals of the module that a class written in Python says that it comes from.
+pub(crate) fn home_of(class: Object) -> Option<Object> {
+    imported(&class.class_entry(name!("__module__"))?.text()?)
+}
+
+pub(crate) fn file_of(namespace: Object) -> Option<String> {
+    namespace.dict_get(name!("__file__"))?.text()
+}
+
 pub(crate) fn find_in_library(name: &str) -> Option<Owned> {
     py().import(LIBRARY).ok()?.getattr(name).ok()
 }

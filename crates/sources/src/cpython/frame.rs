@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
 use super::code::cell_storage;
 use super::layout::{
-    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FRAME_LOCALS, FRAME_OWNED_BY_C_STACK, KINDS_OF_CELL, field, layout,
+    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FRAME_LOCALS, FRAME_OWNED_BY_C_STACK, FRAME_TOP, KINDS_OF_CELL, field, layout,
 };
 use super::thread::thread_state;
 
@@ -38,6 +38,19 @@ impl<'py> Frame<'py> {
             let first: *mut u8 = *field(thread_state(py), layout.current_frame);
             Frame::first_from(py, layout.cframe_current_frame.map_or(first, |offset| *field(first, offset)))
         }
+    }
+
+    /// # Safety
+    /// `raw` is a frame that CPython is about to start or resume.
+    pub(super) unsafe fn about_to_run(py: Python<'py>, raw: *mut u8) -> Self {
+        Frame { py, raw }
+    }
+
+    /// The locals and then the value stack of a frame that is not executing. Some may be null.
+    pub fn held(&self) -> impl Iterator<Item = *mut PyObject> + use<'py> {
+        // SAFETY: the field is inside every frame.
+        let (frame, top) = (*self, unsafe { *field::<i32, _>(self.raw, FRAME_TOP) });
+        (0..top.max(0) as usize).map(move |index| frame.pointer(FRAME_LOCALS + index * size_of::<usize>()))
     }
 
     pub fn back(&self) -> Option<Self> {

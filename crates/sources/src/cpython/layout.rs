@@ -30,6 +30,8 @@ pub(super) enum EvalBreaker {
     InThread(usize, u32),
 }
 
+/// An `int`: how many locals and stack items a frame holds, while it is not executing.
+pub(super) const FRAME_TOP: usize = 64;
 pub(super) const FRAME_LOCALS: usize = 72;
 pub(super) const FRAME_OWNED_BY_C_STACK: u8 = 3;
 pub(super) const CODE_LOCAL_NAMES: usize = 96;

@@ -1,6 +1,7 @@
 //! Everything that depends on the version of CPython.
 
 mod code;
+mod evaluation;
 mod frame;
 mod layout;
 mod stack;
@@ -11,6 +12,7 @@ use pyo3::prelude::*;
 pub(crate) use code::{
     Position, cell_value, line_table, new_cell, new_function, skip_first_interrupt_check, type_lookup,
 };
+pub use evaluation::{stop_watching_frames, watch_frames};
 pub use frame::Frame;
 pub(crate) use frame::local_name;
 pub use layout::self_test;
