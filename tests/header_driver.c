@@ -2,13 +2,16 @@
 
 fz_context fz;
 
-void *malloc(size_t), *realloc(void *, size_t), free(void *), PyErr_Clear(void);
+void *malloc(size_t), *realloc(void *, size_t), free(void *);
 fz_object *PyBool_FromLong(long), *PyList_New(long), *Py_BuildValue(const char *, ...);
-int PyList_Append(fz_object *, fz_object *);
+fz_object *PyLong_FromLong(long), *PyFloat_FromDouble(double), *_PyLong_FromByteArray(const void *, size_t, int, int);
+int PyList_Append(fz_object *, fz_object *), _PyLong_AsByteArray(fz_object *, void *, size_t, int, int, int);
+long PyLong_AsLong(fz_object *);
+double PyFloat_AsDouble(fz_object *);
 
 typedef fz_object *O;
 
-static O refused, characters[256];
+static O refused;
 
 static fz_free_object *refill_objects(size_t size) { return __builtin_memset(malloc(size), 0, size); }
 static fz_free_block *refill_blocks(size_t size) { return __builtin_memset(malloc(size), 0, size); }
@@ -22,25 +25,22 @@ static void *resize_large(void *block, size_t old_size, size_t new_size) {
 static O none(void) { return fz_incref(&_Py_NoneStruct); }
 static O or_refused(O result) { return result ? result : fz_incref(refused); }
 
-static fz_big big(O object) { return fz_big_adopt(fz_incref(object)); }
-static int64_t int_(O object) { return big(object).small; }
+static int64_t int_(O object) { return PyLong_AsLong(object); }
 static double float_(O object) { return PyFloat_AsDouble(object); }
 static O object(O object) { return object; }
 
 static fz_wide wide(O object) {
     fz_wide value = 0;
-    fz_big_to_wide(big(object), &value);
+    _PyLong_AsByteArray(object, &value, sizeof value, 1, 1, 1);
     return value;
 }
 
-static O from_big(fz_big value) { return value.large ? value.large : PyLong_FromLong(value.small); }
 static O from_int_(int64_t value) { return PyLong_FromLong(value); }
-static O from_wide(fz_wide value) { return from_big(fz_big_from_wide(value)); }
+static O from_wide(fz_wide value) { return _PyLong_FromByteArray(&value, sizeof value, 1, 1); }
 static O from_float_(double value) { return PyFloat_FromDouble(value); }
 static O from_truth(bool value) { return PyBool_FromLong(value); }
 static O from_order(double order) { return order != order ? from_float_(__builtin_nan("")) : from_int_((order > 0) - (order < 0)); }
 
-typedef fz_big big_type;
 typedef int64_t int__type;
 typedef fz_wide wide_type;
 typedef double float__type;
@@ -76,28 +76,9 @@ PARTIAL1(float_to_int, int_, float_)
 PARTIAL1(float_floor_to_int, int_, float_)
 PARTIAL1(float_ceil_to_int, int_, float_)
 PARTIAL1(float_round_to_int, int_, float_)
-PARTIAL2(big_add, big, big, big)
-PARTIAL2(big_multiply, big, big, big)
-PARTIAL2(big_floor_divide, big, big, big)
-PARTIAL2(big_modulo, big, big, big)
-PARTIAL2(big_xor, big, big, big)
-PARTIAL2(big_shift_left, big, big, big)
-PARTIAL2(big_power, big, big, big)
-PARTIAL1(big_absolute, big, big)
-PARTIAL1(big_invert, big, big)
-PARTIAL2(big_true_divide, float_, big, big)
-TOTAL2(big_compare, order, big, big)
-TOTAL2(big_compare_float, order, big, float_)
-PARTIAL1(big_to_float, float_, big)
-PARTIAL1(big_to_wide, wide, big)
-PARTIAL1(big_from_float, big, float_)
 TOTAL1(hash_int, int_, int_)
 TOTAL1(hash_wide, int_, wide)
-TOTAL1(hash_big, int_, big)
 TOTAL1(hash_float, int_, float_)
-TOTAL2(str_equal, truth, object, object)
-TOTAL2(str_compare, order, object, object)
-TOTAL2(str_contains, truth, object, object)
 TOTAL2(bytes_item, int_, object, int_)
 TOTAL1(random_float, float_, object)
 TOTAL2(random_bits, int_, object, int_)
@@ -117,23 +98,11 @@ O test_int_divide_by_constants(O object) {
 }
 
 O test_int_power_modulo(O a, O b, O m) { return from_int_(fz_int_power_modulo(int_(a), int_(b), int_(m))); }
-O test_str_chr(O value) { return or_refused(fz_str_chr(int_(value))); }
 O test_array_last(O array) { return from_float_(FZ_ARRAY_ITEMS(double, array)[fz_array_length(array) - 1]); }
 
 O test_hash_tuple(O number, O text) {
     uint64_t state = fz_hash_tuple_add(fz_hash_tuple_start(), fz_hash_int(int_(number)));
-    return from_int_(fz_hash_tuple_finish(fz_hash_tuple_add(fz_hash_tuple_add(state, fz_hash_str(text)), fz_hash_none()), 3));
-}
-
-O test_str_build(O a, O number, O b) {
-    fz_builder builder;
-    fz_builder_start(&builder);
-    fz_builder_add_str(&builder, a);
-    fz_builder_add_int(&builder, int_(number));
-    fz_builder_add_code_point(&builder, 0x101);
-    fz_builder_add_str(&builder, b);
-    fz_builder_add_code_point(&builder, '-');
-    return or_refused(fz_builder_finish(&builder));
+    return from_int_(fz_hash_tuple_finish(fz_hash_tuple_add(fz_hash_tuple_add(state, fz_hash_bytes(text)), fz_hash_none()), 3));
 }
 
 static fz_slice slice(long long length, O start, O stop, O step) {
@@ -141,7 +110,6 @@ static fz_slice slice(long long length, O start, O stop, O step) {
     return fz_slice_fit(length, has_start, has_start ? int_(start) : 0, has_stop, has_stop ? int_(stop) : 0, int_(step));
 }
 
-O test_str_slice(O text, O start, O stop, O step) { return fz_str_slice(text, slice(fz_str_length(text), start, stop, step)); }
 
 static void append(O list, O item) {
     PyList_Append(list, item);
@@ -248,13 +216,10 @@ O test_set_keys(O which) {
 
 O test_start(O marker) {
     refused = fz_incref(marker);
-    for (int code = 0; code < 256; code++) characters[code] = PyUnicode_FromOrdinal(code);
-    fz.characters = characters;
     fz.square_margin = 0.5 / 0.47;
     fz.refill_objects = refill_objects;
     fz.refill_blocks = refill_blocks;
     fz.resize_large = resize_large;
-    fz.clear_error = PyErr_Clear;
     queue = fz_list_new(1, 0, 8);
     dict = fz_dict_new(1);
     return none();

@@ -21,7 +21,6 @@ DRIVER = Path(__file__).with_name("header_driver.c")
 EDGES = [0, 1, 2, 3, 7, 10, 63, 64, 1000, 2**31, 2**32, 2**53, 2**61 - 1, 2**62, 2**63]
 INTS = sorted({n for e in EDGES for d in (-1, 0, 1) for n in (e + d, -e + d) if -(2**63) <= n < 2**63})
 WIDES = [*INTS, 2**64, -(2**64) - 1, 3**70, -(3**70), 2**127 - 1, -(2**127)]
-BIGS = [*WIDES, 2**127, 7**200, -(7**400)]
 MAGNITUDES = [
     0.0,
     5e-324,
@@ -39,7 +38,6 @@ MAGNITUDES = [
     1e300,
 ]
 FLOATS = [*(x for m in [*MAGNITUDES, math.inf] for x in (m, -m)), math.nan]
-TEXTS = ["", "a", "b", "\0", "ab", "abc", "é", "aé", "a\u0101", "\u0161", "z\U0001f600y", "long " * 60]
 REFUSED = "refused"
 
 
@@ -116,31 +114,10 @@ OPERATIONS = [
     ("float_floor_to_int", math.floor, 64, FLOATS),
     ("float_ceil_to_int", math.ceil, 64, FLOATS),
     ("float_round_to_int", round, 64, FLOATS),
-    ("big_add", operator.add, 0, BIGS, BIGS),
-    ("big_multiply", operator.mul, 0, BIGS, BIGS),
-    ("big_floor_divide", operator.floordiv, 0, BIGS, BIGS),
-    ("big_modulo", operator.mod, 0, BIGS, BIGS),
-    ("big_xor", operator.xor, 0, BIGS, BIGS),
-    ("big_shift_left", operator.lshift, 0, BIGS, [-1, *COUNTS]),
-    ("big_power", operator.pow, 0, BIGS, [0, 1, 2, 5]),
-    ("big_absolute", abs, 0, BIGS),
-    ("big_invert", operator.invert, 0, BIGS),
-    ("big_true_divide", operator.truediv, 0, BIGS, BIGS),
-    ("big_compare", order, 0, BIGS, BIGS),
-    ("big_compare_float", order, 0, BIGS, FLOATS),
-    ("big_to_float", float, 0, BIGS),
-    ("big_to_wide", int, 128, BIGS),
-    ("big_from_float", int, 0, FLOATS),
     ("hash_int", hash, 0, INTS),
     ("hash_wide", hash, 0, WIDES),
-    ("hash_big", hash, 0, BIGS),
     ("hash_float", hash, 0, FLOATS[:-1]),
-    ("hash_tuple", lambda a, b: hash((a, b, None)), 0, INTS, TEXTS),
-    ("str_equal", operator.eq, 0, TEXTS, [(text + "!")[:-1] for text in TEXTS]),
-    ("str_compare", order, 0, TEXTS, TEXTS),
-    ("str_contains", operator.contains, 0, TEXTS, TEXTS),
-    ("str_chr", chr, 0, [-1, 0, 65, 255, 256, 0x10FFFF, 0x110000]),
-    ("str_build", lambda a, n, b: f"{a}{n}\u0101{b}-", 0, TEXTS, [0, -7, -(2**63)], TEXTS),
+    ("hash_tuple", lambda a, b: hash((a, b, None)), 0, INTS, [b"", b"abc"]),
     ("bytes_item", operator.getitem, 0, [b"a\xffc"], range(3)),
     ("array_last", lambda a: a[-1], 0, [array("d", [1.5, 2.5])]),
 ]
@@ -166,8 +143,6 @@ def test_rounding_on_random_operands(c):
 def test_slices(c):
     bounds = [None, -(2**63), -9, -2, 0, 1, 3, 9, 2**63 - 1]
     for start, stop, step in itertools.product(bounds, bounds, [1, 2, -1, -3, -(2**63)]):
-        for text in ["", "abcdefg", "a\u0101c\U0001f600é"]:
-            assert c.str_slice(text, start, stop, step) == text[start:stop:step]
         items = list(range(7))
         del items[start:stop:step]
         assert c.list_without_slice(7, start, stop, step) == items

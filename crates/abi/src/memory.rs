@@ -41,11 +41,12 @@ pub enum Form {
     IntAsFloat,
     /// 128 bits.
     Wide,
-    /// An `i64`, then an owned `int` object that is null when the value fits the `i64`.
+    /// An `i64`, then a counted block of limbs that is null when the value fits the `i64`.
     Big,
     Float,
-    /// These four are owned references to CPython objects.
+    /// Two words: the characters of a short string, or a counted object and the length.
     Str,
+    /// These three are owned references to CPython objects.
     Bytes,
     Buffer(Buffer),
     Object,

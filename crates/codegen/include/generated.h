@@ -60,34 +60,16 @@ FZ_INLINE int64_t fz_range_length(int64_t start, int64_t stop, int64_t step) {
     return distance <= 0 ? 0 : pace == 1 ? distance : (distance - 1) / pace + 1;
 }
 
-FZ_OUTLINE fz_object *fz_str_join(fz_object *separator, const fz_list *pieces) {
-    fz_object *PyUnicode_Join(fz_object *, fz_object *), *PyTuple_New(long);
-    int PyTuple_SetItem(fz_object *, long, fz_object *);
-    typedef fz_object *__attribute__((may_alias)) piece;
-    if (pieces->length > 32) {
-        fz_object *tuple = fz_checked(PyTuple_New(pieces->length));
-        if (!tuple) return NULL;
-        for (long long i = 0; i < pieces->length; i++) PyTuple_SetItem(tuple, i, fz_incref(FZ_ITEMS(piece, pieces)[i]));
-        fz_object *joined = fz_checked(PyUnicode_Join(separator, tuple));
-        fz_decref(tuple);
-        return joined;
-    }
-    fz_builder builder;
-    fz_builder_start(&builder);
-    for (long long i = 0; i < pieces->length; i++) {
-        if (i && fz_str_length(separator)) fz_builder_add_str(&builder, separator);
-        fz_builder_add_str(&builder, FZ_ITEMS(piece, pieces)[i]);
-    }
-    return fz_builder_finish(&builder);
-}
-
 FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }
 
+/* It takes over `name` and `data`. */
 FZ_OUTLINE bool fz_file_write(fz_object *file, fz_object *name, fz_object *data) {
     fz_object *PyObject_VectorcallMethod(fz_object *, fz_object *const *, size_t, fz_object *);
     fz_object *count = PyObject_VectorcallMethod(name, (fz_object *[]){file, data}, 2, NULL);
     if (count) fz_decref(count);
     else fz.keep_error();
+    fz_decref(name);
+    fz_decref(data);
     return count;
 }
 
@@ -199,12 +181,12 @@ FZ_COLD void fz_destroy_postponed(void) {
     }
 
 /* Dicts and sets. `k` and `v` name the types of keys and values, and a set's values are units.
- * A key also needs `hash_k` and `equal_k`. */
+ * A key also needs `hash_k` or `quick_hash_k`, and `equal_k`. */
 
-#define FZ_TABLE(h, kind, first, k, v)                                                       \
+#define FZ_TABLE(h, kind, first, hasher, k, v)                                               \
     typedef struct { int64_t hash; k key FZ_SLOT; v value FZ_SLOT; } entry_##h;              \
     static inline bool same_key_##h(const void *stored, const void *wanted) { return equal_##k(*(const k *)stored, *(const k *)wanted); } \
-    FZ_INLINE int64_t table_hash_##h(k key) { return hash_##k(key); }                        \
+    FZ_INLINE int64_t table_hash_##h(k key) { return hasher(key); }                          \
     FZ_INLINE int64_t table_length_##h(fz_head *table) { return ((fz_##kind *)table)->length; } \
     static inline int64_t table_find_##h(fz_head *table, int64_t hash, k key) {              \
         return (int64_t)fz_##kind##_find((fz_##kind *)table, hash, &key, sizeof(entry_##h), same_key_##h); \
@@ -237,7 +219,7 @@ FZ_COLD void fz_destroy_postponed(void) {
     }
 
 #define FZ_DICT(h, layout, k, v)                                                             \
-    FZ_TABLE(h, dict, entries, k, v)                                                         \
+    FZ_TABLE(h, dict, entries, quick_hash_##k, k, v)                                         \
     FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_dict_new(layout); }        \
     static inline bool dict_store_##h(fz_head *dict, int64_t hash, k key, v value) {         \
         entry_##h *entry = (entry_##h *)table_find_##h(dict, hash, key);                     \
@@ -253,7 +235,7 @@ FZ_COLD void fz_destroy_postponed(void) {
     }
 
 #define FZ_SET(h, layout, k, v)                                                              \
-    FZ_TABLE(h, set, table, k, v)                                                            \
+    FZ_TABLE(h, set, table, hash_##k, k, v)                                                  \
     FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_set_new(layout, sizeof(entry_##h)); } \
     static inline void retain_key_##h(void *key) { retain_##k(*(k *)key); }                  \
     static inline bool set_add_##h(fz_head *set, int64_t hash, k key) {                      \

@@ -48,7 +48,7 @@ impl Calls {
     }
 }
 
-/// As if every value were spilled, and a string builder sat beside them.
+/// As if every value were spilled.
 fn frame_bytes(function: &Function) -> u32 {
     let values = function
         .blocks

@@ -203,5 +203,5 @@ impl Unit<'_> {
 fn is_aggregate(ty: &Type) -> bool {
     is_tagged(ty)
         || size_of(ty) == 0
-        || matches!(ty.single(), Some(Atom::Struct(..) | Atom::Int(Width::Unbounded)))
+        || matches!(ty.single(), Some(Atom::Struct(..) | Atom::Int(Width::Unbounded) | Atom::Str))
 }

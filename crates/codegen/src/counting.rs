@@ -31,6 +31,7 @@ impl Unit<'_> {
                 _ if !arm.is_counted() => String::new(),
                 Some(Atom::Heap(_)) => format!("{}{value}->count++;", unless_null(value, arm)),
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_retain({value});"),
+                Some(Atom::Str) => format!("fz_str_retain({value});"),
                 Some(Atom::Struct(_, fields)) => fields
                     .iter()
                     .enumerate()
@@ -56,6 +57,7 @@ impl Unit<'_> {
                     format!("{}if (!--{value}->count) {destroy}({value}, depth);", unless_null(value, arm))
                 }
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
+                Some(Atom::Str) => format!("fz_str_release({value});"),
                 Some(Atom::Struct(_, fields)) => fields
                     .iter()
                     .enumerate()

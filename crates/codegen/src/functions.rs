@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use frazil_abi::{Buffer, Callout, Width};
 use frazil_flow::Const;
-use frazil_ir::{
-    Atom, BlockId, End, Function, FunctionId, INT, Inst, Op, Primitive, State, Type, Value, Yields,
-};
+use frazil_ir::{Atom, BlockId, End, Function, FunctionId, Inst, Op, Primitive, State, Type, Value, Yields};
 use indexmap::IndexSet;
 
 use crate::emit;
@@ -177,7 +175,12 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             }
             _ => {
                 let object = format!("constants[{}]", self.unit.constants.insert_full(constant.clone()).0);
-                if matches!(constant, Const::BigInt(_)) { format!("(fz_big){{0, {object}}}") } else { object }
+                match constant {
+                    Const::BigInt(_) => format!("(fz_big){{0, {object}}}"),
+                    Const::Str(text) if let Some(literal) = short_string(text) => literal,
+                    _ if ty.is(&Atom::Str) => format!("fz_str_of_long_object({object})"),
+                    _ => object,
+                }
             }
         }
     }
@@ -206,16 +209,13 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "r" => result().to_string(),
                 "h" => self.container_name(inst.args[0]),
                 "H" => self.container_name(result()),
-                "+" => inst
-                    .args
-                    .iter()
-                    .map(|arg| {
-                        format!(
-                            "fz_builder_add_{}(&b, {arg}); ",
-                            if self.function.ty(*arg).is(&INT) { "int" } else { "str" }
-                        )
-                    })
-                    .collect(),
+                "+" => list(&inst.args),
+                "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
+                "R" => self.unit.repr(self.function.ty(result())).0.to_string(),
+                "p" => {
+                    let list = self.function.ty(result()).heaps().next().expect("the result is a list");
+                    self.unit.convert("piece", &Atom::Str.into(), self.unit.program.heap(list).contents())
+                }
                 digit => {
                     inst.args[digit.parse::<usize>().expect("the marker is an operand's number")].to_string()
                 }
@@ -294,6 +294,16 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         };
         format!("{text}goto b{};", target.0)
     }
+}
+
+/// The two words of a string that `text.h` holds with no object.
+fn short_string(text: &str) -> Option<String> {
+    let mut bytes = [0; 16];
+    let (length, characters) = bytes.split_last_mut()?;
+    characters.get_mut(..text.len()).filter(|_| text.is_ascii())?.copy_from_slice(text.as_bytes());
+    *length = text.len() as u8;
+    let words = u128::from_le_bytes(bytes);
+    Some(format!("(fz_str){{{:#x}u, {:#x}u}}", words as u64, words >> 64))
 }
 
 pub fn list(values: &[Value]) -> String {

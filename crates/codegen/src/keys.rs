@@ -11,14 +11,15 @@ impl Unit<'_> {
     }
 
     /// The function gives -1 for a key with a NaN in it, which equals only the same object.
-    pub fn hash_helper(&mut self, ty: &Type) -> String {
-        let name = self.c_type(ty);
-        self.helper(format!("hash_{name}"), "int64_t", &format!("{name} v"), |unit| {
-            unit.for_each_arm("v", ty, Self::hash_arm) + " return -1;"
+    /// Only a set's order shows its hashes, so a dict hashes strings more quickly than CPython does.
+    pub fn hash_helper(&mut self, ty: &Type, is_dict: bool) -> String {
+        let (name, prefix) = (self.c_type(ty), if is_dict { "quick_" } else { "" });
+        self.helper(format!("{prefix}hash_{name}"), "int64_t", &format!("{name} v"), |unit| {
+            unit.for_each_arm("v", ty, |unit, value, arm| unit.hash_arm(value, arm, is_dict)) + " return -1;"
         })
     }
 
-    fn hash_arm(&mut self, value: &str, arm: &Type) -> String {
+    fn hash_arm(&mut self, value: &str, arm: &Type, is_dict: bool) -> String {
         let mix = |hash: String| {
             format!("if ((item = {hash}) == -1) return -1; state = fz_hash_tuple_add(state, item); ")
         };
@@ -31,13 +32,17 @@ impl Unit<'_> {
             Some(Atom::Int(Width::Unbounded)) => format!("fz_hash_big({value})"),
             Some(Atom::Float) => format!("{value} != {value} ? -1 : fz_hash_float({value})"),
             Some(atom) if atom.is_complex() => format!("fz_hash_complex({value}.m0, {value}.m1)"),
-            Some(Atom::Str | Atom::Bytes) => format!("fz_hash_str({value})"),
+            Some(Atom::Str) if is_dict => format!("fz_quick_hash_str({value})"),
+            Some(Atom::Str) => format!("fz_hash_str({value})"),
+            Some(Atom::Bytes) => format!("fz_hash_bytes({value})"),
             Some(Atom::Symbol(id)) => id.0.to_string(),
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
                 let items: String = fields
                     .iter()
                     .enumerate()
-                    .map(|(index, field)| mix(format!("{}({value}.m{index})", self.hash_helper(field))))
+                    .map(|(index, field)| {
+                        mix(format!("{}({value}.m{index})", self.hash_helper(field, is_dict)))
+                    })
                     .collect();
                 return format!("{start}{items}return fz_hash_tuple_finish(state, {});", fields.len());
             }
@@ -49,7 +54,7 @@ impl Unit<'_> {
                 };
                 if let Some(heap) = self.tuples_in(arm) {
                     let (layout, hash) =
-                        (self.layout(heap).0, self.hash_helper(self.program.heap(heap).contents()));
+                        (self.layout(heap).0, self.hash_helper(self.program.heap(heap).contents(), is_dict));
                     let item = mix(format!("{hash}(list_items_h{layout}({value})[i].value)"));
                     text += &format!(
                         "if ({value}->layout == {layout}) {{ {start}int64_t length = ((fz_list *){value})->length; \

@@ -117,7 +117,7 @@ impl Unit<'_> {
                 HeapKind::List(_) | HeapKind::Tuple => self.sequence_layout(id, description),
                 HeapKind::Dict | HeapKind::Set => {
                     let key = self.c_type(description.contents());
-                    hash_cases += &format!("case {id}: return hash_{key}(*(const {key} *)key); ");
+                    hash_cases += &format!("case {id}: return table_hash_h{id}(*(const {key} *)key); ");
                     self.table_layout(id, description)
                 }
                 _ => self.record_layout(heap, description),
@@ -183,7 +183,7 @@ impl Unit<'_> {
             heap.contents(),
             heap.fields.get(DICT_VALUES).map_or_else(Type::never, |field| field.ty.clone()),
         );
-        self.hash_helper(keys);
+        self.hash_helper(keys, heap.kind == HeapKind::Dict);
         self.equal_helper(keys);
         let arguments = format!("h{id}, {id}, {}, {}", self.element_type(keys), self.element_type(&values));
         let key = Slot { offset: ENTRY_KEY, repr: self.repr(keys) };

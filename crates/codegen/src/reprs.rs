@@ -26,7 +26,7 @@ pub fn size_of(ty: &Type) -> u32 {
         [] => 0,
         [atom] if atom.is_unit() => 0,
         [Atom::Bool] => 1,
-        [Atom::Int(Width::Bits128 | Width::Unbounded)] => 16,
+        [Atom::Int(Width::Bits128 | Width::Unbounded) | Atom::Str] => 16,
         [Atom::Struct(_, fields)] => fields.iter().map(slot_size).sum(),
         _ => 8,
     }
@@ -92,7 +92,7 @@ impl Unit<'_> {
             Some(Atom::Int(Width::Bits128)) => ("fz_wide", Form::Wide),
             Some(Atom::Int(Width::Unbounded)) => ("fz_big", Form::Big),
             Some(Atom::Float) => ("double", Form::Float),
-            Some(Atom::Str) => ("fz_object *", Form::Str),
+            Some(Atom::Str) => ("fz_str", Form::Str),
             Some(Atom::Bytes) => ("fz_object *", Form::Bytes),
             Some(Atom::Buffer(buffer)) => ("fz_object *", Form::Buffer(*buffer)),
             Some(Atom::Object) => ("fz_object *", Form::Object),

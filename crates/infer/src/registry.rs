@@ -117,9 +117,8 @@ pub enum Returns {
     Bytes,
     Buffer(Buffer),
     Object,
-    /// A list of strings.
-    Strings,
-    ThreeStrings,
+    List(&'static Returns),
+    Tuple(&'static [Returns]),
 }
 
 /// The result of a function that CPython runs, and what it can reach when its arguments are plain data.
@@ -131,49 +130,10 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
         ("", "hasattr" | "isinstance" | "issubclass" | "callable") => {
             return Some((Returns::Bool, Reach::Anything));
         }
-        ("", "str" | "repr" | "ascii" | "format" | "chr" | "hex" | "oct" | "bin") => Returns::Str,
-        ("", "int" | "len" | "ord" | "hash") => Returns::Int,
-        ("", "float") => Returns::Float,
-        ("", "bytes") => Returns::Bytes,
-        ("", "bytearray") => Returns::Buffer(Buffer::ByteArray),
-        ("", "complex") => Returns::Complex,
-        ("cmath", "isclose" | "isnan" | "isinf" | "isfinite") => Returns::Bool,
-        ("cmath", "phase" | "polar") => Returns::Unknown,
-        ("cmath", _) => Returns::Complex,
-        ("", "round" | "pow") => Returns::Unknown,
-        ("str", method) => str_method(method),
-        ("time", "time" | "perf_counter" | "monotonic" | "process_time") => Returns::Float,
-        ("time", "time_ns" | "perf_counter_ns" | "monotonic_ns" | "process_time_ns") => Returns::Int,
-        ("math", "isclose") | ("float", "is_integer") => Returns::Bool,
-        ("math", "factorial" | "comb" | "perm" | "gcd" | "lcm" | "isqrt" | "floor" | "ceil" | "trunc") => {
-            Returns::Int
-        }
-        (
-            "math",
-            "hypot" | "dist" | "fsum" | "gamma" | "lgamma" | "ldexp" | "remainder" | "nextafter" | "ulp",
-        ) => Returns::Float,
-        ("int", "to_bytes") | ("array.array", "tobytes") | ("bytes", "join") => Returns::Bytes,
-        ("int", "from_bytes" | "bit_count") => Returns::Int,
-        ("bytes" | "bytearray", "decode" | "hex") => Returns::Str,
-        ("bytes" | "bytearray" | "array.array", "count" | "index" | "find") => Returns::Int,
-        ("math" | "int" | "float" | "bytes" | "bytearray", _) => Returns::Unknown,
         ("array.array", "append" | "extend" | "pop" | "insert" | "reverse" | "tolist" | "frombytes") => {
             Returns::Unknown
         }
-        _ => return None,
+        _ => crate::pure_functions::result_of(name)?,
     };
     Some((returns, Reach::Operands))
-}
-
-fn str_method(method: &str) -> Returns {
-    match method {
-        "count" | "find" | "rfind" | "index" | "rindex" => Returns::Int,
-        "startswith" | "endswith" => Returns::Bool,
-        _ if method.starts_with("is") => Returns::Bool,
-        "split" | "rsplit" | "splitlines" => Returns::Strings,
-        "partition" | "rpartition" => Returns::ThreeStrings,
-        "encode" => Returns::Bytes,
-        "maketrans" => Returns::Unknown,
-        _ => Returns::Str,
-    }
 }

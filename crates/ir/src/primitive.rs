@@ -5,8 +5,9 @@ use frazil_abi::Width;
 use crate::{Atom, INT, Type};
 
 /// In `code` and `fails`, `$0`, `$1` are the operands and `$r` is the result. `$h` names the heap type
-/// or the buffer kind of operand 0, `$H` the heap type of the result, and `$+` adds each operand to a
-/// string builder.
+/// or the buffer kind of operand 0, `$H` the heap type of the result, and `$+` lists all the operands.
+/// `$A` and `$R` number the representations of the last operand and of the result, and `$p` makes the string
+/// `piece` an item of the resulting list.
 #[derive(Debug)]
 pub struct Primitive {
     pub name: &'static str,

@@ -10,8 +10,10 @@ macro_rules! primitives {
 }
 
 mod complex;
+mod text;
 
 pub use complex::*;
+pub use text::*;
 
 primitives! {
     // Booleans, and comparisons of two integers or two floats of one width.
@@ -88,12 +90,15 @@ primitives! {
     BIG_AND: Big, fails("!fz_big_and($0, $1, &$r)");
     BIG_OR: Big, fails("!fz_big_or($0, $1, &$r)");
     BIG_XOR: Big, fails("!fz_big_xor($0, $1, &$r)");
-    BIG_POWER_MODULO: Big, fails("!fz_big_power_modulo($0, $1, $2, &$r)");
+    BIG_POWER_MODULO: Big, fails("!fz_big_deliver(fz_big_power_modulo($0, $1, $2), &$r)");
+    BIG_GCD: Big, fails("!fz_big_gcd($0, $1, &$r)");
+    BIG_ISQRT: Big, fails("!fz_big_deliver(fz_large_isqrt($0), &$r)");
     BIG_TRUE_DIVIDE: Float, fails("!fz_big_true_divide($0, $1, &$r)");
     BIG_COMPARE: Int, code("fz_big_compare($0, $1)");
     BIG_COMPARE_FLOAT: Float, code("fz_big_compare_float($0, $1)");
     BIG_TRUTH: Bool, code("fz_big_truth($0)");
     BIG_BIT_LENGTH: Int, code("fz_big_bit_length($0)");
+    BIG_BIT_COUNT: Int, code("fz_big_bit_count($0)");
     BIG_TO_INT: Int, fails("!fz_big_to_int($0, &$r)");
     BIG_TO_WIDE: Wide, fails("!fz_big_to_wide($0, &$r)");
     BIG_TO_FLOAT: Float, fails("!fz_big_to_float($0, &$r)");
@@ -200,26 +205,13 @@ primitives! {
     SET_SHED_DUMMIES: Nothing, fails("!fz_set_shed_dummies((fz_set *)$0, sizeof(entry_$h))"), effect(Changes);
     SET_POP: Owned, fails("!table_length_$h($0)"), code("set_pop_$h($0)"), effect(Drops);
 
-    // Strings and bytes.
-    STR_LENGTH: Int, code("fz_str_length($0)");
-    STR_ITEM: Str, code("fz_str_item($0, $1)");
-    STR_SLICE: Str, fails("!($r = fz_str_slice($0, (fz_slice){$1, $1 + $2 * $3, $2, $3}))");
-    STR_EQUAL: Bool, code("fz_str_equal($0, $1)");
-    STR_COMPARE: Int, code("fz_str_compare($0, $1)");
-    STR_CONTAINS: Bool, code("fz_str_contains($0, $1)");
-    STR_CONCAT: Str, fails("!($r = fz_str_concat($0, $1))");
-    STR_REPEAT: Str, fails("!($r = fz_str_repeat($0, $1))");
-    STR_BUILD: Str, fails("!($r = ({ fz_builder b; fz_builder_start(&b); $+ fz_builder_finish(&b); }))");
-    STR_JOIN: Str, fails("!($r = fz_str_join($0, (fz_list *)$1))");
-    STR_FROM_FLOAT: Str, fails("!($r = fz_str_from_float($0))");
-    CHR: Str, fails("!($r = fz_str_chr($0))");
-    ORD: Int, fails("!fz_str_ord($0, &$r)");
-    BYTES_ITEM: Int, code("fz_bytes_item($0, $1)");
-    BYTES_EQUAL: Bool, code("fz_bytes_equal($0, $1)");
+    // A C function of CPython's, the names of its keyword arguments, and a tuple of all its arguments.
+    DIRECT_CALL: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)");
+    DIRECT_CHANGE: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)"), effect(Changes);
 
     // Files.
     REQUIRE_PLAIN_FILE: Nothing, fails("!fz_is_plain_file($0)");
-    FILE_WRITE: Nothing, fails("!fz_file_write($0, $1, $2)"), effect(Changes);
+    FILE_WRITE: Nothing, fails("!fz_file_write($0, fz_as_object($1), fz_as_object($2))"), effect(Changes);
 
     // `array.array` and `bytearray`.
     BUFFER_LENGTH: Int, code("fz_length_$h($0)");

@@ -243,7 +243,9 @@ impl<'a> Analysis<'a> {
         let operand = |index: usize| self.range(inst.args[index], facts);
         let up_to = |high: i128| Range { low: 0, high };
         match name {
-            "LIST_LENGTH" | "STR_LENGTH" | "BUFFER_LENGTH" | "TABLE_LENGTH" | "INDEX" => LENGTH,
+            "LIST_LENGTH" | "STR_LENGTH" | "BYTES_LENGTH" | "BUFFER_LENGTH" | "TABLE_LENGTH" | "INDEX" => {
+                LENGTH
+            }
             "RANGE_BOUND" => operand(0).clamped(RANGE_BOUND),
             "RANGE_LENGTH" | "RANDOM_BITS" | "INT_GCD" => up_to(ANY.high),
             "INT_FROM_BOOL" => up_to(1),
@@ -272,7 +274,9 @@ impl<'a> Analysis<'a> {
         match (self.primitive(a), self.primitive(b)) {
             _ if a == b => true,
             (Some(("RANGE_BOUND", inner)), _) => self.is_same(inner[0], b, is_stable),
-            (Some(("STR_LENGTH", one)), Some(("STR_LENGTH", other))) => one == other,
+            (Some(("STR_LENGTH" | "BYTES_LENGTH", one)), Some(("STR_LENGTH" | "BYTES_LENGTH", other))) => {
+                one == other
+            }
             (Some(("LIST_LENGTH", one)), Some(("LIST_LENGTH", other))) => one == other && is_stable(one[0]),
             _ => false,
         }

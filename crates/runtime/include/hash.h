@@ -54,9 +54,9 @@ typedef struct fz_text {
     long long hash;
 } fz_text;
 
-FZ_INLINE int64_t fz_hash_str(fz_object *text) {
-    int64_t hash = ((fz_text *)text)->hash;
-    return FZ_LIKELY(hash != -1) ? hash : PyObject_Hash(text);
+FZ_INLINE int64_t fz_hash_bytes(fz_object *bytes) {
+    int64_t hash = ((fz_text *)bytes)->hash;
+    return FZ_LIKELY(hash != -1) ? hash : PyObject_Hash(bytes);
 }
 
 /* A tuple's hash: start, add each item's hash in turn, finish. */

@@ -17,7 +17,11 @@
 #define FZ_INLINE static inline __attribute__((always_inline))
 #define FZ_OUTLINE static __attribute__((noinline, unused))
 #define FZ_COLD static __attribute__((noinline, cold, unused))
+/* It changes nothing that generated code reads, so a loop that calls it keeps its loads in registers. */
+#define FZ_PURE static __attribute__((noinline, pure, unused))
 #define FZ_EXPORT __attribute__((visibility("default")))
+/* Declares `fz_name`, which the runtime points at its own function of that name when it loads the library. */
+#define FZ_ROUTINE(result, name, ...) FZ_EXPORT result (*fz_##name)(__VA_ARGS__)
 #define FZ_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define FZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -74,8 +78,6 @@ typedef struct fz_context {
     /* The index of every dict that has never had an entry. */
     uint32_t empty_index;
     double square_margin;
-    /* The 256 strings of one Latin-1 character. */
-    fz_object *const *characters;
     /* The file that `note_plain_file` last accepted, while that still holds. */
     fz_object *plain_file;
 
@@ -215,10 +217,4 @@ FZ_INLINE void fz_release_object(fz_object *object) {
     if (fz_is_immortal(object)) return;
     if (FZ_UNLIKELY(object->references == 1)) fz.bury(object);
     else object->references--;
-}
-
-/* Passes on the result of a C API call, and clears the error if it failed. */
-FZ_INLINE fz_object *fz_checked(fz_object *result) {
-    if (FZ_UNLIKELY(!result)) fz.clear_error();
-    return result;
 }

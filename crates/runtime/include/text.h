@@ -1,216 +1,155 @@
-/* str and bytes, which stay CPython objects. A function that makes one returns null when CPython would raise.
- * The boundary lets in only compact strings, whose characters follow their header. */
+/* str and bytes. A function that makes a string gives one that fz_str_failed accepts when CPython would raise.
+ *
+ * An ASCII string of up to 15 characters is always short: its characters are the first bytes of the two words,
+ * and its length is the last. Any other is long: `low` is a counted object in which the characters lie as in a
+ * compact `str`, and `high` has flags and the length. `src/values/text/` has the rest. */
 
-typedef struct fz_str {
-    fz_text text;
-    struct { unsigned interned : 2, width : 3, compact : 1, ascii : 1; } state;
-} fz_str;
+typedef struct fz_str { uint64_t low, high; } fz_str;
+
+/* The strings that a split has made, which the caller takes over. A null row marks a failure. */
+typedef struct fz_pieces { const fz_str *row; int64_t count; } fz_pieces;
 
 enum {
     FZ_ASCII_HEADER = FZ_PYTHON_MINOR >= 12 ? 40 : 48,
     FZ_UNICODE_HEADER = FZ_PYTHON_MINOR >= 12 ? 56 : 72,
     FZ_BYTES_HEADER = 32,
+    /* The top three bits of a long string's `high`. */
+    FZ_LONG_ASCII = 4, FZ_LONG_LATIN, FZ_LONG_TWO_BYTES, FZ_LONG_FOUR_BYTES,
 };
 
-fz_object *PyUnicode_New(long size, uint32_t largest);
-fz_object *PyUnicode_FromOrdinal(int);
-fz_object *PyUnicode_FromKindAndData(int width, const void *, long);
-fz_object *PyUnicode_Substring(fz_object *, long, long);
-fz_object *PyUnicode_Concat(fz_object *, fz_object *);
-void PyUnicode_Append(fz_object **, fz_object *);
-int PyUnicode_Compare(fz_object *, fz_object *);
-int PyUnicode_Contains(fz_object *, fz_object *);
-fz_object *PySequence_Repeat(fz_object *, long);
-fz_object *PyObject_Str(fz_object *);
+/* Set if the object is a buffer that strings are appended to, and no `str`. */
+#define FZ_STR_GROWING (1ull << 60)
 
-FZ_INLINE long long fz_str_length(const fz_object *text) { return ((const fz_text *)text)->length; }
-FZ_INLINE unsigned fz_str_width(const fz_object *text) { return ((const fz_str *)text)->state.width; }
-FZ_INLINE bool fz_str_is_ascii(const fz_object *text) { return ((const fz_str *)text)->state.ascii; }
+FZ_ROUTINE(fz_object *, str_object, fz_str);
+FZ_ROUTINE(fz_str, str_from_wide_code_point, uint32_t);
+FZ_ROUTINE(int64_t, str_python_hash, fz_str);
+FZ_ROUTINE(fz_str, str_slice, fz_str, int64_t start, int64_t step, int64_t count);
+FZ_ROUTINE(fz_str, str_concat, fz_str, fz_str);
+FZ_ROUTINE(fz_str, str_join, fz_str separator, const void *pieces, int64_t count);
+FZ_ROUTINE(fz_str, str_repeat, fz_str, int64_t);
+FZ_ROUTINE(int, str_order, fz_str, fz_str);
+FZ_ROUTINE(bool, str_has_affix, fz_str, fz_str affix, bool at_end);
+FZ_ROUTINE(int64_t, str_find, fz_str, fz_str part, int64_t start, int64_t end, bool backward);
+FZ_ROUTINE(int64_t, str_count, fz_str, fz_str part, int64_t start, int64_t end);
+FZ_ROUTINE(fz_str, str_lower, fz_str);
+FZ_ROUTINE(fz_str, str_upper, fz_str);
+FZ_ROUTINE(bool, str_isalpha, fz_str);
+FZ_ROUTINE(bool, str_isalnum, fz_str);
+FZ_ROUTINE(bool, str_isdigit, fz_str);
+FZ_ROUTINE(bool, str_isspace, fz_str);
+FZ_ROUTINE(bool, str_islower, fz_str);
+FZ_ROUTINE(bool, str_isupper, fz_str);
+FZ_ROUTINE(fz_str, str_strip, fz_str, bool left, bool right);
+FZ_ROUTINE(fz_str, str_strip_characters, fz_str, bool left, bool right, fz_str characters);
+FZ_ROUTINE(fz_str, str_replace, fz_str, fz_str old, fz_str new);
+FZ_ROUTINE(fz_pieces, str_split, fz_str, fz_str separator, int64_t limit);
+FZ_ROUTINE(fz_pieces, str_split_words, fz_str, int64_t limit);
+FZ_ROUTINE(fz_big, str_to_int, fz_str);
+FZ_ROUTINE(fz_real, str_to_float, fz_str);
+FZ_ROUTINE(fz_str, str_from_int, fz_big);
+FZ_ROUTINE(fz_str, str_from_float, double);
+FZ_ROUTINE(fz_str, format_int, fz_big, fz_str specification);
+FZ_ROUTINE(fz_str, format_float, double, fz_str specification);
+FZ_ROUTINE(fz_str, format_str, fz_str, fz_str specification);
+FZ_ROUTINE(fz_real, round_to_places, double, int64_t);
+FZ_ROUTINE(fz_object *, bytes_slice, fz_object *, int64_t start, int64_t step, int64_t count);
 
-FZ_INLINE const uint8_t *fz_str_data(const fz_object *text) {
-    return (const uint8_t *)text + (FZ_LIKELY(fz_str_is_ascii(text)) ? FZ_ASCII_HEADER : FZ_UNICODE_HEADER);
+FZ_INLINE bool fz_str_is_long(fz_str text) { return (int64_t)text.high < 0; }
+FZ_INLINE bool fz_str_failed(fz_str text) { return text.high == UINT64_MAX; }
+FZ_INLINE int64_t fz_str_length(fz_str text) { return fz_str_is_long(text) ? text.high << 8 >> 8 : text.high >> 56; }
+FZ_INLINE unsigned __int128 fz_str_bytes(fz_str text) { return (unsigned __int128)text.high << 64 | text.low; }
+
+FZ_INLINE void fz_str_retain(fz_str text) {
+    if (fz_str_is_long(text)) fz_incref((fz_object *)text.low);
 }
 
-/* The code point at an index in 0..length. */
-FZ_INLINE uint32_t fz_str_code_point(const fz_object *text, long long index) {
-    if (FZ_LIKELY(fz_str_is_ascii(text))) return ((const uint8_t *)text)[FZ_ASCII_HEADER + index];
-    const uint8_t *data = (const uint8_t *)text + FZ_UNICODE_HEADER;
-    if (fz_str_width(text) == 1) return data[index];
-    return fz_str_width(text) == 2 ? ((const uint16_t *)data)[index] : ((const uint32_t *)data)[index];
+FZ_INLINE void fz_str_release(fz_str text) {
+    if (fz_str_is_long(text)) fz_decref((fz_object *)text.low);
 }
 
-FZ_COLD fz_object *fz_str_from_wide_code_point(uint32_t code_point) {
-    fz_object *text = PyUnicode_FromOrdinal(code_point);
-    if (!text) __builtin_trap();
-    return text;
+/* Borrows a `str` that is too long or too wide to be short. */
+static inline fz_str fz_str_of_long_object(const fz_object *object) {
+    const struct { fz_text text; unsigned interned : 2, width : 3, compact : 1, ascii : 1; } *string = (const void *)object;
+    uint64_t kind = string->ascii ? FZ_LONG_ASCII : FZ_LONG_LATIN + string->width / 2;
+    return (fz_str){(uint64_t)object, kind << 61 | string->text.length};
 }
 
-/* `code_point` is below 0x110000. Never null. */
-FZ_INLINE fz_object *fz_str_from_code_point(uint32_t code_point) {
-    return FZ_LIKELY(code_point < 256) ? fz_incref(fz.characters[code_point]) : fz_str_from_wide_code_point(code_point);
+/* A new reference to a `str` or to what is an object already. */
+#define fz_as_object(value) _Generic((value), fz_str: fz_str_object, default: fz_incref)(value)
+
+FZ_PURE uint32_t fz_str_wide_code_point(fz_str text, int64_t index) {
+    const uint8_t *data = (const uint8_t *)text.low + FZ_UNICODE_HEADER;
+    if (text.high >> 61 == FZ_LONG_LATIN) return data[index];
+    return text.high >> 61 == FZ_LONG_TWO_BYTES ? ((const uint16_t *)data)[index] : ((const uint32_t *)data)[index];
 }
 
-/* `text[index]`, for an index in 0..length. Never null. */
-FZ_INLINE fz_object *fz_str_item(const fz_object *text, long long index) {
-    return fz_str_from_code_point(fz_str_code_point(text, index));
+/* The index is in 0..length. */
+FZ_INLINE uint32_t fz_str_code_point(fz_str text, int64_t index) {
+    if (!fz_str_is_long(text)) return (index < 8 ? text.low : text.high) >> 8 * (index & 7) & 0x7f;
+    if (FZ_LIKELY(text.high >> 61 == FZ_LONG_ASCII)) return ((const uint8_t *)text.low)[FZ_ASCII_HEADER + index] & 0x7f;
+    return fz_str_wide_code_point(text, index);
 }
 
-FZ_INLINE fz_object *fz_str_chr(int64_t value) {
-    return FZ_LIKELY((uint64_t)value < 0x110000) ? fz_str_from_code_point(value) : NULL;
+FZ_INLINE fz_str fz_str_from_code_point(uint32_t code_point) {
+    return FZ_LIKELY(code_point < 0x80) ? (fz_str){code_point, 1ull << 56} : fz_str_from_wide_code_point(code_point);
 }
 
-FZ_INLINE bool fz_str_ord(const fz_object *text, int64_t *result) {
-    if (FZ_UNLIKELY(fz_str_length(text) != 1)) return false;
-    *result = fz_str_code_point(text, 0);
-    return true;
-}
+FZ_PURE int fz_long_str_order(fz_str a, fz_str b) { return fz_str_order(a, b); }
 
-FZ_OUTLINE __attribute__((pure)) bool fz_str_same_characters(const fz_object *a, const fz_object *b) {
-    return fz_str_width(a) == fz_str_width(b) &&
-           __builtin_memcmp(fz_str_data(a), fz_str_data(b), fz_str_length(a) * fz_str_width(a)) == 0;
-}
-
-FZ_INLINE bool fz_str_equal(const fz_object *a, const fz_object *b) {
-    if (a == b) return true;
-    /* An empty string has its terminator to compare. */
-    if (fz_str_length(a) != fz_str_length(b) || *fz_str_data(a) != *fz_str_data(b)) return false;
-    return fz_str_same_characters(a, b);
+FZ_INLINE bool fz_str_equal(fz_str a, fz_str b) {
+    if (a.low == b.low && a.high == b.high) return true;
+    return FZ_UNLIKELY((int64_t)(a.high & b.high) < 0) && !((a.high ^ b.high) & ~FZ_STR_GROWING) && !fz_long_str_order(a, b);
 }
 
 /* Negative, zero or positive. */
-FZ_INLINE int fz_str_compare(fz_object *a, fz_object *b) {
-    int first = (int)fz_str_code_point(a, 0) - (int)fz_str_code_point(b, 0);
-    return first || a == b ? first : PyUnicode_Compare(a, b);
+static inline int fz_str_compare(fz_str a, fz_str b) {
+    if ((int64_t)(a.high | b.high) < 0) return fz_long_str_order(a, b);
+    uint64_t x = __builtin_bswap64(a.low != b.low ? a.low : a.high), y = __builtin_bswap64(a.low != b.low ? b.low : b.high);
+    return (x > y) - (x < y);
 }
 
-/* `part in text`. */
-static inline bool fz_str_contains(fz_object *text, fz_object *part) {
-    if (fz_str_length(part) == 1 && fz_str_width(part) == 1 && fz_str_width(text) == 1)
-        return __builtin_memchr(fz_str_data(text), *fz_str_data(part), fz_str_length(text)) != NULL;
-    int found = PyUnicode_Contains(text, part);
-    if (found < 0) __builtin_trap();
-    return found;
+FZ_PURE bool fz_str_has_part(fz_str text, fz_str part) { return fz_str_find(text, part, 0, INT64_MAX, false) >= 0; }
+
+/* `part in text`. One character is compared with all those of a short string at once. */
+static inline bool fz_str_contains(fz_str text, fz_str part) {
+    if (fz_str_is_long(text) || part.high != 1ull << 56 || !part.low) return fz_str_has_part(text, part);
+    uint64_t ones = 0x0101010101010101, low = text.low ^ part.low * ones, high = text.high << 8 ^ part.low * ones;
+    return ((low - ones) | (high - ones)) & ones << 7;
 }
 
-FZ_INLINE fz_object *fz_str_concat(fz_object *a, fz_object *b) { return fz_checked(PyUnicode_Concat(a, b)); }
-
-/* `text + tail`, in place when nothing else holds `text`. It consumes `text` unless it returns null. */
-FZ_OUTLINE fz_object *fz_str_extend(fz_object *text, fz_object *tail) {
-    /* A failed PyUnicode_Append loses the string, so sizes that could well fail go the other way. */
-    if (text != tail && fz_str_length(text) + fz_str_length(tail) < 1 << 28) {
-        PyUnicode_Append(&text, tail);
-        if (!text) __builtin_trap();
-        return text;
-    }
-    fz_object *joined = fz_str_concat(text, tail);
-    if (joined) fz_decref(text);
-    return joined;
+static inline fz_str fz_str_add(fz_str a, fz_str b) {
+    uint64_t first = a.high >> 56, length = first + (b.high >> 56);
+    if (length > 15) return fz_str_concat(a, b);
+    b.high = b.high << 8 >> 8;
+    unsigned __int128 tail = fz_str_bytes(b) << 8 * first;
+    return (fz_str){a.low | (uint64_t)tail, a.high << 8 >> 8 | (uint64_t)(tail >> 64) | length << 56};
 }
 
-/* For bytes too. */
-FZ_INLINE fz_object *fz_str_repeat(fz_object *text, int64_t count) { return fz_checked(PySequence_Repeat(text, count)); }
+FZ_PURE int64_t fz_str_hash_afresh(fz_str text) { return fz_str_python_hash(text); }
 
-FZ_OUTLINE fz_object *fz_str_slice(fz_object *text, fz_slice slice) {
-    if (slice.count == 1) return fz_str_item(text, slice.start);
-    if (slice.count == 0) return fz_checked(PyUnicode_New(0, 0));
-    if (slice.step == 1) return fz_checked(PyUnicode_Substring(text, slice.start, slice.stop));
-    uint32_t largest = 0;
-    if (!fz_str_is_ascii(text))
-        for (long long i = 0; i < slice.count; i++) {
-            uint32_t code_point = fz_str_code_point(text, slice.start + i * slice.step);
-            if (code_point > largest) largest = code_point;
-        }
-    fz_object *result = fz_checked(PyUnicode_New(slice.count, largest));
-    if (!result) return NULL;
-    void *data = (void *)fz_str_data(result);
-    for (long long i = 0; i < slice.count; i++) {
-        uint32_t code_point = fz_str_code_point(text, slice.start + i * slice.step);
-        if (largest < 0x100) ((uint8_t *)data)[i] = code_point;
-        else if (largest < 0x10000) ((uint16_t *)data)[i] = code_point;
-        else ((uint32_t *)data)[i] = code_point;
-    }
-    return result;
+/* CPython's hash. */
+static inline int64_t fz_hash_str(fz_str text) {
+    int64_t known = fz_str_is_long(text) && !(text.high & FZ_STR_GROWING) ? ((fz_text *)text.low)->hash : -1;
+    return known != -1 ? known : fz_str_hash_afresh(text);
 }
 
-/* Builds a string on the C stack: start, add the pieces, and always finish. */
-typedef struct fz_builder {
-    fz_object *spilled; /* What came before `latin`, or null. */
-    bool failed;
-    long long length;
-    uint8_t latin[232];
-} fz_builder;
-
-FZ_INLINE void fz_builder_start(fz_builder *builder) {
-    builder->spilled = NULL;
-    builder->failed = false;
-    builder->length = 0;
+/* For a dict, whose order does not show its hashes. */
+FZ_INLINE int64_t fz_quick_hash_str(fz_str text) {
+    if (fz_str_is_long(text)) return fz_hash_str(text);
+    unsigned __int128 product = (unsigned __int128)(text.low ^ 0xa0761d6478bd642full) * (text.high ^ 0xe7037ed1a0b428dbull);
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15ull >> 24;
 }
 
-/* Consumes `piece`, which is null after a failure. */
-FZ_OUTLINE void fz_builder_spill(fz_builder *builder, fz_object *piece) {
-    if (piece && !builder->spilled) {
-        builder->spilled = piece;
-        return;
-    }
-    fz_object *joined = piece ? fz_str_extend(builder->spilled, piece) : NULL;
-    if (joined) builder->spilled = joined;
-    else builder->failed = true;
-    if (piece) fz_decref(piece);
-}
-
-FZ_OUTLINE void fz_builder_flush(fz_builder *builder) {
-    fz_builder_spill(builder, fz_checked(PyUnicode_FromKindAndData(1, builder->latin, builder->length)));
-    builder->length = 0;
-}
-
-FZ_OUTLINE void fz_builder_add_str(fz_builder *builder, fz_object *text) {
-    long long length = fz_str_length(text);
-    if (fz_str_width(text) == 1 && builder->length + length <= (long long)sizeof builder->latin) {
-        __builtin_memmove(builder->latin + builder->length, fz_str_data(text), length);
-        builder->length += length;
-    } else {
-        fz_builder_flush(builder);
-        fz_builder_spill(builder, fz_incref(text));
-    }
-}
-
-/* `code_point` is below 0x110000. */
-static inline void fz_builder_add_code_point(fz_builder *builder, uint32_t code_point) {
-    if (FZ_UNLIKELY(code_point > 0xff || builder->length == sizeof builder->latin)) fz_builder_flush(builder);
-    if (FZ_UNLIKELY(code_point > 0xff)) fz_builder_spill(builder, fz_str_from_wide_code_point(code_point));
-    else builder->latin[builder->length++] = code_point;
-}
-
-FZ_OUTLINE void fz_builder_add_int(fz_builder *builder, int64_t value) {
-    uint8_t digits[20];
-    int count = 0;
-    for (uint64_t rest = fz_magnitude(value); rest || !count; rest /= 10) digits[count++] = '0' + rest % 10;
-    if (value < 0) digits[count++] = '-';
-    if (builder->length + count > (long long)sizeof builder->latin) fz_builder_flush(builder);
-    while (count) builder->latin[builder->length++] = digits[--count];
-}
-
-FZ_OUTLINE fz_object *fz_builder_finish(fz_builder *builder) {
-    if (builder->length || !builder->spilled) fz_builder_flush(builder);
-    if (!builder->failed) return builder->spilled;
-    if (builder->spilled) fz_decref(builder->spilled);
-    return NULL;
-}
-
-FZ_OUTLINE fz_object *fz_str_from_int(int64_t value) {
-    fz_builder builder;
-    fz_builder_start(&builder);
-    fz_builder_add_int(&builder, value);
-    return fz_builder_finish(&builder);
-}
-
-FZ_OUTLINE fz_object *fz_str_from_float(double value) {
-    fz_object *boxed = fz_checked(PyFloat_FromDouble(value));
-    if (!boxed) return NULL;
-    fz_object *text = fz_checked(PyObject_Str(boxed));
-    fz_decref(boxed);
-    return text;
-}
+/* Puts the strings of a split into a new list of heap type `h`. `item` converts `piece` for that list. */
+#define FZ_COLLECT_PIECES(list, h, item, split) ({                                           \
+    fz_pieces pieces = split;                                                                \
+    list = pieces.row ? list_new_##h(pieces.count) : NULL;                                   \
+    for (int64_t i = 0; i < pieces.count; i++) {                                             \
+        fz_str piece = pieces.row[i];                                                        \
+        if (list) list_push_##h(list, item);                                                 \
+        else fz_str_release(piece);                                                          \
+    }                                                                                        \
+    list; })
 
 FZ_INLINE long long fz_bytes_length(const fz_object *bytes) { return ((const fz_text *)bytes)->length; }
 FZ_INLINE const uint8_t *fz_bytes_data(const fz_object *bytes) { return (const uint8_t *)bytes + FZ_BYTES_HEADER; }

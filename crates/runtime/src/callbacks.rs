@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::boundary::Session;
+use crate::boundary::{DirectCall, Session};
 use crate::cpython::Object;
 use crate::memory::Address;
 
@@ -163,6 +163,10 @@ extern "C" fn keep_error() {
     session().keep_error();
 }
 
-extern "C" fn clear_error() {
+pub(crate) extern "C" fn clear_error() {
     session().clear_error();
+}
+
+pub(crate) extern "C" fn call_directly(call: &DirectCall) -> bool {
+    session().call_directly(call)
 }

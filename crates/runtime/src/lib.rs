@@ -10,6 +10,7 @@ mod outcome;
 mod region;
 mod stack;
 mod tables;
+mod values;
 mod view;
 
 pub use callbacks::{ForceExits, force_exits, in_native_code};
@@ -28,6 +29,7 @@ pub const HEADERS: &str = concat!(
     include_str!("../include/complex.h"),
     include_str!("../include/big.h"),
     include_str!("../include/text.h"),
+    include_str!("../include/direct.h"),
     include_str!("../include/buffer.h"),
     include_str!("../include/random.h"),
 );

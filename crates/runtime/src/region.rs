@@ -10,15 +10,15 @@ use frazil_abi::{CodeId, LayoutKind, Manifest};
 use frazil_flow::Reg;
 use frazil_sources::Source;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString};
+
+use pyo3::types::PyDict;
 
 use crate::boundary::{Session, expose_everything};
 use crate::callbacks::{CALLBACKS, set_in_native_code};
 use crate::cpython::{self, Object};
 use crate::memory::{Address, Context};
 use crate::tables::Tables;
-use crate::{Misfit, Run};
+use crate::{Misfit, Run, values};
 
 /// The references that a root loop's iterator may have when it is passed to `LiveWorld::live` or to
 /// [`Region::enter`]: that of the loop, and the one that is passed. With more, something else can see it,
@@ -74,6 +74,7 @@ impl Region {
                     .get::<*mut c_void>(name)
                     .map_or(Address::NULL, |symbol| Address::of(symbol.into_raw()))
             };
+            values::bind_routines(array);
             let find_context = library
                 .get::<extern "C" fn() -> Address>(b"fz_find_context\0")
                 .map_err(|error| error.to_string())?;
@@ -160,15 +161,8 @@ impl Region {
     }
 
     fn install(&self, tables: &'static Tables) {
-        static CHARACTERS: PyOnceLock<Vec<Py<PyString>>> = PyOnceLock::new();
-        let py = cpython::py();
-        let characters = CHARACTERS.get_or_init(py, || {
-            (0..=u8::MAX)
-                .map(|code| PyString::new(py, char::from(code).encode_utf8(&mut [0; 2])).unbind())
-                .collect()
-        });
         let context = self.exports.context;
-        context.characters.set(Address::of(characters.as_ptr()));
+
         context.square_margin.set(cpython::square_margin());
         context.callbacks.set(Some(CALLBACKS));
         context.owner.set(Address::of(tables));

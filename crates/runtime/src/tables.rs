@@ -10,9 +10,11 @@ use frazil_abi::{
 use frazil_flow::Const;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyInt, PyString};
+use rustc_hash::FxHashMap;
 
 use crate::cpython::attributes::Attribute;
 use crate::cpython::{self, Object, Owned, py};
+use crate::values::{Big, Text};
 
 /// Which references a value can hold directly.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +51,8 @@ pub(crate) struct Tables {
     /// By exit.
     pub(crate) exit_slots: Vec<Vec<Slot>>,
     pub(crate) constants: Vec<Owned>,
+    /// The constants that native code holds by value, with no reference to the object.
+    pub(crate) short_literals: FxHashMap<Text, Object>,
     pub(crate) heap_holds_python: bool,
     pub(crate) has_generators: bool,
     /// Whether anything but an iterator can hold a generator.
@@ -69,6 +73,7 @@ impl Tables {
                 children[parent.index()].push((CodeId::new(child), index));
             }
         }
+        let constants: Vec<_> = manifest.constants.iter().map(constant).collect::<PyResult<_>>()?;
         let is_named = |&id: &SymbolId| match &manifest.symbols[id.index()] {
             Symbol::Builtin(_) => !places_of[id.index()].is_empty(),
             Symbol::Namespace(name) => &**name == "builtins",
@@ -85,7 +90,14 @@ impl Tables {
                 .collect(),
             named_symbols: (0..manifest.symbols.len()).map(SymbolId::new).filter(is_named).collect(),
             exit_slots: manifest.exits.iter().map(slots_of_exit).collect(),
-            constants: manifest.constants.iter().map(constant).collect::<PyResult<_>>()?,
+            short_literals: constants
+                .iter()
+                .map(Object::of)
+                .filter(|object| object.is_str())
+                .map(|object| (Text::of(object), object))
+                .filter(|(text, _)| text.is_short())
+                .collect(),
+            constants,
             heap_holds_python: manifest
                 .layouts
                 .iter()
@@ -227,7 +239,10 @@ fn constant(constant: &Const) -> PyResult<Owned> {
         Const::None => Object::none().owned(),
         Const::Bool(value) => PyBool::new(py(), *value).to_owned().into_any(),
         Const::Int(value) => cpython::new_int(*value)?,
-        Const::BigInt(digits) => py().get_type::<PyInt>().call1((&**digits,))?,
+        Const::BigInt(digits) => {
+            let int = py().get_type::<PyInt>().call1((&**digits,))?;
+            Big::read(Object::of(&int)).owner().expect("it does not fit 64 bits").assume_owned()
+        }
         Const::Float(bits) => cpython::new_float(f64::from_bits(*bits))?,
         // CPython interns the literals that look like names, and `is` can tell.
         Const::Str(text) if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {

@@ -11,3 +11,4 @@ from .operators import *  # noqa: F403
 from .reductions import *  # noqa: F403
 from .sequences import *  # noqa: F403
 from .sorting import *  # noqa: F403
+from .text import *  # noqa: F403

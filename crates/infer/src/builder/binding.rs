@@ -17,6 +17,11 @@ impl Arguments {
         Self { positional: values.to_vec(), keywords: Vec::new() }
     }
 
+    /// The positional arguments, then the others.
+    pub fn values(&self) -> Vec<Value> {
+        self.positional.iter().copied().chain(self.keywords.iter().map(|(_, value)| *value)).collect()
+    }
+
     pub fn with_receiver(&self, receiver: Value) -> Self {
         Self { positional: [&[receiver], &self.positional[..]].concat(), keywords: self.keywords.clone() }
     }

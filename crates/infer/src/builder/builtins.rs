@@ -35,6 +35,7 @@ impl Builder<'_, '_> {
                 || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
+                _ if let Some(step) = self.text_function(name, args) => Some(step),
                 [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),
@@ -47,6 +48,9 @@ impl Builder<'_, '_> {
                 None | Some(Err(Stop::Unsupported)) => {}
                 Some(step) => return step,
             }
+        }
+        if let Some(step) = self.call_pure_function(name, args) {
+            return step;
         }
         match registry::description(name) {
             Some((returns, Reach::Operands)) => self.call_out_described(returns),
@@ -140,6 +144,7 @@ impl Builder<'_, '_> {
         let are_numbers = args.iter().all(|arg| {
             self.ty(*arg).any(Atom::is_number) && !self.ty(*arg).any(|atom| self.user_class(atom).is_some())
         });
+        let are_ints = args.iter().all(|arg| self.ty(*arg).all(Atom::is_integer));
         let are_small_ints =
             args.iter().all(|arg| self.ty(*arg).all(|atom| matches!(*atom, Atom::Bool | INT)));
         if let Some(primitive) = registry::float_function(name, args.len()).filter(|_| are_numbers) {
@@ -150,7 +155,7 @@ impl Builder<'_, '_> {
             ("len", &[value]) => self.length(value),
             ("isinstance", &[value, classes]) => self.is_instance(value, classes),
             ("id", &[value]) if self.ty(value).any(is_copied_by_value) => {
-                self.refuse("`id` of a number or a tuple asks where CPython allocated it");
+                self.refuse("`id` of a number, a string or a tuple asks where CPython allocated it");
                 self.raises()
             }
             ("type", &[value]) => self.type_of(value),
@@ -168,12 +173,21 @@ impl Builder<'_, '_> {
                     b.call_special_method("__abs__", &[value])
                 }
             }),
-            ("int" | "math.trunc", &[value]) => self.rounded(value, None),
+            ("int", &[value]) => self.dispatch(value, &mut |b, value| match b.atom(value) {
+                Atom::Str => {
+                    let big = b.prim(&p::STR_TO_INT, &[value]);
+                    Ok(b.narrowed_integer(big))
+                }
+                _ => b.rounded(value, None),
+            }),
+            ("math.trunc", &[value]) => self.rounded(value, None),
             ("math.floor", &[value]) => self.rounded(value, Some(&p::FLOAT_FLOOR)),
             ("math.ceil", &[value]) => self.rounded(value, Some(&p::FLOAT_CEIL)),
             ("round", &[value]) => self.rounded(value, Some(&p::FLOAT_ROUND)),
-            ("round", &[value, _]) if self.ty(value).is(&Atom::Float) && self.ty(args[1]).is(&INT) => {
-                self.call_out_described(Returns::Float)
+            ("round", &[value, places])
+                if self.ty(value).all(Atom::is_number) && self.ty(places).is(&INT) =>
+            {
+                self.round_to_places(value, places)
             }
             ("_operator.index", &[value]) if are_numbers => {
                 self.expect(value, |atom| matches!(atom, Atom::Int(_)))
@@ -192,6 +206,8 @@ impl Builder<'_, '_> {
             ("math.log", &[_, _]) if are_numbers => self.call_library("logarithm", args),
             ("math.isqrt", &[_]) if are_small_ints => self.on_ints(&p::INT_ISQRT, args),
             ("math.gcd", &[_, _]) if are_small_ints => self.on_ints(&p::INT_GCD, args),
+            ("math.isqrt", &[_]) if are_ints => self.on_bigs(&p::BIG_ISQRT, args),
+            ("math.gcd", &[_, _]) if are_ints => self.on_bigs(&p::BIG_GCD, args),
             ("chr", &[_]) if are_numbers => self.on_ints(&p::CHR, args),
             ("ord", &[text]) if self.ty(text).is(&Atom::Str) => Ok(self.prim(&p::ORD, args)),
             ("min" | "max", &[_, _]) => {
@@ -266,8 +282,12 @@ impl Builder<'_, '_> {
         if let Some(infinity) = infinity {
             return Ok(self.literal(Const::Float(infinity.to_bits())));
         }
-        self.dispatch_by(value, |_, atom| atom.is_number(), &mut |b, value| {
-            if b.atom(value).is_number() { b.as_float(value) } else { b.call_out_described(Returns::Float) }
+        self.dispatch_by(value, |_, atom| (atom.is_number(), *atom == Atom::Str), &mut |b, value| match b
+            .atom(value)
+        {
+            Atom::Str => Ok(b.prim(&p::STR_TO_FLOAT, &[value])),
+            atom if atom.is_number() => b.as_float(value),
+            _ => b.call_out_described(Returns::Float),
         })
     }
 
@@ -321,7 +341,7 @@ impl Builder<'_, '_> {
 }
 
 fn is_copied_by_value(atom: &Atom) -> bool {
-    matches!(atom, Atom::Int(_) | Atom::Float | Atom::Struct(..))
+    matches!(atom, Atom::Int(_) | Atom::Float | Atom::Str | Atom::Struct(..))
 }
 
 /// Whether any two such keys compare without an error, so that every stable sort gives the same result.

@@ -77,11 +77,16 @@ impl Builder<'_, '_> {
             Returns::Bytes => Atom::Bytes.into(),
             Returns::Object => Atom::Object.into(),
             Returns::Buffer(buffer) => Atom::Buffer(buffer).into(),
-            Returns::ThreeStrings => {
-                Atom::structure(StructKind::Tuple, vec![Type::from(Atom::Str); 3]).into()
+            Returns::Tuple(fields) => self.described_tuple(fields),
+            Returns::List(item) => {
+                let item = self.described_type(*item);
+                self.list_of(&item)
             }
-            Returns::Strings => self.list_of(&Atom::Str.into()),
         }
+    }
+
+    pub(super) fn described_tuple(&mut self, fields: &[Returns]) -> Type {
+        Atom::structure(StructKind::Tuple, fields.iter().map(|field| self.described_type(*field))).into()
     }
 
     pub(super) fn list_of(&mut self, item: &Type) -> Type {
@@ -91,7 +96,7 @@ impl Builder<'_, '_> {
     }
 
     /// Whether CPython can work on copies of these values without running any of the user's code.
-    fn are_plain_data(&self, values: &[Value]) -> bool {
+    pub(super) fn are_plain_data(&self, values: &[Value]) -> bool {
         values.iter().all(|value| self.is_plain_data(self.out.ty(*value), &mut Vec::new()))
     }
 

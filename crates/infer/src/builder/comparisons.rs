@@ -84,7 +84,7 @@ impl Builder<'_, '_> {
                 (x, _) if x.is_unit() => Ok(b.bool(true)),
                 (Atom::Bool, _) => Ok(b.prim(&p::EQ, &[left, right])),
                 (Atom::Int(_), _) => b.identity_of_integers(left, right),
-                (Atom::Float | Atom::Struct(..), _) => b.identity_of_values(),
+                (Atom::Float | Atom::Str | Atom::Struct(..), _) => b.identity_of_values(),
                 _ => Ok(b.prim(&p::SAME_POINTER, &[left, right])),
             })
         })
@@ -102,7 +102,7 @@ impl Builder<'_, '_> {
     }
 
     fn identity_of_values(&mut self) -> Step {
-        self.refuse("`is` on numbers or tuples asks where CPython allocated them; use `==`");
+        self.refuse("`is` on numbers, strings or tuples asks where CPython allocated them; use `==`");
         self.raises()
     }
 
@@ -175,6 +175,9 @@ impl Builder<'_, '_> {
             }
             _ if [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Set)) => {
                 self.call_library(&format!("set_{}", spelling(op).0), &[left, right])
+            }
+            (Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
+                self.call_operator(spelling(op).0, &[left, right], Atom::Bool.into())
             }
             _ if is_simple(&x) && is_simple(&y) && is_equality(op) => Ok(self.bool(op == CompareOp::Ne)),
             _ if (is_simple(&x) && is_simple(&y))
@@ -308,6 +311,9 @@ impl Builder<'_, '_> {
                 if !self.overrides(&atom, "__iter__") =>
             {
                 return by_library(self, "contains", None);
+            }
+            (Atom::Bytes | Atom::Buffer(_), _) if self.are_plain_data(&[item]) => {
+                self.call_operator("contains", &[container, item], Atom::Bool.into())?
             }
             (Atom::None, _) => return self.raises(),
             _ => return self.call_out_for(Atom::Bool.into()),

@@ -4,6 +4,7 @@ use frazil_abi::{DictPart, ORIGINAL, StructKind};
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
+use super::direct::DirectCall;
 use super::{Builder, Step, Stop};
 use crate::registry::STATIC_METHODS;
 
@@ -111,11 +112,12 @@ impl Builder<'_, '_> {
             {
                 self.append_to_buffer(buffer, item)
             }
-            ("str.join", &[separator, pieces]) => self.join(separator, pieces),
+
             ("int.bit_length", &[int]) => Ok(self.bit_length(int)),
             ("int.bit_count", &[int]) if self.atom(int) == frazil_ir::INT => {
                 Ok(self.prim(&p::INT_BIT_COUNT, &[int]))
             }
+            ("int.bit_count", &[_]) => self.on_bigs(&p::BIG_BIT_COUNT, args),
             ("_random.Random.random", &[random]) => {
                 let state = self.load_attribute(random, &ORIGINAL.into(), None);
                 Ok(self.prim(&p::RANDOM_FLOAT, &[state]))
@@ -144,7 +146,12 @@ impl Builder<'_, '_> {
             b.prim(&p::BUFFER_GROW, &[buffer]);
             Ok(b.prim(&p::BUFFER_SET, &[buffer, position, item]))
         };
-        self.branch(has_room, append, |b| b.call_out_for(Atom::None.into()))
+        let grow = |b: &mut Self| {
+            let owner = b.builtin_type_name(&b.atom(buffer)).expect("a buffer's type has a name");
+            let call = DirectCall::named(&format!("{owner}.append"), Atom::None.into()).with_effect(true);
+            Ok(b.call_directly(call, &Arguments::positional(&[buffer, item])))
+        };
+        self.branch(has_room, append, grow)
     }
 
     fn random_bits(&mut self, random: Value, count: Value) -> Step {

@@ -12,6 +12,7 @@ mod classes;
 mod comparisons;
 mod complex;
 mod control;
+mod direct;
 mod emit;
 mod exits;
 mod files;
@@ -25,7 +26,9 @@ mod operators;
 mod paths;
 mod sequences;
 mod slices;
+mod templates;
 mod text;
+mod text_methods;
 mod variables;
 
 use std::collections::BTreeMap;

@@ -6,6 +6,8 @@ use frazil_abi::{Cause, View, Width};
 use frazil_flow::{BinaryOp, CompareOp, Const, UnaryOp};
 use frazil_ir::{Atom, INT, Op, Primitive, Type, Value, primitives as p};
 
+use super::binding::Arguments;
+use super::direct::DirectCall;
 use super::emit::EXACT_IN_DOUBLE;
 use super::{Builder, Step};
 
@@ -37,7 +39,7 @@ impl<'i, 'w> Builder<'i, 'w> {
         }
     }
 
-    fn width_needed_here(&self) -> Width {
+    pub(super) fn width_needed_here(&self) -> Width {
         self.cx.facts.widths.get(&self.current_site()).copied().unwrap_or(Width::Bits64)
     }
 
@@ -51,7 +53,7 @@ impl<'i, 'w> Builder<'i, 'w> {
     }
 
     /// Converts an integer or a bool. One that does not fit exits with the cause.
-    fn resize(&mut self, value: Value, width: Width, cause: Cause) -> Value {
+    pub(super) fn resize(&mut self, value: Value, width: Width, cause: Cause) -> Value {
         let value = match self.known_bool(value) {
             Some(known) => self.int(known.into()),
             None if self.atom(value) == Atom::Bool => self.prim(&p::INT_FROM_BOOL, &[value]),
@@ -69,6 +71,18 @@ impl<'i, 'w> Builder<'i, 'w> {
     pub(super) fn as_int(&mut self, value: Value) -> Step {
         let value = self.expect(value, Atom::is_integer)?;
         self.nested(|b| b.dispatch(value, &mut |b, value| Ok(b.resize(value, Width::Bits64, Cause::Raises))))
+    }
+
+    /// For an integer that has been dispatched on.
+    pub(super) fn as_big(&mut self, integer: Value) -> Value {
+        self.resize(integer, Width::Unbounded, Cause::Raises)
+    }
+
+    pub(super) fn on_bigs(&mut self, primitive: &'static Primitive, integers: &[Value]) -> Step {
+        let bigs =
+            integers.iter().map(|integer| self.dispatch(*integer, &mut |b, integer| Ok(b.as_big(integer))));
+        let bigs: Vec<Value> = bigs.collect::<Step<_>>()?;
+        Ok(self.prim(primitive, &bigs))
     }
 
     pub(super) fn as_float(&mut self, value: Value) -> Step {
@@ -95,6 +109,23 @@ impl<'i, 'w> Builder<'i, 'w> {
             Width::Bits64 => self.prim_or(&p::FLOAT_TO_INT, &[value], Cause::Overflow(Width::Bits64)),
             _ => self.prim(&p::FLOAT_TO_BIG, &[value]),
         }
+    }
+
+    /// `round(number, places)`, which leaves an integer as it is unless `places` is negative.
+    pub(super) fn round_to_places(&mut self, number: Value, places: Value) -> Step {
+        self.dispatch(number, &mut |b, number| {
+            if b.atom(number) == Atom::Float {
+                return Ok(b.prim(&p::ROUND_TO_PLACES, &[number, places]));
+            }
+            let zero = b.int(0);
+            let is_natural = b.compare_numbers(CompareOp::Ge, places, zero);
+            let to_tens = |b: &mut Self| {
+                let call = DirectCall::named("builtins.round", Atom::Int(Width::Unbounded).into());
+                let big = b.call_directly(call, &Arguments::positional(&[number, places]));
+                Ok(b.narrowed_integer(big))
+            };
+            b.branch(is_natural, |b| b.number_unary(UnaryOp::Positive, number), to_tens)
+        })
     }
 
     /// Both operands have been dispatched on by `arithmetic_key`.

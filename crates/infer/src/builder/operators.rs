@@ -5,7 +5,6 @@ use frazil_flow::{BinaryOp, Const, UnaryOp};
 use frazil_ir::{Atom, HeapKind, Value, primitives as p};
 
 use super::{Builder, Step, Stop, Test};
-use crate::registry::Returns;
 
 /// An operator's name in its special methods, and its symbol in messages.
 pub fn spelling(op: BinaryOp) -> (&'static str, &'static str) {
@@ -120,7 +119,7 @@ impl Builder<'_, '_> {
             (BinaryOp::Mul, count, _) if count.is_number() => self.repeat(right, left, false),
             (BinaryOp::Mul, _, count) if count.is_number() => self.repeat(left, right, in_place),
             (BinaryOp::Add, Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
-                self.call_out_for(x.into())
+                self.call_operator(if in_place { "iadd" } else { "add" }, &[left, right], x.into())
             }
             (BinaryOp::Add, ..) if in_place && self.is_list(&x) => {
                 self.call_library("extend_in_place", &[left, right])
@@ -141,7 +140,7 @@ impl Builder<'_, '_> {
             (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) => {
                 self.call_library(if in_place { "set_subtract" } else { "set_difference" }, &[left, right])
             }
-            (BinaryOp::Mod, Atom::Bytes, _) => self.call_out_described(Returns::Bytes),
+            (BinaryOp::Mod, Atom::Bytes, _) => self.call_operator("mod", &[left, right], x.into()),
             _ if x.is_number() || y.is_number() => self.raises(),
             _ => Err(Stop::Unsupported),
         }

@@ -142,7 +142,9 @@ impl Builder<'_, '_> {
                 let count = self.as_int(count)?;
                 Ok(self.prim(&p::STR_REPEAT, &[sequence, count]))
             }
-            atom @ (Atom::Bytes | Atom::Buffer(_)) => self.call_out_for(atom.into()),
+            atom @ (Atom::Bytes | Atom::Buffer(_)) => {
+                self.call_operator(if in_place { "imul" } else { "mul" }, &[sequence, count], atom.into())
+            }
             atom if self.is_tuple(&atom) || (self.is_list(&atom) && !in_place) => {
                 let (count, source, zero) = (self.as_int(count)?, self.on_heap(sequence), self.int(0));
                 let heap = self.heap_like(self.plain_kind(sequence), source);
@@ -158,7 +160,8 @@ impl Builder<'_, '_> {
     pub(super) fn builtin_length(&mut self, value: Value) -> Step {
         let atom = self.atom(value);
         Ok(match (&atom, self.heap_kind(&atom)) {
-            (Atom::Str | Atom::Bytes, _) => self.prim(&p::STR_LENGTH, &[value]),
+            (Atom::Str, _) => self.prim(&p::STR_LENGTH, &[value]),
+            (Atom::Bytes, _) => self.prim(&p::BYTES_LENGTH, &[value]),
             (Atom::Buffer(_), _) => self.prim(&p::BUFFER_LENGTH, &[value]),
             (Atom::Struct(StructKind::Tuple | StructKind::Keywords(_), fields), _) => {
                 self.int(fields.len() as i64)
@@ -301,7 +304,7 @@ impl Builder<'_, '_> {
                         b.position(object, index)
                             .and_then(|position| b.set_buffer_item(object, position, value))
                     },
-                    &mut |b, _| b.call_out_for(Atom::None.into()),
+                    &mut |b, slice| b.call_operator("setitem", &[object, slice, value], Atom::None.into()),
                 )
             }
             atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.store_entry(object, index, value),
@@ -337,6 +340,9 @@ impl Builder<'_, '_> {
                 })
             }
             atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.remove_entry(object, index),
+            Atom::Buffer(_) if b.are_plain_data(&[index]) => {
+                b.call_operator("delitem", &[object, index], Atom::None.into())
+            }
             _ => Err(Stop::Unsupported),
         })
     }

@@ -1,6 +1,6 @@
 //! Fits slices to sequences, and copies or replaces what they select.
 
-use frazil_abi::StructKind;
+use frazil_abi::{Buffer, StructKind};
 use frazil_flow::CompareOp;
 use frazil_ir::{Atom, HeapKind, Value, primitives as p};
 
@@ -92,18 +92,21 @@ impl Builder<'_, '_> {
 
     pub(super) fn get_slice(&mut self, sequence: Value, slice: Value) -> Step {
         let atom = self.atom(sequence);
-        if matches!(atom, Atom::Bytes | Atom::Buffer(_)) {
-            return self.call_out_for(atom.into());
+        if matches!(atom, Atom::Buffer(Buffer::Array(_))) {
+            return self.call_operator("getitem", &[sequence, slice], atom.into());
         }
         if let Some(tuple) = atom.is_fixed_tuple().then(|| self.slice_fixed_tuple(sequence, slice)).flatten()
         {
             return Ok(tuple);
         }
         let selection = self.select(sequence, slice)?;
-        if atom == Atom::Str {
-            return Ok(
-                self.prim(&p::STR_SLICE, &[sequence, selection.start, selection.step, selection.count])
-            );
+        if matches!(atom, Atom::Str | Atom::Bytes | Atom::Buffer(_)) {
+            let primitive = if atom == Atom::Str { &p::STR_SLICE } else { &p::BYTES_SLICE };
+            return Ok(self.prim_as(
+                primitive,
+                &[sequence, selection.start, selection.step, selection.count],
+                atom.into(),
+            ));
         }
         let source = self.on_heap(sequence);
         Ok(self.copy_selection(source, selection, self.plain_kind(sequence)))

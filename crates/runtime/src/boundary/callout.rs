@@ -98,7 +98,8 @@ impl Calls {
 
     /// The part of `elapsed` that was not spent calling out.
     pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
-        (elapsed + self.synced_during_calls).saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
+        (elapsed + self.synced_during_calls)
+            .saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
     }
 
     fn is_paying(&self, now: Instant) -> bool {
@@ -212,9 +213,14 @@ impl Session {
 
     /// Boxes the operands as copies that have nothing to do with the originals.
     fn copy_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
+        self.write_copies(|session| session.push_operands(callout, buffer))
+    }
+
+    /// Whatever `write` writes is a throw-away copy.
+    pub(super) fn write_copies(&mut self, write: impl FnOnce(&mut Self) -> PyResult<()>) -> PyResult<()> {
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
         self.start_writing();
-        let written = self.write_operands(callout, buffer);
+        let written = write(self).and_then(|()| self.finish_writing());
         self.links.drain(|native, _| _ = native.head().decrement());
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
         self.writing.has_lost_iterator = false;
@@ -239,7 +245,11 @@ impl Session {
 
     /// Makes the call with the collector on, and lets what has been waiting to die do so. `inspect` runs when the
     /// call has returned, before its operands are dropped.
-    pub(super) fn run_with_interpreter(&mut self, index: usize, inspect: impl FnOnce(&mut Self)) -> PyResult<Owned> {
+    pub(super) fn run_with_interpreter(
+        &mut self,
+        index: usize,
+        inspect: impl FnOnce(&mut Self),
+    ) -> PyResult<Owned> {
         cpython::set_collector(self.collector_was_on);
         set_in_native_code(false);
         // A finalizer's frame may add to it.
@@ -265,7 +275,12 @@ impl Session {
     }
 
     /// Copies the result in, or leaves everything as if that had not been tried.
-    pub(super) fn deliver(&mut self, callout: &Callout, result: PyResult<Owned>, buffer: Address) -> Result<(), Box<Stop>> {
+    pub(super) fn deliver(
+        &mut self,
+        callout: &Callout,
+        result: PyResult<Owned>,
+        buffer: Address,
+    ) -> Result<(), Box<Stop>> {
         let result = result.map_err(raised)?;
         let Some(slot) = callout.result else {
             self.discard(result);
@@ -378,8 +393,11 @@ impl Session {
             Reference::Native(object) if seen.insert(object) => pending.push(object),
             _ => {}
         };
-        let places =
-            self.loaded_places.iter().filter(|_| tables.stores_generators).map(|&place| (tables.manifest.places[place].slot, self.exports.places));
+        let places = self
+            .loaded_places
+            .iter()
+            .filter(|_| tables.stores_generators)
+            .map(|&place| (tables.manifest.places[place].slot, self.exports.places));
         for (slot, base) in callout.operands.iter().map(|&operand| (operand, buffer)).chain(places) {
             tables
                 .each_reference(slot.repr, base.slot(slot), &mut |reference| visit(&mut pending, reference));

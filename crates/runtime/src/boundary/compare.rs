@@ -5,6 +5,7 @@ use frazil_abi::{Form, ReprId, Slot, StructKind, Unit};
 use super::Session;
 use crate::cpython::{BODY, Object, py};
 use crate::memory::Address;
+use crate::values::{Big, Text};
 use crate::view::classes::nature_of;
 use crate::view::structs;
 
@@ -22,11 +23,10 @@ impl Session {
             Form::Int => is_int(at.get()),
             Form::IntAsFloat => is_int(at.get::<f64>() as i64),
             Form::Wide => object.is_int() && object.wide_value() == Some(at.get()),
-            Form::Big => {
-                at.plus(8).get::<Option<Object>>().map_or_else(|| is_int(at.get()), |large| large == object)
-            }
+            Form::Big => at.get::<Big>().is(object),
             Form::Float => object.is_float() && object.float_value().to_bits() == at.get::<u64>(),
-            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Option<Object>>() == value,
+            Form::Str => at.get::<Text>().is(object),
+            Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Option<Object>>() == value,
             Form::Pointer { .. } => match at.get::<Address>() {
                 Address::NULL => object.is_none(),
                 native => self.links.native_of(object, native.layout()) == Some(native),

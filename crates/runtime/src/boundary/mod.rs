@@ -6,6 +6,7 @@
 mod bindings;
 mod callout;
 mod compare;
+mod direct;
 mod exit;
 mod exposure;
 mod harmless;
@@ -23,13 +24,14 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(crate) use direct::DirectCall;
 use frazil_abi::{ReprId, Slot};
 use frazil_flow::Reg;
 use frazil_sources::Source;
 use frazil_sources::cpython::{eval_breaker, recursion_remaining};
 pub(crate) use harmless::dies_quietly;
 pub(crate) use places::place_value;
-use pyo3::exceptions::{PyArithmeticError, PyBufferError, PyMemoryError, PyValueError};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 pub(crate) use watched_call::expose_everything;
@@ -253,16 +255,11 @@ impl Session {
         }
     }
 
-    /// Long arithmetic on big integers checks for signals, so its failure may be a handler's exception.
+    /// Long work in C checks for signals, so its failure may be a handler's exception.
     pub(crate) fn clear_error(&mut self) {
         let py = py();
-        let is_its_own = |error: &PyErr| {
-            error.traceback(py).is_none()
-                && (error.is_instance_of::<PyArithmeticError>(py)
-                    || error.is_instance_of::<PyValueError>(py)
-                    || error.is_instance_of::<PyMemoryError>(py)
-                    || error.is_instance_of::<PyBufferError>(py))
-        };
+        let is_its_own =
+            |error: &PyErr| error.traceback(py).is_none() && error.is_instance_of::<PyException>(py);
         if let Some(error) = PyErr::take(py).filter(|error| !is_its_own(error)) {
             self.deferred_error = Some(error);
         }

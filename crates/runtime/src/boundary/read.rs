@@ -10,6 +10,7 @@ use crate::cpython::{BODY, Object, Owned, py};
 use crate::memory::{self, Address};
 use crate::outcome::Fit;
 use crate::tables::Tables;
+use crate::values::{Big, Text};
 use crate::view::structs::{INNER_HOLDERS, iterator_parts};
 use crate::view::{Kind, classify, scalar_of};
 
@@ -142,7 +143,10 @@ impl Session {
             None => self.find(target, |form| matches!(form, Form::Unit(Unit::Absent))).is_some(),
             Some(object) if object.is_int() => self.read_int(target, object),
             Some(object) if object.is_float() => self.read_float(target, object)?,
-            Some(object) if object.is_str() => self.read_reference(target, object, &Form::Str),
+            Some(object) if object.is_str() => self
+                .find(target, |form| matches!(form, Form::Str))
+                .map(|at| at.set(Text::read(object, origin != Origin::Result)))
+                .is_some(),
             Some(object) if object.is_none() => self
                 .find(target, |form| {
                     matches!(form, Form::Unit(Unit::None) | Form::Pointer { nullable: true, .. })
@@ -219,8 +223,7 @@ impl Session {
         {
             at.set(value as f64);
         } else if let Some(at) = self.find(target, |form| matches!(form, Form::Big)) {
-            at.set(small.unwrap_or(0));
-            at.plus(8).set(small.is_none().then(|| Object::leak(object.owned())));
+            at.set(Big::read(object));
         } else if let Some(value) = object.wide_value()
             && let Some(at) = self.find(target, |form| matches!(form, Form::Wide))
         {

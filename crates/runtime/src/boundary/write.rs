@@ -15,6 +15,7 @@ use super::Session;
 use super::write_tables::PendingTable;
 use crate::cpython::{self, Object, Owned, iterators, py};
 use crate::memory::Address;
+use crate::values::{Big, Text};
 
 /// The position of an iterator that has ended.
 const SPENT: i64 = 1 << 60;
@@ -121,18 +122,21 @@ impl Session {
             Form::Int => cpython::new_int(at.get())?,
             Form::IntAsFloat => cpython::new_int(at.get::<f64>() as i64)?,
             Form::Wide => at.get::<i128>().into_pyobject(py())?.into_any(),
-            Form::Big => at
-                .plus(8)
-                .get::<Option<Object>>()
-                .map_or_else(|| cpython::new_int(at.get()), |large| Ok(large.owned()))?,
+            Form::Big => at.get::<Big>().to_object(),
             Form::Float => self.write_float(at.get())?,
-            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Object>().owned(),
+            Form::Str => self.write_text(at.get()),
+            Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Object>().owned(),
             Form::Struct(kind, fields) => self.write_struct(kind, fields, at)?,
             Form::Pointer { .. } => match at.get() {
                 Address::NULL => Object::none().owned(),
                 native => self.write_object(native)?,
             },
         }))
+    }
+
+    /// A string that equals a literal goes back as the object that CPython has for it.
+    fn write_text(&self, text: Text) -> Owned {
+        self.tables.short_literals.get(&text).map_or_else(|| text.to_object(), |literal| literal.owned())
     }
 
     fn write_float(&mut self, value: f64) -> PyResult<Owned> {

@@ -83,6 +83,7 @@ impl Object {
         is_float: ffi::PyFloat_Type,
         is_complex: ffi::PyComplex_Type,
         is_any_exact_str: ffi::PyUnicode_Type,
+        is_bytes: ffi::PyBytes_Type,
         is_tuple: ffi::PyTuple_Type,
         is_list: ffi::PyList_Type,
         is_dict: ffi::PyDict_Type,
@@ -181,6 +182,20 @@ impl Object {
                 arguments.as_ptr().cast(),
                 arguments.len(),
                 std::ptr::null_mut(),
+            )
+        })
+    }
+
+    /// `keywords` is a tuple of the names of the last arguments.
+    pub(crate) fn call_with_keywords(self, arguments: &[Owned], keywords: Self) -> PyResult<Owned> {
+        let names = if keywords.length() == 0 { std::ptr::null_mut() } else { keywords.pointer() };
+        // SAFETY: as in `call`, and there is an argument for each name.
+        adopt(unsafe {
+            ffi::PyObject_Vectorcall(
+                self.pointer(),
+                arguments.as_ptr().cast(),
+                arguments.len() - keywords.length(),
+                names,
             )
         })
     }

@@ -14,7 +14,7 @@ pub(crate) struct Context {
     pub(crate) guard: Cell<u32>,
     pub(super) empty_index: u32,
     pub(crate) square_margin: Cell<f64>,
-    pub(crate) characters: Cell<Address>,
+
     pub(crate) plain_file: Cell<Address>,
     pub(crate) callbacks: Cell<Option<Callbacks>>,
     /// The tables whose constants are installed. Regions with the same C share one library.

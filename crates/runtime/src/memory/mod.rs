@@ -66,7 +66,7 @@ impl Address {
     }
 
     /// `T` must keep everything that can change in a `Cell`.
-    fn view<T>(self) -> &'static T {
+    pub(crate) fn view<T>(self) -> &'static T {
         // SAFETY: the caller knows that an aligned `T` lies here, and uses it only while it does.
         unsafe { &*self.pointer() }
     }

@@ -5,6 +5,7 @@ use frazil_abi::{Form, LayoutKind, ReprId, Slot};
 use super::Address;
 use crate::cpython::Object;
 use crate::tables::Tables;
+use crate::values::Text;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reference {
@@ -30,9 +31,8 @@ impl Tables {
         }
         let reference = match self.active_form(repr, at) {
             Form::Big => at.plus(8).get::<Option<Object>>().map(Reference::Python),
-            Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => {
-                at.get::<Option<Object>>().map(Reference::Python)
-            }
+            Form::Str => at.get::<Text>().owner().map(Reference::Python),
+            Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Option<Object>>().map(Reference::Python),
             Form::Pointer { .. } => {
                 Some(at.get::<Address>()).filter(|object| !object.is_null()).map(Reference::Native)
             }

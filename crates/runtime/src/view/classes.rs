@@ -171,6 +171,8 @@ fn nature_of_c_type(class: Object) -> Nature {
         | "re.Match"
         | "_struct.Struct"
         | "longrange_iterator"
+        | "frazil.LargeInt"
+        | "frazil.GrowingText"
         | "numpy._ArrayFunctionDispatcher" => Nature::Inert,
         "frame" | "traceback" | "generator" | "coroutine" | "async_generator" | "code" => Nature::Machinery,
         "weakref.ReferenceType" | "weakref.ProxyType" | "weakref.CallableProxyType" => Nature::WeakReference,

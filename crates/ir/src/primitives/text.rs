@@ -1,0 +1,50 @@
+//! Strings, bytes and the formatting of numbers.
+
+use crate::{Primitive, Yields};
+
+primitives! {
+    STR_LENGTH: Int, code("fz_str_length($0)");
+    STR_ITEM: Str, code("fz_str_from_code_point(fz_str_code_point($0, $1))");
+    STR_SLICE: Str, fails("fz_str_failed($r = fz_str_slice($+))");
+    STR_EQUAL: Bool, code("fz_str_equal($0, $1)");
+    STR_COMPARE: Int, code("fz_str_compare($0, $1)");
+    STR_CONTAINS: Bool, code("fz_str_contains($0, $1)");
+    STR_CONCAT: Str, fails("fz_str_failed($r = fz_str_add($0, $1))");
+    STR_REPEAT: Str, fails("fz_str_failed($r = fz_str_repeat($0, $1))");
+    STR_BUILD: Str,
+        fails("({ fz_str pieces[] = {$+}; fz_str_failed($r = fz_str_join((fz_str){0}, pieces, sizeof pieces / 16)); })");
+    STR_JOIN: Str, fails("fz_str_failed($r = fz_str_join($0, ((fz_list *)$1)->data, ((fz_list *)$1)->length))");
+    CHR: Str, fails("(uint64_t)$0 >= 0x110000"), code("fz_str_from_code_point($0)");
+    ORD: Int, fails("fz_str_length($0) != 1"), code("fz_str_code_point($0, 0)");
+
+    STR_HAS_AFFIX: Bool, code("fz_str_has_affix($+)");
+    STR_FIND: Int, code("fz_str_find($+)");
+    STR_COUNT: Int, code("fz_str_count($+)");
+    STR_LOWER: Str, fails("fz_str_failed($r = fz_str_lower($0))");
+    STR_UPPER: Str, fails("fz_str_failed($r = fz_str_upper($0))");
+    STR_ISALPHA: Bool, code("fz_str_isalpha($0)");
+    STR_ISALNUM: Bool, code("fz_str_isalnum($0)");
+    STR_ISDIGIT: Bool, code("fz_str_isdigit($0)");
+    STR_ISSPACE: Bool, code("fz_str_isspace($0)");
+    STR_ISLOWER: Bool, code("fz_str_islower($0)");
+    STR_ISUPPER: Bool, code("fz_str_isupper($0)");
+    STR_STRIP: Str, fails("fz_str_failed($r = fz_str_strip($+))");
+    STR_STRIP_CHARACTERS: Str, fails("fz_str_failed($r = fz_str_strip_characters($+))");
+    STR_REPLACE: Str, fails("fz_str_failed($r = fz_str_replace($+))");
+    STR_SPLIT: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split($+))");
+    STR_SPLIT_WORDS: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split_words($+))");
+
+    STR_TO_INT: Big, fails("!fz_big_deliver(fz_str_to_int($0), &$r)");
+    STR_TO_FLOAT: Float, fails("!fz_real_deliver(fz_str_to_float($0), &$r)");
+    STR_FROM_INT: Str, fails("fz_str_failed($r = fz_str_from_int($0))");
+    STR_FROM_FLOAT: Str, fails("fz_str_failed($r = fz_str_from_float($0))");
+    FORMAT_INT: Str, fails("fz_str_failed($r = fz_format_int($0, $1))");
+    FORMAT_FLOAT: Str, fails("fz_str_failed($r = fz_format_float($0, $1))");
+    FORMAT_STR: Str, fails("fz_str_failed($r = fz_format_str($0, $1))");
+    ROUND_TO_PLACES: Float, fails("!fz_real_deliver(fz_round_to_places($0, $1), &$r)");
+
+    BYTES_LENGTH: Int, code("fz_bytes_length($0)");
+    BYTES_ITEM: Int, code("fz_bytes_item($0, $1)");
+    BYTES_EQUAL: Bool, code("fz_bytes_equal($0, $1)");
+    BYTES_SLICE: Owned, fails("!($r = fz_bytes_slice($+))");
+}

@@ -1,0 +1,252 @@
+//! Numbers and strings as text: `str`, `format` and `round`. CPython does the rarer specifications.
+
+use pyo3::ffi;
+use smallvec::SmallVec;
+
+use super::parse::Real;
+use super::text::build::str_repeat;
+use super::{Big, Text, allocated, call_method, checked};
+use crate::cpython::{Object, Owned, name};
+
+/// A format specification, such as `*>+12,.3f`.
+#[derive(Default)]
+struct Specification {
+    fill: Option<u8>,
+    align: Option<u8>,
+    sign: Option<u8>,
+    pads_with_zeros: bool,
+    width: usize,
+    separator: Option<u8>,
+    precision: Option<usize>,
+    kind: Option<u8>,
+}
+
+impl Specification {
+    /// Gives nothing for one that is invalid, or that has an option which is left to CPython.
+    fn parse(text: &Text) -> Option<Self> {
+        let mut rest = text.ascii()?;
+        let mut parsed = Self::default();
+        if let [fill, b'<' | b'>' | b'^' | b'=', ..] = *rest {
+            (parsed.fill, rest) = (Some(fill), &rest[1..]);
+        }
+        parsed.align = take(&mut rest, |byte| matches!(byte, b'<' | b'>' | b'^' | b'='));
+        parsed.sign = take(&mut rest, |byte| matches!(byte, b'+' | b'-' | b' '));
+        parsed.pads_with_zeros = take(&mut rest, |byte| byte == b'0').is_some();
+        parsed.width = take_number(&mut rest).unwrap_or(0);
+        parsed.separator = take(&mut rest, |byte| matches!(byte, b',' | b'_'));
+        if take(&mut rest, |byte| byte == b'.').is_some() {
+            parsed.precision = Some(take_number(&mut rest)?);
+        }
+        parsed.kind = take(&mut rest, |_| true);
+        // Zeros that pad a grouped number are grouped too.
+        let groups_padding =
+            parsed.separator.is_some() && (parsed.pads_with_zeros || parsed.fill == Some(b'0'));
+        (rest.is_empty() && !groups_padding).then_some(parsed)
+    }
+
+    fn fill(&self) -> u8 {
+        self.fill.unwrap_or(if self.pads_with_zeros { b'0' } else { b' ' })
+    }
+
+    /// How much filling goes before and after something of this length.
+    fn padding(&self, length: usize, align: u8) -> (usize, usize) {
+        let total = self.width.saturating_sub(length);
+        let before = match align {
+            b'<' => 0,
+            b'^' => total / 2,
+            _ => total,
+        };
+        (before, total - before)
+    }
+
+    /// Lays out a number. `digits` has its whole part, and then whatever follows that.
+    fn number(&self, is_negative: bool, digits: &[u8]) -> Text {
+        let sign = if is_negative { Some(b'-') } else { self.sign.filter(|sign| *sign != b'-') };
+        let whole =
+            self.separator.map_or(1, |_| digits.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let align = self.align.unwrap_or(if self.pads_with_zeros { b'=' } else { b'>' });
+        let (before, after) =
+            self.padding(usize::from(sign.is_some()) + digits.len() + (whole - 1) / 3, align);
+
+        let mut text = SmallVec::<[u8; 64]>::new();
+        text.extend(sign.filter(|_| align == b'='));
+        text.resize(text.len() + before, self.fill());
+        text.extend(sign.filter(|_| align != b'='));
+        for (index, digit) in digits.iter().enumerate() {
+            if (1..whole).contains(&index) && (whole - index) % 3 == 0 {
+                text.extend(self.separator);
+            }
+            text.push(*digit);
+        }
+        text.resize(text.len() + after, self.fill());
+        Text::from_ascii(&text)
+    }
+
+    fn integer(&self, value: i64) -> Option<Text> {
+        let (mut digits, size) = (Digits::new(), value.unsigned_abs());
+        match (self.kind, self.precision, self.separator) {
+            (Some(b'f' | b'F' | b'%'), ..) => return self.float(value as f64),
+            (None | Some(b'd'), None, _) => digits.prepend_number::<10>(size, 1),
+            (Some(b'x' | b'X'), None, None) => digits.prepend_number::<16>(size, 1),
+            (Some(b'o'), None, None) => digits.prepend_number::<8>(size, 1),
+            (Some(b'b'), None, None) => digits.prepend_number::<2>(size, 1),
+            _ => return None,
+        }
+        if self.kind == Some(b'X') {
+            digits.bytes.make_ascii_uppercase();
+        }
+        Some(self.number(value < 0, digits.as_slice()))
+    }
+
+    fn float(&self, mut value: f64) -> Option<Text> {
+        let mut digits = Digits::new();
+        match self.kind {
+            Some(b'f' | b'F') => {}
+            Some(b'%') => {
+                value *= 100.0;
+                digits.prepend(b'%');
+            }
+            None if self.precision.is_none() => {
+                let mut buffer = ryu::Buffer::new();
+                return Some(self.number(value.is_sign_negative(), shortest(&mut buffer, value.abs())?));
+            }
+            _ => return None,
+        }
+        let places = self.precision.unwrap_or(6);
+        let (scaled, unit) = in_units_of_last_place(value, places)?;
+        if places > 0 {
+            digits.prepend_number::<10>(scaled % unit, places);
+            digits.prepend(b'.');
+        }
+        digits.prepend_number::<10>(scaled / unit, 1);
+        Some(self.number(value.is_sign_negative(), digits.as_slice()))
+    }
+
+    fn string(&self, text: Text) -> Option<Text> {
+        let is_plain = matches!((self.kind, self.sign, self.separator), (None | Some(b's'), None, None));
+        if !is_plain || self.align == Some(b'=') {
+            return None;
+        }
+        let length = text.len().min(self.precision.unwrap_or(usize::MAX));
+        let (before, after) = self.padding(length, self.align.unwrap_or(b'<'));
+        let filling = |count: usize| str_repeat(Text::from_ascii(&[self.fill()]), count as isize);
+        let pieces = [filling(before), text.part(0..length), filling(after)];
+        let padded = (!pieces.contains(&Text::FAILED)).then(|| Text::concatenate(&pieces));
+        pieces.into_iter().for_each(Text::release);
+        padded
+    }
+}
+
+fn take(rest: &mut &[u8], accept: impl Fn(u8) -> bool) -> Option<u8> {
+    let first = rest.first().copied().filter(|byte| accept(*byte))?;
+    *rest = &rest[1..];
+    Some(first)
+}
+
+/// It takes few digits, so that a huge width is left to CPython.
+fn take_number(rest: &mut &[u8]) -> Option<usize> {
+    let digits = std::iter::from_fn(|| take(rest, |byte| byte.is_ascii_digit())).take(4);
+    digits.map(|digit| usize::from(digit - b'0')).reduce(|number, digit| number * 10 + digit)
+}
+
+/// A number, written from its last character to its first.
+struct Digits {
+    bytes: [u8; 64],
+    start: usize,
+}
+
+impl Digits {
+    fn new() -> Self {
+        Self { bytes: [0; _], start: 64 }
+    }
+
+    fn prepend(&mut self, byte: u8) {
+        self.start -= 1;
+        self.bytes[self.start] = byte;
+    }
+
+    fn prepend_number<const BASE: u64>(&mut self, mut number: u64, least_digits: usize) {
+        let latest_start = self.start - least_digits;
+        while number != 0 || self.start > latest_start {
+            self.prepend(b"0123456789abcdef"[(number % BASE) as usize]);
+            number /= BASE;
+        }
+    }
+
+    fn as_slice(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+}
+
+/// `|value| * 10^places`, rounded exactly and to even on a tie, and `10^places`, if both fit 64 bits.
+fn in_units_of_last_place(value: f64, places: usize) -> Option<(u64, u64)> {
+    let unit = 10_u64.checked_pow(places.try_into().ok()?)?;
+    let bits = value.abs().to_bits();
+    // The value is `mantissa / 2^shift`. A subnormal one is not, but rounds to zero either way.
+    let (mantissa, shift) = (bits & ((1 << 52) - 1) | 1 << 52, 1075_u64.checked_sub(bits >> 52)?.min(127));
+    let exact = u128::from(mantissa) * u128::from(unit);
+    let (whole, twice_rest) = (exact >> shift, (exact & ((1 << shift) - 1)) << 1);
+    let rounds_up = twice_rest + (whole & 1) > 1 << shift;
+    Some(((whole + u128::from(rounds_up)).try_into().ok()?, unit))
+}
+
+/// `repr(value)`, in the range where Python writes no exponent and so agrees with `ryu`.
+fn shortest(buffer: &mut ryu::Buffer, value: f64) -> Option<&[u8]> {
+    (value == 0.0 || (1e-4..1e16).contains(&value.abs())).then(|| buffer.format_finite(value).as_bytes())
+}
+
+fn float_object(value: f64) -> Owned {
+    // SAFETY: any value is allowed.
+    allocated(unsafe { ffi::PyFloat_FromDouble(value) })
+}
+
+fn format_by_cpython(value: &Owned, specification: Text) -> Text {
+    // SAFETY: both objects are alive.
+    Text::adopt(checked(unsafe { ffi::PyObject_Format(value.as_ptr(), specification.to_object().as_ptr()) }))
+}
+
+pub(super) extern "C" fn str_from_int(value: Big) -> Text {
+    let Some(small) = value.as_small() else {
+        return value.decimal().map_or(Text::FAILED, |digits| Text::from_ascii(digits.as_bytes()));
+    };
+    let mut digits = Digits::new();
+    digits.prepend_number::<10>(small.unsigned_abs(), 1);
+    if small < 0 {
+        digits.prepend(b'-');
+    }
+    Text::from_ascii(digits.as_slice())
+}
+
+pub(super) extern "C" fn str_from_float(value: f64) -> Text {
+    shortest(&mut ryu::Buffer::new(), value)
+        .map_or_else(|| format_by_cpython(&float_object(value), Text::from_ascii(b"")), Text::from_ascii)
+}
+
+pub(super) extern "C" fn format_int(value: Big, specification: Text) -> Text {
+    let native = Specification::parse(&specification).and_then(|parsed| parsed.integer(value.as_small()?));
+    native.unwrap_or_else(|| format_by_cpython(&value.to_object(), specification))
+}
+
+pub(super) extern "C" fn format_float(value: f64, specification: Text) -> Text {
+    let native = Specification::parse(&specification).and_then(|parsed| parsed.float(value));
+    native.unwrap_or_else(|| format_by_cpython(&float_object(value), specification))
+}
+
+pub(super) extern "C" fn format_str(text: Text, specification: Text) -> Text {
+    let native = Specification::parse(&specification).and_then(|parsed| parsed.string(text));
+    native.unwrap_or_else(|| format_by_cpython(&text.to_object(), specification))
+}
+
+/// `round(value, places)`.
+pub(super) extern "C" fn round_to_places(value: f64, places: i64) -> Real {
+    // A quotient of two exact doubles is correctly rounded, as CPython's reading of the digits is.
+    let native = in_units_of_last_place(value, places as usize)
+        .filter(|(scaled, _)| *scaled < 1 << 53)
+        .map(|(scaled, unit)| (scaled as f64 / unit as f64).copysign(value));
+    let by_cpython = || {
+        let rounded =
+            call_method(name!("__round__"), &[float_object(value), Big::small(places).to_object()])?;
+        Some(Object::of(&rounded).float_value())
+    };
+    native.or_else(by_cpython).into()
+}
