@@ -117,10 +117,12 @@ impl Tables {
     }
 
     fn can_store_iterators(&self) -> bool {
-        let is_iterator = |kind: &LayoutKind| matches!(kind, LayoutKind::Generator { .. } | LayoutKind::Iterator(_));
+        let is_iterator =
+            |kind: &LayoutKind| matches!(kind, LayoutKind::Generator { .. } | LayoutKind::Iterator(_));
         let holders = self.manifest.layouts.iter().filter(|layout| !is_iterator(&layout.kind));
         let places = self.manifest.places.iter().map(|place| place.slot.repr);
-        let stored = self.layouts_in(holders.flat_map(|layout| reprs_in(&layout.kind)).chain(places).collect());
+        let stored =
+            self.layouts_in(holders.flat_map(|layout| reprs_in(&layout.kind)).chain(places).collect());
         stored.into_iter().any(|layout| is_iterator(&self.layout(layout).kind))
     }
 

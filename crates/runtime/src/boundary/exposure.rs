@@ -40,7 +40,8 @@ const REFLECTIVE_NAMES: &[&str] = &[
     "get_referrers",
 ];
 /// So can these modules, or they start code that is not watched.
-const REFLECTIVE_MODULES: &[&str] = &["inspect", "threading", "pdb", "bdb", "doctest", "pkgutil", "unittest.mock"];
+const REFLECTIVE_MODULES: &[&str] =
+    &["inspect", "threading", "pdb", "bdb", "doctest", "pkgutil", "unittest.mock"];
 const MOST_CLEAN_OBJECTS: usize = 4096;
 const CODE_HAS_FAST_LOCALS: i32 = 1;
 
@@ -140,7 +141,8 @@ impl Session {
             self.expose_place(self.exposure.shared_places[index])?;
             self.search()?;
         }
-        let streams = [name!("stdout"), name!("stderr")].map(|name| cpython::system_namespace().dict_get(name));
+        let streams =
+            [name!("stdout"), name!("stderr")].map(|name| cpython::system_namespace().dict_get(name));
         streams.into_iter().flatten().try_for_each(|stream| self.expose_foreign(stream))
     }
 
@@ -177,7 +179,10 @@ impl Session {
                     Origin::Installed(_) => !frazil_sources::is_compiled(py(), &path),
                     Origin::User | Origin::Library => false,
                 },
-                None => name != "__main__" && namespace.dict_get(name!("__spec__")).is_some_and(|spec| !spec.is_none()),
+                None => {
+                    name != "__main__"
+                        && namespace.dict_get(name!("__spec__")).is_some_and(|spec| !spec.is_none())
+                }
             };
             match is_library {
                 true if REFLECTIVE_MODULES.contains(&&*name) => Owner::Reflective,
@@ -234,15 +239,19 @@ impl Session {
         let names = self.exposure.names.entry(code).or_insert_with(|| Names::of(code));
         let names = names.names.clone().ok_or(Unbounded)?;
         let tables = self.tables;
-        let places = self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
-        let modules = cpython::system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict());
+        let places =
+            self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
+        let modules =
+            cpython::system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict());
         for name in names {
-            if let Some(&index) = places.iter().find(|&&index| Object::of(&tables.place_names[index]) == name) {
+            if let Some(&index) = places.iter().find(|&&index| Object::of(&tables.place_names[index]) == name)
+            {
                 self.expose_place(index)?;
                 self.exposure.may_leak |= tables.holds(tables.manifest.places[index].slot.repr).native;
             }
             // It may import a module by that name.
-            let values = globals.dict_get(name).into_iter().chain(modules.and_then(|modules| modules.dict_get(name)));
+            let values =
+                globals.dict_get(name).into_iter().chain(modules.and_then(|modules| modules.dict_get(name)));
             for value in values {
                 self.expose_foreign(value)?;
             }
@@ -323,7 +332,9 @@ impl Session {
             Nature::NdArray if !harmless::is_harmless_object(object, 0) => return Err(Unbounded),
             Nature::Function => self.exposure.pending.extend(object.function_attributes()),
             Nature::WeakReference => {
-                self.exposure.pending.extend(object.member(BODY).filter(|referent| referent.references() > 0));
+                self.exposure
+                    .pending
+                    .extend(object.member(BODY).filter(|referent| referent.references() > 0));
             }
             _ if object.is_class() => self.visit_class(object)?,
             Nature::Module if self.owner_of(object.module_dict()) != Owner::User => {}
@@ -334,14 +345,18 @@ impl Session {
     }
 
     fn visit_class(&mut self, class: Object) -> Search {
-        if !class.is_written_in_python() || names::home_of(class).is_some_and(|home| self.owner_of(home) != Owner::User) {
+        if !class.is_written_in_python()
+            || names::home_of(class).is_some_and(|home| self.owner_of(home) != Owner::User)
+        {
             return Ok(());
         }
         class.push_referents(&mut self.exposure.pending);
         // CPython's specialized instructions start these two without showing their frames to a watcher.
         let methods = [name!("__getitem__"), name!("__init__")].map(|name| class.class_entry(name));
         for method in methods.into_iter().flatten().filter(|method| method.is_function()) {
-            self.exposure.pending.extend(method.function_cells().into_iter().chain(method.function_defaults()));
+            self.exposure
+                .pending
+                .extend(method.function_cells().into_iter().chain(method.function_defaults()));
             self.expose_names(method.function_code(), method.function_globals())?;
         }
         Ok(())
@@ -358,9 +373,11 @@ impl Names {
     fn of(code: Object) -> Self {
         let code = code.owned();
         let read = || {
-            let is_function = code.getattr("co_flags").ok()?.extract::<i32>().ok()? & CODE_HAS_FAST_LOCALS != 0;
+            let is_function =
+                code.getattr("co_flags").ok()?.extract::<i32>().ok()? & CODE_HAS_FAST_LOCALS != 0;
             let names: Vec<Object> = Object::of(&code.getattr("co_names").ok()?).items().collect();
-            let is_reflective = |name: &Object| name.text().is_none_or(|name| REFLECTIVE_NAMES.contains(&&*name));
+            let is_reflective =
+                |name: &Object| name.text().is_none_or(|name| REFLECTIVE_NAMES.contains(&&*name));
             (is_function && !names.iter().any(is_reflective)).then_some(names)
         };
         Self { names: read(), _code: code.unbind() }
@@ -369,7 +386,11 @@ impl Names {
 
 /// A quick test that rules out numbers and strings.
 fn may_lead_on(object: Object) -> bool {
-    !(object.is_float() || object.is_int() || object.is_any_exact_str() || object.is_none() || object.is_bool())
+    !(object.is_float()
+        || object.is_int()
+        || object.is_any_exact_str()
+        || object.is_none()
+        || object.is_bool())
 }
 
 fn holds_container(tables: &Tables, repr: ReprId) -> bool {

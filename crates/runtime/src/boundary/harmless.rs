@@ -214,9 +214,9 @@ impl Session {
         match self.tables.active_form(repr, at) {
             Form::Unit(Unit::Symbol(symbol)) => match self.calls.harmless_symbols[symbol.index()] {
                 SymbolHarm::Harmless => true,
-                SymbolHarm::Print => {
-                    cpython::system_namespace().dict_get(name!("stdout")).is_some_and(|file| is_harmless_object(file, 0))
-                }
+                SymbolHarm::Print => cpython::system_namespace()
+                    .dict_get(name!("stdout"))
+                    .is_some_and(|file| is_harmless_object(file, 0)),
                 SymbolHarm::Unknown => false,
             },
             Form::Object => is_harmless_object(at.get(), depth),

@@ -56,7 +56,8 @@ impl Session {
     }
 
     pub(super) fn read_places_again(&mut self) -> Fit {
-        (0..self.loaded_places.len()).try_for_each(|position| self.read_place_again(self.loaded_places[position]))
+        (0..self.loaded_places.len())
+            .try_for_each(|position| self.read_place_again(self.loaded_places[position]))
     }
 
     pub(super) fn read_place_again(&mut self, index: usize) -> Fit {

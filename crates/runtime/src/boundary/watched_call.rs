@@ -106,7 +106,11 @@ impl Session {
         self.writing_exposed(|session| session.push_operands(callout, buffer))?;
         self.expose_surroundings()?;
         for (position, &operand) in callout.operands.iter().enumerate() {
-            self.expose_operand(Object::of(&self.calls.operands[position]), operand.repr, buffer.slot(operand))?;
+            self.expose_operand(
+                Object::of(&self.calls.operands[position]),
+                operand.repr,
+                buffer.slot(operand),
+            )?;
         }
         // A native generator cannot be taken back from CPython, so the run is about to end.
         if self.writing.has_lost_iterator { Err(Unbounded) } else { Ok(()) }
@@ -194,8 +198,11 @@ impl Session {
         for position in 0..self.exposure.namespaces.len() {
             let (id, namespace, version) = self.exposure.namespaces[position];
             if namespace.dict_version() != version {
-                let changed: Vec<usize> =
-                    tables.places_of[id.index()].iter().copied().filter(|&index| self.is_place_ahead(index)).collect();
+                let changed: Vec<usize> = tables.places_of[id.index()]
+                    .iter()
+                    .copied()
+                    .filter(|&index| self.is_place_ahead(index))
+                    .collect();
                 self.exposure.places.extend(changed);
             }
         }

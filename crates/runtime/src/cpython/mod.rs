@@ -361,8 +361,10 @@ pub(crate) fn system_namespace() -> Object {
 
 /// The dict of a module that has been imported already.
 pub(crate) fn imported(name: &str) -> Option<Object> {
-    let module =
-        system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict())?.dict_get(Object::of(&intern(name)))?;
+    let module = system_namespace()
+        .dict_get(name!("modules"))
+        .filter(|modules| modules.is_dict())?
+        .dict_get(Object::of(&intern(name)))?;
     module.is_module().then(|| module.module_dict())
 }
 

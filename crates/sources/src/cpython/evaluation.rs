@@ -14,7 +14,11 @@ type Evaluator = unsafe extern "C" fn(*mut ffi::PyThreadState, *mut u8, c_int) -
 pub type Watcher = fn(Frame<'_>, u32);
 
 unsafe extern "C" {
-    fn _PyEval_EvalFrameDefault(thread: *mut ffi::PyThreadState, frame: *mut u8, throws: c_int) -> *mut PyObject;
+    fn _PyEval_EvalFrameDefault(
+        thread: *mut ffi::PyThreadState,
+        frame: *mut u8,
+        throws: c_int,
+    ) -> *mut PyObject;
     fn _PyInterpreterState_GetEvalFrameFunc(interpreter: *mut ffi::PyInterpreterState) -> Evaluator;
     fn _PyInterpreterState_SetEvalFrameFunc(interpreter: *mut ffi::PyInterpreterState, evaluator: Evaluator);
 }
@@ -55,7 +59,11 @@ pub fn stop_watching_frames(_py: Python<'_>) {
     }
 }
 
-unsafe extern "C" fn evaluate(thread: *mut ffi::PyThreadState, frame: *mut u8, throws: c_int) -> *mut PyObject {
+unsafe extern "C" fn evaluate(
+    thread: *mut ffi::PyThreadState,
+    frame: *mut u8,
+    throws: c_int,
+) -> *mut PyObject {
     // SAFETY: CPython calls an evaluator with the GIL held, on a frame that lasts until it returns.
     unsafe {
         let py = Python::assume_attached();

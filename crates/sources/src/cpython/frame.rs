@@ -9,7 +9,8 @@ use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
 use super::code::cell_storage;
 use super::layout::{
-    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FRAME_LOCALS, FRAME_OWNED_BY_C_STACK, FRAME_TOP, KINDS_OF_CELL, field, layout,
+    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FRAME_LOCALS, FRAME_OWNED_BY_C_STACK, FRAME_TOP, KINDS_OF_CELL,
+    field, layout,
 };
 use super::thread::thread_state;
 

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use pyo3::ffi;
 
 use super::{Big, limbs};
-use crate::cpython::{self, Object, Owned};
+use crate::cpython::{self, Object, Owned, name};
 use crate::memory::Address;
 use crate::values::parse::Real;
 use crate::values::{allocated, checked};
@@ -92,8 +92,9 @@ impl Big {
         let operand = self.operand();
         let most_digits = (operand.signed().bit_length() as f64 * std::f64::consts::LOG10_2) as usize + 1;
         if most_digits > ALWAYS_ALLOWED {
-            let limit =
-                cpython::system_object(c"get_int_max_str_digits").filter(|getter| !getter.is_function())?;
+            let limit = cpython::imported("sys")?
+                .dict_get(name!("get_int_max_str_digits"))
+                .filter(|getter| !getter.is_function())?;
             let limit = Object::of(&limit.call(&[]).ok()?).int_value()? as usize;
             if (1..most_digits).contains(&limit) {
                 return None;
