@@ -23,6 +23,15 @@ def combine(values):
     return digests
 
 
+def remainders(values):
+    """Products that are reduced at once."""
+    digests = []
+    for m in values:
+        results = [((a * b + a) % m, a * b % m) for a in values for b in values if m]
+        digests.append(hash(tuple(results)))
+    return digests
+
+
 def shift(a, count):
     return a << count, a >> count, a ** (count % 5)
 
@@ -55,6 +64,10 @@ def of_limbs(count):
 
 EDGES = [2**200 + 1, 0, 1, -1, 2**63, -(2**63), -(2**63) - 1, 2**64, -(2**127), 2**128 - 1, -(7**90)]
 print(combine(EDGES + [of_limbs(count) for count in [1, 2, 3, 4] * 30 + [7, 8, 9, 17, 41, 45, 100]]))
+WIDES = [2**127 - 1, -(2**127), 2**64, 2**64 + 1, 97, -1, 0] + [
+    of_limbs(2) >> draw.randint(1, 66) for _ in range(25)
+]
+print(remainders(WIDES), remainders(EDGES + WIDES[:9]))
 sweep(shift, EDGES, [0, 1, 63, 64, 129, 302, -1])
 sweep(describe, EDGES)
 sweep(to_float, [*EDGES, 2**200 + 2**147, 2**200 + 2**147 + 1, 2**1024 - 2**970, 2**1024 - 2**970 - 1])

@@ -22,7 +22,7 @@ def integers(low, high):
 
 
 def bits(count):
-    return random.getrandbits(count)
+    return random.getrandbits(count), random.getrandbits(64), random.getrandbits(100)
 
 
 def pick(items):

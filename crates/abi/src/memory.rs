@@ -3,7 +3,7 @@
 use frazil_flow::Name;
 use serde::{Deserialize, Serialize};
 
-use crate::{Buffer, CodeId, StructKind, SymbolId, index_type};
+use crate::{Buffer, CodeId, Inert, StructKind, SymbolId, index_type};
 
 index_type!(
     #[derive(Serialize, Deserialize)]
@@ -46,9 +46,10 @@ pub enum Form {
     Float,
     /// Two words: the characters of a short string, or a counted object and the length.
     Str,
-    /// These three are owned references to CPython objects.
+    /// These are owned references to CPython objects.
     Bytes,
     Buffer(Buffer),
+    Inert(Inert),
     Object,
     Struct(StructKind, Vec<Slot>),
     /// A counted pointer to a heap object with one of these layouts, or null for `None`.

@@ -71,6 +71,7 @@ pub enum View {
     Str,
     Bytes,
     Buffer(Buffer),
+    Inert(Inert),
     Symbol(SymbolId),
     Struct(StructKind, Vec<Live>),
     LongTuple,
@@ -106,6 +107,30 @@ pub enum Buffer {
     /// An `array.array`, by its numeric type code.
     Array(u8),
     ByteArray,
+}
+
+/// A CPython object that holds none of the user's, and whose methods are C functions on plain data.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Inert {
+    /// A compiled regular expression for strings.
+    Pattern {
+        groups: u32,
+    },
+    Match {
+        groups: u32,
+    },
+    /// A `struct.Struct`, by its format.
+    Struct(Name),
+}
+
+impl Inert {
+    pub fn class_name(&self) -> &'static str {
+        match self {
+            Self::Pattern { .. } => "re.Pattern",
+            Self::Match { .. } => "re.Match",
+            Self::Struct(_) => "_struct.Struct",
+        }
+    }
 }
 
 /// An object whose identity is known to the compiled code, so that it takes no space.

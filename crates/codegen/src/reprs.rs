@@ -95,6 +95,7 @@ impl Unit<'_> {
             Some(Atom::Str) => ("fz_str", Form::Str),
             Some(Atom::Bytes) => ("fz_object *", Form::Bytes),
             Some(Atom::Buffer(buffer)) => ("fz_object *", Form::Buffer(*buffer)),
+            Some(Atom::Inert(inert)) => ("fz_object *", Form::Inert(inert.clone())),
             Some(Atom::Object) => ("fz_object *", Form::Object),
             Some(Atom::Heap(_)) => (
                 "fz_head *",

@@ -79,6 +79,7 @@ impl Inference<'_> {
             View::Str => Atom::Str,
             View::Bytes => Atom::Bytes,
             View::Buffer(buffer) => Atom::Buffer(buffer),
+            View::Inert(inert) => Atom::Inert(inert),
             View::Object => Atom::Object,
             View::Watched => return Type::never(),
             View::Symbol(symbol) => Atom::Symbol(symbol),

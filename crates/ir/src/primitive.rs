@@ -16,6 +16,8 @@ pub struct Primitive {
     pub fails: Option<&'static str>,
     /// A C expression for the result, or a statement if there is none.
     pub code: Option<&'static str>,
+    /// It fails only for want of room, so it can go if nothing uses its result.
+    pub never_raises: bool,
     pub effect: Effect,
     /// The operand whose reference it takes over.
     pub consumes: Option<usize>,
@@ -64,7 +66,15 @@ impl Yields {
 
 impl Primitive {
     pub const fn new(name: &'static str, result: Yields) -> Self {
-        Self { name, result, fails: None, code: None, effect: Effect::None, consumes: None }
+        Self {
+            name,
+            result,
+            fails: None,
+            code: None,
+            never_raises: false,
+            effect: Effect::None,
+            consumes: None,
+        }
     }
 
     pub const fn code(self, code: &'static str) -> Self {
@@ -73,6 +83,10 @@ impl Primitive {
 
     pub const fn fails(self, condition: &'static str) -> Self {
         Self { fails: Some(condition), ..self }
+    }
+
+    pub const fn never_raises(self) -> Self {
+        Self { never_raises: true, ..self }
     }
 
     pub const fn effect(self, effect: Effect) -> Self {

@@ -4,8 +4,8 @@ use crate::Effect::{Changes, Drops};
 use crate::{Primitive, Yields};
 
 macro_rules! primitives {
-    ($($name:ident: $result:ident $(, $property:ident($value:expr))*;)*) => {
-        $(pub static $name: Primitive = Primitive::new(stringify!($name), Yields::$result)$(.$property($value))*;)*
+    ($($name:ident: $result:ident $(, $property:ident($($value:expr)?))*;)*) => {
+        $(pub static $name: Primitive = Primitive::new(stringify!($name), Yields::$result)$(.$property($($value)?))*;)*
     };
 }
 
@@ -63,13 +63,14 @@ primitives! {
     INT_COMPARE_FLOAT: Float, code("fz_int_compare_float($0, $1)");
 
     // 128-bit integers.
-    WIDE_ADD: Wide, fails("__builtin_add_overflow($0, $1, &$r)");
+    WIDE_ADD: Wide, fails("__builtin_add_overflow($0, $1, &$r)"), never_raises();
     WIDE_SUB: Wide, fails("__builtin_sub_overflow($0, $1, &$r)");
-    WIDE_MUL: Wide, fails("!fz_wide_multiply($0, $1, &$r)");
+    WIDE_MUL: Wide, fails("!fz_wide_multiply($0, $1, &$r)"), never_raises();
     WIDE_PRODUCT: Wide, code("(fz_wide)$0 * $1");
     WIDE_FLOOR_DIVIDE: Wide, fails("fz_wide_division_overflows($0, $1)"), code("fz_wide_floor_divide($0, $1)");
     WIDE_MODULO: Wide, code("fz_wide_modulo($0, $1)");
     WIDE_MODULO_INT: Int, code("fz_wide_modulo_int($0, $1)");
+    WIDE_MULTIPLY_MODULO: Wide, code("fz_wide_multiply_modulo($+)");
     WIDE_SHIFT_LEFT: Wide, fails("!fz_wide_shift_left($0, $1, &$r)");
     WIDE_SHIFT_RIGHT: Wide, code("fz_wide_shift_right($0, $1)");
     WIDE_AND: Wide, code("$0 & $1");
@@ -79,9 +80,9 @@ primitives! {
     WIDE_COMPARE_FLOAT: Float, code("fz_wide_compare_float($0, $1)");
 
     // Integers of any size.
-    BIG_ADD: Big, fails("!fz_big_add($0, $1, &$r)");
+    BIG_ADD: Big, fails("!fz_big_add($0, $1, &$r)"), never_raises();
     BIG_SUB: Big, fails("!fz_big_subtract($0, $1, &$r)");
-    BIG_MUL: Big, fails("!fz_big_multiply($0, $1, &$r)");
+    BIG_MUL: Big, fails("!fz_big_multiply($0, $1, &$r)"), never_raises();
     BIG_FLOOR_DIVIDE: Big, fails("!fz_big_floor_divide($0, $1, &$r)");
     BIG_MODULO: Big, fails("!fz_big_modulo($0, $1, &$r)");
     BIG_POWER: Big, fails("!fz_big_power($0, $1, &$r)");
@@ -91,6 +92,7 @@ primitives! {
     BIG_OR: Big, fails("!fz_big_or($0, $1, &$r)");
     BIG_XOR: Big, fails("!fz_big_xor($0, $1, &$r)");
     BIG_POWER_MODULO: Big, fails("!fz_big_deliver(fz_big_power_modulo($0, $1, $2), &$r)");
+    BIG_MULTIPLY_MODULO: Big, fails("!fz_big_deliver(fz_big_multiply_modulo($+), &$r)");
     BIG_GCD: Big, fails("!fz_big_gcd($0, $1, &$r)");
     BIG_ISQRT: Big, fails("!fz_big_deliver(fz_large_isqrt($0), &$r)");
     BIG_TRUE_DIVIDE: Float, fails("!fz_big_true_divide($0, $1, &$r)");
@@ -156,6 +158,7 @@ primitives! {
     POW: Float, fails("!__builtin_isfinite($r = fz_pow($0, $1))");
     FMOD: Float, fails("!__builtin_isfinite($r = fz_fmod($0, $1))");
     COPYSIGN: Float, code("__builtin_copysign($0, $1)");
+    NORM: Float, code("fz_norm($+)");
     RADIANS: Float, code("$0 * (0x1.921fb54442d18p+1 / 180)");
     DEGREES: Float, code("$0 * (180 / 0x1.921fb54442d18p+1)");
     ISNAN: Bool, code("$0 != $0");
@@ -163,6 +166,8 @@ primitives! {
     ISFINITE: Bool, code("__builtin_isfinite($0)");
     RANDOM_FLOAT: Float, code("fz_random_float($0)"), effect(Changes);
     RANDOM_BITS: Int, fails("(uint64_t)$1 > 63"), code("fz_random_bits($0, $1)"), effect(Changes);
+    RANDOM_WIDE_BITS: Wide, code("fz_random_wide_bits($0, $1)"), effect(Changes);
+    RANDOM_BIG_BITS: Big, fails("(uint64_t)$1 > FZ_MOST_RANDOM_BITS"), code("fz_random_big_bits($0, $1)"), effect(Changes);
 
     // Indexes, slices and ranges. A slice is fitted to a start, a step and a count.
     INDEX: Int, fails("!fz_fit_index($0, $1, &$r)");

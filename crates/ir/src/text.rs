@@ -58,6 +58,7 @@ impl TypeNames<'_> {
             Atom::Bytes => "bytes".into(),
             Atom::Buffer(Buffer::ByteArray) => "bytearray".into(),
             Atom::Buffer(Buffer::Array(code)) => format!("array['{}']", char::from(*code)),
+            Atom::Inert(inert) => inert.class_name().trim_start_matches('_').into(),
             Atom::Object => "object".into(),
             Atom::Symbol(id) => format!("<{}>", self.symbol(*id)),
             Atom::Struct(StructKind::Range, _) => "range".into(),

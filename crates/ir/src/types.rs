@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use frazil_abi::{Buffer, StructKind, SymbolId, Width};
+use frazil_abi::{Buffer, Inert, StructKind, SymbolId, Width};
 
 use crate::HeapId;
 
@@ -19,6 +19,7 @@ pub enum Atom {
     Str,
     Bytes,
     Buffer(Buffer),
+    Inert(Inert),
     /// A CPython object that native code only passes along.
     Object,
     Symbol(SymbolId),
@@ -168,7 +169,12 @@ impl Type {
         self.holds(&|atom| {
             matches!(
                 atom,
-                Atom::Str | Atom::Bytes | Atom::Buffer(_) | Atom::Object | Atom::Int(Width::Unbounded)
+                Atom::Str
+                    | Atom::Bytes
+                    | Atom::Buffer(_)
+                    | Atom::Inert(_)
+                    | Atom::Object
+                    | Atom::Int(Width::Unbounded)
             )
         })
     }

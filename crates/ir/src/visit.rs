@@ -9,7 +9,8 @@ impl Inst {
 
     /// Whether it must run even if nothing uses its result.
     pub fn is_needed(&self) -> bool {
-        self.guard.is_some()
+        let never_raises = matches!(self.op, Op::Primitive(primitive) if primitive.never_raises);
+        (self.guard.is_some() && !never_raises)
             || match &self.op {
                 Op::Primitive(primitive) => primitive.has_effect(),
                 Op::StoreField(_) | Op::InitField(_) | Op::TakeField(_) | Op::StorePlace(_) => true,

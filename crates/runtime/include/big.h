@@ -10,7 +10,7 @@ typedef struct fz_big {
 /* What `large` points at. */
 typedef struct fz_large {
     fz_object object;
-    long long signed_length, capacity;
+    long long signed_length, size_class;
     fz_object *original;
     unsigned long long limbs[];
 } fz_large;
@@ -19,6 +19,7 @@ typedef struct fz_large {
 #define FZ_BIG_FAILED ((fz_object *)1)
 typedef struct fz_real { double value; bool is_valid; } fz_real;
 
+FZ_ROUTINE(void, large_free, fz_object *);
 FZ_ROUTINE(fz_big, large_power_modulo, fz_big, fz_big, fz_big);
 FZ_ROUTINE(fz_big, large_isqrt, fz_big);
 FZ_ROUTINE(int, large_compare, fz_big, fz_big);
@@ -39,7 +40,7 @@ FZ_INLINE fz_big fz_big_retain(fz_big value) {
 }
 
 FZ_INLINE void fz_big_release(fz_big value) {
-    if (value.large && !--value.large->references) _Py_Dealloc(value.large);
+    if (value.large && !--value.large->references) fz_large_free(value.large);
 }
 
 FZ_INLINE bool fz_big_truth(fz_big value) { return value.large || value.small; }

@@ -47,3 +47,29 @@ static inline int64_t fz_random_bits(fz_object *generator, int64_t count) {
     if (count <= 32) return low >> (32 - count);
     return (int64_t)(fz_random_word(generator) >> (64 - count)) << 32 | low;
 }
+
+enum { FZ_MOST_RANDOM_BITS = 4096 };
+
+FZ_ROUTINE(fz_big, large_from_limbs, const uint64_t *, int64_t count);
+
+/* As fz_random_bits, for a count up to FZ_MOST_RANDOM_BITS. */
+FZ_OUTLINE fz_big fz_random_big_bits(fz_object *generator, int64_t count) {
+    if (count < 64) return fz_big_from_int(fz_random_bits(generator, count));
+    uint64_t limbs[FZ_MOST_RANDOM_BITS / 64];
+    int64_t length = 0;
+    for (; count >= 64; count -= 64) {
+        uint64_t low = fz_random_word(generator);
+        limbs[length++] = (uint64_t)fz_random_word(generator) << 32 | low;
+    }
+    if (count) limbs[length++] = fz_random_bits(generator, count);
+    fz_big bits = fz_large_from_limbs(limbs, length);
+    if (bits.large == FZ_BIG_FAILED) __builtin_trap();
+    return bits;
+}
+
+/* For a count in 64..=127. */
+static inline fz_wide fz_random_wide_bits(fz_object *generator, int64_t count) {
+    uint64_t low = fz_random_word(generator);
+    low |= (uint64_t)fz_random_word(generator) << 32;
+    return (fz_wide)fz_random_bits(generator, count - 64) << 64 | low;
+}

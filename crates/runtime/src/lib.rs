@@ -28,6 +28,8 @@ pub const HEADERS: &str = concat!(
     include_str!("../include/number.h"),
     include_str!("../include/complex.h"),
     include_str!("../include/big.h"),
+    include_str!("../include/modular.h"),
+    include_str!("../include/norm.h"),
     include_str!("../include/text.h"),
     include_str!("../include/direct.h"),
     include_str!("../include/buffer.h"),

@@ -182,7 +182,7 @@ fn holds_of(reprs: &[Repr], repr: ReprId) -> Holds {
         Holds { native: so_far.native || part.native, python: so_far.python || part.python }
     };
     match &reprs[repr.index()].form {
-        Form::Big | Form::Str | Form::Bytes | Form::Buffer(_) | Form::Object => {
+        Form::Big | Form::Str | Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => {
             Holds { native: false, python: true }
         }
         Form::Pointer { .. } => Holds { native: true, python: false },

@@ -7,6 +7,7 @@ leave the raising of errors to the real built-in. The compiler finds them here b
 from .intrinsics import *  # noqa: F403
 from .iterators import *  # noqa: F403
 from .mappings import *  # noqa: F403
+from .numbers import *  # noqa: F403
 from .operators import *  # noqa: F403
 from .reductions import *  # noqa: F403
 from .sequences import *  # noqa: F403

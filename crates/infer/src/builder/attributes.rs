@@ -102,6 +102,7 @@ impl Builder<'_, '_> {
         }
         match atom {
             Atom::Object => self.file_method(object, name),
+            Atom::Inert(inert) => self.inert_attribute(object, inert, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {

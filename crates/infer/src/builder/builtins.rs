@@ -36,6 +36,8 @@ impl Builder<'_, '_> {
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
                 _ if let Some(step) = self.text_function(name, args) => Some(step),
+                _ if let Some(step) = self.math_function(name, args) => Some(step),
+                _ if let Some(step) = self.inert_method(name, args) => Some(step),
                 [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),

@@ -48,6 +48,7 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Complex, _), _) => "builtins.complex",
             (Atom::Str, _) => "builtins.str",
             (Atom::Bytes, _) => "builtins.bytes",
+            (Atom::Inert(inert), _) => inert.class_name(),
             (Atom::Buffer(Buffer::ByteArray), _) => "builtins.bytearray",
             (Atom::Buffer(_), _) => "array.array",
             (Atom::Struct(StructKind::Range, _), _) => "builtins.range",

@@ -153,15 +153,6 @@ impl Builder<'_, '_> {
         };
         self.branch(has_room, append, grow)
     }
-
-    fn random_bits(&mut self, random: Value, count: Value) -> Step {
-        let count = self.as_int(count)?;
-        if self.known_int(count).is_some_and(|count| count > 63) {
-            return Err(Stop::Unsupported);
-        }
-        let state = self.load_attribute(random, &ORIGINAL.into(), None);
-        Ok(self.prim(&p::RANDOM_BITS, &[state, count]))
-    }
 }
 
 /// The library's function for a method of sets whose argument is a set too.

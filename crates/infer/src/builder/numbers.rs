@@ -196,7 +196,7 @@ impl<'i, 'w> Builder<'i, 'w> {
         }
     }
 
-    fn width(&self, integer: Value) -> Width {
+    pub(super) fn width(&self, integer: Value) -> Width {
         if let Atom::Int(width) = self.atom(integer) { width } else { Width::Bits64 }
     }
 
@@ -223,7 +223,8 @@ impl<'i, 'w> Builder<'i, 'w> {
             }
             _ => {}
         }
-        Ok(self.checked_integer_arithmetic(op, a, b))
+        let fused = if op == Mod { self.multiply_modulo(a, b) } else { None };
+        Ok(fused.unwrap_or_else(|| self.checked_integer_arithmetic(op, a, b)))
     }
 
     fn integer_power(&mut self, base: Value, exponent: Value, is_natural: Value) -> Step {

@@ -187,7 +187,7 @@ impl Builder<'_, '_> {
                 matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator)
             }
             None => {
-                matches!(atom, Atom::Struct(StructKind::Method(_) | StructKind::Bound, _))
+                matches!(atom, Atom::Inert(_) | Atom::Struct(StructKind::Method(_) | StructKind::Bound, _))
                     || (matches!(atom, Atom::Symbol(_))
                         && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
             }

@@ -277,7 +277,8 @@ impl Builder<'_, '_> {
                 Ok(b.prim(&p::WRAPPING_ADD, &[start, distance]))
             }
             Atom::Struct(StructKind::Range, _) if matches!(b.ty(index).single(), Some(atom) if b.subscript(atom) == Subscript::Slice) => b.slice_range(object, index),
-            _ => b.get_mapped(object, index),
+            Atom::Inert(_) => b.match_item(object, index),
+_ => b.get_mapped(object, index),
         })
     }
 

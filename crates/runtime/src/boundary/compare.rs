@@ -26,7 +26,9 @@ impl Session {
             Form::Big => at.get::<Big>().is(object),
             Form::Float => object.is_float() && object.float_value().to_bits() == at.get::<u64>(),
             Form::Str => at.get::<Text>().is(object),
-            Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Option<Object>>() == value,
+            Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => {
+                at.get::<Option<Object>>() == value
+            }
             Form::Pointer { .. } => match at.get::<Address>() {
                 Address::NULL => object.is_none(),
                 native => self.links.native_of(object, native.layout()) == Some(native),

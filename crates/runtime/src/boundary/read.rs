@@ -340,6 +340,9 @@ impl Session {
         match &kind {
             Kind::Bytes => return Ok(self.read_reference(target, object, &Form::Bytes)),
             Kind::Buffer(buffer) => return Ok(self.read_reference(target, object, &Form::Buffer(*buffer))),
+            Kind::Inert(inert) => {
+                return Ok(self.read_reference(target, object, &Form::Inert(inert.clone())));
+            }
             Kind::Object => return Ok(self.read_reference(target, object, &Form::Object)),
             Kind::Struct(kind, parts) => {
                 // A method that native code bound itself may be one that its name would also find.

@@ -125,7 +125,7 @@ impl Session {
             Form::Big => at.get::<Big>().to_object(),
             Form::Float => self.write_float(at.get())?,
             Form::Str => self.write_text(at.get()),
-            Form::Bytes | Form::Buffer(_) | Form::Object => at.get::<Object>().owned(),
+            Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => at.get::<Object>().owned(),
             Form::Struct(kind, fields) => self.write_struct(kind, fields, at)?,
             Form::Pointer { .. } => match at.get() {
                 Address::NULL => Object::none().owned(),

@@ -39,7 +39,8 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
             large_shift_right large_and large_or large_xor large_power large_power_modulo large_gcd
             large_isqrt large_compare
         }
-        big::convert {
+        big::blocks { large_free }
+        big::convert { large_from_limbs
             large_from_wide large_from_float large_to_float large_true_divide large_compare_float large_hash
             large_bit_length large_bit_count
         }

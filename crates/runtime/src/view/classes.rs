@@ -53,6 +53,10 @@ pub(crate) enum Nature {
     RawFile,
     NdArray,
     Ufunc,
+    Pattern,
+    Match,
+    /// `struct.Struct`.
+    Packer,
     /// It holds none of the user's objects, and its operations run none of the user's code.
     Inert,
     /// A frame, a traceback, a generator or code: what it holds is used only by running it.
@@ -166,10 +170,10 @@ fn nature_of_c_type(class: Object) -> Nature {
         "_io.FileIO" | "_io.StringIO" | "_io.BytesIO" => Nature::RawFile,
         "numpy.ndarray" => Nature::NdArray,
         "numpy.ufunc" => Nature::Ufunc,
+        "re.Pattern" => Nature::Pattern,
+        "re.Match" => Nature::Match,
+        "_struct.Struct" => Nature::Packer,
         "decimal.Decimal"
-        | "re.Pattern"
-        | "re.Match"
-        | "_struct.Struct"
         | "longrange_iterator"
         | "frazil.LargeInt"
         | "frazil.GrowingText"

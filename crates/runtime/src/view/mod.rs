@@ -1,12 +1,13 @@
 //! What kind of thing an object is. The compiler and the boundary both ask here, so they agree.
 
 pub(crate) mod classes;
+mod inert;
 pub(crate) mod names;
 mod sample;
 pub(crate) mod structs;
 mod world;
 
-use frazil_abi::{Base, Buffer, Scalar, StructKind, Width};
+use frazil_abi::{Base, Buffer, Inert, Scalar, StructKind, Width};
 use frazil_flow::Name;
 pub use world::LiveWorld;
 
@@ -21,6 +22,7 @@ pub(crate) enum Kind {
     Str,
     Bytes,
     Buffer(Buffer),
+    Inert(Inert),
     Tuple,
     /// Perhaps of a subclass.
     List,
@@ -75,6 +77,7 @@ pub(crate) fn classify(object: Object) -> Kind {
         {
             Kind::Builtin(name)
         }
+        nature if let Some(inert) = inert::inert(object, nature) => Kind::Inert(inert),
         nature => {
             structs::parts(object, nature).map_or(Kind::Object, |(kind, parts)| Kind::Struct(kind, parts))
         }

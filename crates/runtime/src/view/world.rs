@@ -221,6 +221,7 @@ impl<'py> LiveWorld<'py> {
                 View::Symbol(self.symbol(object)?)
             }
             Kind::Struct(kind, parts) => View::Struct(kind, self.handles(parts.iter().map(Object::of))),
+            Kind::Inert(inert) => View::Inert(inert),
             Kind::Object => View::Object,
             Kind::Watched => View::Watched,
         })

@@ -125,6 +125,22 @@ fn divide(a: &[u64], b: &[u64], finish: impl FnOnce(&[u64], &[u64]) -> Big) -> B
     }
 }
 
+/// A quotient of a few bits, such as the next digit of an expansion, if the top of each operand settles it.
+fn short_quotient(a: &[u64], b: &[u64]) -> Option<u128> {
+    let dropped = limbs::bit_length(a).checked_sub(128).filter(|dropped| *dropped < limbs::bit_length(b))?;
+    let top = |limbs: &[u64]| {
+        let [low, middle, high] =
+            [0, 1, 2].map(|index| limbs.get(dropped / 64 + index).copied().unwrap_or(0));
+        limbs::pair(middle, low) >> (dropped % 64) | u128::from(high) << 64 << 1 << (63 - dropped % 64)
+    };
+    if limbs::compare(a, b) == Ordering::Less {
+        return Some(0);
+    }
+    let (quotient, remainder) = (top(a) / top(b), top(a) % top(b));
+    // Each multiple of the divisor's dropped bits takes less than one from the remainder.
+    (remainder >= quotient).then_some(quotient)
+}
+
 #[inline]
 fn floor_divide(a: Signed, b: Signed) -> Big {
     let is_negative = a.is_negative != b.is_negative;
@@ -132,6 +148,9 @@ fn floor_divide(a: Signed, b: Signed) -> Big {
         return Big::new(false, a.limbs.len(), |quotient| {
             limbs::divide_by_limb(a.limbs, limb, |index, limb| quotient[index] = limb);
         });
+    }
+    if let Some(quotient) = short_quotient(a.limbs, b.limbs).filter(|_| !is_negative) {
+        return Big::from_magnitude(false, quotient);
     }
     divide(a.limbs, b.limbs, |quotient, remainder| {
         if is_negative && !limbs::trimmed(remainder).is_empty() {

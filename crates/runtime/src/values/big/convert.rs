@@ -114,6 +114,10 @@ pub(in crate::values) extern "C" fn large_from_wide(low: u64, high: i64) -> Big 
     Big::from_magnitude(high < 0, (limbs::pair(high as u64, low) as i128).unsigned_abs())
 }
 
+pub(in crate::values) extern "C" fn large_from_limbs(limbs: Address, count: usize) -> Big {
+    Big::new(false, count, |copy| Address::of(copy.as_mut_ptr()).copy_from(limbs, size_of_val(copy)))
+}
+
 pub(in crate::values) extern "C" fn large_from_float(value: f64) -> Big {
     // SAFETY: any value is allowed.
     Big::adopt(checked(unsafe { ffi::PyLong_FromDouble(value) }))

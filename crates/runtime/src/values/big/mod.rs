@@ -6,19 +6,15 @@
 //! Invariant: a value that fits 64 bits is always small.
 
 pub(super) mod arithmetic;
+pub(super) mod blocks;
 pub(super) mod convert;
 mod limbs;
 
 use std::cell::Cell;
-use std::sync::OnceLock;
 
-use super::{UnderGil, counted_type, new_counted};
+use self::blocks::{large_free, new_block};
 use crate::cpython::Object;
 use crate::memory::Address;
-
-/// The room in a block of the free list: enough for a product of two 192-bit numbers.
-const POOLED_LIMBS: usize = 7;
-const MOST_POOLED: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -33,13 +29,10 @@ struct Large {
     header: [Cell<usize>; 2],
     /// The count of limbs, negated for a negative number.
     signed_length: Cell<isize>,
-    capacity: Cell<usize>,
+    size_class: Cell<usize>,
     /// The `int` that it was read from or written as. In the free list, the next block.
     object: Cell<Address>,
 }
-
-/// The first free block, and how many there are.
-static POOL: UnderGil<(Cell<Address>, Cell<usize>)> = UnderGil((Cell::new(Address::NULL), Cell::new(0)));
 
 /// A sign and a magnitude with no leading zero.
 #[derive(Clone, Copy)]
@@ -118,7 +111,7 @@ impl Big {
                 return Self { small: 0, large: block };
             }
         };
-        free(block);
+        large_free(block);
         Self::small(if is_negative { small.wrapping_neg() } else { small })
     }
 
@@ -133,40 +126,5 @@ impl Big {
             Ok(small) => Self::small(if is_negative { -small } else { small }),
             Err(_) => Self::from_limbs(is_negative, &[magnitude as u64, (magnitude >> 64) as u64]),
         }
-    }
-}
-
-#[inline]
-fn new_block(limbs: usize) -> Option<Address> {
-    let (first, count) = &POOL.0;
-    let block = first.get();
-    if limbs > POOLED_LIMBS || block.is_null() {
-        return allocate_block(limbs.max(POOLED_LIMBS));
-    }
-    let large: &Large = block.view();
-    first.set(large.object.replace(Address::NULL));
-    count.set(count.get() - 1);
-    large.header[0].set(1);
-    Some(block)
-}
-
-fn allocate_block(capacity: usize) -> Option<Address> {
-    static CLASS: OnceLock<Address> = OnceLock::new();
-    let class = *CLASS.get_or_init(|| counted_type(c"frazil.LargeInt", free));
-    let block = new_counted(class, size_of::<Large>() + 8 * capacity)?;
-    block.plus(16).set([0, capacity, 0]);
-    Some(block)
-}
-
-#[inline]
-extern "C" fn free(block: Address) {
-    let (large, (first, count)): (&Large, _) = (block.view(), &POOL.0);
-    drop(Object::new(large.object.get().pointer()).map(Object::assume_owned));
-    if large.capacity.get() == POOLED_LIMBS && count.get() < MOST_POOLED {
-        large.object.set(first.replace(block));
-        count.set(count.get() + 1);
-    } else {
-        // SAFETY: `new_counted` made it, and its last reference has gone.
-        unsafe { libc::free(block.pointer()) };
     }
 }

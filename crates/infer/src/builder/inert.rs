@@ -1,0 +1,108 @@
+//! Compiled regular expressions, their matches, and `struct.Struct`. Their methods are direct calls.
+
+use frazil_abi::{Inert, LONGEST_FIXED_TUPLE, StructKind};
+use frazil_flow::Name;
+use frazil_ir::{Atom, INT, Type, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::direct::DirectCall;
+use super::{Builder, Step, Stop};
+use crate::pure_functions;
+
+fn methods(inert: &Inert) -> &'static [&'static str] {
+    match inert {
+        Inert::Pattern { .. } => {
+            &["match", "fullmatch", "search", "findall", "finditer", "split", "sub", "subn"]
+        }
+        Inert::Match { .. } => &["group", "groups", "groupdict", "start", "end", "span"],
+        Inert::Struct(_) => &["pack", "pack_into", "unpack", "unpack_from"],
+    }
+}
+
+fn or_none(atom: Atom) -> Type {
+    [Atom::None, atom].into_iter().collect()
+}
+
+/// Gives nothing for one that is too long to be a value.
+fn tuple_of(item: Type, length: usize) -> Option<Type> {
+    (length <= LONGEST_FIXED_TUPLE).then(|| Atom::structure(StructKind::Tuple, vec![item; length]).into())
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn inert_attribute(&mut self, object: Value, inert: &Inert, name: &Name) -> Step {
+        if methods(inert).contains(&&**name) {
+            return Ok(self.pack(StructKind::Method(name.clone()), &[object]));
+        }
+        let result = match (inert, &**name) {
+            (Inert::Match { .. }, "lastgroup") => or_none(Atom::Str),
+            (Inert::Match { .. }, "lastindex") => or_none(INT),
+            (Inert::Struct(_), "size") => INT.into(),
+            _ => return Err(Stop::Unsupported),
+        };
+        let getter = DirectCall::named(&format!("_operator.attrgetter('{name}')"), result);
+        Ok(self.call_directly(getter, &Arguments::positional(&[object])))
+    }
+
+    /// `match[group]`.
+    pub(super) fn match_item(&mut self, object: Value, group: Value) -> Step {
+        self.inert_method("re.Match.group", &Arguments::positional(&[object, group]))
+            .unwrap_or(Err(Stop::Unsupported))
+    }
+
+    /// The receiver is the first argument. Gives nothing for a call that must be a call out.
+    pub(super) fn inert_method(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        let Some(Atom::Inert(inert)) = self.ty(*args.positional.first()?).single().cloned() else {
+            return None;
+        };
+        let method = name.strip_prefix(inert.class_name())?.strip_prefix('.')?;
+        if !self.are_plain_data(&args.values()) {
+            return None;
+        }
+        let (text, group) = (Type::from(Atom::Str), or_none(Atom::Str));
+        let result = match (inert, method, &args.positional[1..]) {
+            (Inert::Pattern { groups }, "match" | "fullmatch" | "search", _) => {
+                or_none(Atom::Inert(Inert::Match { groups }))
+            }
+            (Inert::Pattern { groups: 0 | 1 }, "findall", _) | (Inert::Pattern { groups: 0 }, "split", _) => {
+                self.list_of(&text)
+            }
+            (Inert::Pattern { groups }, "findall", _) => self.list_of(&tuple_of(text, groups as usize)?),
+            (Inert::Pattern { .. }, "split", _) => self.list_of(&group),
+            (Inert::Pattern { .. }, "sub", &[replacement, ..]) if self.ty(replacement) == text => {
+                return Some(self.substitute(replacement, DirectCall::named(name, text), args));
+            }
+            (Inert::Match { .. }, "group", []) => text,
+            (Inert::Match { .. }, "group", &[which]) => {
+                if self.known_int(which) == Some(0) {
+                    text
+                } else {
+                    group
+                }
+            }
+            (Inert::Match { .. }, "group", several) => tuple_of(group, several.len())?,
+            (Inert::Match { groups }, "groups", []) if args.keywords.is_empty() => {
+                tuple_of(group, groups as usize)?
+            }
+            (Inert::Match { .. }, "start" | "end", _) => INT.into(),
+            (Inert::Match { .. }, "span", _) => tuple_of(INT.into(), 2)?,
+            (Inert::Struct(_), "pack", _) => Atom::Bytes.into(),
+            (Inert::Struct(_), "pack_into", _) => Atom::None.into(),
+            (Inert::Struct(format), "unpack" | "unpack_from", _) => {
+                self.described_tuple(&pure_functions::unpacked_fields(&format)?)
+            }
+            _ => return None,
+        };
+        Some(Ok(self.call_directly(DirectCall::named(name, result).with_effect(method == "pack_into"), args)))
+    }
+
+    /// A replacement with a backslash is a template, which Python code must read.
+    fn substitute(&mut self, replacement: Value, call: DirectCall, args: &Arguments) -> Step {
+        let backslash = self.text("\\");
+        let is_template = match self.known_str(replacement) {
+            Some(replacement) => self.bool(replacement.contains('\\')),
+            None => self.prim(&p::STR_CONTAINS, &[replacement, backslash]),
+        };
+        let call_out = |b: &mut Self| b.call_out(frazil_abi::Reach::Anything, Atom::Str.into());
+        self.branch(is_template, call_out, |b| Ok(b.call_directly(call, args)))
+    }
+}

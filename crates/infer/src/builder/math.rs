@@ -1,0 +1,79 @@
+//! The functions of `math` on points and iterables, and random integers of any size.
+
+use frazil_abi::{Cause, ORIGINAL, Width};
+use frazil_flow::Const;
+use frazil_ir::{Atom, CONTENTS, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::direct::DirectCall;
+use super::{Builder, Step, Stop};
+
+impl Builder<'_, '_> {
+    /// Gives nothing for a call that has no code of its own here.
+    pub(super) fn math_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        let are_numbers = args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number));
+        Some(match (name, &args.positional[..]) {
+            ("math.prod", [_]) if args.keywords.iter().all(|(name, _)| &**name == "start") => {
+                self.call_library_with("product", args)
+            }
+            _ if !args.keywords.is_empty() => return None,
+            ("math.hypot", [_, _] | [_, _, _]) if are_numbers => self.norm(args),
+            // The library's own call is for the points that it does not handle.
+            ("math.dist", &[p, q])
+                if self.is_point(p)
+                    && self.is_point(q)
+                    && !(self.cx.is_library(self.code) && &*self.flow.name == "distance") =>
+            {
+                self.call_library("distance", &[p, q])
+            }
+            ("math.fsum", &[terms]) => self.call_library("exact_sum", &[terms]),
+            ("builtins.bytes" | "builtins.bytearray", &[items])
+                if self.ty(items).all(|atom| self.is_iterator(atom)) =>
+            {
+                let kind = Atom::Symbol(self.cx.world.builtin(name)?);
+                let kind = self.unit(kind);
+                self.call_library("bytes_from", &[kind, items])
+            }
+            _ => return None,
+        })
+    }
+
+    fn is_point(&self, value: Value) -> bool {
+        self.ty(value).all(|atom| match atom {
+            Atom::Struct(_, fields) => {
+                atom.is_fixed_tuple() && fields.iter().all(|field| field.all(Atom::is_number))
+            }
+            Atom::Heap(heap)
+                if (self.is_list(atom) || self.is_tuple(atom)) && self.user_class(atom).is_none() =>
+            {
+                self.cx.lattice.field_type(*heap, CONTENTS).all(Atom::is_number)
+            }
+            _ => false,
+        })
+    }
+
+    fn norm(&mut self, args: &Arguments) -> Step {
+        let mut coordinates: Vec<Value> =
+            args.positional.iter().map(|arg| self.as_float(*arg)).collect::<Step<_>>()?;
+        coordinates.resize_with(3, || self.literal(Const::Float(0)));
+        let norm = self.prim(&p::NORM, &coordinates);
+        let is_extreme = self.prim(&p::ISNAN, &[norm]);
+        let by_cpython =
+            |b: &mut Self| Ok(b.call_directly(DirectCall::named("math.hypot", Atom::Float.into()), args));
+        self.branch(is_extreme, by_cpython, |_| Ok(norm))
+    }
+
+    /// `random.getrandbits(count)`.
+    pub(super) fn random_bits(&mut self, random: Value, count: Value) -> Step {
+        let count = self.as_int(count)?;
+        let operands = [self.load_attribute(random, &ORIGINAL.into(), None), count];
+        Ok(match (self.known_int(count), self.width_needed_here()) {
+            (Some(4097..), _) => return Err(Stop::Unsupported),
+            (Some(64..128), _) => self.prim(&p::RANDOM_WIDE_BITS, &operands),
+            (Some(..64), _) | (None, Width::Bits64) => {
+                self.prim_or(&p::RANDOM_BITS, &operands, Cause::Overflow(Width::Bits64))
+            }
+            _ => self.prim(&p::RANDOM_BIG_BITS, &operands),
+        })
+    }
+}

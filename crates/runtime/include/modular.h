@@ -1,0 +1,54 @@
+/* `(a * b + c) % m` in one step, so that a product of up to 256 bits needs no memory. `m` is not zero. */
+
+typedef unsigned __int128 fz_pair;
+
+FZ_INLINE fz_pair fz_wide_magnitude(fz_wide value) { return value < 0 ? -(fz_pair)value : (fz_pair)value; }
+
+/* `(high << 64 | low) % divisor`, where the divisor has its top bit set and exceeds `high`. */
+FZ_INLINE fz_pair fz_remainder_step(fz_pair high, uint64_t low, fz_pair divisor) {
+    uint64_t top = divisor >> 64, guess = high >> 64 < top ? high / top : UINT64_MAX;
+    /* The guess is at most two too large, and then the top limb of the difference is negative. */
+    fz_pair under = (fz_pair)guess * (uint64_t)divisor;
+    __int128 over = high - (fz_pair)guess * top - (under >> 64) - (low < (uint64_t)under);
+    fz_pair rest = (fz_pair)over << 64 | (uint64_t)(low - (uint64_t)under);
+    for (int64_t deficit = over >> 64; deficit < 0;) deficit += __builtin_add_overflow(rest, divisor, &rest);
+    return rest;
+}
+
+FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_wide b, fz_wide c, fz_wide m) {
+    fz_pair x = fz_wide_magnitude(a), y = fz_wide_magnitude(b), size = fz_wide_magnitude(m), rest;
+    if (x >= size) x %= size;
+    if (y >= size) y %= size;
+    if (size >> 64 == 0) {
+        rest = (fz_pair)(uint64_t)x * (uint64_t)y % size;
+    } else {
+        int shift = __builtin_clzll(size >> 64);
+        x <<= shift;
+        fz_pair low = (fz_pair)(uint64_t)x * (uint64_t)y, middle = (x >> 64) * (uint64_t)y + (low >> 64);
+        fz_pair cross = (uint64_t)x * (y >> 64) + (uint64_t)middle;
+        fz_pair high = (x >> 64) * (y >> 64) + (middle >> 64) + (cross >> 64);
+        rest = fz_remainder_step(fz_remainder_step(high, cross, size << shift), low, size << shift) >> shift;
+    }
+    if ((a < 0) != (b < 0)) rest = size - rest;
+    fz_pair addend = fz_wide_magnitude(c);
+    if (addend >= size) addend %= size;
+    if (rest == size) rest = 0;
+    rest += c < 0 ? size - addend : addend;
+    if (rest >= size) rest -= size;
+    return m < 0 && rest ? rest - size : rest;
+}
+
+FZ_OUTLINE fz_big fz_big_multiply_modulo(fz_big a, fz_big b, fz_big c, fz_big m) {
+    fz_wide x, y, addend, modulus;
+    if (fz_big_to_wide(a, &x) && fz_big_to_wide(b, &y) && fz_big_to_wide(c, &addend) && fz_big_to_wide(m, &modulus))
+        return fz_big_from_wide(fz_wide_multiply_modulo(x, y, addend, modulus));
+    fz_big value = fz_large_multiply(a, b), before = value;
+    if (value.large != FZ_BIG_FAILED && fz_big_truth(c)) {
+        value = fz_large_add(before, c);
+        fz_big_release(before);
+    }
+    if (value.large == FZ_BIG_FAILED) return value;
+    fz_big rest = fz_large_modulo(value, m);
+    fz_big_release(value);
+    return rest;
+}

@@ -1,0 +1,47 @@
+/* `math.hypot` and `math.dist`: the root of a compensated sum of squares, rounded as the host rounds it. */
+
+/* A sum that starts from one, and the rounding errors of its additions. */
+typedef struct fz_squares { double sum, errors[3]; } fz_squares;
+
+FZ_INLINE void fz_add_term(fz_squares *squares, int which, double term) {
+    double before = squares->sum;
+    squares->sum += term;
+    squares->errors[which] += (before - squares->sum) + term;
+}
+
+/* Adds `sign * x * x`, having split it into terms that are exact. */
+FZ_INLINE void fz_add_square(fz_squares *squares, double sign, double x) {
+#if FZ_PYTHON_MINOR >= 12
+    double square = sign * x * x;
+    squares->errors[0] += __builtin_fma(sign * x, x, -square);
+    fz_add_term(squares, 1, square);
+#else
+    double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
+    fz_add_term(squares, 0, sign * high * high);
+    fz_add_term(squares, 1, sign * 2 * high * low);
+    if (sign > 0) squares->errors[2] += low * low;
+    else fz_add_term(squares, 2, -low * low);
+#endif
+}
+
+FZ_INLINE double fz_squares_total(const fz_squares *squares) {
+    return squares->sum - 1 + (squares->errors[0] + squares->errors[1] + squares->errors[2]);
+}
+
+/* A NaN if the largest coordinate is neither zero nor of moderate size. A zero coordinate changes nothing. */
+FZ_OUTLINE __attribute__((const)) double fz_norm(double x, double y, double z) {
+    double size = __builtin_fabs(x);
+    if (__builtin_fabs(y) > size) size = __builtin_fabs(y);
+    if (__builtin_fabs(z) > size) size = __builtin_fabs(z);
+    if (!(size > 0x1p-1000 && size < 0x1p1000)) return x == 0 && y == 0 && z == 0 ? 0 : __builtin_nan("");
+    union { double real; uint64_t bits; } scale = {size}, unit;
+    unit.bits = ((scale.bits >> 52) + 1) << 52;
+    scale.bits = (2046ull << 52) - unit.bits;
+    fz_squares squares = {1};
+    fz_add_square(&squares, 1, __builtin_fabs(x) * scale.real);
+    fz_add_square(&squares, 1, __builtin_fabs(y) * scale.real);
+    fz_add_square(&squares, 1, __builtin_fabs(z) * scale.real);
+    double root = __builtin_sqrt(fz_squares_total(&squares));
+    fz_add_square(&squares, -1, root);
+    return (root + fz_squares_total(&squares) / (2 * root)) * unit.real;
+}
