@@ -6,7 +6,9 @@
 //! Invariant: the input is never run, and nothing here calls CPython.
 
 pub mod command;
+mod fortran;
 mod language;
+mod python;
 
 pub use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
 pub use language::Language;
@@ -22,20 +24,30 @@ pub struct Options {
     pub from: Option<Language>,
 }
 
+/// Whom a reader's Python is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    People,
+    /// It goes on to another language, so it keeps to what the printers take.
+    Printers,
+}
+
 /// Translates the sources into one text, or returns every error in them.
 pub fn translate(sources: &[Source], options: &Options) -> Result<String, Diagnostics> {
-    let python = read(sources, Language::of_sources(sources, options.from)?)?;
+    let audience = if options.to == Language::Python { Audience::People } else { Audience::Printers };
+    let python = read(sources, Language::of_sources(sources, options.from)?, audience)?;
     print(&python, options)
 }
 
 /// The sources in the common form.
-fn read(sources: &[Source], language: Language) -> Result<Vec<Source>, Diagnostics> {
-    match language {
-        Language::Python => Ok(sources.to_vec()),
-        Language::Fortran | Language::Cpp => {
-            Err(Diagnostic::general(format!("{language} cannot be read"), "").into())
-        }
-    }
+fn read(sources: &[Source], language: Language, audience: Audience) -> Result<Vec<Source>, Diagnostics> {
+    let text = match language {
+        Language::Python => return Ok(sources.to_vec()),
+        Language::Fortran => fortran::read(sources, audience)?,
+        Language::Cpp => return Err(Diagnostic::general(format!("{language} cannot be read"), "").into()),
+    };
+    let first = sources.first().map_or("", |source| &source.path);
+    Ok(vec![Source { path: format!("{first} (as Python)"), text }])
 }
 
 fn print(python: &[Source], options: &Options) -> Result<String, Diagnostics> {
