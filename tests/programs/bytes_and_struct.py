@@ -28,9 +28,28 @@ def round_trip(count, value):
     return packed, struct.unpack("<2hxd?3s", packed), struct.unpack_from(HEADER, packed, 1)
 
 
+def numbers_only(small, large, real):
+    packed = struct.pack("bHfq?", small, small + 128, real, large, True) + struct.pack(
+        "!Qd", abs(large), real
+    )
+    return packed, struct.unpack_from("bHfq?", packed), struct.unpack_from(">Qd", bytearray(packed), 17)
+
+
+def integers(data):
+    value = int.from_bytes(data, "big")
+    return value, int.from_bytes(data, byteorder="little"), (value % 2**24).to_bytes(3, "little")
+
+
+def recode(text):
+    return text.encode(), text.encode("utf-8").decode(), text.encode("ascii").decode(encoding="ascii")
+
+
 DATA = [b"", b"a", b"banana", b"\xff\0a"]
 sweep(read_only, DATA, DATA)
 sweep(read_only, [bytearray(b"banana")], DATA)
 sweep(change, [bytearray(), bytearray(b"xy")], DATA)
 sweep(round_trip, [0, 7, 40000], [0.1, -0.0])
+sweep(numbers_only, [-128, 127, 128], [1, -(2**63)], [0.1, 1e39, float("-inf")])
+sweep(integers, [*DATA, bytes(range(200, 217))])
+sweep(recode, ["", "plain", "a text that is long", "größe", "\udc80"])
 call(lambda: b"%d-%s" % (3, b"x"))

@@ -27,6 +27,10 @@ def braces(n, x, text):
     return "{}{{{:>4}}}{!r:8}".format(n, x, text), "{1:.1f} {0} {name}".format(n > 0, x, name=None)
 
 
+def in_bases(n):
+    return bin(n), oct(n), int(hex(n), 16), int(f"{n:b}", 2)
+
+
 def digits(values, places):
     """A digest, since there are many."""
     return hash(tuple([f"{value} {value:.{abs(places)}f} {round(value, places)}" for value in values]))
@@ -53,6 +57,8 @@ NUMBERS = [
     "012,",
     "π>9",
     "z",
+    "#",
+    "+#09",
     "99999x!",
 ]
 DECIMALS = [*FLOATS, 0.125, 2.675, 0.5, 1.5, -0.004, 999.9995, 1234567.891, 1e-4, 9.9e-5, 1e15, 1e16, 1.8e13]
@@ -68,6 +74,7 @@ sweep(
 sweep(each_int, [INTS], ["", ",", "#x", ".2d", "s"])
 sweep(each_text, [["", "abc", "π😀", "a text that is long"]], [*NUMBERS, ">20", ".2", "^7.3s", "d"])
 sweep(percent, [0, -12, 255], [0.5, -2.675, FLOATS[-2]], ["", "it's π"])
+sweep(in_bases, [0, -255, 2**63 - 1])
 call(braces, 3, 0.25, "it's")
 draw = random.Random(1)
 values = [draw.uniform(-1, 1) * 10 ** draw.randint(-7, 17) for _ in range(2000)]

@@ -25,16 +25,21 @@ def cut(text, separator, limit):
 
 def reshape(text):
     stripped = text.strip(), text.lstrip(), text.rstrip()
-    return stripped, text.lower(), text.upper(), text.split(), text.split(None, 1), "".join(reversed(text))
+    return stripped, text.lower(), text.upper(), text.split(), text.split(maxsplit=1), "".join(reversed(text))
 
 
 def classify(text):
     return text.isalpha(), text.isalnum(), text.isdigit(), text.isspace(), text.islower(), text.isupper()
 
 
+def pad(text, width):
+    padded = text.ljust(width), text.rjust(width, "π"), text.center(width, "*"), text.zfill(width)
+    return padded, text.title(), text.capitalize(), text.removeprefix("a"), text.removesuffix(",a")
+
+
 def through_cpython(text):
     encoded = text.encode("utf-8", "replace")
-    return text.title(), text.zfill(5), text.rsplit(maxsplit=1), encoded.decode(), text.index("a")
+    return text.swapcase(), text.splitlines(), text.rsplit(maxsplit=1), encoded.decode(), text.index("a")
 
 
 def translate(text, table):
@@ -56,6 +61,7 @@ sweep(search_within, ["banana", "aπa" * 3], ["", "a", "an"], [-9, -2, 0, 2, 6, 
 sweep(cut, TEXTS, [",", "a", "aa", "π", "é,", ""], [-1, 0, 2])
 sweep(reshape, TEXTS)
 sweep(classify, TEXTS)
+sweep(pad, [*TEXTS, "-1", "+", "it's 2nd"], [-1, 4, 5, 16])
 sweep(through_cpython, TEXTS)
 TABLES = [{97: 98, 44: None, 233: "ee", 960: 0x1F600}, {97: -1, 1: "", 2: None}]
 sweep(translate, [*TEXTS, "a,é" * 60], TABLES)

@@ -11,6 +11,7 @@ mod builder;
 mod inference;
 mod lattice;
 mod observe;
+mod packing;
 mod pure_functions;
 mod registry;
 mod report;

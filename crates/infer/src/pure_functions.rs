@@ -89,29 +89,3 @@ pub fn takes_codec(name: &str) -> bool {
 pub fn is_built_in_codec(name: &str) -> bool {
     BUILT_IN_CODECS.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
-
-/// What `struct.unpack` gives for each field of a format. Gives nothing for one that is invalid or very long.
-pub fn unpacked_fields(format: &str) -> Option<Vec<Returns>> {
-    let (mut fields, mut count) = (Vec::new(), None::<usize>);
-    for code in format.trim_start_matches(['@', '=', '<', '>', '!']).chars().filter(|code| *code != ' ') {
-        if let Some(digit) = code.to_digit(10) {
-            count = Some(count.unwrap_or(0).checked_mul(10)?.checked_add(digit as usize)?);
-            continue;
-        }
-        let repeats = count.take().unwrap_or(1);
-        let (field, repeats) = match code {
-            'x' => continue,
-            's' | 'p' => (Bytes, 1),
-            'c' => (Bytes, repeats),
-            '?' => (Bool, repeats),
-            'e' | 'f' | 'd' => (Float, repeats),
-            'b' | 'B' | 'h' | 'H' | 'i' | 'I' | 'l' | 'q' | 'n' => (Int, repeats),
-            _ => return None,
-        };
-        if fields.len().saturating_add(repeats) > frazil_abi::LONGEST_FIXED_TUPLE {
-            return None;
-        }
-        fields.extend(std::iter::repeat_n(field, repeats));
-    }
-    Some(fields)
-}

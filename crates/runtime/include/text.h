@@ -33,7 +33,12 @@ FZ_ROUTINE(int64_t, str_find, fz_str, fz_str part, int64_t start, int64_t end, b
 FZ_ROUTINE(int64_t, str_count, fz_str, fz_str part, int64_t start, int64_t end);
 FZ_ROUTINE(fz_str, str_lower, fz_str);
 FZ_ROUTINE(fz_str, str_upper, fz_str);
+FZ_ROUTINE(fz_str, str_capitalize, fz_str);
+FZ_ROUTINE(fz_str, str_title, fz_str);
+FZ_ROUTINE(fz_str, str_pad, fz_str, int64_t width, fz_str fill, uint8_t align);
 FZ_ROUTINE(bool, str_isalpha, fz_str);
+FZ_ROUTINE(bool, str_isdecimal, fz_str);
+FZ_ROUTINE(bool, str_isnumeric, fz_str);
 FZ_ROUTINE(bool, str_isalnum, fz_str);
 FZ_ROUTINE(bool, str_isdigit, fz_str);
 FZ_ROUTINE(bool, str_isspace, fz_str);
@@ -44,7 +49,7 @@ FZ_ROUTINE(fz_str, str_strip_characters, fz_str, bool left, bool right, fz_str c
 FZ_ROUTINE(fz_str, str_replace, fz_str, fz_str old, fz_str new);
 FZ_ROUTINE(fz_pieces, str_split, fz_str, fz_str separator, int64_t limit);
 FZ_ROUTINE(fz_pieces, str_split_words, fz_str, int64_t limit);
-FZ_ROUTINE(fz_big, str_to_int, fz_str);
+FZ_ROUTINE(fz_big, str_to_int, fz_str, uint32_t base);
 FZ_ROUTINE(fz_real, str_to_float, fz_str);
 FZ_ROUTINE(fz_str, str_from_int, fz_big);
 FZ_ROUTINE(fz_str, str_from_float, double);

@@ -35,9 +35,7 @@ impl Builder<'_, '_> {
                 || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
-                _ if let Some(step) = self.text_function(name, args) => Some(step),
-                _ if let Some(step) = self.math_function(name, args) => Some(step),
-                _ if let Some(step) = self.inert_method(name, args) => Some(step),
+                _ if let Some(step) = self.value_function(name, args) => Some(step),
                 [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),
@@ -62,6 +60,14 @@ impl Builder<'_, '_> {
             }
             None => Err(Stop::Unsupported),
         }
+    }
+
+    /// The functions and methods of strings, bytes and numbers that have code of their own.
+    fn value_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        self.text_function(name, args)
+            .or_else(|| self.bytes_function(name, args))
+            .or_else(|| self.math_function(name, args))
+            .or_else(|| self.inert_method(name, args))
     }
 
     fn library_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
@@ -176,10 +182,7 @@ impl Builder<'_, '_> {
                 }
             }),
             ("int", &[value]) => self.dispatch(value, &mut |b, value| match b.atom(value) {
-                Atom::Str => {
-                    let big = b.prim(&p::STR_TO_INT, &[value]);
-                    Ok(b.narrowed_integer(big))
-                }
+                Atom::Str => Ok(b.parse_integer(value, 10)),
                 _ => b.rounded(value, None),
             }),
             ("math.trunc", &[value]) => self.rounded(value, None),

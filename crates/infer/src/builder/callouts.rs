@@ -77,16 +77,15 @@ impl Builder<'_, '_> {
             Returns::Bytes => Atom::Bytes.into(),
             Returns::Object => Atom::Object.into(),
             Returns::Buffer(buffer) => Atom::Buffer(buffer).into(),
-            Returns::Tuple(fields) => self.described_tuple(fields),
+            Returns::Tuple(fields) => {
+                Atom::structure(StructKind::Tuple, fields.iter().map(|field| self.described_type(*field)))
+                    .into()
+            }
             Returns::List(item) => {
                 let item = self.described_type(*item);
                 self.list_of(&item)
             }
         }
-    }
-
-    pub(super) fn described_tuple(&mut self, fields: &[Returns]) -> Type {
-        Atom::structure(StructKind::Tuple, fields.iter().map(|field| self.described_type(*field))).into()
     }
 
     pub(super) fn list_of(&mut self, item: &Type) -> Type {

@@ -48,14 +48,7 @@ impl Builder<'_, '_> {
         {
             return None;
         }
-        let format = values
-            .first()
-            .filter(|_| name.starts_with("_struct.unpack"))
-            .and_then(|first| self.known_str(*first));
-        let result = match format.and_then(|format| pure_functions::unpacked_fields(&format)) {
-            Some(fields) => self.described_tuple(&fields),
-            None => self.described_type(returns),
-        };
+        let result = self.described_type(returns);
         let has_effect = pure_functions::changes_receiver(name);
         let call = DirectCall::named(name, result).with_effect(has_effect);
         match returns {
@@ -70,7 +63,7 @@ impl Builder<'_, '_> {
     }
 
     /// Guesses that the results are like those seen so far. A call out takes over if that proves wrong.
-    fn call_for_seen_results(&mut self, call: DirectCall, args: &Arguments) -> Option<Step> {
+    pub(super) fn call_for_seen_results(&mut self, call: DirectCall, args: &Arguments) -> Option<Step> {
         let site = self.current_site();
         let result =
             self.cx.observe_results(site).filter(|_| !self.cx.facts.wrong_guesses.contains(&site))?;
@@ -84,7 +77,7 @@ impl Builder<'_, '_> {
         if !self.are_plain_data(args) {
             return self.call_out_for(result);
         }
-        let has_effect = matches!(name, "iadd" | "imul" | "setitem" | "delitem");
+        let has_effect = matches!(name, "imul" | "setitem" | "delitem");
         let call = DirectCall::named(&format!("_operator.{name}"), result).with_effect(has_effect);
         Ok(self.call_directly(call, &Arguments::positional(args)))
     }
@@ -107,7 +100,7 @@ impl Builder<'_, '_> {
         result
     }
 
-    /// An integer of any size, as 64 bits unless this instruction has been seen to give more.
+    /// A wide or big integer, as 64 bits unless this instruction has been seen to give more.
     pub(super) fn narrowed_integer(&mut self, big: Value) -> Value {
         let seen = self.cx.observe_results(self.current_site()).unwrap_or_default();
         if self.width_needed_here() > Width::Bits64

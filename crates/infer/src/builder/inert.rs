@@ -7,7 +7,6 @@ use frazil_ir::{Atom, INT, Type, Value, primitives as p};
 use super::binding::Arguments;
 use super::direct::DirectCall;
 use super::{Builder, Step, Stop};
-use crate::pure_functions;
 
 fn methods(inert: &Inert) -> &'static [&'static str] {
     match inert {
@@ -58,6 +57,12 @@ impl Builder<'_, '_> {
         if !self.are_plain_data(&args.values()) {
             return None;
         }
+        if let Inert::Match { groups } = inert
+            && args.keywords.is_empty()
+            && let Some(step) = self.read_match(method, groups.into(), &args.positional)
+        {
+            return Some(step);
+        }
         let (text, group) = (Type::from(Atom::Str), or_none(Atom::Str));
         let result = match (inert, method, &args.positional[1..]) {
             (Inert::Pattern { groups }, "match" | "fullmatch" | "search", _) => {
@@ -71,28 +76,58 @@ impl Builder<'_, '_> {
             (Inert::Pattern { .. }, "sub", &[replacement, ..]) if self.ty(replacement) == text => {
                 return Some(self.substitute(replacement, DirectCall::named(name, text), args));
             }
-            (Inert::Match { .. }, "group", []) => text,
-            (Inert::Match { .. }, "group", &[which]) => {
-                if self.known_int(which) == Some(0) {
-                    text
-                } else {
-                    group
-                }
-            }
-            (Inert::Match { .. }, "group", several) => tuple_of(group, several.len())?,
-            (Inert::Match { groups }, "groups", []) if args.keywords.is_empty() => {
-                tuple_of(group, groups as usize)?
-            }
+
+            (Inert::Match { .. }, "group", [_]) => group,
+            (Inert::Match { .. }, "group", several @ [_, ..]) => tuple_of(group, several.len())?,
             (Inert::Match { .. }, "start" | "end", _) => INT.into(),
             (Inert::Match { .. }, "span", _) => tuple_of(INT.into(), 2)?,
             (Inert::Struct(_), "pack", _) => Atom::Bytes.into(),
             (Inert::Struct(_), "pack_into", _) => Atom::None.into(),
-            (Inert::Struct(format), "unpack" | "unpack_from", _) => {
-                self.described_tuple(&pure_functions::unpacked_fields(&format)?)
+            (Inert::Struct(_), "unpack" | "unpack_from", _) => {
+                return self.call_for_seen_results(DirectCall::named(name, Type::never()), args);
             }
             _ => return None,
         };
         Some(Ok(self.call_directly(DirectCall::named(name, result).with_effect(method == "pack_into"), args)))
+    }
+
+    /// Reads the match's own marks. Gives nothing unless the groups are given by literal numbers.
+    fn read_match(&mut self, method: &str, groups: i64, args: &[Value]) -> Option<Step> {
+        let (&found, which) = args.split_first()?;
+        let number = |value: &Value| self.known_int(*value).filter(|number| (0..=groups).contains(number));
+        let numbers: Vec<i64> = match (method, which) {
+            ("groups", []) if groups <= LONGEST_FIXED_TUPLE as i64 => (1..=groups).collect(),
+            ("groups", _) => return None,
+            (_, []) => vec![0],
+            _ => which.iter().map(number).collect::<Option<_>>()?,
+        };
+        Some(match (method, &numbers[..]) {
+            ("group", &[number]) => self.match_group(found, number),
+            ("group" | "groups", _) => {
+                let texts: Step<Vec<Value>> =
+                    numbers.iter().map(|number| self.match_group(found, *number)).collect();
+                texts.map(|texts| self.tuple(&texts))
+            }
+            ("start" | "end", &[number]) => Ok(self.match_span(found, number)[usize::from(method == "end")]),
+            ("span", &[number]) => {
+                let span = self.match_span(found, number);
+                Ok(self.tuple(&span))
+            }
+            _ => return None,
+        })
+    }
+
+    fn match_span(&mut self, found: Value, group: i64) -> [Value; 2] {
+        [2 * group, 2 * group + 1].map(|index| {
+            let index = self.int(index);
+            self.prim(&p::MATCH_MARK, &[found, index])
+        })
+    }
+
+    fn match_group(&mut self, found: Value, group: i64) -> Step {
+        let [start, end] = self.match_span(found, group);
+        let took_part = if group == 0 { self.bool(true) } else { self.prim(&p::IS_NATURAL, &[start]) };
+        self.branch(took_part, |b| Ok(b.prim(&p::MATCH_PART, &[found, start, end])), |b| Ok(b.none()))
     }
 
     /// A replacement with a backslash is a template, which Python code must read.

@@ -26,6 +26,7 @@ mod methods;
 mod modular;
 mod numbers;
 mod operators;
+mod packed;
 mod paths;
 mod sequences;
 mod slices;

@@ -119,7 +119,7 @@ impl Builder<'_, '_> {
             (BinaryOp::Mul, count, _) if count.is_number() => self.repeat(right, left, false),
             (BinaryOp::Mul, _, count) if count.is_number() => self.repeat(left, right, in_place),
             (BinaryOp::Add, Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
-                self.call_operator(if in_place { "iadd" } else { "add" }, &[left, right], x.into())
+                Ok(self.concatenate_bytes(left, right, in_place))
             }
             (BinaryOp::Add, ..) if in_place && self.is_list(&x) => {
                 self.call_library("extend_in_place", &[left, right])

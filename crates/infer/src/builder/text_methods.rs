@@ -11,6 +11,10 @@ fn primitive_without_arguments(method: &str) -> Option<&'static Primitive> {
     Some(match method {
         "lower" => &p::STR_LOWER,
         "upper" => &p::STR_UPPER,
+        "capitalize" => &p::STR_CAPITALIZE,
+        "title" => &p::STR_TITLE,
+        "isdecimal" => &p::STR_ISDECIMAL,
+        "isnumeric" => &p::STR_ISNUMERIC,
         "isalpha" => &p::STR_ISALPHA,
         "isalnum" => &p::STR_ISALNUM,
         "isdigit" => &p::STR_ISDIGIT,
@@ -27,7 +31,27 @@ impl Builder<'_, '_> {
         let is_str = |value: Value| self.ty(value).is(&Atom::Str);
         Some(match (name.strip_prefix("builtins.")?, &args.positional[..]) {
             ("str.format", _) => return self.brace_format(args),
+            ("str.split", &[text, ref separator @ ..])
+                if let [(keyword, limit)] = &args.keywords[..]
+                    && &**keyword == "maxsplit"
+                    && separator.len() < 2 =>
+            {
+                let separator = separator.first().copied().unwrap_or_else(|| self.none());
+                return self.text_method("split", text, &[separator, *limit]);
+            }
             _ if !args.keywords.is_empty() => return None,
+            ("int", &[text, base])
+                if is_str(text)
+                    && let Some(base @ 2..=36) = self.known_int(base) =>
+            {
+                Ok(self.parse_integer(text, base))
+            }
+            (name @ ("bin" | "oct" | "hex"), &[int])
+                if matches!(self.ty(int).single(), Some(Atom::Int(_))) =>
+            {
+                let specification = self.text(&format!("#{}", if name == "hex" { "x" } else { &name[..1] }));
+                self.format_field(int, None, Some(specification))
+            }
             ("str", []) => Ok(self.text("")),
             ("repr", &[value]) if self.are_plain_data(&[value]) => self.format_field(value, Some('r'), None),
             ("format", &[value, spec]) if is_str(spec) && self.are_plain_data(&[value]) => {
@@ -77,6 +101,27 @@ impl Builder<'_, '_> {
             ("partition" | "rpartition", [separator]) if is(separator, Atom::Str) => {
                 self.partition(text, *separator, method == "rpartition")
             }
+            ("ljust" | "rjust" | "center" | "zfill", [width, fill @ ..])
+                if is(width, INT)
+                    && fill.len() <= usize::from(method != "zfill")
+                    && fill.iter().all(|fill| is(fill, Atom::Str)) =>
+            {
+                let fill = fill
+                    .first()
+                    .copied()
+                    .unwrap_or_else(|| self.text(if method == "zfill" { "0" } else { " " }));
+                let align = match method {
+                    "ljust" => b'<',
+                    "rjust" => b'>',
+                    "center" => b'^',
+                    _ => b'=',
+                };
+                let align = self.int(align.into());
+                Ok(self.prim(&p::STR_PAD, &[text, *width, fill, align]))
+            }
+            ("removeprefix" | "removesuffix", [affix]) if is(affix, Atom::Str) => {
+                self.remove_affix(text, *affix, method == "removesuffix")
+            }
             ("join", &[pieces]) => self.join(text, pieces),
             ("translate", &[table]) if self.is_translation_table(table) => {
                 self.call_library("translate", &[text, table])
@@ -95,6 +140,25 @@ impl Builder<'_, '_> {
                 self.prim(&p::EITHER, &[any, has_it])
             }))
         })
+    }
+
+    fn remove_affix(&mut self, text: Value, affix: Value, at_end: bool) -> Step {
+        let side = self.bool(at_end);
+        let has_it = self.prim(&p::STR_HAS_AFFIX, &[text, affix, side]);
+        let without = |b: &mut Self| {
+            let [length, removed] = [text, affix].map(|text| b.prim(&p::STR_LENGTH, &[text]));
+            let (start, step) = (if at_end { b.int(0) } else { removed }, b.int(1));
+            let count = b.prim(&p::WRAPPING_SUB, &[length, removed]);
+            Ok(b.prim(&p::STR_SLICE, &[text, start, step, count]))
+        };
+        self.branch(has_it, without, |_| Ok(text))
+    }
+
+    /// `int(text, base)`.
+    pub(super) fn parse_integer(&mut self, text: Value, base: i64) -> Value {
+        let base = self.int(base);
+        let big = self.prim(&p::STR_TO_INT, &[text, base]);
+        self.narrowed_integer(big)
     }
 
     fn search(&mut self, method: &str, text: Value, part: Value, window: &[Value]) -> Step {

@@ -1,5 +1,6 @@
 //! Strings, bytes and the formatting of numbers.
 
+use crate::Effect::Changes;
 use crate::{Primitive, Yields};
 
 primitives! {
@@ -22,6 +23,11 @@ primitives! {
     STR_COUNT: Int, code("fz_str_count($+)");
     STR_LOWER: Str, fails("fz_str_failed($r = fz_str_lower($0))");
     STR_UPPER: Str, fails("fz_str_failed($r = fz_str_upper($0))");
+    STR_CAPITALIZE: Str, fails("fz_str_failed($r = fz_str_capitalize($0))");
+    STR_TITLE: Str, fails("fz_str_failed($r = fz_str_title($0))");
+    STR_PAD: Str, fails("fz_str_failed($r = fz_str_pad($+))");
+    STR_ISDECIMAL: Bool, code("fz_str_isdecimal($0)");
+    STR_ISNUMERIC: Bool, code("fz_str_isnumeric($0)");
     STR_ISALPHA: Bool, code("fz_str_isalpha($0)");
     STR_ISALNUM: Bool, code("fz_str_isalnum($0)");
     STR_ISDIGIT: Bool, code("fz_str_isdigit($0)");
@@ -34,7 +40,7 @@ primitives! {
     STR_SPLIT: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split($+))");
     STR_SPLIT_WORDS: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split_words($+))");
 
-    STR_TO_INT: Big, fails("!fz_big_deliver(fz_str_to_int($0), &$r)");
+    STR_TO_INT: Big, fails("!fz_big_deliver(fz_str_to_int($0, $1), &$r)");
     STR_TO_FLOAT: Float, fails("!fz_real_deliver(fz_str_to_float($0), &$r)");
     STR_FROM_INT: Str, fails("fz_str_failed($r = fz_str_from_int($0))");
     STR_FROM_FLOAT: Str, fails("fz_str_failed($r = fz_str_from_float($0))");
@@ -47,4 +53,20 @@ primitives! {
     BYTES_ITEM: Int, code("fz_bytes_item($0, $1)");
     BYTES_EQUAL: Bool, code("fz_bytes_equal($0, $1)");
     BYTES_SLICE: Owned, fails("!($r = fz_bytes_slice($+))");
+    BYTES_CONCAT: Owned, fails("!($r = fz_bytes_concat($0, $1, false))");
+    BUFFER_EXTEND: Owned, fails("!($r = fz_bytes_concat($0, $1, true))"), effect(Changes);
+    BYTES_FROM_STR: Owned, fails("!($r = fz_bytes_from_str($+))");
+    BYTES_TO_STR: Str, fails("fz_str_failed($r = fz_bytes_to_str($+))");
+    BYTES_TO_INT: Big, fails("!fz_big_deliver(fz_bytes_to_int($+), &$r)");
+
+    // A field of `struct`: the data, an offset, a size, and whether it is big-endian.
+    BYTES_OF_ZEROS: Owned, fails("!($r = fz_bytes_of_zeros($0))");
+    PACK_INT: Nothing, fails("!fz_pack_int($+)");
+    PACK_FLOAT: Nothing, fails("!fz_pack_float($+)");
+    UNPACK_SIGNED: Int, code("fz_sign_extend(fz_unpack_bits($+), $2)");
+    UNPACK_UNSIGNED: Wide, code("fz_unpack_bits($+)");
+    UNPACK_FLOAT: Float, code("fz_unpack_float($+)");
+
+    MATCH_MARK: Int, code("fz_match_mark($+)");
+    MATCH_PART: Str, fails("fz_str_failed($r = fz_match_part($+))");
 }

@@ -14,6 +14,8 @@ struct Specification {
     fill: Option<u8>,
     align: Option<u8>,
     sign: Option<u8>,
+    /// `#`.
+    shows_base: bool,
     pads_with_zeros: bool,
     width: usize,
     separator: Option<u8>,
@@ -31,6 +33,7 @@ impl Specification {
         }
         parsed.align = take(&mut rest, |byte| matches!(byte, b'<' | b'>' | b'^' | b'='));
         parsed.sign = take(&mut rest, |byte| matches!(byte, b'+' | b'-' | b' '));
+        parsed.shows_base = take(&mut rest, |byte| byte == b'#').is_some();
         parsed.pads_with_zeros = take(&mut rest, |byte| byte == b'0').is_some();
         parsed.width = take_number(&mut rest).unwrap_or(0);
         parsed.separator = take(&mut rest, |byte| matches!(byte, b',' | b'_'));
@@ -41,7 +44,8 @@ impl Specification {
         // Zeros that pad a grouped number are grouped too.
         let groups_padding =
             parsed.separator.is_some() && (parsed.pads_with_zeros || parsed.fill == Some(b'0'));
-        (rest.is_empty() && !groups_padding).then_some(parsed)
+        let has_base = matches!(parsed.kind, Some(b'x' | b'X' | b'o' | b'b'));
+        (rest.is_empty() && !groups_padding && (has_base || !parsed.shows_base)).then_some(parsed)
     }
 
     fn fill(&self) -> u8 {
@@ -62,16 +66,17 @@ impl Specification {
     /// Lays out a number. `digits` has its whole part, and then whatever follows that.
     fn number(&self, is_negative: bool, digits: &[u8]) -> Text {
         let sign = if is_negative { Some(b'-') } else { self.sign.filter(|sign| *sign != b'-') };
+        let base = self.kind.filter(|_| self.shows_base).into_iter().flat_map(|kind| [b'0', kind]);
+        let prefix = sign.into_iter().chain(base);
         let whole =
             self.separator.map_or(1, |_| digits.iter().take_while(|byte| byte.is_ascii_digit()).count());
         let align = self.align.unwrap_or(if self.pads_with_zeros { b'=' } else { b'>' });
-        let (before, after) =
-            self.padding(usize::from(sign.is_some()) + digits.len() + (whole - 1) / 3, align);
+        let (before, after) = self.padding(prefix.clone().count() + digits.len() + (whole - 1) / 3, align);
 
         let mut text = SmallVec::<[u8; 64]>::new();
-        text.extend(sign.filter(|_| align == b'='));
+        text.extend(prefix.clone().filter(|_| align == b'='));
         text.resize(text.len() + before, self.fill());
-        text.extend(sign.filter(|_| align != b'='));
+        text.extend(prefix.filter(|_| align != b'='));
         for (index, digit) in digits.iter().enumerate() {
             if (1..whole).contains(&index) && (whole - index) % 3 == 0 {
                 text.extend(self.separator);

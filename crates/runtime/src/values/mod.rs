@@ -44,14 +44,15 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
             large_from_wide large_from_float large_to_float large_true_divide large_compare_float large_hash
             large_bit_length large_bit_count
         }
-        bytes { bytes_slice }
+        bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_str bytes_to_str bytes_to_int }
         callbacks { call_directly }
         format { str_from_int str_from_float format_int format_float format_str round_to_places }
         parse { str_to_int str_to_float }
         text { str_object str_from_wide_code_point str_python_hash }
-        text::build { str_slice str_concat str_join str_repeat }
+        text::build { str_slice str_concat str_join str_repeat str_pad match_part }
         text::methods {
             str_lower str_upper str_isalpha str_isalnum str_isdigit str_isspace str_islower str_isupper
+            str_isdecimal str_isnumeric str_capitalize str_title
             str_strip str_strip_characters str_replace str_split str_split_words
         }
         text::search { str_order str_has_affix str_find str_count }

@@ -1,11 +1,15 @@
 //! `int(text)` and `float(text)`. Rust reads the plain forms, and CPython the rest.
 
-use std::str::FromStr;
+use std::ffi::c_int;
 
 use pyo3::ffi;
 
 use super::{Big, Text, checked};
 use crate::cpython::Object;
+
+unsafe extern "C" {
+    fn PyLong_FromUnicodeObject(text: *mut ffi::PyObject, base: c_int) -> *mut ffi::PyObject;
+}
 
 /// `fz_real`: a float, unless CPython must be asked.
 #[repr(C)]
@@ -20,20 +24,21 @@ impl From<Option<f64>> for Real {
     }
 }
 
-/// Whatever Rust accepts, Python does too, with the same value.
+/// Whatever Rust accepts of this, Python does too, with the same value.
 #[inline]
-fn plain<T: FromStr>(text: &Text) -> Option<T> {
+fn plain(text: &Text) -> Option<&str> {
     /// The lowest limit that a program can set on the digits of an integer.
     const LONGEST: usize = 640;
     let bytes = text.ascii().filter(|bytes| bytes.len() <= LONGEST)?;
     // SAFETY: ASCII is UTF-8.
-    unsafe { str::from_utf8_unchecked(bytes.trim_ascii()) }.parse().ok()
+    Some(unsafe { str::from_utf8_unchecked(bytes.trim_ascii()) })
 }
 
-pub(super) extern "C" fn str_to_int(text: Text) -> Big {
-    plain(&text).map_or_else(
+/// The base is from 2 to 36.
+pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
+    plain(&text).and_then(|digits| i64::from_str_radix(digits, base).ok()).map_or_else(
         // SAFETY: it is a string.
-        || Big::adopt(checked(unsafe { ffi::PyNumber_Long(text.to_object().as_ptr()) })),
+        || Big::adopt(checked(unsafe { PyLong_FromUnicodeObject(text.to_object().as_ptr(), base as c_int) })),
         Big::small,
     )
 }
@@ -44,5 +49,5 @@ pub(super) extern "C" fn str_to_float(text: Text) -> Real {
         let float = checked(unsafe { ffi::PyFloat_FromString(text.to_object().as_ptr()) })?;
         Some(Object::of(&float).float_value())
     };
-    plain(&text).or_else(by_cpython).into()
+    plain(&text).and_then(|digits| digits.parse().ok()).or_else(by_cpython).into()
 }

@@ -1,7 +1,7 @@
 //! What kind of thing an object is. The compiler and the boundary both ask here, so they agree.
 
 pub(crate) mod classes;
-mod inert;
+pub(crate) mod inert;
 pub(crate) mod names;
 mod sample;
 pub(crate) mod structs;

@@ -95,7 +95,7 @@ impl Big {
 
     /// `fill` must set each of the `length` limbs. Leading zeros are dropped.
     #[inline]
-    fn new(is_negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Self {
+    pub(super) fn new(is_negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Self {
         let Some(block) = new_block(length) else { return Self::FAILED };
         // SAFETY: the block has room for the limbs, and nothing else refers to it. They come from `malloc`,
         // and `fill` reads none before setting it.

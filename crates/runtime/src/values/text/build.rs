@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::growing::Growing;
 use super::{Characters, LONGEST_SHORT, Text, Width};
+use crate::cpython::Object;
 use crate::memory::Address;
+use crate::view::inert::matched_string;
 
 /// Below this length, copying a sum costs less than keeping room in it.
 const SHORTEST_GROWING: usize = 128;
@@ -152,4 +154,33 @@ pub(in crate::values) extern "C" fn str_repeat(text: Text, times: isize) -> Text
             }
         }),
     }
+}
+
+/// Pads with one character. `align` is `<`, `>`, `^` for `center`, or `=` for `zfill`, which keeps a sign first.
+pub(in crate::values) extern "C" fn str_pad(text: Text, width: isize, fill: Text, align: u8) -> Text {
+    let total = (width.max(0) as usize).saturating_sub(text.len());
+    if fill.len() != 1 || total >= LONGEST {
+        return Text::FAILED;
+    }
+    let before = match align {
+        _ if total == 0 => return text.retained(),
+        b'<' => 0,
+        b'^' => total / 2 + (total & width as usize & 1),
+        _ => total,
+    };
+    let sign = text.code_points().next().filter(|first| align == b'=' && matches!(*first, 0x2b | 0x2d));
+    Text::new(text.len() + total, text.width().max(fill.width()), |to| {
+        let fill = fill.characters().get(0);
+        (0..before).chain(before + text.len()..text.len() + total).for_each(|index| to.set(index, fill));
+        to.from(before).fill(&text);
+        if let Some(sign) = sign {
+            to.set(before, fill);
+            to.set(0, sign);
+        }
+    })
+}
+
+/// A part of the string that a regular expression has matched in.
+pub(in crate::values) extern "C" fn match_part(found: Object, start: usize, end: usize) -> Text {
+    Text::of(matched_string(found)).part(start..end.max(start))
 }

@@ -11,7 +11,7 @@ use crate::memory::Address;
 use crate::values::{UnderGil, call_method};
 
 macro_rules! case_mappings {
-    ($($routine:ident: $method:literal, $map:path;)*) => {$(
+    ($($routine:ident: $method:literal, $map:expr;)*) => {$(
         pub(in crate::values) extern "C" fn $routine(text: Text) -> Text {
             match text.ascii() {
                 Some(bytes) => map_ascii(text, bytes, $map),
@@ -24,10 +24,24 @@ macro_rules! case_mappings {
 case_mappings! {
     str_lower: "lower", u8::to_ascii_lowercase;
     str_upper: "upper", u8::to_ascii_uppercase;
+    str_capitalize: "capitalize", upper_after(|_| false);
+    str_title: "title", upper_after(|byte| !byte.is_ascii_alphabetic());
+}
+
+/// Maps the first letter, and each that follows a byte which passes the test, to upper case and the rest to lower.
+fn upper_after(starts_word: impl Fn(u8) -> bool) -> impl FnMut(&u8) -> u8 {
+    let mut is_first = true;
+    move |byte| {
+        if std::mem::replace(&mut is_first, starts_word(*byte)) {
+            byte.to_ascii_uppercase()
+        } else {
+            byte.to_ascii_lowercase()
+        }
+    }
 }
 
 #[inline]
-fn map_ascii(text: Text, bytes: &[u8], map: impl Fn(&u8) -> u8) -> Text {
+fn map_ascii(text: Text, bytes: &[u8], mut map: impl FnMut(&u8) -> u8) -> Text {
     if text.is_short() {
         // The mapping leaves zeros alone, and a fixed count of bytes is done all at once.
         let mapped = text.short_bytes().to_le_bytes().map(|byte| map(&byte));
@@ -56,6 +70,8 @@ tests! {
     str_isalpha: "isalpha", any |_| true, all u8::is_ascii_alphabetic;
     str_isalnum: "isalnum", any |_| true, all u8::is_ascii_alphanumeric;
     str_isdigit: "isdigit", any |_| true, all u8::is_ascii_digit;
+    str_isdecimal: "isdecimal", any |_| true, all u8::is_ascii_digit;
+    str_isnumeric: "isnumeric", any |_| true, all u8::is_ascii_digit;
     str_isspace: "isspace", any |_| true, all |byte| is_space((*byte).into());
     str_islower: "islower", any u8::is_ascii_lowercase, all |byte| !byte.is_ascii_uppercase();
     str_isupper: "isupper", any u8::is_ascii_uppercase, all |byte| !byte.is_ascii_lowercase();

@@ -32,6 +32,12 @@ pub(crate) struct Text {
     high: u64,
 }
 
+/// A short string, and the object that it was last read from or written as.
+struct Recent {
+    text: Cell<Text>,
+    object: Cell<Option<Object>>,
+}
+
 /// The narrowest of CPython's forms that holds all of a string's characters.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Width {
@@ -261,7 +267,7 @@ impl Text {
     pub(crate) fn read(string: Object, shared: bool) -> Self {
         let text = Self::of(string);
         if shared && text.is_short() && text.len() > 1 {
-            drop(text.recent_object().replace(Some(Object::leak(string.owned()))).map(Object::assume_owned));
+            text.remember(string.owned());
         }
         text.retained()
     }
@@ -285,22 +291,29 @@ impl Text {
     }
 
     /// Short strings are often repeated, as the words of a text are. Sharing their objects saves time and memory.
-    fn recent_object(self) -> &'static Cell<Option<Object>> {
-        const BITS: u32 = 15;
-        static RECENT: UnderGil<[Cell<Option<Object>>; 1 << BITS]> = UnderGil([const { Cell::new(None) }; _]);
+    fn recent(self) -> &'static Recent {
+        const BITS: u32 = 14;
+        static RECENT: UnderGil<[Recent; 1 << BITS]> =
+            UnderGil([const { Recent { text: Cell::new(Text::EMPTY), object: Cell::new(None) } }; _]);
         &RECENT.0[(self.digest() >> (64 - BITS)) as usize]
+    }
+
+    fn remember(self, object: Owned) {
+        let recent = self.recent();
+        recent.text.set(self);
+        drop(recent.object.replace(Some(Object::leak(object))).map(Object::assume_owned));
     }
 
     pub(crate) fn to_object(self) -> Owned {
         if let Some(owner) = self.owner() {
             return self.buffer().map_or_else(|| owner.owned(), |buffer| buffer.object(self));
         }
-        let recent = self.recent_object();
-        if let Some(known) = recent.get().filter(|known| Self::of(*known) == self) {
+        let recent = self.recent();
+        if let Some(known) = recent.object.get().filter(|_| recent.text.get() == self) {
             return known.owned();
         }
         let object = self.copy_to_object();
-        drop(recent.replace(Some(Object::leak(object.clone()))).map(Object::assume_owned));
+        self.remember(object.clone());
         object
     }
 
