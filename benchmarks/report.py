@@ -13,7 +13,7 @@ CELL_WIDTH = 26
 
 def print_header(title: str, runners: Sequence[str]) -> None:
     print(f"\n{title}")
-    _print_line("", runners, "native")
+    print_line("", runners, "native")
 
 
 def print_row(result: Comparison) -> None:
@@ -23,7 +23,7 @@ def print_row(result: Comparison) -> None:
         cells.append(f"{run.seconds:.2f} s {'' if runner == CPYTHON else ratio + ' '}{run.peak_mb:4.0f} MB")
     cached = result.runs[CACHED]
     native = f"{cached.stats.get('native_seconds', 0) / cached.seconds:6.0%}"
-    _print_line(
+    print_line(
         result.name, cells, native + (" (compiled again)" * bool(cached.stats.get("regions_compiled")))
     )
 
@@ -37,7 +37,11 @@ def print_row(result: Comparison) -> None:
 def print_summary(results: Sequence[Comparison], verdicts: Sequence[Verdict]) -> None:
     # The padding puts each mean under the ratios, left of the memory column.
     means = ["" if name == CPYTHON else f"{mean:.2f}x{'':8}" for name, mean in _means(results).items()]
-    _print_line("geometric mean", means, "")
+    print_line("geometric mean", means, "")
+    print_verdicts(verdicts)
+
+
+def print_verdicts(verdicts: Sequence[Verdict]) -> None:
     for verdict in verdicts:
         word = {True: "met", False: "MISSED", None: "unknown"}[verdict.met]
         print(f"  {word:8}{verdict.target} ({verdict.measured})")
@@ -76,6 +80,6 @@ def _means(results: Sequence[Comparison]) -> dict[str, float]:
     return {runner: mean_speedup(results, runner) for runner in results[0].runs}
 
 
-def _print_line(name: str, cells: Sequence[str], tail: str) -> None:
+def print_line(name: str, cells: Sequence[str], tail: str) -> None:
     columns = "".join(f"{cell:>{CELL_WIDTH}}" for cell in cells)
     print(f"{name:{NAME_WIDTH}}{columns}  {tail}".rstrip(), flush=True)

@@ -16,6 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy_suite
 import optimized
 import report
 from measure import CACHED, CPYTHON, FIRST, PYPY, compare, run_command
@@ -95,6 +96,9 @@ def run_suite(suite: Suite, programs: dict[str, Path], options: argparse.Namespa
     title = f"{suite.name}, scale {scale}"
     if suite.targets and (scale != suite.scale or options.programs):
         title += f" (the targets are meant for the whole suite at scale {suite.scale})"
+    if suite.name == "numpy":
+        print(f"\n{title}")
+        return numpy_suite.run(programs, scale, not options.no_peers, is_whole=not options.programs)
     report.print_header(title, [CPYTHON, *([PYPY] if options.pypy else []), FIRST, CACHED])
 
     results = []

@@ -36,5 +36,6 @@ SUITES = {
         Suite("overhead", 10, NO_HARM),
         Suite("plain", 20, MEMORY_AND_SPEED),
         Suite("scripts", 10, ()),
+        Suite("numpy", 10, ()),
     )
 }

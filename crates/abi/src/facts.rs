@@ -39,6 +39,7 @@ pub enum Scalar {
     Int(Width),
     Float,
     Complex,
+    Numpy(crate::DType),
     Str,
 }
 
@@ -46,5 +47,6 @@ pub enum Scalar {
 pub enum SimpleResult {
     Scalar(Scalar),
     Bytes,
+    Array(crate::ArrayType),
     Object,
 }

@@ -3,12 +3,14 @@
 //! The compiler asks a [`World`] what it needs to know, guided by [`Facts`], and answers with C and a
 //! [`Manifest`]. Invariant: nothing here refers to a Python object, so all of it can be cached.
 
+mod arrays;
 mod facts;
 mod manifest;
 mod memory;
 mod report;
 mod world;
 
+pub use arrays::*;
 pub use facts::*;
 pub use manifest::*;
 pub use memory::*;

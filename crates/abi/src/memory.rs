@@ -51,6 +51,7 @@ pub enum Form {
     Buffer(Buffer),
     Inert(Inert),
     Object,
+    Numpy(crate::NumpyType),
     Struct(StructKind, Vec<Slot>),
     /// A counted pointer to a heap object with one of these layouts, or null for `None`.
     Pointer {

@@ -72,6 +72,7 @@ pub enum View {
     Bytes,
     Buffer(Buffer),
     Inert(Inert),
+    Numpy(crate::NumpyType),
     Symbol(SymbolId),
     Struct(StructKind, Vec<Live>),
     LongTuple,

@@ -63,6 +63,7 @@ impl Unit<'_> {
                     .enumerate()
                     .map(|(index, field)| unit.release(&format!("{value}.m{index}"), field, "depth"))
                     .collect(),
+                Some(Atom::Array(_)) => format!("fz_release_array({value});"),
                 Some(Atom::Object) => format!("fz_release_object({value});"),
                 _ => format!("fz_decref({value});"),
             })

@@ -62,7 +62,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         }
     }
 
-    fn write_instruction(&mut self, inst: &'p Inst) {
+    pub fn write_instruction(&mut self, inst: &'p Inst) {
         let function = self.function;
         let arg = |index: usize| (inst.args[index].to_string(), function.ty(inst.args[index]));
         let (dst, result) = inst
@@ -81,6 +81,8 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             Op::Unit | Op::KeepAlive => return,
             Op::Primitive(primitive) => return self.write_primitive(inst, primitive),
             Op::Call(callee) => return self.write_call(inst, *callee),
+            Op::Kernel(kernel) => return self.write_kernel(inst, kernel),
+            Op::FastLoop(fast) => return self.write_fast_loop(fast),
             Op::CallOut { code, point, reach } => {
                 return self.write_call_out(
                     inst,
@@ -199,7 +201,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         }
     }
 
-    fn expand(&mut self, template: &str, inst: &Inst) -> String {
+    pub fn expand(&mut self, template: &str, inst: &Inst) -> String {
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_string();
         for piece in pieces {
@@ -264,7 +266,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
     fn write_end(&mut self, end: &'p End) {
         let text = match end {
             End::Unreachable => "__builtin_unreachable();".into(),
-            End::Jump(target, args) => self.jump(*target, args),
+            End::Jump(target, args) => format!("{}goto b{};", self.moves(*target, args), target.0),
             End::Branch(condition, yes, no) => {
                 format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0)
             }
@@ -275,14 +277,15 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         self.line(&text);
     }
 
-    fn jump(&mut self, target: BlockId, args: &[Value]) -> String {
+    /// Gives a block's parameters their values.
+    pub fn moves(&mut self, target: BlockId, args: &[Value]) -> String {
         let params = &self.function.block(target).params;
         let moves: Vec<(&Value, &Value)> = params
             .iter()
             .zip(args)
             .filter(|(param, arg)| param != arg && size_of(self.function.ty(**param)) > 0)
             .collect();
-        let text: String = if moves.iter().any(|(_, arg)| params.contains(arg)) {
+        if moves.iter().any(|(_, arg)| params.contains(arg)) {
             let reads: String = moves
                 .iter()
                 .map(|(param, arg)| format!("{}_next = {arg}; ", self.declaration(**param)))
@@ -291,8 +294,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             format!("{{ {reads}{writes}}} ")
         } else {
             moves.iter().map(|(param, arg)| format!("{param} = {arg}; ")).collect()
-        };
-        format!("{text}goto b{};", target.0)
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Invariant: the C depends only on the program, so equal programs share one compiled library.
 
+mod arrays;
 mod calls;
 mod conversions;
 mod counting;

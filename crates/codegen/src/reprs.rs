@@ -1,8 +1,9 @@
 //! The representation of each type, as a C declaration and as a row of the manifest.
 
-use frazil_abi::{Form, LayoutId, Repr, ReprId, Slot, Unit as UnitForm, Width};
+use frazil_abi::{Form, LayoutId, NumpyType, Repr, ReprId, Slot, Unit as UnitForm, Width};
 use frazil_ir::{Atom, HeapId, INT, Type};
 
+use crate::arrays::element_type;
 use crate::emit;
 use crate::unit::Unit;
 
@@ -26,6 +27,7 @@ pub fn size_of(ty: &Type) -> u32 {
         [] => 0,
         [atom] if atom.is_unit() => 0,
         [Atom::Bool] => 1,
+        [Atom::NumpyScalar(dtype)] => dtype.size() as u32,
         [Atom::Int(Width::Bits128 | Width::Unbounded) | Atom::Str] => 16,
         [Atom::Struct(_, fields)] => fields.iter().map(slot_size).sum(),
         _ => 8,
@@ -47,7 +49,7 @@ impl Unit<'_> {
 
     /// Whether a union keeps this arm in its member `real`.
     pub fn is_real_arm(&self, ty: &Type, arm: &Type) -> bool {
-        arm.is(&Atom::Float) || (arm.is(&INT) && self.holds_int_as_float(ty))
+        arm.all(Atom::is_double) || (arm.is(&INT) && self.holds_int_as_float(ty))
     }
 
     pub fn layout(&mut self, heap: HeapId) -> LayoutId {
@@ -97,6 +99,10 @@ impl Unit<'_> {
             Some(Atom::Buffer(buffer)) => ("fz_object *", Form::Buffer(*buffer)),
             Some(Atom::Inert(inert)) => ("fz_object *", Form::Inert(inert.clone())),
             Some(Atom::Object) => ("fz_object *", Form::Object),
+            Some(Atom::Array(array)) => ("fz_object *", Form::Numpy(NumpyType::Array(*array))),
+            Some(Atom::NumpyScalar(dtype)) => {
+                return (element_type(*dtype), Form::Numpy(NumpyType::Scalar(*dtype)));
+            }
             Some(Atom::Heap(_)) => (
                 "fz_head *",
                 Form::Pointer {
@@ -113,7 +119,7 @@ impl Unit<'_> {
     }
 
     fn tagged_form(&mut self, ty: &Type) -> (String, Form) {
-        let mut members = String::from(if ty.has(&Atom::Float) { "double real; " } else { "" });
+        let mut members = String::from(if ty.any(Atom::is_double) { "double real; " } else { "" });
         let mut ids = Vec::new();
         for (index, arm) in arms(ty).iter().enumerate() {
             ids.push(if arm.is(&INT) && self.holds_int_as_float(ty) {

@@ -26,6 +26,8 @@ pub struct Unit<'p> {
     pub callouts: Vec<Callout>,
     /// The names of the helpers and wrapper structs that exist so far.
     pub declared: BTreeSet<String>,
+    /// The text of each kernel's function.
+    pub kernels: IndexSet<String>,
 
     // The sections of the file, in order.
     pub types: String,
@@ -48,6 +50,7 @@ impl<'p> Unit<'p> {
             exits: Vec::new(),
             callouts: Vec::new(),
             declared: BTreeSet::new(),
+            kernels: IndexSet::new(),
             types: String::new(),
             prototypes: String::new(),
             containers: String::new(),
@@ -70,16 +73,19 @@ impl<'p> Unit<'p> {
             "FZ_EXPORT extern __typeof__(constants) fz_constants __attribute__((alias(\"constants\")));"
         );
 
+        let uses_numpy = self.reprs.keys().any(|ty| ty.any(frazil_ir::Atom::is_numpy));
         let sections = [
             include_str!("../include/generated.h"),
+            if uses_numpy { crate::arrays::HEADER } else { "" },
             &self.types,
             &self.prototypes,
             &self.containers,
             &self.helpers,
             &self.functions,
         ];
-        let is_work =
-            |op: &Op| matches!(op, Op::Primitive(_) | Op::LoadField(_) | Op::StoreField(_) | Op::New);
+        let is_work = |op: &Op| {
+            matches!(op, Op::Primitive(_) | Op::Kernel(_) | Op::LoadField(_) | Op::StoreField(_) | Op::New)
+        };
         let manifest = Manifest {
             root: program.functions[0].code,
             loop_index: program.loop_index,

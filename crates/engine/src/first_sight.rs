@@ -119,6 +119,7 @@ fn fits(manifest: &Manifest, repr: ReprId, scalar: Scalar) -> bool {
     match (&manifest.reprs[repr.index()].form, scalar) {
         (Form::Tagged { arms, .. }, _) => arms.iter().any(|&arm| fits(manifest, arm, scalar)),
         (Form::Unit(unit), Scalar::Absent) => *unit == Unit::Absent,
+        (Form::Numpy(frazil_abi::NumpyType::Scalar(own)), Scalar::Numpy(dtype)) => *own == dtype,
         (Form::Object, _) => scalar != Scalar::Absent,
         (Form::Unit(Unit::None) | Form::Pointer { nullable: true, .. }, Scalar::None)
         | (Form::Int | Form::IntAsFloat | Form::Wide | Form::Big, Scalar::Int(_))

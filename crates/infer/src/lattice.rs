@@ -121,6 +121,10 @@ impl Lattice {
                     *old = Atom::structure(kind.clone(), fields);
                     return;
                 }
+                (Atom::Array(a), Atom::Array(b)) if old.is_same_shape(new) => {
+                    *old = Atom::Array(a.join(*b));
+                    return;
+                }
                 _ if old.is_same_shape(new) => {
                     *old = new.max(old).clone();
                     return;

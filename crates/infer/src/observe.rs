@@ -37,6 +37,7 @@ impl Inference<'_> {
             let atom = match result {
                 SimpleResult::Scalar(scalar) => scalar_atom(*scalar),
                 SimpleResult::Bytes => Atom::Bytes,
+                SimpleResult::Array(array) => Atom::Array(*array),
                 SimpleResult::Object => Atom::Object,
             };
             self.lattice.grow(&mut ty, &atom.into());
@@ -80,6 +81,7 @@ impl Inference<'_> {
             View::Bytes => Atom::Bytes,
             View::Buffer(buffer) => Atom::Buffer(buffer),
             View::Inert(inert) => Atom::Inert(inert),
+            View::Numpy(ty) => ty.into(),
             View::Object => Atom::Object,
             View::Watched => return Type::never(),
             View::Symbol(symbol) => Atom::Symbol(symbol),
@@ -244,6 +246,7 @@ fn scalar_atom(scalar: Scalar) -> Atom {
         Scalar::Float => Atom::Float,
         Scalar::Complex => Atom::complex(),
         Scalar::Str => Atom::Str,
+        Scalar::Numpy(dtype) => Atom::NumpyScalar(dtype),
     }
 }
 
@@ -256,6 +259,8 @@ fn simple_result(atom: &Atom) -> Option<SimpleResult> {
         Atom::Str => SimpleResult::Scalar(Scalar::Str),
         _ if atom.is_complex() => SimpleResult::Scalar(Scalar::Complex),
         Atom::Bytes => SimpleResult::Bytes,
+        Atom::NumpyScalar(dtype) => SimpleResult::Scalar(Scalar::Numpy(*dtype)),
+        Atom::Array(array) => SimpleResult::Array(*array),
         Atom::Object => SimpleResult::Object,
         _ => return None,
     })

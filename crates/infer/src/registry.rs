@@ -23,6 +23,22 @@ pub const TYPES: &[&str] = &[
     "array.array",
 ];
 
+/// NumPy's classes: that of each dtype's scalars, in the order of `DType`, and then that of arrays.
+pub const NUMPY_TYPES: [&str; 12] = [
+    "numpy.bool",
+    "numpy.int8",
+    "numpy.uint8",
+    "numpy.int16",
+    "numpy.uint16",
+    "numpy.int32",
+    "numpy.uint32",
+    "numpy.int64",
+    "numpy.uint64",
+    "numpy.float32",
+    "numpy.float64",
+    "numpy.ndarray",
+];
+
 /// Attributes of built-in types that take no receiver.
 pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "maketrans"];
 

@@ -3,6 +3,7 @@
 //! Invariant: nothing here knows how types were inferred or how they become C, beyond the text in the
 //! table of primitives.
 
+mod arrays;
 mod graph;
 mod heap;
 mod primitive;
@@ -13,6 +14,7 @@ mod types;
 mod verify;
 mod visit;
 
+pub use arrays::*;
 pub use graph::{CallGraph, Dominators};
 pub use heap::*;
 pub use primitive::*;

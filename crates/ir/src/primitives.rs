@@ -10,9 +10,11 @@ macro_rules! primitives {
 }
 
 mod complex;
+mod numpy;
 mod text;
 
 pub use complex::*;
+pub use numpy::*;
 pub use text::*;
 
 primitives! {

@@ -105,6 +105,8 @@ pub enum Op {
     /// Keeps a CPython object alive for as long as a variable would. It exits if the object is about to
     /// die and that could run Python code.
     KeepAlive,
+    Kernel(std::rc::Rc<crate::Kernel>),
+    FastLoop(std::rc::Rc<crate::FastLoop>),
     Retain,
     Release,
 }

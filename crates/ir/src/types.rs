@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use frazil_abi::{Buffer, Inert, StructKind, SymbolId, Width};
+use frazil_abi::{ArrayType, Buffer, DType, Inert, StructKind, SymbolId, Width};
 
 use crate::HeapId;
 
@@ -20,6 +20,8 @@ pub enum Atom {
     Bytes,
     Buffer(Buffer),
     Inert(Inert),
+    NumpyScalar(DType),
+    Array(ArrayType),
     /// A CPython object that native code only passes along.
     Object,
     Symbol(SymbolId),
@@ -38,6 +40,7 @@ impl Atom {
     pub fn is_same_shape(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Int(_), Self::Int(_)) => true,
+            (Self::Array(a), Self::Array(b)) => (a.dtype, a.rank) == (b.dtype, b.rank),
             (Self::Struct(kind, fields), Self::Struct(other_kind, other_fields)) => {
                 kind == other_kind
                     && fields.len() == other_fields.len()
@@ -69,6 +72,19 @@ impl Atom {
 
     pub fn is_real_or_complex(&self) -> bool {
         self.is_number() || self.is_complex()
+    }
+
+    pub fn is_numpy(&self) -> bool {
+        matches!(self, Self::NumpyScalar(_) | Self::Array(_))
+    }
+
+    pub fn is_numpy_integer(&self) -> bool {
+        matches!(self, Self::NumpyScalar(dtype) if dtype.is_integer())
+    }
+
+    /// `float` or `numpy.float64`.
+    pub fn is_double(&self) -> bool {
+        matches!(self, Self::Float | Self::NumpyScalar(DType::F64))
     }
 
     pub fn is_fixed_tuple(&self) -> bool {
@@ -173,6 +189,7 @@ impl Type {
                     | Atom::Bytes
                     | Atom::Buffer(_)
                     | Atom::Inert(_)
+                    | Atom::Array(_)
                     | Atom::Object
                     | Atom::Int(Width::Unbounded)
             )
@@ -209,6 +226,15 @@ impl Type {
     /// The atom of this type that values of `atom` convert to; `None` for a tuple that moves to the heap.
     pub fn counterpart(&self, atom: &Atom) -> Option<&Atom> {
         self.0.iter().find(|candidate| candidate.is_same_shape(atom))
+    }
+}
+
+impl From<frazil_abi::NumpyType> for Atom {
+    fn from(ty: frazil_abi::NumpyType) -> Self {
+        match ty {
+            frazil_abi::NumpyType::Array(array) => Self::Array(array),
+            frazil_abi::NumpyType::Scalar(dtype) => Self::NumpyScalar(dtype),
+        }
     }
 }
 

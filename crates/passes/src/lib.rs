@@ -2,6 +2,7 @@
 //!
 //! `FRAZIL_SKIP=inline,escape` leaves optional passes out, to find the one behind a wrong answer.
 
+mod arrays;
 mod defer;
 mod effects;
 mod escape;
@@ -39,10 +40,15 @@ const PASSES: &[Pass] = &[
     optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),
+    optional("fuse", arrays::fuse::run),
+    // Fusion needs to see which arrays are the operands of a kernel, and ranges gain from equal lengths.
+    optional("views", arrays::views::run),
+    optional("float-checks", arrays::checks::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
-    // Last, so that no other pass has counts to keep right.
+    // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
+    optional("fast-loops", arrays::fast_loops::run),
 ];
 
 /// # Panics

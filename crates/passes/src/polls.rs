@@ -87,7 +87,7 @@ fn reachable(function: &Function, start: BlockId, neighbours: impl Fn(BlockId) -
 }
 
 /// Each loop's header, and whether each block is in it.
-fn natural_loops(function: &Function) -> Vec<(BlockId, Vec<bool>)> {
+pub fn natural_loops(function: &Function) -> Vec<(BlockId, Vec<bool>)> {
     let (dominators, predecessors) = (Dominators::of(function), function.predecessors());
     let mut loops = Vec::new();
     for header in function.reverse_postorder() {

@@ -243,9 +243,8 @@ impl<'a> Analysis<'a> {
         let operand = |index: usize| self.range(inst.args[index], facts);
         let up_to = |high: i128| Range { low: 0, high };
         match name {
-            "LIST_LENGTH" | "STR_LENGTH" | "BYTES_LENGTH" | "BUFFER_LENGTH" | "TABLE_LENGTH" | "INDEX" => {
-                LENGTH
-            }
+            "LIST_LENGTH" | "STR_LENGTH" | "BYTES_LENGTH" | "BUFFER_LENGTH" | "ARRAY_LENGTH"
+            | "TABLE_LENGTH" | "INDEX" => LENGTH,
             "RANGE_BOUND" => operand(0).clamped(RANGE_BOUND),
             "RANGE_LENGTH" | "RANDOM_BITS" | "INT_GCD" => up_to(ANY.high),
             "INT_FROM_BOOL" => up_to(1),

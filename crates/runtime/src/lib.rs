@@ -6,6 +6,7 @@ mod boundary;
 mod callbacks;
 mod cpython;
 mod memory;
+mod numpy;
 mod outcome;
 mod region;
 mod stack;

@@ -33,6 +33,7 @@ pub(crate) struct Exports {
     constants: Address,
     pub(crate) enter: extern "C" fn(Address),
     pub(crate) key_hash: Option<extern "C" fn(u32, Address) -> i64>,
+    pub(crate) numpy: Option<&'static crate::numpy::Exported>,
 }
 
 /// The source that each code was last bound to.
@@ -84,6 +85,9 @@ impl Region {
                 constants: array(b"fz_constants\0"),
                 enter: *library.get(b"fz_enter\0").map_err(|error| error.to_string())?,
                 key_hash: library.get(b"fz_key_hash\0").ok().map(|symbol| *symbol),
+                numpy: Some(array(b"fz_numpy\0"))
+                    .filter(|at| !at.is_null())
+                    .map(crate::numpy::Exported::install_at),
             }
         };
         let has_tables = manifest

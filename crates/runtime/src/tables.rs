@@ -182,9 +182,13 @@ fn holds_of(reprs: &[Repr], repr: ReprId) -> Holds {
         Holds { native: so_far.native || part.native, python: so_far.python || part.python }
     };
     match &reprs[repr.index()].form {
-        Form::Big | Form::Str | Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => {
-            Holds { native: false, python: true }
-        }
+        Form::Numpy(frazil_abi::NumpyType::Array(_))
+        | Form::Big
+        | Form::Str
+        | Form::Bytes
+        | Form::Buffer(_)
+        | Form::Inert(_)
+        | Form::Object => Holds { native: false, python: true },
         Form::Pointer { .. } => Holds { native: true, python: false },
         Form::Struct(_, fields) => fields.iter().map(|field| field.repr).fold(Holds::default(), either),
         Form::Tagged { arms, .. } => arms.iter().copied().fold(Holds::default(), either),

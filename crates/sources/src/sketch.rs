@@ -169,6 +169,9 @@ impl<'py> Sketcher<'py> {
         }
         match class.fully_qualified_name()?.to_str()? {
             "array.array" => class.call1((value.getattr("typecode")?,)),
+            "numpy.ndarray" => array(value),
+            "numpy.ufunc" | "numpy._ArrayFunctionDispatcher" => Ok(value.clone()),
+            name if is_numpy_number(name) => Ok(value.clone()),
             "method" => {
                 let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
                 class.call1((part("__func__")?, part("__self__")?))
@@ -210,6 +213,32 @@ impl<'py> Sketcher<'py> {
         }
         Ok(replica)
     }
+}
+
+fn is_numpy_number(class: &str) -> bool {
+    ["numpy.bool", "numpy.int", "numpy.uint", "numpy.float"].iter().any(|prefix| class.starts_with(prefix))
+}
+
+/// An array of the same dtype and rank, whose elements are adjacent along the same end axis.
+fn array<'py>(value: &Bound<'py, PyAny>) -> Outcome<'py> {
+    let (py, flags) = (value.py(), value.getattr("flags")?);
+    let [lengths, strides] = ["shape", "strides"].map(|name| value.getattr(name)?.extract::<Vec<isize>>());
+    let (lengths, strides, size) = (lengths?, strides?, value.getattr("itemsize")?.extract::<isize>()?);
+    let rank = lengths.len();
+    if !(1..=8).contains(&rank) || size > 8 || !flags.getattr("aligned")?.is_truthy()? {
+        return Ok(bare_object(py));
+    }
+    let is_dense = |axis: usize| strides[axis] == size || lengths[axis] == 1 || lengths.contains(&0);
+    let zeros = |rank, order| {
+        py.import("numpy")?.call_method1("zeros", (vec![2; rank], value.getattr("dtype")?, order))
+    };
+    let replica = match (is_dense(0), is_dense(rank - 1)) {
+        (_, true) => zeros(rank, "C")?,
+        (true, _) => zeros(rank, "F")?,
+        _ => zeros(rank + 1, "C")?.get_item((py.Ellipsis(), 0))?,
+    };
+    replica.getattr("flags")?.setattr("writeable", flags.getattr("writeable")?)?;
+    Ok(replica)
 }
 
 fn is_scalar(value: &Bound<'_, PyAny>) -> bool {

@@ -4,6 +4,7 @@ Native code can exit in the middle of one, so each must also do the right thing 
 leave the raising of errors to the real built-in. The compiler finds them here by name.
 """
 
+from .arrays import *  # noqa: F403
 from .intrinsics import *  # noqa: F403
 from .iterators import *  # noqa: F403
 from .mappings import *  # noqa: F403

@@ -103,6 +103,7 @@ impl Builder<'_, '_> {
         match atom {
             Atom::Object => self.file_method(object, name),
             Atom::Inert(inert) => self.inert_attribute(object, inert, name),
+            _ if atom.is_numpy() => self.numpy_attribute(object, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
@@ -335,6 +336,9 @@ impl Builder<'_, '_> {
 
     fn set_other_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
         let atom = self.atom(object);
+        if atom.is_numpy() {
+            return self.changes_array();
+        }
         if let Atom::Symbol(id) = atom {
             let place = match self.cx.symbol(id) {
                 Symbol::Namespace(_) => Place::Global(id, name.clone()),

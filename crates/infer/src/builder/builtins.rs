@@ -10,6 +10,13 @@ use crate::registry::{self, Returns};
 
 impl Builder<'_, '_> {
     pub(super) fn call_builtin(&mut self, name: &str, args: &Arguments) -> Step {
+        if name.starts_with("numpy.") || name.starts_with("scipy.") {
+            return self.call_numpy(name, args);
+        }
+        match self.builtin_on_numpy(name, args) {
+            None | Some(Err(Stop::Unsupported)) => {}
+            Some(step) => return step,
+        }
         let (owner, attribute) = name.rsplit_once('.').unwrap_or_default();
         let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute);
         if !is_method {
@@ -346,7 +353,7 @@ impl Builder<'_, '_> {
 }
 
 fn is_copied_by_value(atom: &Atom) -> bool {
-    matches!(atom, Atom::Int(_) | Atom::Float | Atom::Str | Atom::Struct(..))
+    matches!(atom, Atom::Int(_) | Atom::Float | Atom::NumpyScalar(_) | Atom::Str | Atom::Struct(..))
 }
 
 /// Whether any two such keys compare without an error, so that every stable sort gives the same result.

@@ -17,7 +17,7 @@ const LARGEST_PRODUCT: usize = 6;
 fn family(atom: &Atom) -> Atom {
     match atom {
         Atom::Heap(_) | Atom::None => Atom::None,
-        _ if atom.is_number() => Atom::Float,
+        _ if atom.is_number() || matches!(atom, Atom::NumpyScalar(_)) => Atom::Float,
         Atom::Symbol(_) | Atom::Struct(StructKind::Bound | StructKind::Method(_), _) => Atom::Absent,
         other => other.clone(),
     }

@@ -51,6 +51,8 @@ impl Builder<'_, '_> {
             (Atom::Inert(inert), _) => inert.class_name(),
             (Atom::Buffer(Buffer::ByteArray), _) => "builtins.bytearray",
             (Atom::Buffer(_), _) => "array.array",
+            (Atom::NumpyScalar(dtype), _) => crate::registry::NUMPY_TYPES[*dtype as usize],
+            (Atom::Array(_), _) => "numpy.ndarray",
             (Atom::Struct(StructKind::Range, _), _) => "builtins.range",
             (Atom::Struct(StructKind::Slice, _), _) => "builtins.slice",
             (Atom::Struct(StructKind::Tuple, _), _) | (_, Some(HeapKind::Tuple)) => "builtins.tuple",
@@ -176,7 +178,9 @@ impl Builder<'_, '_> {
     }
 
     fn is_builtin_type(&self, id: SymbolId) -> bool {
-        self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| crate::registry::TYPES.contains(&&*name))
+        self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| {
+            crate::registry::TYPES.iter().chain(&crate::registry::NUMPY_TYPES).any(|ty| **ty == *name)
+        })
     }
 
     /// `None` when only CPython can tell.
@@ -184,6 +188,9 @@ impl Builder<'_, '_> {
         let own = self.type_symbol(atom);
         let mut ancestry = own.map_or_else(Vec::new, |class| self.resolution_order(class));
         ancestry.extend(self.cx.world.builtin("builtins.object"));
+        if atom.is_double() {
+            ancestry.extend(self.cx.world.builtin("builtins.float"));
+        }
         if *atom == Atom::Bool {
             ancestry.extend(self.cx.world.builtin("builtins.int"));
         }

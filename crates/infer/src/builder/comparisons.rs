@@ -33,6 +33,7 @@ impl Builder<'_, '_> {
             CompareOp::In | CompareOp::NotIn => {
                 self.dispatch(right, &mut |b, container| b.contains(container, left, op == CompareOp::NotIn))
             }
+            _ if self.is_numpy(left) || self.is_numpy(right) => self.numpy_compare(op, left, right),
             _ if is_equality(op) && self.is_equality_identity(left, right) => {
                 self.compare(if op == CompareOp::Eq { CompareOp::Is } else { CompareOp::IsNot }, left, right)
             }
@@ -82,9 +83,13 @@ impl Builder<'_, '_> {
                 (x, y) if b.is_tuple(&x) && b.is_tuple(&y) => b.identity_of_values(),
                 (x, y) if !x.is_same_shape(&y) => Ok(b.bool(false)),
                 (x, _) if x.is_unit() => Ok(b.bool(true)),
-                (Atom::Bool, _) => Ok(b.prim(&p::EQ, &[left, right])),
+                (Atom::Bool | Atom::NumpyScalar(frazil_abi::DType::Bool), _) => {
+                    Ok(b.prim(&p::EQ, &[left, right]))
+                }
                 (Atom::Int(_), _) => b.identity_of_integers(left, right),
-                (Atom::Float | Atom::Str | Atom::Struct(..), _) => b.identity_of_values(),
+                (Atom::Float | Atom::Str | Atom::NumpyScalar(_) | Atom::Struct(..), _) => {
+                    b.identity_of_values()
+                }
                 _ => Ok(b.prim(&p::SAME_POINTER, &[left, right])),
             })
         })
@@ -112,19 +117,29 @@ impl Builder<'_, '_> {
             return Ok(self.prim(&p::SAME_POINTER, &[left, right]));
         }
         let key = |_: &mut Self, atom: &Atom| {
-            (atom.heap().is_some(), *atom == Atom::Object, *atom == Atom::Float, atom.is_complex())
+            (
+                atom.is_numpy().then(|| atom.clone()),
+                atom.heap().is_some(),
+                *atom == Atom::Object,
+                *atom == Atom::Float,
+                atom.is_complex(),
+            )
         };
         self.dispatch_by(left, key, &mut |b, left| {
             b.dispatch_by(right, key, &mut |b, right| match (b.atom(left), b.atom(right)) {
-                (Atom::Heap(_), Atom::Heap(_)) | (Atom::Object, Atom::Object) => {
-                    Ok(b.prim(&p::SAME_POINTER, &[left, right]))
-                }
+                (Atom::Heap(_), Atom::Heap(_))
+                | (Atom::Array(_), Atom::Array(_))
+                | (Atom::Object, Atom::Object) => Ok(b.prim(&p::SAME_POINTER, &[left, right])),
                 (x, y) if x.is_complex() && y.is_complex() => {
                     let sums = [left, right].map(|number| {
                         let parts = b.parts(number);
                         b.prim(&p::FLOAT_ADD, &parts)
                     });
                     b.fill(&p::NOT_BOTH_NAN, &sums);
+                    Ok(b.bool(false))
+                }
+                (Atom::NumpyScalar(x), Atom::NumpyScalar(y)) if x == y && x.is_float() => {
+                    b.fill(&p::NOT_BOTH_NAN, &[left, right]);
                     Ok(b.bool(false))
                 }
                 (Atom::Float, Atom::Float) => {

@@ -10,6 +10,9 @@ use crate::registry::STATIC_METHODS;
 
 impl Builder<'_, '_> {
     pub(super) fn call_builtin_method(&mut self, receiver: &Atom, name: &str, args: &Arguments) -> Step {
+        if receiver.is_numpy() {
+            return self.call_numpy_method(name, args);
+        }
         if let Some(class) = self.builtin_name(receiver).filter(|_| STATIC_METHODS.contains(&name)) {
             let args =
                 Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };

@@ -25,6 +25,7 @@ mod math;
 mod methods;
 mod modular;
 mod numbers;
+mod numpy;
 mod operators;
 mod packed;
 mod paths;

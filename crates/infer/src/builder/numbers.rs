@@ -69,6 +69,7 @@ impl<'i, 'w> Builder<'i, 'w> {
 
     /// A 64-bit integer for an index or a count. Anything else is left to CPython.
     pub(super) fn as_int(&mut self, value: Value) -> Step {
+        let value = self.as_python_index(value)?;
         let value = self.expect(value, Atom::is_integer)?;
         self.nested(|b| b.dispatch(value, &mut |b, value| Ok(b.resize(value, Width::Bits64, Cause::Raises))))
     }
@@ -86,6 +87,7 @@ impl<'i, 'w> Builder<'i, 'w> {
     }
 
     pub(super) fn as_float(&mut self, value: Value) -> Step {
+        let value = self.as_python_number(value)?;
         let value = self.expect(value, Atom::is_number)?;
         let key = self.arithmetic_key(value);
         self.nested(|b| b.dispatch_by(value, key, &mut |b, value| Ok(b.number_to_float(value))))

@@ -35,6 +35,7 @@ impl Builder<'_, '_> {
         };
         self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
             atom if atom.is_number() => b.number_unary(op, value),
+            atom if atom.is_numpy() => b.numpy_unary(op, value),
             atom if atom.is_complex() => b.complex_unary(op, value),
             Atom::Object => Err(Stop::Unsupported),
             _ => b.call_special_method(method, &[value]),
@@ -57,6 +58,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
+        if self.is_numpy(left) || self.is_numpy(right) {
+            return self.numpy_binary(op, in_place, left, right);
+        }
         self.dispatch_pair(left, right, &mut |b, left, right| match (b.atom(left), b.atom(right)) {
             (x, y) if x.is_number() && y.is_number() => b.arithmetic(op, left, right),
             (x, y) if x.is_real_or_complex() && y.is_real_or_complex() => {
@@ -158,6 +162,7 @@ impl Builder<'_, '_> {
                 atom if always_true.contains(&atom) => Ok(b.bool(true)),
                 atom if atom.is_number() => Ok(b.number_truth(value)),
                 atom if atom.is_complex() => b.complex_truth(value),
+                atom if atom.is_numpy() => b.numpy_truth(value),
                 Atom::None => Ok(b.bool(false)),
                 atom => {
                     if let Some(method) = b.special_method(&atom, "__bool__")? {

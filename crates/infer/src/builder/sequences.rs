@@ -25,7 +25,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn is_indexable(&self, atom: &Atom) -> bool {
-        self.is_list(atom) || self.is_tuple(atom) || matches!(atom, Atom::Str | Atom::Bytes | Atom::Buffer(_))
+        self.is_list(atom)
+            || self.is_tuple(atom)
+            || matches!(atom, Atom::Str | Atom::Bytes | Atom::Buffer(_) | Atom::Array(_))
     }
 
     pub(super) fn tuple(&mut self, items: &[Value]) -> Value {
@@ -163,6 +165,7 @@ impl Builder<'_, '_> {
             (Atom::Str, _) => self.prim(&p::STR_LENGTH, &[value]),
             (Atom::Bytes, _) => self.prim(&p::BYTES_LENGTH, &[value]),
             (Atom::Buffer(_), _) => self.prim(&p::BUFFER_LENGTH, &[value]),
+            (Atom::Array(_), _) => self.axis_length(value, 0),
             (Atom::Struct(StructKind::Tuple | StructKind::Keywords(_), fields), _) => {
                 self.int(fields.len() as i64)
             }
@@ -199,6 +202,7 @@ impl Builder<'_, '_> {
         Ok(match self.atom(sequence) {
             Atom::Str => self.prim(&p::STR_ITEM, &args),
             Atom::Bytes => self.prim(&p::BYTES_ITEM, &args),
+            Atom::Array(_) => self.array_item(sequence, position)?,
             Atom::Buffer(Buffer::Array(b'd' | b'f')) => self.prim(&p::BUFFER_GET_FLOAT, &args),
             Atom::Buffer(Buffer::Array(b'L' | b'Q')) => self.prim(&p::BUFFER_GET_UNSIGNED, &args),
             Atom::Buffer(_) => self.prim(&p::BUFFER_GET_INT, &args),
@@ -232,7 +236,7 @@ impl Builder<'_, '_> {
     fn subscript(&mut self, atom: &Atom) -> Subscript {
         let is_foreign = |b: &mut Self, atom: &Atom| *atom == Atom::Object || b.overrides(atom, "__index__");
         match atom {
-            _ if atom.is_integer() => Subscript::Index,
+            _ if atom.is_integer() || atom.is_numpy_integer() => Subscript::Index,
             Atom::Struct(StructKind::Slice, parts)
                 if parts.iter().any(|part| part.any(|atom| is_foreign(self, atom))) =>
             {
@@ -261,7 +265,8 @@ impl Builder<'_, '_> {
 
     pub(super) fn get_item(&mut self, object: Value, index: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
-            atom if b.overrides(&atom, "__getitem__") => {
+            Atom::Array(_) => b.get_elements(object, index),
+atom if b.overrides(&atom, "__getitem__") => {
                 b.call_special_method("__getitem__", &[object, index])
             }
             atom if b.is_indexable(&atom) => b.by_subscript(
@@ -284,6 +289,7 @@ _ => b.get_mapped(object, index),
 
     pub(super) fn set_item(&mut self, object: Value, index: Value, value: Value) -> Step {
         self.dispatch(object, &mut |b, object| match b.atom(object) {
+            Atom::Array(_) => b.set_elements(object, index, value),
             atom if b.overrides(&atom, "__setitem__") => {
                 b.call_special_method("__setitem__", &[object, index, value])
             }

@@ -50,7 +50,13 @@ impl Builder<'_, '_> {
     }
 
     fn select_with_stop(&mut self, sequence: Value, slice: Value) -> Step<(Selection, Value)> {
-        let (length, parts) = (self.builtin_length(sequence)?, self.parts(slice));
+        let length = self.builtin_length(sequence)?;
+        self.select_within(length, slice)
+    }
+
+    /// It gives the fitted stop too.
+    pub(super) fn select_within(&mut self, length: Value, slice: Value) -> Step<(Selection, Value)> {
+        let parts = self.parts(slice);
         let step = self.int_or(parts[2], &mut |b| Ok(b.int(1)), &mut |_, step| step)?;
         let step = self.range_bound(step)?;
         let is_moving = self.number_truth(step);

@@ -27,7 +27,10 @@ impl Builder<'_, '_> {
         spec: Option<Value>,
     ) -> Step {
         self.dispatch(value, &mut |b, value| {
-            if !b.are_plain_data(&[value]) || spec.is_some_and(|spec| !b.ty(spec).is(&Atom::Str)) {
+            if !b.are_plain_data(&[value])
+                || b.is_numpy(value)
+                || spec.is_some_and(|spec| !b.ty(spec).is(&Atom::Str))
+            {
                 return b.call_out_described(Returns::Str);
             }
             b.format_plain_data(value, conversion, spec)
@@ -111,7 +114,7 @@ impl Builder<'_, '_> {
             Source::Keyword(keyword) => args.keywords.iter().find(|(name, _)| **name == **keyword)?.1,
         };
         let suits = match field.takes {
-            Takes::Anything => self.are_plain_data(&[value]),
+            Takes::Anything => self.are_plain_data(&[value]) && !self.is_numpy(value),
             Takes::Number => self.ty(value).all(Atom::is_number),
             Takes::Integer | Takes::CodePoint => self.ty(value).all(Atom::is_integer),
         };

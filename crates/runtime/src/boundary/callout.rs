@@ -282,6 +282,9 @@ impl Session {
         buffer: Address,
     ) -> Result<(), Box<Stop>> {
         let result = result.map_err(raised)?;
+        if let Err(misfit) = self.follow_numpy() {
+            return Err(Box::new(gave(result, CalloutExit::ChangedAssumption(*misfit))));
+        }
         let Some(slot) = callout.result else {
             self.discard(result);
             return Ok(());

@@ -1,10 +1,11 @@
 //! Whether a native value still is the object that CPython has. Such a slot is left alone in both directions.
 
-use frazil_abi::{Form, ReprId, Slot, StructKind, Unit};
+use frazil_abi::{Form, NumpyType, ReprId, Slot, StructKind, Unit};
 
 use super::Session;
 use crate::cpython::{BODY, Object, py};
 use crate::memory::Address;
+use crate::numpy;
 use crate::values::{Big, Text};
 use crate::view::classes::nature_of;
 use crate::view::structs;
@@ -26,6 +27,15 @@ impl Session {
             Form::Big => at.get::<Big>().is(object),
             Form::Float => object.is_float() && object.float_value().to_bits() == at.get::<u64>(),
             Form::Str => at.get::<Text>().is(object),
+            Form::Numpy(ty @ NumpyType::Array(_)) => {
+                at.get::<Option<Object>>() == value && numpy::suits(*ty, object)
+            }
+            Form::Numpy(ty @ NumpyType::Scalar(dtype)) => {
+                let byte = |at: Address, index| at.plus(index).get::<u8>();
+                numpy::suits(*ty, object)
+                    && (0..dtype.size() as usize)
+                        .all(|index| byte(at, index) == byte(numpy::scalar_address(object), index))
+            }
             Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => {
                 at.get::<Option<Object>>() == value
             }

@@ -27,6 +27,7 @@ const HARMLESS_OWNERS: &[&str] = &[
     "array",
     "decimal",
     "numpy",
+    "scipy",
     "builtins.str",
     "builtins.bytes",
     "builtins.bytearray",
@@ -183,6 +184,7 @@ pub(super) fn is_harmless_object(object: Object, depth: u32) -> bool {
         | Nature::Array => true,
         Nature::Range | Nature::RangeIterator | Nature::Singleton | Nature::Inert => true,
         Nature::Pattern | Nature::Match | Nature::Packer => true,
+        Nature::NumpyScalar | Nature::ArrayFunction => true,
         Nature::Tuple => depth > 0 && object.items().all(|item| is_harmless_object(item, depth - 1)),
         Nature::Slice => (0..3)
             .filter_map(|index| object.member(BODY + index * 8))
@@ -198,6 +200,7 @@ pub(super) fn is_harmless_object(object: Object, depth: u32) -> bool {
             object.member(56).is_some_and(|dtype| b"biufcmMSU".contains(&dtype.address().plus(24).get()))
                 && object.member(48).is_none_or(|base| is_harmless_object(base, 0))
         }
+        Nature::Method => object.member(BODY + 8).is_some_and(crate::numpy::is_random_generator),
         Nature::Ufunc => object
             .owned()
             .getattr("__name__")

@@ -123,6 +123,7 @@ impl Session {
             .depth_limit
             .set(self.depth_limit().ok_or_else(|| Misfit::busy("the stack is nearly full"))?);
         self.copy_in(root, globals, inputs).map_err(|misfit| *misfit)?;
+        self.follow_numpy().map_err(|misfit| *misfit)?;
         self.heap.restart_growth();
         self.exports.context.breaker.set(word);
         self.exports.context.plain_file.set(Address::NULL);
@@ -156,6 +157,10 @@ impl Session {
         let by_stack = (room - SPARE_STACK.min(room / 2)) / manifest.frame_bytes.max(16) as usize;
         let levels = (i64::from(recursion_remaining(py())) - SPARE_LEVELS).min(by_stack as i64);
         Some(levels - i64::from(manifest.unchecked_depth)).filter(|&limit| limit > 0)
+    }
+
+    fn follow_numpy(&self) -> Fit {
+        self.exports.numpy.map_or(Ok(()), crate::numpy::follow_errstate)
     }
 
     fn inputs_address(&mut self) -> Address {
@@ -215,6 +220,9 @@ impl Session {
             }
         }
         self.heap.reset();
+        if self.exports.numpy.is_some() {
+            crate::numpy::trim();
+        }
         self.originals.drain().for_each(|tuple| bury(&mut self.graveyard, tuple));
         self.nan = None;
         self.links.drain(|_, original| bury(&mut self.graveyard, original));

@@ -1,6 +1,6 @@
 //! Copies values in: chooses the arm that an object fits, and fills it.
 
-use frazil_abi::{Form, LayoutId, LayoutKind, ReprId, Slot, StructKind, SymbolId, Unit};
+use frazil_abi::{Form, LayoutId, LayoutKind, NumpyType, ReprId, Slot, StructKind, SymbolId, Unit};
 use rustc_hash::FxHashMap;
 
 use super::Session;
@@ -251,6 +251,21 @@ impl Session {
         self.find(target, |form| form == wanted).map(|at| at.set(Object::leak(object.owned()))).is_some()
     }
 
+    fn read_numpy(&self, target: Target, object: Object) -> bool {
+        let suitable = |(arm, form): (usize, &Form)| match *form {
+            Form::Numpy(ty) if crate::numpy::suits(ty, object) => Some((arm, ty)),
+            _ => None,
+        };
+        let Some((arm, ty)) = self.forms(target).find_map(suitable) else { return false };
+        match ty {
+            NumpyType::Array(_) => target.take(arm).set(Object::leak(object.owned())),
+            NumpyType::Scalar(dtype) => {
+                target.take(arm).copy_from(crate::numpy::scalar_address(object), dtype.size() as usize)
+            }
+        }
+        true
+    }
+
     fn read_fields(
         &mut self,
         fields: &[Slot],
@@ -343,6 +358,7 @@ impl Session {
             Kind::Inert(inert) => {
                 return Ok(self.read_reference(target, object, &Form::Inert(inert.clone())));
             }
+            Kind::Numpy(_) => return Ok(self.read_numpy(target, object)),
             Kind::Object => return Ok(self.read_reference(target, object, &Form::Object)),
             Kind::Struct(kind, parts) => {
                 // A method that native code bound itself may be one that its name would also find.

@@ -3,7 +3,7 @@
 //! A heap object first gets an empty original and a link. [`Session::finish_writing`] then fills the links in
 //! order, so neither cycles nor long chains need recursion.
 
-use frazil_abi::{DictPart, Form, LayoutKind, ReprId, Slot, StructKind, Unit};
+use frazil_abi::{DictPart, Form, LayoutKind, NumpyType, ReprId, Slot, StructKind, Unit};
 use frazil_flow::Reg;
 use frazil_sources::{GeneratorStart, GeneratorState, Resumption};
 use pyo3::exceptions::PyRuntimeError;
@@ -125,7 +125,12 @@ impl Session {
             Form::Big => at.get::<Big>().to_object(),
             Form::Float => self.write_float(at.get())?,
             Form::Str => self.write_text(at.get()),
-            Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => at.get::<Object>().owned(),
+            Form::Numpy(NumpyType::Scalar(dtype)) => crate::numpy::new_scalar(*dtype, at)?,
+            Form::Numpy(NumpyType::Array(_))
+            | Form::Bytes
+            | Form::Buffer(_)
+            | Form::Inert(_)
+            | Form::Object => at.get::<Object>().owned(),
             Form::Struct(kind, fields) => self.write_struct(kind, fields, at)?,
             Form::Pointer { .. } => match at.get() {
                 Address::NULL => Object::none().owned(),

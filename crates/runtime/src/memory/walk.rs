@@ -32,9 +32,11 @@ impl Tables {
         let reference = match self.active_form(repr, at) {
             Form::Big => at.plus(8).get::<Option<Object>>().map(Reference::Python),
             Form::Str => at.get::<Text>().owner().map(Reference::Python),
-            Form::Bytes | Form::Buffer(_) | Form::Inert(_) | Form::Object => {
-                at.get::<Option<Object>>().map(Reference::Python)
-            }
+            Form::Numpy(frazil_abi::NumpyType::Array(_))
+            | Form::Bytes
+            | Form::Buffer(_)
+            | Form::Inert(_)
+            | Form::Object => at.get::<Option<Object>>().map(Reference::Python),
             Form::Pointer { .. } => {
                 Some(at.get::<Address>()).filter(|object| !object.is_null()).map(Reference::Native)
             }

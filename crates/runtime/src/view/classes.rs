@@ -52,11 +52,15 @@ pub(crate) enum Nature {
     /// A file that wraps no other.
     RawFile,
     NdArray,
-    Ufunc,
     Pattern,
     Match,
     /// `struct.Struct`.
     Packer,
+    /// One of NumPy's scalars or dtypes.
+    NumpyScalar,
+    Ufunc,
+    /// A function of NumPy's that arrays of other classes can take over.
+    ArrayFunction,
     /// It holds none of the user's objects, and its operations run none of the user's code.
     Inert,
     /// A frame, a traceback, a generator or code: what it holds is used only by running it.
@@ -157,6 +161,7 @@ fn nature_of_c_type(class: Object) -> Nature {
         | "str_ascii_iterator"
         | "bytes_iterator"
         | "bytearray_iterator"
+        | "iterator"
         | "array.arrayiterator" => Nature::Forward,
         "list_reverseiterator" | "reversed" => Nature::Backward,
         "dict_keyiterator" => Nature::DictIterator(DictPart::Keys),
@@ -177,7 +182,9 @@ fn nature_of_c_type(class: Object) -> Nature {
         | "longrange_iterator"
         | "frazil.LargeInt"
         | "frazil.GrowingText"
-        | "numpy._ArrayFunctionDispatcher" => Nature::Inert,
+        | "numpy.random._generator.Generator"
+        | "numpy.random.mtrand.RandomState" => Nature::Inert,
+        "numpy._ArrayFunctionDispatcher" => Nature::ArrayFunction,
         "frame" | "traceback" | "generator" | "coroutine" | "async_generator" | "code" => Nature::Machinery,
         "weakref.ReferenceType" | "weakref.ProxyType" | "weakref.CallableProxyType" => Nature::WeakReference,
         "numpy.void" | "numpy.object_" | "_contextvars.ContextVar" => Nature::Secretive,
@@ -185,7 +192,7 @@ fn nature_of_c_type(class: Object) -> Nature {
             .resolution_order()
             .any(|ancestor| matches!(&*ancestor.class_name(), "numpy.generic" | "numpy.dtype")) =>
         {
-            Nature::Inert
+            Nature::NumpyScalar
         }
         _ => Nature::Other,
     }

@@ -23,6 +23,7 @@ pub(crate) enum Kind {
     Bytes,
     Buffer(Buffer),
     Inert(Inert),
+    Numpy(frazil_abi::NumpyType),
     Tuple,
     /// Perhaps of a subclass.
     List,
@@ -64,6 +65,15 @@ pub(crate) fn classify(object: Object) -> Kind {
         Nature::Set if hashing_of(sets::keys(object)).is_some() => unless_watched(Kind::Set),
         Nature::Cell => Kind::Cell,
         Nature::Module => Kind::Module,
+        Nature::NdArray | Nature::NumpyScalar if let Some(ty) = crate::numpy::type_of(object) => {
+            unless_watched(Kind::Numpy(ty))
+        }
+        nature
+            if crate::numpy::may_be_function(object, nature)
+                && let Some(name) = names::builtin_name(object) =>
+        {
+            Kind::Builtin(name)
+        }
         Nature::Function => classify_function(object),
         // Every class has weak references, from its bases.
         _ if object.is_class() => match nature_of(object).nature {
@@ -180,6 +190,11 @@ pub(crate) fn scalar_of(value: Option<Object>) -> Option<Scalar> {
         Nature::Float => Some(Scalar::Float),
         Nature::Complex => Some(Scalar::Complex),
         Nature::Str => Some(Scalar::Str),
+        Nature::NumpyScalar
+            if let Some(frazil_abi::NumpyType::Scalar(dtype)) = crate::numpy::type_of(object) =>
+        {
+            Some(Scalar::Numpy(dtype))
+        }
         _ => None,
     }
 }

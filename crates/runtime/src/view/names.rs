@@ -19,6 +19,9 @@ pub(crate) fn builtin_name(object: Object) -> Option<Name> {
 }
 
 fn claimed_name(object: Object) -> Option<String> {
+    if let Some(name) = crate::numpy::function_name(object) {
+        return Some(name);
+    }
     if object.is_class() {
         return c_type_name(object);
     }

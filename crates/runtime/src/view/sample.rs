@@ -76,6 +76,7 @@ fn hash_shape(object: Object, depth: u32, hasher: &mut FxHasher) {
             );
         }
         Nature::Method => include(&mut object.member(BODY).into_iter().chain(object.member(BODY + 8))),
+        Nature::NdArray => crate::numpy::type_of(object).hash(hasher),
         Nature::Int => width_of(object).hash(hasher),
         Nature::Function => Hash::hash(&object.function_code(), hasher),
         Nature::Module | Nature::Descriptor => Hash::hash(&object, hasher),

@@ -100,8 +100,16 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         nature @ (Nature::Forward | Nature::Backward) => {
             let (sequence, index) = iterators::sequence_state(iterator)?;
             let kind = if nature == Nature::Forward { StructKind::Forward } else { StructKind::Backward };
-            matches!(classify(sequence), Kind::List | Kind::Tuple | Kind::Str | Kind::Bytes | Kind::Buffer(_))
-                .then(|| over(kind, sequence, ints([index])?))?
+            matches!(
+                classify(sequence),
+                Kind::List
+                    | Kind::Tuple
+                    | Kind::Str
+                    | Kind::Bytes
+                    | Kind::Buffer(_)
+                    | Kind::Numpy(frazil_abi::NumpyType::Array(_))
+            )
+            .then(|| over(kind, sequence, ints([index])?))?
         }
         // A dict that has just been copied has no removed entries, so the count is the position.
         Nature::DictIterator(part) => {

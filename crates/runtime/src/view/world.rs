@@ -204,6 +204,7 @@ impl<'py> LiveWorld<'py> {
             Kind::Str => View::Str,
             Kind::Bytes => View::Bytes,
             Kind::Buffer(buffer) => View::Buffer(buffer),
+            Kind::Numpy(ty) => View::Numpy(ty),
             Kind::Tuple if object.length() > LONGEST_FIXED_TUPLE => View::LongTuple,
             Kind::Tuple => View::Struct(StructKind::Tuple, self.handles(object.items())),
             Kind::List if object.is_list() => View::List(None),

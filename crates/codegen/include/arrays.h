@@ -1,0 +1,167 @@
+/* NumPy's arrays and scalars. Only a region that has some includes this. The runtime's `numpy` folder
+ * mirrors the structs, and has the functions. Each of those fails by giving null or false. */
+
+typedef struct { long long value; } fz_extent;
+
+/* The start of PyArrayObject_fields. */
+typedef struct {
+    fz_object object;
+    struct fz_array_items *data;
+    int rank;
+    const fz_extent *lengths, *strides;
+    fz_object *base, *descriptor;
+    int flags;
+} fz_ndarray;
+
+typedef struct { void *data; const void *lengths, *strides; uint8_t dtype, rank; } fz_operand;
+typedef struct { char *data; int64_t pitch; } fz_rows;
+
+typedef struct {
+    void (*run)(int64_t rows, int64_t columns, fz_rows out, const fz_rows *in, const void *scalars);
+    const void *scalars;
+    const fz_operand *inputs;
+    uint8_t input_count, dtype, order;
+    bool may_signal;
+} fz_kernel;
+
+FZ_EXPORT struct fz_numpy_runtime {
+    /* The floating-point flags that NumPy would report now. */
+    int watched;
+    /* Whether one of those is up. It lowers them. */
+    bool (*has_signalled)(void);
+    fz_object *(*new_array)(uint8_t dtype, uint8_t order, bool is_zeroed, const void *lengths, size_t rank);
+    fz_object *(*new_view)(fz_object *parent, const fz_operand *view);
+    bool (*recycle)(fz_object *array);
+    void (*apply)(size_t ufunc, uint8_t dtype, int64_t count, void **operands, const int64_t *steps, bool follows_work);
+    fz_object *(*evaluate)(const fz_kernel *kernel);
+    bool (*store)(const fz_kernel *kernel, const fz_operand *target);
+    bool (*reduce)(const fz_kernel *kernel, uint8_t reduction, int64_t axis, void *result);
+    fz_object *(*nonzero)(fz_object *mask);
+    fz_object *(*take)(fz_object *array, fz_object *indexes);
+    bool (*put)(fz_object *array, fz_object *indexes, fz_object *values);
+    fz_object *(*concatenate)(const void *parts, size_t count, size_t axis);
+    bool (*can_append)(fz_object *head, fz_object *tail);
+    fz_object *(*append)(fz_object *head, fz_object *tail, long holders);
+    fz_object *(*arange)(int64_t start, int64_t step, int64_t count);
+    fz_object *(*cumulative_sum)(fz_object *terms);
+    bool (*dot)(fz_object *a, fz_object *b, void *result);
+} fz_numpy;
+
+/* -O2 vectorizes only loops that need no test of overlap and no remainder. Older releases of gcc forget
+ * the command line's options under this attribute, so those that matter are repeated. */
+#ifdef __clang__
+#define FZ_VECTORIZED static __attribute__((noinline))
+#define FZ_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define FZ_VECTORIZED static __attribute__((noinline, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "wrapv")))
+#define FZ_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* Arrays. */
+
+FZ_INLINE void fz_release_array(fz_object *array) {
+    if (array->references > 1) array->references--;
+    else if (!fz_numpy.recycle(array)) fz.bury(array);
+}
+
+/* Two arrays of different dtypes may share their memory. */
+#define FZ_ELEMENT(like, data, offset) \
+    (*({ typedef __typeof__(like) __attribute__((may_alias)) element; (element *)((char *)(data) + (offset)); }))
+
+#define FZ_WHOLE(dtype, rank, array) \
+    (fz_operand){((fz_ndarray *)array)->data, ((fz_ndarray *)array)->lengths, ((fz_ndarray *)array)->strides, dtype, rank}
+#define FZ_PARTS(dtype, data, lengths, strides) (fz_operand){(void *)(data), &lengths, &strides, dtype, sizeof lengths / 8}
+
+/* Whether a value, which is an object or takes no space, is this object. */
+#define FZ_IS_OBJECT(value, object) (_Generic(value, fz_object *: value, default: NULL) == (object))
+
+FZ_INLINE fz_object *fz_append(fz_object *head, fz_object *tail, bool is_held_by_target) {
+    fz_object *joined = fz_numpy.append(head, tail, 1 + is_held_by_target);
+    fz_release_array(head);
+    return joined;
+}
+
+/* Floating-point flags. The operand of the `asm` makes the arithmetic come first. */
+
+#ifdef __x86_64__
+#define FZ_FLAGS(...) ({ uint32_t status; __asm__ volatile("stmxcsr %0" : "=m"(status) : __VA_ARGS__); status & fz_numpy.watched; })
+#define fz_flags_after(value) FZ_FLAGS("x"(value))
+#define fz_flags_after_storing(pointer) FZ_FLAGS("r"(pointer) : "memory")
+#define FZ_REPORTS_OVERFLOW (fz_numpy.watched & 8)
+#else
+#define fz_flags_after(value) ({ __asm__ volatile("" : : "g"(value) : "memory"); fz_numpy.has_signalled(); })
+#define fz_flags_after_storing fz_flags_after
+#define FZ_REPORTS_OVERFLOW (fz_numpy.watched & 4)
+#endif
+
+/* Elements. */
+
+float fz_powf(float, float) __asm__("powf") __attribute__((const, nothrow, leaf));
+
+#define FZ_OF_FLOAT(function, x) _Generic(x, float: __builtin_##function##f(x), default: __builtin_##function(x))
+
+/* Whether an integer is in the range of the type of `like`. */
+#define FZ_FITS(like, x) (((__typeof__(x))(__typeof__(like))(x) == (x)) & (((__typeof__(like))(x) < 0) == ((x) < 0)))
+
+FZ_INLINE uint64_t fz_wrapping_power(uint64_t base, uint64_t exponent) {
+    uint64_t product = 1;
+    for (; exponent; exponent >>= 1, base *= base) product *= exponent & 1 ? base : 1;
+    return product;
+}
+
+#define FZ_SCALAR_LOOP(like, ufunc, dtype, tuple) ({                                         \
+    __typeof__(tuple) given = tuple;                                                         \
+    enum { count = sizeof given / 8 };                                                       \
+    struct { char gap[16]; __typeof__(like) value; char after[16]; } result;                 \
+    void *operands[count + 1];                                                               \
+    int64_t steps[count + 1];                                                                \
+    for (int i = 0; i < count; i++) operands[i] = (char *)&given + 8 * i, steps[i] = 0;      \
+    operands[count] = &result.value, steps[count] = sizeof result.value;                     \
+    fz_numpy.apply(ufunc, dtype, 1, operands, steps, false);                                 \
+    result.value;                                                                            \
+})
+
+/* Kernels. */
+
+/* NumPy's loops take a slower way, with other bits, when an input seems to touch the output. */
+enum { FZ_TILE = 1024, FZ_PADDED_TILE = FZ_TILE + 64 };
+
+#define FZ_ROW(rows) (void *)((rows).data + row * (rows).pitch)
+
+/* `numpy.where` computes both sides, and warns about both. The compiler cannot tell that `rows >> 62` is
+ * zero, so it cannot skip one. */
+#define FZ_BLEND(condition, yes, no) ({                                                      \
+    typedef __typeof__(__builtin_choose_expr(sizeof yes == 8, 0L, 0)) bits;                  \
+    union { __typeof__(yes) value; bits pattern; } a = {yes}, b = {no};                      \
+    bits mask = ((condition) ? -1 : 0) ^ (bits)(rows >> 62);                                 \
+    a.pattern = (a.pattern & mask) | (b.pattern & ~mask);                                    \
+    a.value;                                                                                 \
+})
+
+/* Fast loops. */
+
+enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
+
+/* Arithmetic that gives whether it overflowed, in a form that vectorizes. */
+#define FZ_IS_SIGNED(x) ((__typeof__(x))-1 < 0)
+#define FZ_LATE_ADD(a, b, r) (r = a + b, FZ_IS_SIGNED(r) ? ((a ^ r) & (b ^ r)) < 0 : r < a)
+#define FZ_LATE_SUB(a, b, r) (r = a - b, FZ_IS_SIGNED(r) ? ((a ^ b) & (a ^ r)) < 0 : a < b)
+#define FZ_LATE_MUL(a, b, r) (sizeof r == 8 ? __builtin_mul_overflow(a, b, &r) : (r = a * b, (int64_t)a * (int64_t)b != r))
+
+/* Whether an address lies between an array's first and last elements. */
+static inline bool fz_array_spans(const fz_object *object, int64_t address) {
+    const fz_ndarray *array = (const fz_ndarray *)object;
+    int64_t low = (int64_t)array->data, high = low;
+    for (int axis = 0; axis < array->rank; axis++) {
+        int64_t span = (array->lengths[axis].value - 1) * array->strides[axis].value;
+        if (!array->lengths[axis].value) return false;
+        if (span < 0) low += span; else high += span;
+    }
+    return low <= address && address <= high;
+}
+
+/* Saves or restores the elements that a batch of laps stores to. */
+FZ_INLINE void fz_copy_elements(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count, int64_t size) {
+    if (to_step == from_step) __builtin_memcpy(to, from, count * size);
+    else for (int64_t i = 0; i < (to_step && from_step ? count : 1); i++) __builtin_memcpy(to + i * to_step, from + i * from_step, size);
+}

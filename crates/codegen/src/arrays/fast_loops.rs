@@ -1,0 +1,213 @@
+//! Writes a [`FastLoop`] as a function of its own, which takes the header's parameters and advances them.
+
+use std::collections::BTreeSet;
+
+use frazil_ir::{BlockId, End, FastLoop, Inst, Op, Role, Value, primitives as p};
+
+use crate::emit;
+use crate::functions::{FunctionWriter, list};
+use crate::reprs::size_of;
+
+/// The `ADD`, `SUB` or `MUL` that ends a primitive's name.
+fn arithmetic(inst: &Inst) -> Option<&'static str> {
+    let Op::Primitive(primitive) = inst.op else { return None };
+    primitive.name.rsplit('_').next().filter(|name| matches!(*name, "ADD" | "SUB" | "MUL"))
+}
+
+impl<'p> FunctionWriter<'_, 'p> {
+    /// It makes the jump to the header too.
+    pub fn write_fast_loop(&mut self, fast: &'p FastLoop) {
+        let (function, header) = (self.function, fast.blocks[0].0);
+        let params = &function.block(header).params;
+        let mut locals: BTreeSet<Value> = BTreeSet::new();
+        let mut used: BTreeSet<Value> = fast.range.into_iter().collect();
+        for block in fast.blocks.iter().map(|(id, _)| function.block(*id)) {
+            locals.extend(block.params.iter().copied().chain(block.insts.iter().filter_map(|inst| inst.dst)));
+            used.extend(block.insts.iter().flat_map(|inst| &inst.args).chain(block.end.args()));
+        }
+        let definitions = function.definitions();
+        let (literals, given): (Vec<Value>, Vec<Value>) = used.difference(&locals).partition(|value| {
+            definitions[value.index()].is_some_and(|inst| matches!(inst.op, Op::Const(_) | Op::Unit))
+        });
+
+        let name = format!("fast_loop{}", self.unit.declared.len());
+        self.unit.declared.insert(name.clone());
+        let members: String = params.iter().map(|param| self.declaration(*param) + "; ").collect();
+        let outer = std::mem::take(&mut self.body);
+        let declarations: String =
+            locals.iter().chain(&literals).map(|value| self.declaration(*value) + "; ").collect();
+        self.line(&declarations);
+        literals
+            .iter()
+            .flat_map(|value| definitions[value.index()])
+            .for_each(|inst| self.write_instruction(inst));
+        self.write_fast_body(fast);
+        let body = std::mem::replace(&mut self.body, outer);
+        let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
+        emit!(
+            self.unit.functions,
+            "struct {name} {{ {members}}};\nFZ_VECTORIZED void {name}(struct {name} *state{signature}) {{\n{body}}}"
+        );
+
+        let entry = function.blocks.iter().find(|block| {
+            block
+                .insts
+                .last()
+                .is_some_and(|inst| matches!(&inst.op, Op::FastLoop(other) if std::ptr::eq(&**other, fast)))
+        });
+        let moves = self.moves(header, entry.expect("it ends a block").end.args());
+        let args: String = given.iter().map(|value| format!(", {value}")).collect();
+        self.line(&format!(
+            "{moves}if (fz_range_length({}) >= FZ_FEWEST_LAPS) {{ struct {name} state = {{{}}}; {name}(&state{args}); {}}} goto b{};",
+            list(&fast.range),
+            list(params),
+            params.iter().map(|param| format!("{param} = state.{param}; ")).collect::<String>(),
+            header.0,
+        ));
+    }
+
+    fn with_role(&self, fast: &'p FastLoop, wanted: impl Fn(Role) -> bool) -> Vec<(&'p Inst, Role)> {
+        let function = self.function;
+        let all = fast
+            .blocks
+            .iter()
+            .flat_map(|(id, roles)| function.block(*id).insts.iter().zip(roles.iter().copied()));
+        all.filter(|(_, role)| wanted(*role)).collect()
+    }
+
+    fn write_fast_body(&mut self, fast: &'p FastLoop) {
+        let function = self.function;
+        let params = &function.block(fast.blocks[0].0).params;
+        let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
+        self.line(&format!("{load}int64_t laps = fz_range_length({});", list(&fast.range)));
+        for (inst, _) in self.with_role(fast, |role| role == Role::Invariant) {
+            self.write_invariant(inst);
+        }
+        let late = self.with_role(fast, |role| role == Role::CheckedLater);
+        let undone = self.with_role(fast, |role| matches!(role, Role::Store { .. }) && !late.is_empty());
+        self.write_probes(fast, &undone);
+
+        // Store `k` goes to `atk` in the batch's first lap, and `stepk` bytes further in each of the others.
+        let (mut save, mut restore, mut advance) = (String::new(), String::new(), String::new());
+        for (k, (store, _)) in undone.iter().enumerate() {
+            let size = size_of(function.ty(store.args[3]));
+            self.line(&format!("char old{k}[FZ_BATCH * {size}];"));
+            save += &format!("fz_copy_elements(old{k}, {size}, (char *)at{k}, step{k}, batch, {size}); ");
+            restore += &format!("fz_copy_elements((char *)at{k}, step{k}, old{k}, {size}, batch, {size}); ");
+            advance += &format!("at{k} += batch * step{k}; ");
+        }
+        self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0; {load}{save}"));
+        self.line("do {");
+        fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles));
+        self.line(&format!(
+            "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",
+            list(params)
+        ));
+        let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
+        let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
+        self.line(&format!(
+            "if (FZ_UNLIKELY(failed{flags})) {{ {restore}fz_numpy.has_signalled(); return; }}"
+        ));
+        for (inst, _) in self.with_role(fast, |role| role == Role::Postponed) {
+            self.write_instruction(inst);
+        }
+        self.line(&format!("*state = after; laps -= batch; {advance}if (fz_interrupted()) return; }}"));
+    }
+
+    fn write_invariant(&mut self, inst: &'p Inst) {
+        if inst.guard.is_none() {
+            return self.write_instruction(inst);
+        }
+        let (operand, ty) = (inst.args[0].to_string(), self.function.ty(inst.args[0]));
+        let (fails, code) = match (&inst.op, inst.dst) {
+            (Op::Primitive(primitive), _) => {
+                let fails = self.expand(primitive.fails.expect("it has a guard"), inst);
+                (fails, primitive.code.map(|code| self.expand(code, inst)))
+            }
+            (Op::LoadField(name), _) => (
+                format!("!{}", self.unit.has_field(&operand, ty, name)),
+                Some(self.unit.load_field(&operand, ty, name)),
+            ),
+            (Op::Narrow, Some(dst)) => {
+                let to = self.function.ty(dst);
+                (format!("!{}", self.unit.test(&operand, ty, to)), Some(self.unit.convert(&operand, ty, to)))
+            }
+            (other, _) => unreachable!("{other:?} is never hoisted"),
+        };
+        let assignment = inst.dst.zip(code).map(|(dst, code)| format!(" {dst} = {code};"));
+        self.line(&format!("if ({fails}) return;{}", assignment.unwrap_or_default()));
+    }
+
+    /// Checks the affine values in the last lap and the first, and finds the addresses of the stores.
+    fn write_probes(&mut self, fast: &'p FastLoop, stores: &[(&'p Inst, Role)]) {
+        (0..stores.len()).for_each(|k| self.line(&format!("int64_t at{k}, step{k};")));
+        let laps: &[&str] = if stores.is_empty() { &["laps - 1", "0"] } else { &["laps - 1", "1", "0"] };
+        for &lap in laps {
+            let mut fails = Vec::new();
+            for (counter, step) in &fast.counters {
+                fails.push(format!("__builtin_mul_overflow({lap}, {step}, &{counter})"));
+                fails.push(format!("__builtin_add_overflow({counter}, state->{counter}, &{counter})"));
+            }
+            for (inst, _) in self.with_role(fast, |role| role == Role::Affine) {
+                let template = match arithmetic(inst) {
+                    Some(name) => format!("__builtin_{}_overflow($0, $1, &$r)", name.to_lowercase()),
+                    None if inst.args.len() == 2 => "(uint64_t)($r = $0) >= (uint64_t)$1".into(),
+                    None => "($r = $0, !FZ_FITS($r, $0))".into(),
+                };
+                fails.push(self.expand(&template, inst));
+            }
+            // A probe of the second lap is there for its addresses alone.
+            self.line(&if lap == "1" {
+                format!("(void)({});", fails.join(", "))
+            } else {
+                format!("if ({}) return;", fails.join(" || "))
+            });
+            for (k, (store, role)) in stores.iter().enumerate() {
+                let address = self.expand("$1 + $2", store);
+                // Its index may have been proved right only for the laps in which it runs.
+                if *role == (Role::Store { is_conditional: true }) && lap != "1" {
+                    self.line(&format!("if (!fz_array_spans({}, {address})) return;", store.args[0]));
+                }
+                match lap {
+                    "1" => self.line(&format!("step{k} = {address};")),
+                    "0" => self.line(&format!("at{k} = {address}; step{k} -= at{k};")),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn write_fast_block(&mut self, fast: &'p FastLoop, id: BlockId, roles: &[Role]) {
+        let (block, header) = (self.function.block(id), fast.blocks[0].0);
+        emit!(self.body, "b{}:;", id.0);
+        for (inst, role) in block.insts.iter().zip(roles) {
+            let template = match (role, arithmetic(inst)) {
+                (Role::Plain | Role::Store { .. }, _) => {
+                    self.write_instruction(inst);
+                    continue;
+                }
+                (Role::Affine, Some("ADD")) => "$r = $0 + $1;".into(),
+                (Role::Affine, Some("SUB")) => "$r = $0 - $1;".into(),
+                (Role::Affine, Some(_)) => "$r = $0 * $1;".into(),
+                (Role::Affine, None) => "$r = $0;".into(),
+                (Role::CheckedLater, Some(name)) => format!("failed |= FZ_LATE_{name}($0, $1, $r);"),
+                (Role::CheckedLater, None) if inst.dst.is_some() => {
+                    "$r = $0; failed |= !FZ_FITS($r, $0);".into()
+                }
+                _ => continue,
+            };
+            let statement = self.expand(&template, inst);
+            self.line(&statement);
+        }
+        let end = match &block.end {
+            End::Branch(_, body, _) if id == header => format!("goto b{};", body.0),
+            End::Branch(condition, yes, no) => {
+                format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0)
+            }
+            End::Jump(target, args) if *target == header => self.moves(header, args) + "goto next;",
+            End::Jump(target, args) => format!("{}goto b{};", self.moves(*target, args), target.0),
+            _ => unreachable!("every block of a loop leads back to its header"),
+        };
+        self.line(&end);
+    }
+}

@@ -1,0 +1,18 @@
+//! The C for work on NumPy's arrays.
+
+mod fast_loops;
+mod kernels;
+
+use frazil_abi::DType;
+
+pub const HEADER: &str = include_str!("../../include/arrays.h");
+
+/// A boolean is a byte, which vectorizes better than C's `bool`.
+pub fn element_type(dtype: DType) -> String {
+    match dtype {
+        DType::Bool => "uint8_t".into(),
+        DType::F32 => "float".into(),
+        DType::F64 => "double".into(),
+        _ => format!("{}_t", dtype.name()),
+    }
+}

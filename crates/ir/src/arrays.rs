@@ -1,0 +1,107 @@
+//! Work on many elements at once: whole-array expressions, and loops whose checks are made in advance.
+
+use std::fmt::{self, Display, Formatter};
+
+use frazil_abi::{DType, Reduction, UFUNC_LOOPS};
+
+use crate::{BlockId, Primitive, Value};
+
+/// An expression that is computed for each element of some arrays, which broadcast together.
+///
+/// An operand of its instruction is a NumPy scalar, an array, or a tuple of what `ARRAY_VIEW` takes.
+/// Its guard fails, with nothing changed, wherever NumPy would raise or warn.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    /// Each refers only to those before it, and the last is the result.
+    pub nodes: Vec<Node>,
+    pub sink: Sink,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub work: Work,
+    pub args: Vec<usize>,
+    pub dtype: DType,
+    /// Whether it can raise a floating-point flag that NumPy would report.
+    pub may_signal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Work {
+    /// An operand of the instruction.
+    Operand(usize),
+    Inline(&'static Primitive),
+    /// One of [`UFUNC_LOOPS`], which is run on a tile at a time.
+    Loop(usize),
+}
+
+/// Where a kernel's elements go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sink {
+    /// A new array, laid out as its operands are.
+    New,
+    /// The instruction's last operand.
+    Store,
+    /// Along this axis, or else along all.
+    Reduce(Reduction, Option<usize>),
+}
+
+impl Kernel {
+    pub fn dtype(&self) -> DType {
+        self.nodes.last().expect("a kernel has a result").dtype
+    }
+
+    pub fn operations(&self) -> usize {
+        self.nodes.iter().filter(|node| !matches!(node.work, Work::Operand(_))).count()
+    }
+
+    fn spell(&self, index: usize) -> String {
+        let node = &self.nodes[index];
+        let name = match node.work {
+            Work::Operand(operand) => return format!("${operand}"),
+            Work::Inline(primitive) => primitive.name.trim_start_matches("NP_").to_lowercase(),
+            Work::Loop(ufunc) => format!("numpy.{}", UFUNC_LOOPS[ufunc]),
+        };
+        let args: Vec<String> = node.args.iter().map(|arg| self.spell(*arg)).collect();
+        format!("{name}({})", args.join(", "))
+    }
+}
+
+impl Display for Kernel {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "kernel[{:?} {}]", self.sink, self.spell(self.nodes.len() - 1))
+    }
+}
+
+/// A second version of an innermost loop, with no exits, which the C compiler can vectorize.
+///
+/// It runs just before the loop is entered, and does as many laps as it safely can. The loop itself, with
+/// all its guards, does the rest. It marks the end of the block that jumps to the loop's header.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FastLoop {
+    /// The header first, and each block after those that lead to it. Each instruction has a role.
+    pub blocks: Vec<(BlockId, Vec<Role>)>,
+    /// The header's parameters that change by the same amount in each lap, with that amount.
+    pub counters: Vec<(Value, Value)>,
+    /// The counter that ends the loop, its limit and its step, as in a `range`.
+    pub range: [Value; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It gives the same in every lap, so it is run and checked once, beforehand.
+    Invariant,
+    /// An integer that changes steadily. If its check passes in the first lap and the last, it always does.
+    Affine,
+    /// Its check is made for a batch of laps at once. A batch that fails is undone.
+    CheckedLater,
+    /// A store to an affine address.
+    Store {
+        is_conditional: bool,
+    },
+    /// A store to a global, which is made once for each batch.
+    Postponed,
+    Plain,
+    /// A poll, for which the end of a batch stands in.
+    Skipped,
+}

@@ -1,0 +1,46 @@
+//! Checks `a * b + c` for floating-point errors once, rather than after each operation.
+//!
+//! A check looks at the flags only if its value is not finite. A sum or a product of something that is not
+//! finite is not finite either, so a later check that resumes at the same place covers the earlier one. A
+//! divisor's does not carry over, since dividing by infinity gives zero.
+
+use frazil_ir::{Inst, Op, Program, StateId, Value, primitives as p};
+use rustc_hash::FxHashMap;
+
+pub fn run(program: &mut Program) {
+    for block in super::with_numpy(program).flat_map(|function| &mut function.blocks) {
+        // The values that a later check covers, and where that check resumes.
+        let mut covered: FxHashMap<Value, StateId> = FxHashMap::default();
+        block.insts.reverse();
+        block.insts.retain(|inst| {
+            if inst.op == Op::Primitive(&p::NP_CHECK) {
+                let state = inst.guard.as_ref().expect("a check has a guard").state;
+                return covered.insert(inst.args[0], state) != Some(state);
+            }
+            if let Some(state) = inst.dst.and_then(|dst| covered.get(&dst).copied()) {
+                covered.extend(carried_operands(inst).iter().map(|operand| (*operand, state)));
+            }
+            // One of these may lower the flags.
+            if matches!(inst.op, Op::Kernel(_))
+                || [&p::NP_LOOP, &p::ARRAY_DOT, &p::ARRAY_CUMULATIVE_SUM]
+                    .iter()
+                    .any(|other| inst.op == Op::Primitive(other))
+            {
+                covered.clear();
+            }
+            true
+        });
+        block.insts.reverse();
+    }
+}
+
+/// The operands that cannot be infinite or NaN unless the result is too.
+fn carried_operands(inst: &Inst) -> &[Value] {
+    let Op::Primitive(primitive) = inst.op else { return &[] };
+    match primitive.name {
+        "NP_ADD" | "NP_SUB" | "NP_MUL" | "NP_SQUARE" | "NP_NEGATE" | "NP_ABSOLUTE" | "NP_SQRT"
+        | "NP_CAST" => &inst.args,
+        "NP_DIVIDE" => &inst.args[..1],
+        _ => &[],
+    }
+}

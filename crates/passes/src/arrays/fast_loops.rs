@@ -1,0 +1,224 @@
+//! Finds the innermost loops over arrays that can run with no guards, such as
+//! `for j in range(n): y[i, j] += a * x[j - 1]`, and gives each a [`FastLoop`].
+//!
+//! An index that changes steadily is in range throughout if it is at both ends. Overflows and floating-point
+//! errors are looked for after a batch of laps, which is undone if there was one. The pass gives up on a loop
+//! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array.
+
+use std::rc::Rc;
+
+use frazil_flow::Const;
+use frazil_ir::{
+    Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Op, Program, Role, Value, primitives as p,
+};
+use rustc_hash::FxHashSet;
+
+use crate::polls::natural_loops;
+
+/// `FZ_FEWEST_LAPS`.
+const FEWEST_LAPS: i64 = 10;
+/// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
+const MOST_STORES: usize = 8;
+
+pub fn run(program: &mut Program) {
+    for function in super::with_numpy(program) {
+        let (loops, predecessors) = (natural_loops(function), function.predecessors());
+        for (header, body) in &loops {
+            let is_innermost = loops.iter().all(|(other, _)| other == header || !body[other.index()]);
+            let (latches, entries): (Vec<BlockId>, Vec<BlockId>) =
+                predecessors[header.index()].iter().partition(|source| body[source.index()]);
+            if let (true, &[entry]) = (is_innermost, &entries[..])
+                && let Some(fast) = Planner::new(function, *header, body, latches).plan(entry)
+            {
+                function.block_mut(entry).insts.push(Inst::new(
+                    None,
+                    Op::FastLoop(Rc::new(fast)),
+                    Vec::new(),
+                ));
+            }
+        }
+    }
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    definitions: Vec<Option<&'a Inst>>,
+    header: BlockId,
+    body: &'a [bool],
+    /// The blocks that jump back to the header.
+    latches: Vec<BlockId>,
+    /// The values that may differ from one lap to the next, and those of them that change steadily.
+    varying: FxHashSet<Value>,
+    affine: FxHashSet<Value>,
+}
+
+fn primitive_name(inst: &Inst) -> &'static str {
+    if let Op::Primitive(primitive) = inst.op { primitive.name } else { "" }
+}
+
+impl<'a> Planner<'a> {
+    fn new(function: &'a Function, header: BlockId, body: &'a [bool], latches: Vec<BlockId>) -> Self {
+        let (varying, affine) = Default::default();
+        Self { function, definitions: function.definitions(), header, body, latches, varying, affine }
+    }
+
+    fn blocks(&self) -> Vec<BlockId> {
+        self.function.reverse_postorder().into_iter().filter(|id| self.body[id.index()]).collect()
+    }
+
+    fn insts(&self) -> impl Iterator<Item = &'a Inst> + use<'a> {
+        let function = self.function;
+        self.blocks().into_iter().flat_map(move |id| &function.block(id).insts)
+    }
+
+    fn literal(&self, value: Value) -> Option<i64> {
+        if let Op::Const(Const::Int(int)) = self.definitions[value.index()]?.op { Some(int) } else { None }
+    }
+
+    fn plan(mut self, entry: BlockId) -> Option<FastLoop> {
+        let function = self.function;
+        let count = |name| self.insts().filter(|inst| primitive_name(inst) == name).count();
+        if count("ARRAY_LOAD") + count("ARRAY_STORE") == 0 || count("ARRAY_STORE") > MOST_STORES {
+            return None;
+        }
+        let counters = self.counters();
+        let range = self.range(&counters)?;
+        let first = function.block(entry).end.args()
+            [function.block(self.header).params.iter().position(|param| *param == range[0])?];
+        if self
+            .literal(first)
+            .zip(self.literal(range[1]))
+            .is_some_and(|(first, limit)| first.abs_diff(limit) < FEWEST_LAPS as u64)
+        {
+            return None;
+        }
+        self.affine.extend(counters.iter().map(|(counter, _)| *counter));
+        let dominators = Dominators::of(function);
+        let mut blocks = Vec::new();
+        for id in self.blocks() {
+            let block = function.block(id);
+            if id != self.header && block.end.successors().iter().any(|next| !self.body[next.index()]) {
+                return None;
+            }
+            self.varying.extend(&block.params);
+            let is_conditional = !self.latches.iter().all(|latch| dominators.dominates(id, *latch));
+            let roles = block.insts.iter().map(|inst| self.assign_role(inst, is_conditional));
+            blocks.push((id, roles.collect::<Option<_>>()?));
+        }
+        Some(FastLoop { blocks, counters, range })
+    }
+
+    fn is_from_outside(&self, value: Value) -> bool {
+        self.insts().all(|inst| inst.dst != Some(value))
+            && self.blocks().into_iter().all(|id| !self.function.block(id).params.contains(&value))
+    }
+
+    fn counters(&self) -> Vec<(Value, Value)> {
+        let step_of = |(position, &param): (usize, &Value)| {
+            let mut next = self.latches.iter().map(|latch| self.function.block(*latch).end.args()[position]);
+            let sum =
+                self.definitions[next.next().filter(|first| next.all(|other| other == *first))?.index()]?;
+            let step = match (primitive_name(sum), &sum.args[..]) {
+                ("INT_ADD" | "WRAPPING_ADD", &[a, b]) if a == param => b,
+                _ => return None,
+            };
+            (self.function.ty(param).is(&frazil_ir::INT) && self.is_from_outside(step))
+                .then_some((param, step))
+        };
+        self.function.block(self.header).params.iter().enumerate().filter_map(step_of).collect()
+    }
+
+    fn range(&self, counters: &[(Value, Value)]) -> Option<[Value; 3]> {
+        let End::Branch(condition, yes, no) = self.function.block(self.header).end else { return None };
+        let test = self.definitions[condition.index()]
+            .filter(|_| self.body[yes.index()] && !self.body[no.index()])?;
+        let &(counter, step) = counters.iter().find(|(counter, _)| test.args.first() == Some(counter))?;
+        let is_counted = match primitive_name(test) {
+            "RANGE_CONTINUES" => test.args[2] == step,
+            // As over a sequence, whose length is far from overflowing.
+            "LT" => {
+                self.literal(step) == Some(1)
+                    && self.definitions[test.args[1].index()]
+                        .is_some_and(|limit| primitive_name(limit) == "ARRAY_LENGTH")
+            }
+            _ => false,
+        };
+        (is_counted && self.is_from_outside(test.args[1])).then(|| [counter, test.args[1], step])
+    }
+
+    fn assign_role(&mut self, inst: &Inst, is_conditional: bool) -> Option<Role> {
+        let role = self.role(inst, is_conditional)?;
+        self.varying.extend(inst.dst.filter(|_| role != Role::Invariant));
+        self.affine.extend(inst.dst.filter(|_| role == Role::Affine));
+        Some(role)
+    }
+
+    fn role(&self, inst: &Inst, is_conditional: bool) -> Option<Role> {
+        let name = primitive_name(inst);
+        let varying = inst.args.iter().filter(|arg| self.varying.contains(arg)).count();
+        let is_steady = |value: &Value| self.affine.contains(value) || !self.varying.contains(value);
+        let accesses = |op: Op| self.insts().any(|other| other.op == op);
+        match &inst.op {
+            Op::Poll { .. } => return Some(Role::Skipped),
+            Op::StorePlace(place) => {
+                let is_simple = !is_conditional
+                    && !self.function.ty(inst.args[0]).is_counted()
+                    && !accesses(Op::LoadPlace(*place));
+                return is_simple.then_some(Role::Postponed);
+            }
+            Op::Primitive(_) if name == "ARRAY_STORE" => {
+                let is_predictable = inst.args[..3].iter().all(is_steady);
+                return is_predictable.then_some(Role::Store { is_conditional });
+            }
+            // NumPy's loops may lower the flags.
+            Op::Primitive(primitive) if primitive.has_effect() || name == "NP_LOOP" => return None,
+            Op::Primitive(_)
+            | Op::Const(_)
+            | Op::Unit
+            | Op::Pack
+            | Op::Extract(_)
+            | Op::Is(_)
+            | Op::Narrow => {}
+            Op::Widen if inst.guard.is_none() => {}
+            Op::LoadField(_) | Op::LoadPlace(_) => {}
+            _ => return None,
+        }
+        let is_integer = inst.dst.is_some_and(|dst| {
+            self.function.ty(dst).all(|atom| {
+                *atom == frazil_ir::INT || matches!(atom, Atom::NumpyScalar(dtype) if dtype.is_integer())
+            })
+        });
+        let (is_sum, is_product, is_index) = (
+            matches!(
+                name,
+                "INT_ADD" | "INT_SUB" | "WRAPPING_ADD" | "WRAPPING_SUB" | "NP_CHECKED_ADD" | "NP_CHECKED_SUB"
+            ),
+            matches!(name, "INT_MUL" | "WRAPPING_MUL" | "NP_CHECKED_MUL"),
+            matches!(name, "INDEX" | "NATURAL_INDEX"),
+        );
+        let reads_elements = name.starts_with("BUFFER_GET") || matches!(name, "ARRAY_LOAD" | "ARRAY_DOT");
+        // These are harmless to run in a lap that would have passed them by.
+        let is_harmless = is_sum
+            || is_product
+            || is_index
+            || matches!(name, "NP_FIT" | "ARRAY_DATA" | "ARRAY_LENGTH" | "ARRAY_STRIDE")
+            || matches!(inst.op, Op::LoadPlace(_) | Op::Extract(_))
+            || (inst.guard.is_some() && matches!(inst.op, Op::Narrow));
+        if varying == 0 && !reads_elements && (is_harmless || !is_conditional) {
+            return Some(Role::Invariant);
+        }
+        let keeps_pace = is_sum
+            || (is_product && varying == 1)
+            || (is_index && !self.varying.contains(&inst.args[1]))
+            || name == "NP_FIT"
+            || (name == "NP_CAST" && varying == 1);
+        if is_integer && keeps_pace && inst.args.iter().all(is_steady) {
+            return Some(Role::Affine);
+        }
+        match inst.guard {
+            None => Some(Role::Plain),
+            Some(_) if inst.op == Op::Primitive(&p::NP_CHECK) => Some(Role::CheckedLater),
+            Some(_) => (is_sum || is_product || name == "NP_FIT").then_some(Role::CheckedLater),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The processor's floating-point flags, and which of them NumPy would report.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use pyo3::ffi;
+
+use super::api::{self, Api, capsule_contents};
+use super::{Exported, Shared};
+use crate::Misfit;
+use crate::cpython::{Object, name};
+use crate::outcome::Fit;
+
+unsafe extern "C" {
+    safe fn fetestexcept(flags: c_int) -> c_int;
+    safe fn feclearexcept(flags: c_int) -> c_int;
+}
+
+/// `FE_DIVBYZERO`, `FE_OVERFLOW` and `FE_INVALID`.
+const FLAGS: [c_int; 3] = if cfg!(target_arch = "x86_64") { [4, 8, 1] } else { [2, 4, 1] };
+/// Where NumPy's error mask has the three bits that say what to do about each of those, and about underflow.
+const MODES: [u32; 3] = [0, 3, 9];
+const UNDERFLOW_MODE: u32 = 6;
+
+static WATCHED: Shared<Cell<c_int>> = Shared(Cell::new(0));
+/// A flag was up before one of NumPy's loops ran, which may have lowered it.
+static WAS_RAISED: Shared<Cell<bool>> = Shared(Cell::new(false));
+
+/// Brings a region up to date with `numpy.errstate`. Call it whenever Python code may have run.
+pub(crate) fn follow_errstate(region: &Exported) -> Fit {
+    let Errstate { mask, .. } = api::find()
+        .and_then(errstate)
+        .ok_or_else(|| Misfit::because("NumPy 2.3 or later has not been imported"))?;
+    let is_reported = |mode: u32| mask >> mode & 7 != 0;
+    // Native code looks at the flags only after a result that is not finite.
+    if is_reported(UNDERFLOW_MODE) {
+        return Err(Misfit::because("NumPy has been told to report underflow"));
+    }
+    let watched =
+        FLAGS.into_iter().zip(MODES).filter(|(_, mode)| is_reported(*mode)).map(|(flag, _)| flag).sum();
+    WATCHED.0.set(watched);
+    region.watched.set(watched);
+    has_signalled();
+    Ok(())
+}
+
+/// The start of `npy_extobj`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Errstate {
+    mask: c_int,
+    pub(super) buffer_size: isize,
+}
+
+pub(super) fn errstate(api: &Api) -> Option<Errstate> {
+    let variable = api.core.dict_get(name!("_extobj_contextvar"))?;
+    let mut state: Option<Object> = None;
+    // SAFETY: CPython checks the variable's type, and writes a new reference or null, as `Option<Object>` is.
+    unsafe { ffi::PyContextVar_Get(variable.pointer(), std::ptr::null_mut(), (&raw mut state).cast()) };
+    let state = state?.assume_owned();
+
+    Some(capsule_contents(Object::of(&state), Some(c"numpy.ufunc.extobj"))?.get())
+}
+
+/// Whether anything since the last call did something that NumPy would report.
+pub(super) extern "C" fn has_signalled() -> bool {
+    let raised = fetestexcept(WATCHED.0.get());
+    if raised != 0 {
+        feclearexcept(raised);
+    }
+    WAS_RAISED.0.replace(false) || raised != 0
+}
+
+pub(super) fn remember_flags() {
+    if has_signalled() {
+        WAS_RAISED.0.set(true);
+    }
+}
+
+/// Runs work that can be repeated, and says whether it signalled nothing. The flags are not cleared first,
+/// since that is slow, so one that is found up may be left over from Python's own floats.
+pub(super) fn runs_quietly(may_signal: bool, mut work: impl FnMut(bool)) -> bool {
+    [false, true].into_iter().any(|is_repeat| {
+        work(is_repeat);
+        !may_signal || !has_signalled()
+    })
+}

@@ -1,0 +1,93 @@
+//! Runs a kernel into a new array, or into one that exists.
+
+use frazil_abi::MOST_KERNEL_INPUTS;
+
+use super::array::{Array, Operand, Shape};
+use super::errors::runs_quietly;
+use super::pool;
+use super::sweep::{Kernel, Sweep, Tile, is_dense_vector};
+
+pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
+    let first = kernel.inputs()[0].lengths();
+    let (result, is_quiet) = if let Some(run) = kernel.as_one_row(first[0]) {
+        let result = pool::allocate(kernel.dtype, &Shape::new(first))?;
+        (result, runs_quietly(kernel.may_signal, |_| run(result.data())))
+    } else {
+        let shape = Shape::broadcast(kernel.inputs())?.nested_for(kernel.inputs());
+        let result = shape.gives(kernel.order).then(|| pool::allocate(kernel.dtype, &shape))??;
+        let sweep = Sweep::new(kernel, None, &shape);
+        (result, runs_quietly(kernel.may_signal, |_| sweep.produce(0, shape.count(), result.data())))
+    };
+    if !is_quiet {
+        pool::discard(result);
+    }
+    is_quiet.then_some(result)
+}
+
+pub(super) extern "C" fn store(kernel: &Kernel, target: &Operand) -> bool {
+    try_store(kernel, target) == Some(true)
+}
+
+fn try_store(kernel: &Kernel, target: &Operand) -> Option<bool> {
+    let length = target.lengths()[0];
+    if kernel.may_signal
+        && is_dense_vector(target, length)
+        && let Some(run) = kernel.as_one_row(length)
+    {
+        let bytes = length * kernel.dtype.size();
+        let results = pool::workspace(bytes)?;
+        let is_quiet = runs_quietly(true, |_| run(results));
+        return is_quiet.then(|| target.data.copy_from(results, bytes as usize)).map(|()| true);
+    }
+    let shape = Shape::new(target.lengths());
+    if !kernel.inputs().iter().all(|input| shape.admits(input)) {
+        return None;
+    }
+    let mut operands = [*target; MOST_KERNEL_INPUTS + 1];
+    operands[..kernel.inputs().len()].copy_from_slice(kernel.inputs());
+    let shape = shape.nested_for(&operands[..=kernel.inputs().len()]);
+    let (sweep, count, dtype) = (Sweep::new(kernel, Some(target), &shape), shape.count(), kernel.dtype);
+    let is_in_step = |input: &Operand| {
+        (input.data, input.dtype.size()) == (target.data, dtype.size())
+            && (0..shape.rank).all(|axis| input.stride_in(&shape, axis) == target.stride_in(&shape, axis))
+    };
+    let overlaps = kernel.inputs().iter().any(|input| input.may_overlap(target) && !is_in_step(input));
+    if !overlaps && !kernel.may_signal {
+        sweep.for_each_tile(0, count, |tile| sweep.compute(tile, sweep.target_patch(tile)));
+        return Some(true);
+    }
+
+    // NumPy copies between vectors with no buffer, and so may read what it has just written.
+    if overlaps
+        && kernel.run.is_none()
+        && shape.rank == 1
+        && kernel.inputs()[0].strides() != target.strides()
+        && kernel.inputs()[0].strides()[0] * target.strides()[0] >= 0
+    {
+        return None;
+    }
+
+    let spare = pool::workspace(count * dtype.size())?;
+    let in_spare = |tile: &Tile| tile.packed_at(spare.offset(tile.start * dtype.size()), dtype);
+    let copy_back =
+        || sweep.for_each_tile(0, count, |tile| tile.copy(sweep.target_patch(tile), in_spare(tile), dtype));
+    if overlaps {
+        let is_quiet = runs_quietly(kernel.may_signal, |_| sweep.produce(0, count, spare));
+        return is_quiet.then(copy_back).map(|()| true);
+    }
+    // The old elements are kept, so that NumPy can start again if the new ones call for a warning.
+    let is_quiet = runs_quietly(true, |is_repeat| {
+        if is_repeat {
+            copy_back();
+        }
+        sweep.for_each_tile(0, count, |tile| {
+            let patch = sweep.target_patch(tile);
+            tile.copy(in_spare(tile), patch, dtype);
+            sweep.compute(tile, patch);
+        });
+    });
+    if !is_quiet {
+        copy_back();
+    }
+    Some(is_quiet)
+}

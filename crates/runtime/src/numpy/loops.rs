@@ -1,0 +1,86 @@
+//! The inner loops of NumPy's ufuncs.
+
+use std::cell::Cell;
+
+use frazil_abi::{DType, UFUNC_LOOPS};
+
+use super::api::{api, type_number};
+use super::{Shared, errors};
+use crate::cpython::{Object, intern};
+use crate::memory::Address;
+
+/// Offsets in `PyUFuncObject`.
+const OPERAND_COUNT: usize = 24;
+const FUNCTIONS: usize = 32;
+const FUNCTION_DATA: usize = 40;
+const LOOP_COUNT: usize = 48;
+const TYPES: usize = 64;
+
+/// Positions in [`UFUNC_LOOPS`].
+pub(super) const ADD: usize = 0;
+pub(super) const MULTIPLY: usize = 1;
+pub(super) const MINIMUM: usize = 2;
+pub(super) const MAXIMUM: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(super) struct Loop {
+    function: extern "C" fn(*const Address, *const i64, *const i64, Address),
+    data: Address,
+}
+
+type LoopsByDType = [Cell<Option<Loop>>; DType::ALL.len()];
+
+static FOUND: Shared<[LoopsByDType; UFUNC_LOOPS.len()]> =
+    Shared([const { [const { Cell::new(None) }; _] }; _]);
+
+impl Loop {
+    /// The loop whose operands and result all have this dtype.
+    #[inline]
+    pub(super) fn of(ufunc: usize, dtype: DType) -> Self {
+        let found = &FOUND.0[ufunc][dtype as usize];
+        found.get().unwrap_or_else(|| {
+            found.set(Self::find(UFUNC_LOOPS[ufunc], dtype));
+            found.get().expect("the compiler asks only for loops that NumPy has")
+        })
+    }
+
+    #[cold]
+    fn find(name: &str, dtype: DType) -> Option<Self> {
+        let ufunc = api().core.dict_get(Object::of(&intern(name)))?.address();
+        let [operands, loops] =
+            [OPERAND_COUNT, LOOP_COUNT].map(|field| ufunc.plus(field).get::<i32>() as usize);
+        let types: &[u8] = ufunc.plus(TYPES).get::<Address>().items(operands * loops);
+        let index =
+            types.chunks(operands).position(|row| row.iter().all(|number| *number == type_number(dtype)))?;
+        let entry = |field| {
+            Some(ufunc.plus(field).get::<Address>())
+                .filter(|table| !table.is_null())
+                .map(|table| table.plus(index * 8))
+        };
+        Some(Self {
+            function: entry(FUNCTIONS)?.get::<Option<_>>()?,
+            data: entry(FUNCTION_DATA).map_or(Address::NULL, Address::get),
+        })
+    }
+
+    pub(super) fn run(self, count: i64, operands: [Address; 3], steps: [i64; 3]) {
+        (self.function)(operands.as_ptr(), &count, steps.as_ptr(), self.data);
+    }
+}
+
+/// `operands` and `steps` have an entry for each input and for the output. `follows_work` says that flags
+/// may be up which nothing has looked at yet.
+pub(super) extern "C" fn apply(
+    ufunc: usize,
+    dtype: DType,
+    count: i64,
+    operands: *const Address,
+    steps: *const i64,
+    follows_work: bool,
+) {
+    if follows_work {
+        errors::remember_flags();
+    }
+    let found = Loop::of(ufunc, dtype);
+    (found.function)(operands, &count, steps, found.data);
+}

@@ -1,0 +1,71 @@
+//! NumPy, reached at run time through the C API of the copy that the program has imported.
+//!
+//! A native array is always a real `ndarray`, so it crosses the boundary as it is. The functions here are
+//! what `arrays.h` calls. Each either does its whole work, or changes nothing and reports failure so that
+//! NumPy can do the operation again, with its own errors and warnings.
+
+mod api;
+mod array;
+mod errors;
+mod indexing;
+mod join;
+mod kernels;
+mod loops;
+mod pool;
+mod reduce;
+mod sweep;
+mod values;
+mod vectors;
+
+use std::cell::Cell;
+
+pub(crate) use errors::follow_errstate;
+pub(crate) use pool::trim;
+pub(crate) use values::{
+    function_name, is_random_generator, may_be_function, new_scalar, scalar_address, suits, type_of,
+};
+
+use crate::memory::Address;
+
+/// State that the GIL protects.
+struct Shared<T>(T);
+
+// SAFETY: this module runs only on the thread that holds the GIL, and never lets go of it.
+unsafe impl<T> Sync for Shared<T> {}
+
+/// `fz_numpy_runtime`, which a region with arrays exports as `fz_numpy`.
+#[repr(C)]
+pub(crate) struct Exported {
+    /// The floating-point flags that NumPy would report now.
+    watched: Cell<i32>,
+    functions: Cell<[*const (); FUNCTIONS]>,
+}
+
+const FUNCTIONS: usize = 17;
+
+impl Exported {
+    pub(crate) fn install_at(address: Address) -> &'static Self {
+        // SAFETY: the library is never unloaded, and `arrays.h` declares this layout.
+        let exported: &Self = unsafe { &*address.pointer() };
+        exported.functions.set([
+            errors::has_signalled as _,
+            pool::new_array as _,
+            pool::new_view as _,
+            pool::recycle as _,
+            loops::apply as _,
+            kernels::evaluate as _,
+            kernels::store as _,
+            reduce::reduce as _,
+            indexing::nonzero as _,
+            indexing::take as _,
+            indexing::put as _,
+            join::concatenate as _,
+            join::can_append as _,
+            join::append as _,
+            vectors::arange as _,
+            vectors::cumulative_sum as _,
+            vectors::dot as _,
+        ]);
+        exported
+    }
+}

@@ -1,0 +1,274 @@
+//! Reduces a kernel's elements as they are made, in the order in which NumPy would combine them.
+
+use std::ops::Add;
+
+use frazil_abi::{DType, Order, Reduction};
+
+use super::array::{Array, Shape};
+use super::errors::{remember_flags, runs_quietly};
+use super::loops::{self, Loop};
+use super::pool;
+use super::sweep::{Kernel, Sweep, TILE, TileBuffer};
+use crate::memory::Address;
+
+/// Runs the body with `$T` as the Rust type of a dtype's elements.
+macro_rules! with_element_type {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_element_type!(@ $dtype, $T, $body, Bool u8, I8 i8, U8 u8, I16 i16, U16 u16, I32 i32, U32 u32, I64 i64, U64 u64, F32 f32, F64 f64)
+    };
+    (@ $dtype:expr, $T:ident, $body:expr, $($name:ident $rust:ty),*) => {
+        match $dtype { $(DType::$name => { type $T = $rust; $body })* }
+    };
+}
+
+/// With a negative `axis` it reduces everything, and writes a scalar to `result`. Otherwise it writes an array.
+pub(super) extern "C" fn reduce(kernel: &Kernel, reduction: Reduction, axis: i64, result: Address) -> bool {
+    try_reduce(kernel, reduction, usize::try_from(axis).ok(), result).is_some()
+}
+
+fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result: Address) -> Option<()> {
+    let is_search = matches!(reduction, Reduction::ArgMin | Reduction::ArgMax);
+    let shape = Shape::broadcast(kernel.inputs())?;
+    let shape = if is_search { shape } else { shape.nested_for(kernel.inputs()) };
+    let sweep = Sweep::new(kernel, None, &shape);
+    let length = axis.map_or(shape.count(), |axis| shape.lengths()[axis]);
+    let has_identity =
+        matches!(reduction, Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All);
+    let rounds =
+        kernel.dtype.is_float() && matches!(reduction, Reduction::Sum | Reduction::Mean | Reduction::Product);
+    // NumPy adds up scattered elements a buffer at a time.
+    let is_scattered = kernel.run.is_none() && sweep.rank > 1 && axis.is_none();
+    if (length == 0 && !has_identity) || (rounds && is_scattered) {
+        return None;
+    }
+    let may_signal = kernel.may_signal || rounds;
+    let mut buffer = TileBuffer::new();
+    let mut reducer = Reducer {
+        sweep: &sweep,
+        reduction,
+        dtype: kernel.dtype,
+        count: shape.count(),
+        buffer: buffer.address(),
+        buffered: 0..0,
+    };
+    let Some(axis) = axis else {
+        return runs_quietly(may_signal, |_| reducer.fold(0, length, result)).then_some(());
+    };
+
+    let inner: i64 = shape
+        .nesting()
+        .rev()
+        .take_while(|other| *other != axis)
+        .map(|other| shape.lengths()[other])
+        .product();
+    let (rest, dtype) = (shape.without(axis), if is_search { DType::I64 } else { kernel.dtype });
+    if (is_search && inner > 1) || !rest.gives(if rest.rank == 1 { Order::Rows } else { kernel.order }) {
+        return None;
+    }
+    let array = pool::allocate(dtype, &rest)?;
+    let is_quiet = runs_quietly(may_signal, |_| {
+        for outer in 0..rest.count().checked_div(inner).unwrap_or(0) {
+            let (start, to) = (outer * length * inner, array.data().offset(outer * inner * dtype.size()));
+            if inner == 1 {
+                reducer.fold(start, length, to)
+            } else {
+                reducer.fold_rows(start, length, inner, to)
+            }
+        }
+    });
+    if !is_quiet {
+        pool::discard(array);
+    }
+    is_quiet.then(|| result.set::<Array>(array))
+}
+
+struct Reducer<'a> {
+    sweep: &'a Sweep<'a>,
+    reduction: Reduction,
+    dtype: DType,
+    count: i64,
+    buffer: Address,
+    /// The positions of the elements that are in the buffer.
+    buffered: std::ops::Range<i64>,
+}
+
+impl Reducer<'_> {
+    /// The address of a tile's worth of elements at most. Short rows are computed many at a time.
+    #[inline]
+    fn elements(&mut self, start: i64, count: i64) -> Address {
+        if let Some(all) = self.sweep.elements_in_place() {
+            return all.offset(start * self.dtype.size());
+        }
+        if start < self.buffered.start || start + count > self.buffered.end {
+            self.buffered = start..self.count.min(start + TILE / count * count);
+            self.sweep.produce(start, self.buffered.end, self.buffer);
+            // NumPy's loops for comparisons lower the flags.
+            if self.sweep.kernel.may_signal && matches!(self.reduction, Reduction::Min | Reduction::Max) {
+                remember_flags();
+            }
+        }
+        self.buffer.offset((start - self.buffered.start) * self.dtype.size())
+    }
+
+    /// Forgets the buffer at the start of a pass, since a repeat must signal again.
+    fn begin_at(&mut self, start: i64) {
+        if start == 0 {
+            self.buffered = 0..0;
+        }
+    }
+
+    fn combiner(&self) -> Loop {
+        let ufunc = match self.reduction {
+            Reduction::Product | Reduction::All => loops::MULTIPLY,
+            Reduction::Min => loops::MINIMUM,
+            Reduction::Max => loops::MAXIMUM,
+            _ => loops::ADD,
+        };
+        Loop::of(ufunc, self.dtype)
+    }
+
+    /// Sets `count` results to what they start from, and says how many rows that has used up.
+    fn start_from(&mut self, start: i64, count: i64, to: Address) -> i64 {
+        let bytes = (count * self.dtype.size()) as usize;
+        match self.reduction {
+            Reduction::Min | Reduction::Max => to.copy_from(self.elements(start, count), bytes),
+            Reduction::Product | Reduction::All => with_element_type!(self.dtype, T => {
+                (0..bytes).step_by(size_of::<T>()).for_each(|offset| to.plus(offset).set(1 as T));
+            }),
+            _ => to.zero(bytes),
+        }
+        matches!(self.reduction, Reduction::Min | Reduction::Max).into()
+    }
+
+    /// Reduces `length` neighbours to one value.
+    #[inline]
+    fn fold(&mut self, start: i64, length: i64, to: Address) {
+        self.begin_at(start);
+        match (self.reduction, self.dtype) {
+            (Reduction::Sum | Reduction::Mean, DType::F64) => to.set(0.0 + self.sum::<f64>(start, length)),
+            (Reduction::Sum | Reduction::Mean, DType::F32) => to.set(0.0 + self.sum::<f32>(start, length)),
+            (Reduction::ArgMin, _) => {
+                to.set(with_element_type!(self.dtype, T => self.search(start, length, T::lt)))
+            }
+            (Reduction::ArgMax, _) => {
+                to.set(with_element_type!(self.dtype, T => self.search(start, length, T::gt)))
+            }
+            _ => self.fold_by_loop(start, length, to),
+        }
+        self.finish(length, 1, to);
+    }
+
+    fn fold_by_loop(&mut self, start: i64, length: i64, to: Address) {
+        let (combiner, end) = (self.combiner(), start + length);
+        if length > 0 {
+            self.elements(start, length.min(TILE));
+        }
+        let mut position = start + self.start_from(start, 1, to);
+        while position < end {
+            let count = (end - position).min(TILE - (position - start) % TILE);
+            combiner.run(count, [to, self.elements(position, count), to], [0, self.dtype.size(), 0]);
+            position += count;
+        }
+    }
+
+    /// Reduces `length` rows of `width` elements to one row, a row after another.
+    fn fold_rows(&mut self, start: i64, length: i64, width: i64, to: Address) {
+        self.begin_at(start);
+        let (combiner, size) = (self.combiner(), self.dtype.size());
+        for column in (0..width).step_by(TILE as usize) {
+            let (count, to) = ((width - column).min(TILE), to.offset(column * size));
+            for row in self.start_from(start + column, count, to)..length {
+                let elements = self.elements(start + row * width + column, count);
+                if count <= 8 && (self.reduction, self.dtype) == (Reduction::Sum, DType::F64) {
+                    let add = |(index, term): (usize, &f64)| {
+                        to.plus(index * 8).set(to.plus(index * 8).get::<f64>() + term)
+                    };
+                    elements.items(count as usize).iter().enumerate().for_each(add);
+                } else {
+                    combiner.run(count, [to, elements, to], [size; 3]);
+                }
+            }
+        }
+        self.finish(length, width, to);
+    }
+
+    /// NumPy divides a sum of either precision by an `int64`, and so in double precision.
+    #[inline]
+    fn finish(&self, length: i64, count: i64, results: Address) {
+        for at in (0..count)
+            .filter(|_| self.reduction == Reduction::Mean)
+            .map(|index| results.offset(index * self.dtype.size()))
+        {
+            match self.dtype {
+                DType::F32 => at.set((f64::from(at.get::<f32>()) / length as f64) as f32),
+                _ => at.set(at.get::<f64>() / length as f64),
+            }
+        }
+    }
+
+    #[inline]
+    fn sum<T: Copy + Default + Add<Output = T> + 'static>(&mut self, start: i64, length: i64) -> T {
+        match length {
+            0 => T::default(),
+            ..=TILE => pairwise_sum(self.elements(start, length).items(length as usize)),
+            _ => {
+                let half = first_half(length as usize) as i64;
+                self.sum::<T>(start, half) + self.sum(start + half, length - half)
+            }
+        }
+    }
+
+    /// The first position of a NaN, or else of the best value.
+    fn search<T: Copy + PartialOrd + 'static>(
+        &mut self,
+        start: i64,
+        length: i64,
+        is_better: impl Fn(&T, &T) -> bool,
+    ) -> i64 {
+        let (mut best, mut found): (T, i64) = (self.elements(start, length.min(TILE)).get(), 0);
+        let mut first_nan = None;
+        let mut offset = 0;
+        while offset < length {
+            let count = (length - offset).min(TILE);
+            for (position, value) in
+                (offset..).zip(self.elements(start + offset, count).items::<T>(count as usize))
+            {
+                if value.partial_cmp(value).is_none() {
+                    first_nan = first_nan.or(Some(position));
+                } else if is_better(value, &best) {
+                    (best, found) = (*value, position);
+                }
+            }
+            offset += count;
+        }
+        first_nan.unwrap_or(found)
+    }
+}
+
+fn first_half(length: usize) -> usize {
+    length / 2 / 8 * 8
+}
+
+/// NumPy's order of additions, for one term or more.
+#[inline]
+fn pairwise_sum<T: Copy + Add<Output = T>>(terms: &[T]) -> T {
+    if terms.len() < 8 {
+        terms[1..].iter().fold(terms[0], |sum, term| sum + *term)
+    } else {
+        long_pairwise_sum(terms)
+    }
+}
+
+fn long_pairwise_sum<T: Copy + Add<Output = T>>(terms: &[T]) -> T {
+    if terms.len() > 128 {
+        let (left, right) = terms.split_at(first_half(terms.len()));
+        return long_pairwise_sum(left) + long_pairwise_sum(right);
+    }
+    let (groups, rest) = terms.as_chunks::<8>();
+    let mut s = groups[0];
+    for group in &groups[1..] {
+        s = std::array::from_fn(|lane| s[lane] + group[lane]);
+    }
+    let sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
+    rest.iter().fold(sum, |sum, term| sum + *term)
+}

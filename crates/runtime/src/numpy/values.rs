@@ -1,0 +1,98 @@
+//! Which live objects are NumPy's arrays, scalars and functions.
+
+use frazil_abi::{ArrayType, DType, HIGHEST_RANK, NumpyType, Order};
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+
+use super::api::{self, api};
+use super::array::{ALIGNED, Array, PLAIN_FLAGS, WRITEABLE};
+use crate::cpython::{BODY, Object, Owned, name};
+use crate::memory::Address;
+use crate::view::classes::{Nature, nature_of};
+
+/// The most exact type of an array or a scalar that native code can use.
+pub(crate) fn type_of(object: Object) -> Option<NumpyType> {
+    let api = api::find()?;
+    if object.class() != api.array_class {
+        return DType::ALL
+            .into_iter()
+            .rfind(|dtype| api.scalar_class(*dtype) == object.class())
+            .map(NumpyType::Scalar);
+    }
+    let array = Array::of(object);
+    let is_usable =
+        array.flags() & (!PLAIN_FLAGS | ALIGNED) == ALIGNED && (1..=HIGHEST_RANK).contains(&array.rank());
+    let dtype = array.dtype_if_supported().filter(|_| is_usable)?;
+    let order = [Order::Rows, Order::Columns].into_iter().find(|order| has_order(array, *order));
+    Some(NumpyType::Array(ArrayType {
+        dtype,
+        rank: array.rank(),
+        order: order.unwrap_or(Order::Strided),
+        may_be_read_only: array.flags() & WRITEABLE == 0,
+    }))
+}
+
+fn has_order(array: Array, order: Order) -> bool {
+    order.dense_axis(array.rank()).is_none_or(|axis| {
+        array.strides()[axis] == array.dtype().size() || array.lengths()[axis] == 1 || array.count() == 0
+    })
+}
+
+/// Whether code that was compiled for this type can take the object.
+pub(crate) fn suits(wanted: NumpyType, object: Object) -> bool {
+    match (wanted, type_of(object)) {
+        (NumpyType::Array(wanted), Some(NumpyType::Array(own))) => {
+            (own.dtype, own.rank) == (wanted.dtype, wanted.rank)
+                && own.may_be_read_only <= wanted.may_be_read_only
+                && has_order(Array::of(object), wanted.order)
+        }
+        (_, own) => own == Some(wanted),
+    }
+}
+
+/// Where a scalar object has its number.
+pub(crate) fn scalar_address(scalar: Object) -> Address {
+    scalar.address().plus(BODY)
+}
+
+pub(crate) fn new_scalar(dtype: DType, value: Address) -> PyResult<Owned> {
+    api().scalar(dtype, value).ok_or_else(|| PyMemoryError::new_err(()))
+}
+
+pub(crate) fn is_random_generator(object: Object) -> bool {
+    let class = object.class().class_name();
+    matches!(&*class, "numpy.random._generator.Generator" | "numpy.random.mtrand.RandomState")
+}
+
+fn is_theirs(module: &str) -> bool {
+    matches!(module.split('.').next(), Some("numpy" | "scipy"))
+}
+
+/// A quick test for the functions of NumPy and SciPy that are not plain C functions. `nature` is that of
+/// the object's class.
+pub(crate) fn may_be_function(object: Object, nature: Nature) -> bool {
+    match nature {
+        Nature::Ufunc | Nature::ArrayFunction => true,
+        Nature::Function => {
+            let globals = Some(object.function_globals()).filter(|globals| globals.is_dict());
+            globals
+                .and_then(|globals| globals.dict_get(name!("__name__"))?.text())
+                .is_some_and(|module| is_theirs(&module))
+        }
+        Nature::Method => object.member(BODY + 8).is_some_and(is_random_generator),
+        _ => object.is_class() && object.class_name() == "ndindex",
+    }
+}
+
+/// The public name that a function of NumPy or SciPy claims to have. Native code knows these functions by
+/// name, and never compiles their own Python.
+pub(crate) fn function_name(function: Object) -> Option<String> {
+    let attribute = |name| Object::of(&function.owned().getattr(name).ok()?).text();
+    let nature = nature_of(function.class()).nature;
+    let is_candidate = nature == Nature::CFunction || may_be_function(function, nature);
+    let module = match is_candidate.then(|| attribute("__module__"))? {
+        None if nature == Nature::Ufunc => "scipy.special".to_owned(),
+        module => module.filter(|module| is_theirs(module))?,
+    };
+    Some(format!("{module}.{}", attribute("__name__")?))
+}

@@ -1,0 +1,126 @@
+"""Statements that set `r`, which `sweep.py` tries on random dtypes, shapes, strides and values.
+
+`a` and `b` are arrays of one shape, and `m` is a mask of it. `v` is as long as their last axis, and `w` as their
+first. `k` holds indexes into the first axis. `s` and `t` are NumPy scalars, `n` is an `int` and `x` a `float`.
+"""
+
+OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]
+COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
+UNARY = """negative absolute sign square sqrt reciprocal floor ceil trunc rint fabs isnan isinf isfinite invert
+logical_not exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh
+deg2rad degrees round"""
+BINARY = """minimum maximum fmin fmax fmod power arctan2 hypot copysign logaddexp gcd logical_and logical_or
+logical_xor add subtract multiply"""
+REDUCTIONS = ["sum", "mean", "prod", "min", "max", "any", "all", "argmin", "argmax"]
+DTYPES = [
+    "bool",
+    "int8",
+    "uint8",
+    "int16",
+    "uint16",
+    "int32",
+    "uint32",
+    "int64",
+    "uint64",
+    "float32",
+    "float64",
+]
+
+
+def expressions(text):
+    return [f"r = {line.strip()}" for line in text.strip().split(";")]
+
+
+def updates(text):
+    """Each starts from a copy of `a` that has the same layout."""
+    return [f"r = np.array(a); {line.strip()}" for line in text.strip().splitlines()]
+
+
+def pairs(*operands):
+    return [f"r = {left} {op} {right}" for op in OPERATORS + COMPARISONS for left, right in operands]
+
+
+TOPICS = {
+    "scalars": [
+        *pairs(
+            ("s", "t"), ("s", "n"), ("x", "s"), ("s", "2"), ("(x if n > 2 else s)", "(t if x > 0 else 3)")
+        ),
+        *(f"r = np.{name}({operand})" for name in UNARY.split() for operand in "sx"),
+        *(f"r = np.{name}(s, {operand})" for name in BINARY.split() for operand in "tn"),
+        *(f"r = np.{dtype}({operand})" for dtype in DTYPES for operand in "snx"),
+        *expressions("""-s; ~s; abs(s); not s; int(s); float(s); round(s); s.item(); max(s, t); min(s, x);
+            math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3]; isinstance(s, float); np.clip(s, 1, 5);
+            np.clip(x, s, 7); sum(k); sum(v[(0 < v) & (v < 9)]); max(v); divmod(s, t); s in (1, 2.0); f'{s}'"""),
+    ],
+    "ufuncs": [
+        *pairs(("a", "b"), ("a", "n"), ("x", "a"), ("a", "s"), ("v", "a"), ("a", "2"), ("a", "0.5")),
+        *(f"r = np.{name}(a)" for name in UNARY.split()),
+        *(f"r = np.{name}(a, {operand})" for name in BINARY.split() for operand in "bs"),
+        *(f"r = a.astype(np.{dtype})" for dtype in DTYPES),
+        *expressions("""-a; ~a; abs(a); a ** -1; a ** 3; a < 300; a * b + a - b / 3; np.exp(-a * a) * np.sin(b + 1);
+            np.where(m, a, b); np.where(a > b, x, a); np.where(m, 1, 0); np.clip(a, 1, 5); a.clip(s, None);
+            (a > 0) & (b < 2) | m; w[:, None] * v[None, :] + 1; np.outer(w, v); a.T + b.T; (a + v).T * 2"""),
+    ],
+    "reductions": [
+        *(
+            f"r = {operand}.{name}({axis})"
+            for name in REDUCTIONS
+            for operand in ("a", "(a * b)", "a[1:]", "(a.T + 1)")
+            for axis in ("", "axis=0", "axis=-1", "1")
+        ),
+        *expressions("""np.sum(v); np.count_nonzero(a); np.count_nonzero(m, axis=0); np.cumsum(v); a.cumsum(); np.diff(v);
+            v @ v; np.dot(v, v); np.dot(w, w[::-1]); np.linalg.norm(v); np.sum(np.exp(a - b)); a.std(); a @ v;
+            np.cross(v[:3], v[-3:]); np.sort(v); np.searchsorted(np.sort(v), s); np.sort(v).searchsorted(x, side="right");
+            np.abs(a - b).max()"""),
+    ],
+    "indexing": expressions("""a[0]; a[-1]; a[n]; a[1:]; a[::-1]; a[::2]; a[n:-1]; a[-n::n]; a[..., 0]; a[..., None];
+        a[None]; a[:, 0]; a[0, -1]; a[1:, ::-2]; a[:, None]; a[0][0]; a[k]; a[k, 0]; a[0, k[:1] * 0]; a[m]; v[v > 0];
+        a[w > 0]; a[k[0]]; a[:k[0]]; w[k[:, None]]; a[:, k[:1] * 0]; a.T; a.ravel(); a.flatten(); a.copy(); a.reshape(-1, 1);
+        a.reshape(len(a), -1); a.transpose(1, 0); a.shape; a.size; len(a); a.ndim; a.dtype; np.nonzero(v); np.flatnonzero(m);
+        np.where(w > 0)[0]; [row for row in a][-1]; [e for e in a.flat][-1]; list(reversed(w))[0]; a is b; a[...] is a;
+        [i for i in np.ndindex(a.shape)][-1]; a.tolist(); isinstance(a, np.ndarray); a == None"""),
+    "stores": [
+        *(f"r = np.array(a); r {op}= {operand}" for op in OPERATORS for operand in ("b", "n", "v")),
+        *updates("""
+            r[0] = s
+            r[-1] = x
+            r[n] = n
+            r[0, 0] += t
+            r[:] = b
+            r[...] = v
+            r[1:] = r[:-1]
+            r[:-1] = r[1:] * 2
+            r[::-1] = r
+            r[::2] = r[: (len(r) + 1) // 2]
+            r[1:] += r[:-1]
+            r[0] += r[-1]
+            r[:, 0] -= w
+            r += r.T
+            r -= r[0]
+            r[m] = 1
+            r[m] = b[m]
+            r[m] += 1
+            r[k] = 3
+            r[k] = b[k]
+            r[k] += 1
+            r[w > 0] = 0
+            r[:2] = (1, 2)
+            r.fill(s)
+            np.add(a, b, out=r)
+            np.multiply(r, r[::-1], r)
+            np.sqrt(b, out=r)
+            for i in range(len(r)): r[i] = r[i] + b[i] * s
+            for i in range(1, len(r)): r[i] = r[i - 1] - b[i]
+            for i in range(len(r)): r[i] = r[i - 1]
+            for i in range(len(v)): r[0, i] *= v[-1 - i]
+            for i in range(len(r) - 1, -1, -2): r[i] = i * n
+        """),
+    ],
+    "creation": expressions("""np.zeros(n); np.zeros((n, 2), a.dtype); np.ones(a.shape, dtype='float32', order='F');
+        np.full([2, n], s); np.full(3, x, int); np.zeros_like(a); np.ones_like(a, dtype=bool); np.full_like(a, n); np.arange(n);
+        np.arange(2, n, 3); np.arange(n, -4, -2, dtype=float); np.array([s, t]); np.array([n, x]); np.array([[1, n], [s, 2]]);
+        np.array((n, 2), np.int16); np.array([]); np.array(a); np.asarray(a, float); np.copy(a); np.concatenate((a, b));
+        np.concatenate([a, b, a], axis=-1); np.vstack((a, v)); np.hstack([v, s, w]); np.column_stack((w, w)); np.append(a, s);
+        np.stack([a, b], axis=1); np.append(v, w); np.append(v, [1, x]); np.append(a, b, axis=0); np.linspace(0, x, 5);
+        np.array([v, v]); np.append(np.append(v.copy(), x), v)"""),
+}
