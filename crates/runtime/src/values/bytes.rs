@@ -10,12 +10,11 @@ use crate::memory::Address;
 #[inline]
 fn contents(data: Object) -> &'static [u8] {
     let start = if data.is_bytes() { data.address().plus(32) } else { data.address().plus(40).get() };
-    // SAFETY: that is where each type has its contents. An empty `bytearray` may have a null pointer.
     if data.length() == 0 {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(start.pointer(), data.length()) }
+        return &[];
     }
+    // SAFETY: that is where each type has its contents, and only an empty `bytearray` has a null pointer.
+    unsafe { std::slice::from_raw_parts(start.pointer(), data.length()) }
 }
 
 /// A `bytes` or a `bytearray`. With a null `source`, the caller must fill it.

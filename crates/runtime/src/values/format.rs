@@ -78,7 +78,7 @@ impl Specification {
         text.resize(text.len() + before, self.fill());
         text.extend(prefix.filter(|_| align != b'='));
         for (index, digit) in digits.iter().enumerate() {
-            if (1..whole).contains(&index) && (whole - index) % 3 == 0 {
+            if (1..whole).contains(&index) && (whole - index).is_multiple_of(3) {
                 text.extend(self.separator);
             }
             text.push(*digit);

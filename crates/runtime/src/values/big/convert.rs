@@ -69,8 +69,8 @@ impl Big {
     }
 
     pub(crate) fn to_object(self) -> Owned {
-        // SAFETY: any value is allowed.
         let Some(large) = self.large() else {
+            // SAFETY: any value is allowed.
             return allocated(unsafe { ffi::PyLong_FromLongLong(self.small) });
         };
         if large.object.get() == Address::NULL {

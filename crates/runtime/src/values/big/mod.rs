@@ -58,10 +58,8 @@ impl Operand {
         };
         let (first, length) = (self.value.large.plus(size_of::<Large>()), large.signed_length.get());
         // SAFETY: the block has that many limbs, which never change once it is made.
-        Signed {
-            is_negative: length < 0,
-            limbs: unsafe { std::slice::from_raw_parts(first.pointer(), length.unsigned_abs()) },
-        }
+        let limbs = unsafe { std::slice::from_raw_parts(first.pointer(), length.unsigned_abs()) };
+        Signed { is_negative: length < 0, limbs }
     }
 }
 
