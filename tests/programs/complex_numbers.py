@@ -29,6 +29,11 @@ def function(which, z):
     return cmath.log(z) + cmath.sin(z)
 
 
+def products(values):
+    """A C compiler is tempted to fuse these multiplications with the additions."""
+    return [values[index - 1] * values[index] for index in range(1, len(values))]
+
+
 def walk(steps):
     total, seen = 0, {0: "start"}
     for step in steps:
@@ -44,4 +49,5 @@ sweep(arithmetic, [1 + 0j, complex(2**53, -0.0), complex(-0.0, INF)], [1, 0, 2**
 sweep(power, GRID, [0j, 2 + 0j, -3 + 0j, 100 + 0j, 101 + 0j, 0.5 + 0j, -0.5 + 0j, 1 - 2j, complex(INF, 0)])
 sweep(parts, GRID)
 sweep(function, range(5), GRID)
+call(products, [complex(1 / n, n**0.5) for n in range(1, 30)])
 call(walk, [1j, 1 + 0j, -1j, -1 + 0j, 0.5 - 3j, 1j])

@@ -33,7 +33,14 @@ def in_bases(n):
 
 def digits(values, places):
     """A digest, since there are many."""
-    return hash(tuple([f"{value} {value:.{abs(places)}f} {round(value, places)}" for value in values]))
+    return hash(
+        tuple(
+            [
+                f"{value} {value:.{abs(places)}f} {value:.{abs(places)}e} {value:.{abs(places)}g} {round(value, places)}"
+                for value in values
+            ]
+        )
+    )
 
 
 def round_either(values, places):
@@ -63,7 +70,9 @@ NUMBERS = [
 ]
 DECIMALS = [*FLOATS, 0.125, 2.675, 0.5, 1.5, -0.004, 999.9995, 1234567.891, 1e-4, 9.9e-5, 1e15, 1e16, 1.8e13]
 sweep(
-    each_float, [DECIMALS], [s + kind for s in NUMBERS for kind in ("", ".0f", "f", ".3F", ".1%", ".3", "g")]
+    each_float,
+    [DECIMALS],
+    [s + kind for s in NUMBERS for kind in ("", ".0f", "f", ".3F", ".1%", ".3", "g", ".0e", "E", ".12G")],
 )
 sweep(each_float, [DECIMALS], [".19f", ".20f", ".f", "d", "#.0f"])
 sweep(
@@ -79,5 +88,6 @@ call(braces, 3, 0.25, "it's")
 draw = random.Random(1)
 values = [draw.uniform(-1, 1) * 10 ** draw.randint(-7, 17) for _ in range(2000)]
 values += [draw.randrange(10**6) / 2 ** draw.randrange(12) for _ in range(2000)]
+values += [10.0**power * (1 + ulps * 2**-52) for power in range(-9, 18) for ulps in (-9, -1, -0.5, 0, 1)]
 print([digits(values, places) for places in (-1, 0, 1, 2, 3, 6, 12, 19, 25)])
 sweep(round_either, [[0, 15, 25, 2.5, -0.04]], [1, 0, -1])

@@ -33,6 +33,16 @@ def substitute(line, replacement):
     return SETTING.sub(replacement, line), WORD.sub(lambda found: found[0][::-1], line, count=1)
 
 
+def literal_patterns(line):
+    found = re.search(r"(\w)[(=](?P<digit>\d)", line)
+    return (
+        found and found.groups(),
+        re.sub(r"\s+", "_", line),
+        re.findall("(ö|e)(.)", line),
+        re.split(",", line),
+    )
+
+
 def group(found, which):
     return found.group(which), found
 
@@ -44,6 +54,7 @@ def repack(buffer, count):
 
 LINES = ["", "!?", "depth=12", "  flag, größe=7 and a_rather_long_name_for_a_key"]
 sweep(parse, LINES)
+sweep(literal_patterns, LINES)
 sweep(scan, [WORD, SETTING, re.compile(r"(,)|="), re.compile(b"a")], LINES)
 sweep(substitute, LINES, ["-", r"<\g<key>>", r"\9"])
 for which in [1, 2, 3]:

@@ -12,6 +12,7 @@ mod inference;
 mod lattice;
 mod observe;
 mod packing;
+mod patterns;
 mod pure_functions;
 mod registry;
 mod report;

@@ -14,6 +14,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __FMA__
+#define FZ_HAS_X86_FMA
+/* Before 12.3, gcc's vectorizer fuses `a * b - c` beside `a * b + c`, as in a complex product, whatever
+ * -ffp-contract says. It cannot if it believes that there is no such instruction. */
+#if __GNUC__ == 12 && __GNUC_MINOR__ < 3
+#pragma GCC target("no-fma,no-fma4,no-avx512f")
+#endif
+#endif
+
 #define FZ_INLINE static inline __attribute__((always_inline))
 #define FZ_OUTLINE static __attribute__((noinline, unused))
 #define FZ_COLD static __attribute__((noinline, cold, unused))

@@ -13,7 +13,7 @@ FZ_INLINE void fz_add_term(fz_squares *squares, int which, double term) {
 FZ_INLINE void fz_add_square(fz_squares *squares, double sign, double x) {
 #if FZ_PYTHON_MINOR >= 12
     double square = sign * x * x;
-    squares->errors[0] += __builtin_fma(sign * x, x, -square);
+    squares->errors[0] += fz_fma(sign * x, x, -square);
     fz_add_term(squares, 1, square);
 #else
     double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;

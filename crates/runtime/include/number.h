@@ -22,6 +22,16 @@ FZ_INLINE bool fz_is_power_of_two_constant(int64_t value) {
     return __builtin_constant_p(value) && value > 0 && (value & (value - 1)) == 0;
 }
 
+/* `a * b + c`, rounded once. */
+FZ_INLINE double fz_fma(double a, double b, double c) {
+#ifdef FZ_HAS_X86_FMA
+    __asm__("vfmadd213sd %2, %1, %0" : "+x"(a) : "x"(b), "x"(c));
+    return a;
+#else
+    return __builtin_fma(a, b, c);
+#endif
+}
+
 /* Division. */
 
 /* It wraps for INT64_MIN // -1, which the caller guards with fz_int_division_overflows. */
@@ -206,8 +216,8 @@ FZ_INLINE bool fz_float_power(double base, double exponent, double *result) {
  * margin a NaN if it fails. */
 FZ_INLINE bool fz_float_square(double x, double *result) {
     double square = x * x;
-#if defined __FMA__ || defined __aarch64__
-    double error = __builtin_fma(x, x, -square);
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+    double error = fz_fma(x, x, -square);
 #else
     double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
     double error = high * high - square + 2 * high * low + low * low;

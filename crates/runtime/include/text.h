@@ -51,6 +51,7 @@ FZ_ROUTINE(fz_pieces, str_split, fz_str, fz_str separator, int64_t limit);
 FZ_ROUTINE(fz_pieces, str_split_words, fz_str, int64_t limit);
 FZ_ROUTINE(fz_big, str_to_int, fz_str, uint32_t base);
 FZ_ROUTINE(fz_real, str_to_float, fz_str);
+FZ_ROUTINE(fz_str, str_repr, fz_str);
 FZ_ROUTINE(fz_str, str_from_int, fz_big);
 FZ_ROUTINE(fz_str, str_from_float, double);
 FZ_ROUTINE(fz_str, format_int, fz_big, fz_str specification);

@@ -176,9 +176,9 @@ impl<'py> Sketcher<'py> {
                 let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
                 class.call1((part("__func__")?, part("__self__")?))
             }
-            "method_descriptor" | "wrapper_descriptor" | "ellipsis" | "NotImplementedType" => {
-                Ok(value.clone())
-            }
+            "re.Match" if value.getattr("string")?.is_exact_instance_of::<PyString>() => Ok(value.clone()),
+            "re.Pattern" | "_struct.Struct" | "method_descriptor" | "wrapper_descriptor" | "ellipsis"
+            | "NotImplementedType" => Ok(value.clone()),
             _ => Ok(bare_object(value.py())),
         }
     }

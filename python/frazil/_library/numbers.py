@@ -1,8 +1,8 @@
-"""Functions of `math` that take a sequence or an iterable, and `bytes` of an iterator."""
+"""Functions of `math`, and `bytes` of an iterator. Each may call the real one for what it does not handle."""
 
 from __future__ import annotations
 
-from math import dist, fsum, hypot
+from math import comb, dist, factorial, fsum, gcd, hypot, isclose, isfinite
 
 from .intrinsics import leave
 
@@ -71,3 +71,35 @@ def bytes_from(kind: Any, items: Iterable[Any]) -> Any:
             leave()
             values += kind(iter([item]))
     return kind(values)
+
+
+def is_close(a: Any, b: Any, *, rel_tol: Any = 1e-09, abs_tol: Any = 0.0) -> bool:
+    """All four are numbers."""
+    x, y, relative, absolute = float(a), float(b), float(rel_tol), float(abs_tol)
+    if relative < 0 or absolute < 0 or not (isfinite(x) and isfinite(y)):
+        return isclose(x, y, rel_tol=relative, abs_tol=absolute)
+    gap = abs(x - y)
+    return x == y or gap <= abs(relative * x) or gap <= abs(relative * y) or gap <= absolute
+
+
+def least_common_multiple(a: int, b: int) -> int:
+    return abs(a // gcd(a, b) * b) if a and b else 0
+
+
+def small_factorial(n: int) -> int:
+    if not 0 <= n <= 20:
+        return factorial(n)
+    result = 1
+    for factor in range(2, n + 1):
+        result *= factor
+    return result
+
+
+def small_binomial(n: int, k: int) -> int:
+    # Up to this size, no product below overflows.
+    if not 0 <= k <= n <= 61:
+        return comb(n, k)
+    result = 1
+    for count in range(1, min(k, n - k) + 1):
+        result = result * (n + 1 - count) // count
+    return result

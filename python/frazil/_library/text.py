@@ -13,14 +13,14 @@ def translate(text: str, table: dict[int, Any]) -> str:
     # CPython is quicker on a long text, by more than the copying of the table costs.
     if len(text) > 64 + 16 * len(table):
         return text.translate(table)
-    translated = ""
+    pieces = []
     for character in text:
         mapped = table.get(ord(character), character)
         if isinstance(mapped, str):
-            translated += mapped
+            pieces.append(mapped)
         elif isinstance(mapped, int) and 0 <= mapped < 0x110000:
-            translated += chr(mapped)
+            pieces.append(chr(mapped))
         elif mapped is not None:
             leave()
             return text.translate(table)
-    return translated
+    return "".join(pieces)

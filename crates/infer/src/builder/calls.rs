@@ -114,6 +114,9 @@ impl Builder<'_, '_> {
         constructing: Option<Value>,
     ) -> Step {
         let code = self.code_of(&self.atom(function)).ok_or(Stop::Unsupported)?;
+        if let Some(step) = self.call_with_literal_pattern(code, args) {
+            return step;
+        }
         let callee = self.cx.world.function(code);
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)

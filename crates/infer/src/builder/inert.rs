@@ -1,12 +1,13 @@
 //! Compiled regular expressions, their matches, and `struct.Struct`. Their methods are direct calls.
 
-use frazil_abi::{Inert, LONGEST_FIXED_TUPLE, StructKind};
-use frazil_flow::Name;
-use frazil_ir::{Atom, INT, Type, Value, primitives as p};
+use frazil_abi::{CodeId, Inert, LONGEST_FIXED_TUPLE, StructKind, Symbol};
+use frazil_flow::{Const, Name};
+use frazil_ir::{Atom, INT, Op, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::direct::DirectCall;
 use super::{Builder, Step, Stop};
+use crate::patterns;
 
 fn methods(inert: &Inert) -> &'static [&'static str] {
     match inert {
@@ -40,6 +41,20 @@ impl Builder<'_, '_> {
         };
         let getter = DirectCall::named(&format!("_operator.attrgetter('{name}')"), result);
         Ok(self.call_directly(getter, &Arguments::positional(&[object])))
+    }
+
+    /// A function of `re` with a literal pattern and no flags, as the method of that pattern compiled once.
+    pub(super) fn call_with_literal_pattern(&mut self, function: CodeId, args: &Arguments) -> Option<Step> {
+        let code = &self.cx.world.codes()[function.index()];
+        let takes = if &*code.qualname == "sub" { 3 } else { 2 };
+        let is_of_re = matches!(self.cx.symbol(code.globals), Symbol::Namespace(module) if &**module == "re");
+        if !is_of_re || args.positional.len() != takes || !args.keywords.is_empty() {
+            return None;
+        }
+        let (method, source) = (format!("re.Pattern.{}", code.qualname), self.known_str(args.positional[0])?);
+        let ty = Atom::Inert(Inert::Pattern { groups: patterns::count_groups(&source)? }).into();
+        let pattern = self.emit(Op::Const(Const::Other(patterns::compiled(&source).into())), &[], ty, None);
+        self.inert_method(&method, &Arguments::positional(&args.positional[1..]).with_receiver(pattern))
     }
 
     /// `match[group]`.

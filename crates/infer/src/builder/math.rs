@@ -1,8 +1,8 @@
-//! The functions of `math` on points and iterables, and random integers of any size.
+//! The functions of `math` that are more than one primitive, and random integers of any size.
 
 use frazil_abi::{Cause, ORIGINAL, Width};
 use frazil_flow::Const;
-use frazil_ir::{Atom, CONTENTS, Value, primitives as p};
+use frazil_ir::{Atom, CONTENTS, INT, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::direct::DirectCall;
@@ -11,22 +11,23 @@ use super::{Builder, Step, Stop};
 impl Builder<'_, '_> {
     /// Gives nothing for a call that has no code of its own here.
     pub(super) fn math_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
-        let are_numbers = args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number));
+        let are_numbers = args.values().iter().all(|arg| self.ty(*arg).all(Atom::is_number));
+        let are_ints = args.values().iter().all(|arg| self.ty(*arg).is(&INT));
+        let has_only = |known: &[&str]| args.keywords.iter().all(|(name, _)| known.contains(&&**name));
         Some(match (name, &args.positional[..]) {
-            ("math.prod", [_]) if args.keywords.iter().all(|(name, _)| &**name == "start") => {
-                self.call_library_with("product", args)
+            ("math.prod", [_]) if has_only(&["start"]) => self.call_library_with("product", args),
+            ("math.isclose", [_, _]) if are_numbers && has_only(&["rel_tol", "abs_tol"]) => {
+                return self.call_stand_in("is_close", args);
             }
             _ if !args.keywords.is_empty() => return None,
             ("math.hypot", [_, _] | [_, _, _]) if are_numbers => self.norm(args),
-            // The library's own call is for the points that it does not handle.
-            ("math.dist", &[p, q])
-                if self.is_point(p)
-                    && self.is_point(q)
-                    && !(self.cx.is_library(self.code) && &*self.flow.name == "distance") =>
-            {
-                self.call_library("distance", &[p, q])
+            ("math.dist", &[p, q]) if self.is_point(p) && self.is_point(q) => {
+                return self.call_stand_in("distance", args);
             }
-            ("math.fsum", &[terms]) => self.call_library("exact_sum", &[terms]),
+            ("math.lcm", [_, _]) if are_ints => self.call_library_with("least_common_multiple", args),
+            ("math.factorial", [_]) if are_ints => return self.call_stand_in("small_factorial", args),
+            ("math.comb", [_, _]) if are_ints => return self.call_stand_in("small_binomial", args),
+            ("math.fsum", [_]) => self.call_library_with("exact_sum", args),
             ("builtins.bytes" | "builtins.bytearray", &[items])
                 if self.ty(items).all(|atom| self.is_iterator(atom)) =>
             {
@@ -36,6 +37,12 @@ impl Builder<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Calls a function of the library, unless that is itself calling the built-in which it stands for.
+    pub(super) fn call_stand_in(&mut self, function: &str, args: &Arguments) -> Option<Step> {
+        let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == function;
+        (!is_in_itself).then(|| self.call_library_with(function, args))
     }
 
     fn is_point(&self, value: Value) -> bool {

@@ -57,6 +57,7 @@ impl Builder<'_, '_> {
     fn convert_to_text(&mut self, value: Value, conversion: char) -> Step {
         Ok(match self.atom(value) {
             Atom::Str if conversion == 's' => value,
+            Atom::Str if conversion == 'r' => self.prim(&p::STR_REPR, &[value]),
             Atom::None => self.text("None"),
             Atom::Bool => self.branch(value, |b| Ok(b.text("True")), |b| Ok(b.text("False")))?,
             Atom::Float => self.prim(&p::STR_FROM_FLOAT, &[value]),

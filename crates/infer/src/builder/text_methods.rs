@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
             }
             ("join", &[pieces]) => self.join(text, pieces),
             ("translate", &[table]) if self.is_translation_table(table) => {
-                self.call_library("translate", &[text, table])
+                return self.call_stand_in("translate", &Arguments::positional(&[text, table]));
             }
             _ => return None,
         })
@@ -221,10 +221,8 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// A dict of plain data, unless the library is itself asking CPython.
     fn is_translation_table(&self, table: Value) -> bool {
         self.ty(table).single().and_then(|atom| self.heap_kind(atom)) == Some(&HeapKind::Dict)
             && self.are_plain_data(&[table])
-            && !self.cx.is_library(self.code)
     }
 }

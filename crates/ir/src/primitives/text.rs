@@ -42,6 +42,7 @@ primitives! {
 
     STR_TO_INT: Big, fails("!fz_big_deliver(fz_str_to_int($0, $1), &$r)");
     STR_TO_FLOAT: Float, fails("!fz_real_deliver(fz_str_to_float($0), &$r)");
+    STR_REPR: Str, fails("fz_str_failed($r = fz_str_repr($0))");
     STR_FROM_INT: Str, fails("fz_str_failed($r = fz_str_from_int($0))");
     STR_FROM_FLOAT: Str, fails("fz_str_failed($r = fz_str_from_float($0))");
     FORMAT_INT: Str, fails("fz_str_failed($r = fz_format_int($0, $1))");

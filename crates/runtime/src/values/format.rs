@@ -111,6 +111,7 @@ impl Specification {
                 value *= 100.0;
                 digits.prepend(b'%');
             }
+            Some(b'e' | b'E' | b'g' | b'G') => return self.significant_digits(value),
             None if self.precision.is_none() => {
                 let mut buffer = ryu::Buffer::new();
                 return Some(self.number(value.is_sign_negative(), shortest(&mut buffer, value.abs())?));
@@ -118,12 +119,29 @@ impl Specification {
             _ => return None,
         }
         let places = self.precision.unwrap_or(6);
-        let (scaled, unit) = in_units_of_last_place(value, places)?;
-        if places > 0 {
-            digits.prepend_number::<10>(scaled % unit, places);
-            digits.prepend(b'.');
+        digits.prepend_decimal(in_units_of_last_place(value, places)?.0, places)?;
+        Some(self.number(value.is_sign_negative(), digits.as_slice()))
+    }
+
+    /// The types `e` and `g`.
+    fn significant_digits(&self, value: f64) -> Option<Text> {
+        let is_general = matches!(self.kind, Some(b'g' | b'G'));
+        let places = self.precision.unwrap_or(6).saturating_sub(is_general.into());
+        let (scaled, exponent) = scientific(value, places)?;
+        let is_fixed = is_general && (-4..=places as i32).contains(&exponent);
+
+        let mut digits = Digits::new();
+        if !is_fixed {
+            digits.prepend_number::<10>(exponent.unsigned_abs().into(), 2);
+            digits.prepend(if exponent < 0 { b'-' } else { b'+' });
+            digits.prepend(if self.kind?.is_ascii_uppercase() { b'E' } else { b'e' });
         }
-        digits.prepend_number::<10>(scaled / unit, 1);
+        let (mut scaled, mut places) =
+            (scaled, if is_fixed { (places as i32 - exponent) as usize } else { places });
+        while is_general && places > 0 && scaled.is_multiple_of(10) {
+            (scaled, places) = (scaled / 10, places - 1);
+        }
+        digits.prepend_decimal(scaled, places)?;
         Some(self.number(value.is_sign_negative(), digits.as_slice()))
     }
 
@@ -178,6 +196,17 @@ impl Digits {
         }
     }
 
+    /// `scaled / 10^places`. Gives nothing if there are too many places.
+    fn prepend_decimal(&mut self, scaled: u64, places: usize) -> Option<()> {
+        let unit = 10_u64.checked_pow(places as u32)?;
+        if places > 0 {
+            self.prepend_number::<10>(scaled % unit, places);
+            self.prepend(b'.');
+        }
+        self.prepend_number::<10>(scaled / unit, 1);
+        Some(())
+    }
+
     fn as_slice(&self) -> &[u8] {
         &self.bytes[self.start..]
     }
@@ -195,6 +224,24 @@ fn in_units_of_last_place(value: f64, places: usize) -> Option<(u64, u64)> {
     Some(((whole + u128::from(rounds_up)).try_into().ok()?, unit))
 }
 
+/// The first `places + 1` digits of `|value|`, rounded, and the power of ten of the first. It gives nothing
+/// where those digits end before the point or far after it.
+fn scientific(value: f64, places: usize) -> Option<(u64, i32)> {
+    if value == 0.0 {
+        return Some((0, 0));
+    }
+    // The logarithm's last bit is in doubt, so this starts low, and moves up while there is a digit too many.
+    let lowest = (value.abs().log10() - 1e-9).floor().clamp(-400.0, 400.0) as i32;
+    let limit = 10_u64.checked_pow(places as u32 + 1)?;
+    for exponent in lowest..lowest + 3 {
+        let (scaled, _) = in_units_of_last_place(value, (places as i32 - exponent).try_into().ok()?)?;
+        if scaled < limit {
+            return Some((scaled, exponent));
+        }
+    }
+    None
+}
+
 /// `repr(value)`, in the range where Python writes no exponent and so agrees with `ryu`.
 fn shortest(buffer: &mut ryu::Buffer, value: f64) -> Option<&[u8]> {
     (value == 0.0 || (1e-4..1e16).contains(&value.abs())).then(|| buffer.format_finite(value).as_bytes())
@@ -208,6 +255,16 @@ fn float_object(value: f64) -> Owned {
 fn format_by_cpython(value: &Owned, specification: Text) -> Text {
     // SAFETY: both objects are alive.
     Text::adopt(checked(unsafe { ffi::PyObject_Format(value.as_ptr(), specification.to_object().as_ptr()) }))
+}
+
+pub(super) extern "C" fn str_repr(text: Text) -> Text {
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'\'' | b'\\');
+    if text.ascii().is_some_and(|bytes| bytes.iter().all(is_plain)) {
+        let quote = Text::from_ascii(b"'");
+        return Text::concatenate(&[quote, text, quote]);
+    }
+    // SAFETY: it is a string.
+    Text::adopt(checked(unsafe { ffi::PyObject_Repr(text.to_object().as_ptr()) }))
 }
 
 pub(super) extern "C" fn str_from_int(value: Big) -> Text {

@@ -46,7 +46,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         }
         bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_str bytes_to_str bytes_to_int }
         callbacks { call_directly }
-        format { str_from_int str_from_float format_int format_float format_str round_to_places }
+        format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         parse { str_to_int str_to_float }
         text { str_object str_from_wide_code_point str_python_hash }
         text::build { str_slice str_concat str_join str_repeat str_pad match_part }

@@ -358,9 +358,19 @@ pub(super) extern "C" fn str_python_hash(text: Text) -> i64 {
     if !text.is_short() {
         return Object::of(&text.to_object()).hash();
     }
-    if text == Text::EMPTY {
-        return 0;
+    // The members of sets recur, and hashing one takes several times as long as finding it here. The hash of the
+    // empty string, which every entry starts as, is zero.
+    const BITS: u32 = 10;
+    static KNOWN: UnderGil<[Cell<(Text, i64)>; 1 << BITS]> =
+        UnderGil([const { Cell::new((Text::EMPTY, 0)) }; _]);
+    let known = &KNOWN.0[(text.digest() >> (64 - BITS)) as usize];
+    if known.get().0 != text {
+        known.set((text, if text == Text::EMPTY { 0 } else { hash_by_cpython(text) }));
     }
+    known.get().1
+}
+
+fn hash_by_cpython(text: Text) -> i64 {
     let bytes = text.bytes();
     // SAFETY: the definition is a static, and its function only reads the bytes.
     let hash = unsafe {

@@ -1,4 +1,4 @@
-"""`hypot`, `dist`, `fsum` and `prod` round as the host does."""
+"""`hypot`, `dist`, `fsum` and the other functions that are more than a call of libm."""
 
 import math
 import random
@@ -24,6 +24,14 @@ def sums(terms):
     return math.prod(terms, start=2), math.fsum(term for term in terms)
 
 
+def counting(n, k):
+    return math.lcm(n, k), math.comb(n, k), math.factorial(n)
+
+
+def closeness(a, b, tolerance):
+    return math.isclose(a, b), math.isclose(a, b, rel_tol=tolerance), math.isclose(a, b, abs_tol=tolerance)
+
+
 def to_bytes(values):
     return bytes(value for value in values), bytearray(iter(values))
 
@@ -38,4 +46,6 @@ sweep(
 )
 for _ in range(30):
     call(sums, [draw.choice([1, -1]) * 2.0 ** draw.randrange(-60, 60) for _ in range(12)])
+sweep(counting, [0, 20, 21, 61, 62, 70, -1], [0, 3, 30, -1])
+sweep(closeness, [0.0, 1.0, 1e308, INF], [1 + 1e-10, 1.25, -1e308, INF], [0.2, 0.25, -1.0])
 sweep(to_bytes, [[], [0, 255], [1, 256], [1, None]])
