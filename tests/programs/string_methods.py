@@ -60,7 +60,7 @@ sweep(search, TEXTS, [*TEXTS, ",", "aa", "π"])
 sweep(search_within, ["banana", "aπa" * 3], ["", "a", "an"], [-9, -2, 0, 2, 6, 7, 10], [-9, -1, 0, 4, 9])
 sweep(cut, TEXTS, [",", "a", "aa", "π", "é,", ""], [-1, 0, 2])
 sweep(reshape, TEXTS)
-sweep(classify, TEXTS)
+sweep(classify, [*TEXTS, *map(chr, range(130))])
 sweep(pad, [*TEXTS, "-1", "+", "it's 2nd"], [-1, 4, 5, 16])
 sweep(through_cpython, TEXTS)
 TABLES = [{97: 98, 44: None, 233: "ee", 960: 0x1F600}, {97: -1, 1: "", 2: None}]

@@ -131,6 +131,24 @@ static inline fz_str fz_str_add(fz_str a, fz_str b) {
     return (fz_str){a.low | (uint64_t)tail, a.high << 8 >> 8 | (uint64_t)(tail >> 64) | length << 56};
 }
 
+/* A slice. Where fewer than 16 characters of a long string come before its end, the rest of the load is header. */
+static inline fz_str fz_str_select(fz_str text, int64_t start, int64_t step, int64_t count) {
+    if (step != 1 || (uint64_t)count - 1 >= 15 || text.high >> 61 > FZ_LONG_ASCII) return fz_str_slice(text, start, step, count);
+    unsigned __int128 bytes;
+    if (fz_str_is_long(text)) __builtin_memcpy(&bytes, (const char *)text.low + FZ_ASCII_HEADER + start + count - 16, 16);
+    else bytes = fz_str_bytes(text) << 8 * (16 - start - count);
+    bytes >>= 8 * (16 - count);
+    return (fz_str){bytes, bytes >> 64 | count << 56};
+}
+
+/* A test such as `isdigit`, in line for one ASCII character. The words have a bit for each that passes. */
+#define FZ_STR_TEST(text, routine, low_word, high_word)                                      \
+    (text.high == 1ull << 56 ? (text.low < 64 ? (uint64_t)(low_word) : (high_word)) >> (text.low & 63) & 1 : routine(text))
+#define FZ_DIGITS (0x3ffull << '0')
+#define FZ_SPACES (0x1full << '\t' | 0x1full << 0x1c)
+#define FZ_CAPITALS (0x3ffffffull << 1)
+#define FZ_SMALL_LETTERS (FZ_CAPITALS << 32)
+
 FZ_PURE int64_t fz_str_hash_afresh(fz_str text) { return fz_str_python_hash(text); }
 
 /* CPython's hash. */

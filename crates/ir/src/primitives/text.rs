@@ -6,7 +6,7 @@ use crate::{Primitive, Yields};
 primitives! {
     STR_LENGTH: Int, code("fz_str_length($0)");
     STR_ITEM: Str, code("fz_str_from_code_point(fz_str_code_point($0, $1))");
-    STR_SLICE: Str, fails("fz_str_failed($r = fz_str_slice($+))");
+    STR_SLICE: Str, fails("fz_str_failed($r = fz_str_select($+))");
     STR_EQUAL: Bool, code("fz_str_equal($0, $1)");
     STR_COMPARE: Int, code("fz_str_compare($0, $1)");
     STR_CONTAINS: Bool, code("fz_str_contains($0, $1)");
@@ -28,12 +28,12 @@ primitives! {
     STR_PAD: Str, fails("fz_str_failed($r = fz_str_pad($+))");
     STR_ISDECIMAL: Bool, code("fz_str_isdecimal($0)");
     STR_ISNUMERIC: Bool, code("fz_str_isnumeric($0)");
-    STR_ISALPHA: Bool, code("fz_str_isalpha($0)");
-    STR_ISALNUM: Bool, code("fz_str_isalnum($0)");
-    STR_ISDIGIT: Bool, code("fz_str_isdigit($0)");
-    STR_ISSPACE: Bool, code("fz_str_isspace($0)");
-    STR_ISLOWER: Bool, code("fz_str_islower($0)");
-    STR_ISUPPER: Bool, code("fz_str_isupper($0)");
+    STR_ISALPHA: Bool, code("FZ_STR_TEST($0, fz_str_isalpha, 0, FZ_CAPITALS | FZ_SMALL_LETTERS)");
+    STR_ISALNUM: Bool, code("FZ_STR_TEST($0, fz_str_isalnum, FZ_DIGITS, FZ_CAPITALS | FZ_SMALL_LETTERS)");
+    STR_ISDIGIT: Bool, code("FZ_STR_TEST($0, fz_str_isdigit, FZ_DIGITS, 0)");
+    STR_ISSPACE: Bool, code("FZ_STR_TEST($0, fz_str_isspace, FZ_SPACES, 0)");
+    STR_ISLOWER: Bool, code("FZ_STR_TEST($0, fz_str_islower, 0, FZ_SMALL_LETTERS)");
+    STR_ISUPPER: Bool, code("FZ_STR_TEST($0, fz_str_isupper, 0, FZ_CAPITALS)");
     STR_STRIP: Str, fails("fz_str_failed($r = fz_str_strip($+))");
     STR_STRIP_CHARACTERS: Str, fails("fz_str_failed($r = fz_str_strip_characters($+))");
     STR_REPLACE: Str, fails("fz_str_failed($r = fz_str_replace($+))");
