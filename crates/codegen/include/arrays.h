@@ -24,7 +24,7 @@ typedef struct {
     bool may_signal;
 } fz_kernel;
 
-FZ_EXPORT struct fz_numpy_runtime {
+static struct {
     /* The floating-point flags that NumPy would report now. */
     int watched;
     /* Whether one of those is up. It lowers them. */
@@ -32,7 +32,7 @@ FZ_EXPORT struct fz_numpy_runtime {
     fz_object *(*new_array)(uint8_t dtype, uint8_t order, bool is_zeroed, const void *lengths, size_t rank);
     fz_object *(*new_view)(fz_object *parent, const fz_operand *view);
     bool (*recycle)(fz_object *array);
-    void (*apply)(size_t ufunc, uint8_t dtype, int64_t count, void **operands, const int64_t *steps, bool follows_work);
+    void (*apply)(size_t ufunc, uint8_t dtype, int64_t count, void **operands, const int64_t *steps, bool is_in_kernel);
     fz_object *(*evaluate)(const fz_kernel *kernel);
     bool (*store)(const fz_kernel *kernel, const fz_operand *target);
     bool (*reduce)(const fz_kernel *kernel, uint8_t reduction, int64_t axis, void *result);
@@ -46,14 +46,16 @@ FZ_EXPORT struct fz_numpy_runtime {
     fz_object *(*cumulative_sum)(fz_object *terms);
     bool (*dot)(fz_object *a, fz_object *b, void *result);
 } fz_numpy;
+FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_numpy")));
 
 /* -O2 vectorizes only loops that need no test of overlap and no remainder. Older releases of gcc forget
- * the command line's options under this attribute, so those that matter are repeated. */
+ * the command line's options under this attribute, so those that matter are repeated. Without `hot` it
+ * takes a loop that follows many checks to be too rare to vectorize. */
 #ifdef __clang__
 #define FZ_VECTORIZED static __attribute__((noinline))
 #define FZ_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define FZ_VECTORIZED static __attribute__((noinline, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "wrapv")))
+#define FZ_VECTORIZED static __attribute__((noinline, hot, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "wrapv")))
 #define FZ_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
@@ -109,16 +111,39 @@ FZ_INLINE uint64_t fz_wrapping_power(uint64_t base, uint64_t exponent) {
     return product;
 }
 
+/* `x ** n` for a small literal `n`. As in fz_float_square, libm's pow gives the correctly rounded power
+ * unless the exact one is nearly half-way between two doubles. */
+FZ_INLINE double fz_small_power(double x, int n) {
+#if defined __FMA__ || defined __aarch64__
+    double size = __builtin_fabs(x), high = x, low = 0;
+    if (FZ_LIKELY(__builtin_isless(size, 0x1p16) && __builtin_isgreater(size, 0x1p-16))) {
+        _Pragma("GCC unroll 12") for (int i = 1; i < n; i++) {
+            double product = high * x;
+            low = __builtin_fma(low, x, __builtin_fma(high, x, -product));
+            high = product;
+        }
+        double power = high + low, error = low - (power - high);
+        if (FZ_LIKELY(power + error * fz.square_margin == power)) return power;
+    }
+#endif
+    return fz_pow(x, n);
+}
+
+/* NumPy loads a whole vector, which has to wait unless a whole one was stored. An operand of a function of
+ * two has a step of zero, as when NumPy calls the loop, since `power` looks at that. */
 #define FZ_SCALAR_LOOP(like, ufunc, dtype, tuple) ({                                         \
+    typedef __typeof__(like) element;                                                        \
+    typedef element vector __attribute__((vector_size(64)));                                 \
     __typeof__(tuple) given = tuple;                                                         \
     enum { count = sizeof given / 8 };                                                       \
-    struct { char gap[16]; __typeof__(like) value; char after[16]; } result;                 \
+    struct { vector only; char gap[64]; element result; } space;                             \
     void *operands[count + 1];                                                               \
     int64_t steps[count + 1];                                                                \
     for (int i = 0; i < count; i++) operands[i] = (char *)&given + 8 * i, steps[i] = 0;      \
-    operands[count] = &result.value, steps[count] = sizeof result.value;                     \
+    if (count == 1) space.only = (vector){given.m0}, operands[0] = &space.only, steps[0] = sizeof(element); \
+    operands[count] = &space.result, steps[count] = sizeof(element);                         \
     fz_numpy.apply(ufunc, dtype, 1, operands, steps, false);                                 \
-    result.value;                                                                            \
+    space.result;                                                                            \
 })
 
 /* Kernels. */
@@ -147,6 +172,8 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 #define FZ_LATE_ADD(a, b, r) (r = a + b, FZ_IS_SIGNED(r) ? ((a ^ r) & (b ^ r)) < 0 : r < a)
 #define FZ_LATE_SUB(a, b, r) (r = a - b, FZ_IS_SIGNED(r) ? ((a ^ b) & (a ^ r)) < 0 : a < b)
 #define FZ_LATE_MUL(a, b, r) (sizeof r == 8 ? __builtin_mul_overflow(a, b, &r) : (r = a * b, (int64_t)a * (int64_t)b != r))
+
+FZ_COLD void fz_clear_flags(void) { fz_numpy.has_signalled(); }
 
 /* Whether an address lies between an array's first and last elements. */
 static inline bool fz_array_spans(const fz_object *object, int64_t address) {

@@ -95,10 +95,11 @@ pub enum Role {
     Affine,
     /// Its check is made for a batch of laps at once. A batch that fails is undone.
     CheckedLater,
-    /// A store to an affine address.
-    Store {
-        is_conditional: bool,
-    },
+    /// A store to an affine address, which is made in every lap.
+    Store,
+    /// One that only some laps make, or whose address does not change. What it may overwrite is saved
+    /// before a batch.
+    IrregularStore,
     /// A store to a global, which is made once for each batch.
     Postponed,
     Plain,

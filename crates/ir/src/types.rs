@@ -203,7 +203,7 @@ impl Type {
 
     /// Whether a 64-bit integer in this type is held as a double, which makes `int | float` cheap.
     pub fn could_hold_int_as_float(&self) -> bool {
-        self.has(&INT) && self.has(&Atom::Float)
+        self.has(&INT) && self.any(Atom::is_double)
     }
 
     /// Whether widening to `wider` moves some tuple to the heap.

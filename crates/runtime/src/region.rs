@@ -85,7 +85,7 @@ impl Region {
                 constants: array(b"fz_constants\0"),
                 enter: *library.get(b"fz_enter\0").map_err(|error| error.to_string())?,
                 key_hash: library.get(b"fz_key_hash\0").ok().map(|symbol| *symbol),
-                numpy: Some(array(b"fz_numpy\0"))
+                numpy: Some(array(b"fz_numpy_runtime\0"))
                     .filter(|at| !at.is_null())
                     .map(crate::numpy::Exported::install_at),
             }

@@ -84,21 +84,32 @@ impl<'p> FunctionWriter<'_, 'p> {
             self.write_invariant(inst);
         }
         let late = self.with_role(fast, |role| role == Role::CheckedLater);
-        let undone = self.with_role(fast, |role| matches!(role, Role::Store { .. }) && !late.is_empty());
-        self.write_probes(fast, &undone);
+        let stores = self
+            .with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore) && !late.is_empty());
+        self.write_probes(fast, &stores);
 
         // Store `k` goes to `atk` in the batch's first lap, and `stepk` bytes further in each of the others.
-        let (mut save, mut restore, mut advance) = (String::new(), String::new(), String::new());
-        for (k, (store, _)) in undone.iter().enumerate() {
-            let size = size_of(function.ty(store.args[3]));
-            self.line(&format!("char old{k}[FZ_BATCH * {size}];"));
-            save += &format!("fz_copy_elements(old{k}, {size}, (char *)at{k}, step{k}, batch, {size}); ");
-            restore += &format!("fz_copy_elements((char *)at{k}, step{k}, old{k}, {size}, batch, {size}); ");
+        // What it overwrites is kept in `oldk`. Regular stores are undone last first, since they may overlap.
+        let [mut save, mut undo_lap, mut restore, mut advance] = [const { String::new() }; 4];
+        for (k, (store, role)) in stores.iter().enumerate() {
+            let (element, size) =
+                (self.unit.c_type(function.ty(store.args[3])), size_of(function.ty(store.args[3])));
+            self.line(&format!("{element} old{k}[FZ_BATCH];"));
             advance += &format!("at{k} += batch * step{k}; ");
+            if *role == Role::Store {
+                undo_lap.insert_str(0, &format!("FZ_ELEMENT(*old{k}, at{k}, lap * step{k}) = old{k}[lap]; "));
+            } else {
+                save += &format!(
+                    "fz_copy_elements((char *)old{k}, {size}, (char *)at{k}, step{k}, batch, {size}); "
+                );
+                restore += &format!(
+                    "fz_copy_elements((char *)at{k}, step{k}, (char *)old{k}, {size}, batch, {size}); "
+                );
+            }
         }
         self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0; {load}{save}"));
         self.line("do {");
-        fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles));
+        fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles, &stores));
         self.line(&format!(
             "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",
             list(params)
@@ -106,7 +117,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
         self.line(&format!(
-            "if (FZ_UNLIKELY(failed{flags})) {{ {restore}fz_numpy.has_signalled(); return; }}"
+            "if (FZ_UNLIKELY(failed{flags})) {{ while (lap--) {{ {undo_lap}}} {restore}fz_clear_flags(); return; }}"
         ));
         for (inst, _) in self.with_role(fast, |role| role == Role::Postponed) {
             self.write_instruction(inst);
@@ -135,7 +146,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             (other, _) => unreachable!("{other:?} is never hoisted"),
         };
         let assignment = inst.dst.zip(code).map(|(dst, code)| format!(" {dst} = {code};"));
-        self.line(&format!("if ({fails}) return;{}", assignment.unwrap_or_default()));
+        self.line(&format!("if (FZ_UNLIKELY({fails})) return;{}", assignment.unwrap_or_default()));
     }
 
     /// Checks the affine values in the last lap and the first, and finds the addresses of the stores.
@@ -160,12 +171,12 @@ impl<'p> FunctionWriter<'_, 'p> {
             self.line(&if lap == "1" {
                 format!("(void)({});", fails.join(", "))
             } else {
-                format!("if ({}) return;", fails.join(" || "))
+                format!("if (FZ_UNLIKELY({})) return;", fails.join(" || "))
             });
             for (k, (store, role)) in stores.iter().enumerate() {
                 let address = self.expand("$1 + $2", store);
                 // Its index may have been proved right only for the laps in which it runs.
-                if *role == (Role::Store { is_conditional: true }) && lap != "1" {
+                if *role == Role::IrregularStore && lap != "1" {
                     self.line(&format!("if (!fz_array_spans({}, {address})) return;", store.args[0]));
                 }
                 match lap {
@@ -177,12 +188,23 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
     }
 
-    fn write_fast_block(&mut self, fast: &'p FastLoop, id: BlockId, roles: &[Role]) {
+    fn write_fast_block(
+        &mut self,
+        fast: &'p FastLoop,
+        id: BlockId,
+        roles: &[Role],
+        undone: &[(&Inst, Role)],
+    ) {
         let (block, header) = (self.function.block(id), fast.blocks[0].0);
         emit!(self.body, "b{}:;", id.0);
         for (inst, role) in block.insts.iter().zip(roles) {
             let template = match (role, arithmetic(inst)) {
-                (Role::Plain | Role::Store { .. }, _) => {
+                (Role::Store, _)
+                    if let Some(k) = undone.iter().position(|(store, _)| std::ptr::eq(*store, inst)) =>
+                {
+                    format!("old{k}[lap] = FZ_ELEMENT($3, $1, $2); FZ_ELEMENT($3, $1, $2) = $3;")
+                }
+                (Role::Plain | Role::Store | Role::IrregularStore, _) => {
                     self.write_instruction(inst);
                     continue;
                 }

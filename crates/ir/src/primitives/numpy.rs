@@ -74,11 +74,12 @@ primitives! {
     NP_CHECKED_MUL: Owned, fails("__builtin_mul_overflow($0, $1, &$r) && FZ_REPORTS_OVERFLOW");
     NP_FIT: Owned, fails("!FZ_FITS($r, $0)"), code("$0");
     NP_POWER: Owned, code("_Generic($0, float: fz_powf, default: fz_pow)($0, $1)");
+    NP_SMALL_POWER: Owned, code("fz_small_power($0, $1)");
     // The ufunc, the dtype, and a tuple of the operands.
     NP_LOOP: Owned, code("FZ_SCALAR_LOOP($r, $0, $1, $2)");
     // Fails if NumPy would report how this float came about: by arithmetic, or by one of its own loops.
-    NP_CHECK: Nothing, fails("!__builtin_isfinite($0) && fz_flags_after($0)");
-    NP_CHECK_LOOP: Nothing, fails("!__builtin_isfinite($0) && fz_numpy.has_signalled()");
+    NP_CHECK: Nothing, fails("FZ_UNLIKELY(!__builtin_isfinite($0)) && fz_flags_after($0)");
+    NP_CHECK_LOOP: Nothing, fails("FZ_UNLIKELY(!__builtin_isfinite($0)) && fz_numpy.has_signalled()");
     // A `float | numpy.float64`, from its value and whether it is the second.
     EITHER_FLOAT: Owned, code("(__typeof__($r)){.as.real = $0, .tag = $1}");
 }

@@ -2,13 +2,15 @@
 //!
 //! A check looks at the flags only if its value is not finite. A sum or a product of something that is not
 //! finite is not finite either, so a later check that resumes at the same place covers the earlier one. A
-//! divisor's does not carry over, since dividing by infinity gives zero.
+//! divisor's does not carry over, since dividing by infinity gives zero. Statements with no effect are
+//! made to resume together, so that this works across them.
 
 use frazil_ir::{Inst, Op, Program, StateId, Value, primitives as p};
 use rustc_hash::FxHashMap;
 
 pub fn run(program: &mut Program) {
     for block in super::with_numpy(program).flat_map(|function| &mut function.blocks) {
+        resume_together(&mut block.insts);
         // The values that a later check covers, and where that check resumes.
         let mut covered: FxHashMap<Value, StateId> = FxHashMap::default();
         block.insts.reverse();
@@ -42,5 +44,19 @@ fn carried_operands(inst: &Inst) -> &[Value] {
         | "NP_CAST" => &inst.args,
         "NP_DIVIDE" => &inst.args[..1],
         _ => &[],
+    }
+}
+
+/// From each check up to the next effect, makes every guard resume where that check does.
+fn resume_together(insts: &mut [Inst]) {
+    let mut restart = None;
+    for inst in insts {
+        let is_check = inst.op == Op::Primitive(&p::NP_CHECK);
+        if !super::is_repeatable(inst) {
+            restart = None;
+        } else if let Some(guard) = &mut inst.guard {
+            restart = restart.or(is_check.then_some(guard.state));
+            guard.state = restart.unwrap_or(guard.state);
+        }
     }
 }

@@ -168,7 +168,8 @@ impl<'a> Planner<'a> {
             }
             Op::Primitive(_) if name == "ARRAY_STORE" => {
                 let is_predictable = inst.args[..3].iter().all(is_steady);
-                return is_predictable.then_some(Role::Store { is_conditional });
+                let is_regular = !is_conditional && self.varying.contains(&inst.args[2]);
+                return is_predictable.then_some(if is_regular { Role::Store } else { Role::IrregularStore });
             }
             // NumPy's loops may lower the flags.
             Op::Primitive(primitive) if primitive.has_effect() || name == "NP_LOOP" => return None,

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use frazil_abi::{Cause, MOST_KERNEL_INPUTS, Order};
 use frazil_ir::{Atom, Frame, Function, Inst, Kernel, Node, Op, Program, Sink, Value, Work};
 
+use super::is_repeatable;
 use crate::simplify::simplify;
 
 /// Past this the C compiler runs out of registers, and the stack holds too many tiles.
@@ -30,16 +31,6 @@ pub fn run(program: &mut Program) {
 
 fn kernel_of(inst: &Inst) -> Option<&Kernel> {
     if let Op::Kernel(kernel) = &inst.op { Some(kernel) } else { None }
-}
-
-/// Whether CPython could do it again.
-fn is_repeatable(inst: &Inst) -> bool {
-    match &inst.op {
-        Op::Kernel(kernel) => kernel.sink != Sink::Store,
-        Op::Primitive(primitive) => !primitive.has_effect(),
-        Op::Const(_) | Op::Unit | Op::Pack | Op::Extract(_) | Op::Widen | Op::Narrow | Op::Is(_) => true,
-        op => matches!(op, Op::LoadField(_) | Op::LoadPlace(_)),
-    }
 }
 
 fn fuse(function: &mut Function, block: usize, first: usize) -> Option<()> {

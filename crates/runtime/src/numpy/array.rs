@@ -83,8 +83,10 @@ impl Array {
     }
 
     /// For an array that native code holds.
+    #[inline]
     pub(super) fn dtype(self) -> DType {
-        self.dtype_if_supported().expect("the boundary has checked it")
+        let number = self.field(DESCRIPTOR).get::<Address>().plus(28).get::<i32>() as usize;
+        DType::ALL[if number > DType::U64 as usize { number - 2 } else { number }]
     }
 
     pub(super) fn operand(self) -> Operand {

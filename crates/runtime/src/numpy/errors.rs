@@ -40,7 +40,9 @@ pub(crate) fn follow_errstate(region: &Exported) -> Fit {
         FLAGS.into_iter().zip(MODES).filter(|(_, mode)| is_reported(*mode)).map(|(flag, _)| flag).sum();
     WATCHED.0.set(watched);
     region.watched.set(watched);
-    has_signalled();
+    if may_have_signalled() {
+        has_signalled();
+    }
     Ok(())
 }
 
@@ -71,6 +73,21 @@ pub(super) extern "C" fn has_signalled() -> bool {
     WAS_RAISED.0.replace(false) || raised != 0
 }
 
+/// The same, without lowering anything, and for vector instructions alone. NumPy's loops also raise the x87
+/// unit's flags, so [`remember_flags`] follows them.
+#[inline]
+fn may_have_signalled() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let mut status = 0;
+        // SAFETY: it writes four bytes to the variable.
+        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status, options(nostack)) };
+        status & WATCHED.0.get() != 0 || WAS_RAISED.0.get()
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
 pub(super) fn remember_flags() {
     if has_signalled() {
         WAS_RAISED.0.set(true);
@@ -79,9 +96,13 @@ pub(super) fn remember_flags() {
 
 /// Runs work that can be repeated, and says whether it signalled nothing. The flags are not cleared first,
 /// since that is slow, so one that is found up may be left over from Python's own floats.
+#[inline]
 pub(super) fn runs_quietly(may_signal: bool, mut work: impl FnMut(bool)) -> bool {
-    [false, true].into_iter().any(|is_repeat| {
+    for is_repeat in [false, true] {
         work(is_repeat);
-        !may_signal || !has_signalled()
-    })
+        if !(may_signal && may_have_signalled() && has_signalled()) {
+            return true;
+        }
+    }
+    false
 }

@@ -58,6 +58,9 @@ pub(super) extern "C" fn take(array: Array, indexes: Array) -> Option<Array> {
     match count * dtype.size() {
         8 if count == 1 => gather::<u64>(items, result.data()),
         4 if count == 1 => gather::<u32>(items, result.data()),
+        16 if step == dtype.size() => gather::<[u64; 2]>(items, result.data()),
+        24 if step == dtype.size() => gather::<[u64; 3]>(items, result.data()),
+        32 if step == dtype.size() => gather::<[u64; 4]>(items, result.data()),
         bytes => (0..).zip(items).for_each(|(index, item)| {
             copy_elements((result.data().offset(index * bytes), dtype.size()), (item, step), count, dtype);
         }),

@@ -5,13 +5,13 @@ use frazil_abi::MOST_KERNEL_INPUTS;
 use super::array::{Array, Operand, Shape};
 use super::errors::runs_quietly;
 use super::pool;
-use super::sweep::{Kernel, Sweep, Tile, is_dense_vector};
+use super::sweep::{Kernel, OUTPUT_BUFFER, Sweep, Tile, buffer, copy_elements};
 
 pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
     let first = kernel.inputs()[0].lengths();
-    let (result, is_quiet) = if let Some(run) = kernel.as_one_row(first[0]) {
+    let (result, is_quiet) = if kernel.is_one_row(first[0]) {
         let result = pool::allocate(kernel.dtype, &Shape::new(first))?;
-        (result, runs_quietly(kernel.may_signal, |_| run(result.data())))
+        (result, runs_quietly(kernel.may_signal, |_| kernel.run_one_row(first[0], result.data())))
     } else {
         let shape = Shape::broadcast(kernel.inputs())?.nested_for(kernel.inputs());
         let result = shape.gives(kernel.order).then(|| pool::allocate(kernel.dtype, &shape))??;
@@ -25,20 +25,22 @@ pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
 }
 
 pub(super) extern "C" fn store(kernel: &Kernel, target: &Operand) -> bool {
-    try_store(kernel, target) == Some(true)
+    let (&[length], &[step]) = (target.lengths(), target.strides()) else {
+        return sweep_into(kernel, target) == Some(true);
+    };
+    if !kernel.is_one_row(length) {
+        return sweep_into(kernel, target) == Some(true);
+    }
+    let results = buffer(OUTPUT_BUFFER);
+    let is_quiet = runs_quietly(kernel.may_signal, |_| kernel.run_one_row(length, results));
+    if is_quiet {
+        copy_elements((target.data, step), (results, kernel.dtype.size()), length, kernel.dtype);
+    }
+    is_quiet
 }
 
-fn try_store(kernel: &Kernel, target: &Operand) -> Option<bool> {
-    let length = target.lengths()[0];
-    if kernel.may_signal
-        && is_dense_vector(target, length)
-        && let Some(run) = kernel.as_one_row(length)
-    {
-        let bytes = length * kernel.dtype.size();
-        let results = pool::workspace(bytes)?;
-        let is_quiet = runs_quietly(true, |_| run(results));
-        return is_quiet.then(|| target.data.copy_from(results, bytes as usize)).map(|()| true);
-    }
+#[inline(never)]
+fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
     let shape = Shape::new(target.lengths());
     if !kernel.inputs().iter().all(|input| shape.admits(input)) {
         return None;

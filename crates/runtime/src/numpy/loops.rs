@@ -68,19 +68,21 @@ impl Loop {
     }
 }
 
-/// `operands` and `steps` have an entry for each input and for the output. `follows_work` says that flags
-/// may be up which nothing has looked at yet.
+/// `operands` and `steps` have an entry for each input and for the output. A loop may lower the flags that
+/// the rest of a kernel has raised.
 pub(super) extern "C" fn apply(
     ufunc: usize,
     dtype: DType,
     count: i64,
     operands: *const Address,
     steps: *const i64,
-    follows_work: bool,
+    is_in_kernel: bool,
 ) {
-    if follows_work {
-        errors::remember_flags();
-    }
     let found = Loop::of(ufunc, dtype);
+    if !is_in_kernel {
+        return (found.function)(operands, &count, steps, found.data);
+    }
+    errors::remember_flags();
     (found.function)(operands, &count, steps, found.data);
+    errors::remember_flags();
 }

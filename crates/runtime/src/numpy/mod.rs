@@ -33,7 +33,7 @@ struct Shared<T>(T);
 // SAFETY: this module runs only on the thread that holds the GIL, and never lets go of it.
 unsafe impl<T> Sync for Shared<T> {}
 
-/// `fz_numpy_runtime`, which a region with arrays exports as `fz_numpy`.
+/// `fz_numpy_runtime`, which a region with arrays exports.
 #[repr(C)]
 pub(crate) struct Exported {
     /// The floating-point flags that NumPy would report now.

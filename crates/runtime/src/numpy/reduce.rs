@@ -8,7 +8,7 @@ use super::array::{Array, Shape};
 use super::errors::{remember_flags, runs_quietly};
 use super::loops::{self, Loop};
 use super::pool;
-use super::sweep::{Kernel, Sweep, TILE, TileBuffer};
+use super::sweep::{Kernel, REDUCTION_BUFFER, Sweep, TILE, buffer};
 use crate::memory::Address;
 
 /// Runs the body with `$T` as the Rust type of a dtype's elements.
@@ -42,13 +42,13 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
         return None;
     }
     let may_signal = kernel.may_signal || rounds;
-    let mut buffer = TileBuffer::new();
+
     let mut reducer = Reducer {
         sweep: &sweep,
         reduction,
         dtype: kernel.dtype,
         count: shape.count(),
-        buffer: buffer.address(),
+        buffer: buffer(REDUCTION_BUFFER),
         buffered: 0..0,
     };
     let Some(axis) = axis else {
@@ -67,6 +67,9 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
     }
     let array = pool::allocate(dtype, &rest)?;
     let is_quiet = runs_quietly(may_signal, |_| {
+        if inner == 1 && reducer.fold_short_rows(length, array.data()) {
+            return;
+        }
         for outer in 0..rest.count().checked_div(inner).unwrap_or(0) {
             let (start, to) = (outer * length * inner, array.data().offset(outer * inner * dtype.size()));
             if inner == 1 {
@@ -158,6 +161,34 @@ impl Reducer<'_> {
         self.finish(length, 1, to);
     }
 
+    /// Reduces each run of `length` neighbours, unless this reduction of them gains nothing from being done
+    /// many at a time.
+    fn fold_short_rows(&mut self, length: i64, to: Address) -> bool {
+        if !(1..=TILE).contains(&length) {
+            return false;
+        }
+        match (self.reduction, self.dtype) {
+            (Reduction::Sum, DType::F64) => self.map_rows(length, to, |row| 0.0 + pairwise_sum::<f64>(row)),
+            (Reduction::Sum, DType::F32) => self.map_rows(length, to, |row| 0.0 + pairwise_sum::<f32>(row)),
+            (Reduction::ArgMin, DType::F64) => self.map_rows(length, to, |row| best_position(row, f64::lt)),
+            (Reduction::ArgMax, DType::F64) => self.map_rows(length, to, |row| best_position(row, f64::gt)),
+            _ => return false,
+        }
+        true
+    }
+
+    fn map_rows<T: 'static, R: Copy>(&mut self, length: i64, mut to: Address, reduce: impl Fn(&[T]) -> R) {
+        self.begin_at(0);
+        let batch = TILE / length * length;
+        for start in (0..self.count).step_by(batch as usize) {
+            let count = batch.min(self.count - start);
+            for row in self.elements(start, count).items(count as usize).chunks_exact(length as usize) {
+                to.set(reduce(row));
+                to = to.plus(size_of::<R>());
+            }
+        }
+    }
+
     fn fold_by_loop(&mut self, start: i64, length: i64, to: Address) {
         let (combiner, end) = (self.combiner(), start + length);
         if length > 0 {
@@ -175,21 +206,35 @@ impl Reducer<'_> {
     fn fold_rows(&mut self, start: i64, length: i64, width: i64, to: Address) {
         self.begin_at(start);
         let (combiner, size) = (self.combiner(), self.dtype.size());
+        let is_narrow = width <= 16 && (self.reduction, self.dtype) == (Reduction::Sum, DType::F64);
+        if is_narrow {
+            return self.sum_narrow_rows(start, length, width, to);
+        }
         for column in (0..width).step_by(TILE as usize) {
             let (count, to) = ((width - column).min(TILE), to.offset(column * size));
             for row in self.start_from(start + column, count, to)..length {
-                let elements = self.elements(start + row * width + column, count);
-                if count <= 8 && (self.reduction, self.dtype) == (Reduction::Sum, DType::F64) {
-                    let add = |(index, term): (usize, &f64)| {
-                        to.plus(index * 8).set(to.plus(index * 8).get::<f64>() + term)
-                    };
-                    elements.items(count as usize).iter().enumerate().for_each(add);
-                } else {
-                    combiner.run(count, [to, elements, to], [size; 3]);
-                }
+                combiner.run(count, [to, self.elements(start + row * width + column, count), to], [size; 3]);
             }
         }
         self.finish(length, width, to);
+    }
+
+    /// Goes down two columns at a time, so that their sums stay in registers.
+    fn sum_narrow_rows(&mut self, start: i64, length: i64, width: i64, to: Address) {
+        to.zero(width as usize * 8);
+        let (end, batch) = (start + length * width, TILE / width * width);
+        for first in (start..end).step_by(batch as usize) {
+            let count = batch.min(end - first);
+            let terms: &[f64] = self.elements(first, count).items(count as usize);
+            for left in (0..width as usize).step_by(2) {
+                let columns = [left, (left + 1).min(width as usize - 1)];
+                let sums = columns.map(|column| to.plus(column * 8).get::<f64>());
+                let sums = terms
+                    .chunks_exact(width as usize)
+                    .fold(sums, |[a, b], row| [a + row[columns[0]], b + row[columns[1]]]);
+                columns.into_iter().zip(sums).for_each(|(column, sum)| to.plus(column * 8).set(sum));
+            }
+        }
     }
 
     /// NumPy divides a sum of either precision by an `int64`, and so in double precision.
@@ -218,31 +263,37 @@ impl Reducer<'_> {
         }
     }
 
-    /// The first position of a NaN, or else of the best value.
     fn search<T: Copy + PartialOrd + 'static>(
         &mut self,
         start: i64,
         length: i64,
         is_better: impl Fn(&T, &T) -> bool,
     ) -> i64 {
-        let (mut best, mut found): (T, i64) = (self.elements(start, length.min(TILE)).get(), 0);
-        let mut first_nan = None;
-        let mut offset = 0;
-        while offset < length {
+        let mut best: Option<(i64, T)> = None;
+        for offset in (0..length).step_by(TILE as usize) {
             let count = (length - offset).min(TILE);
-            for (position, value) in
-                (offset..).zip(self.elements(start + offset, count).items::<T>(count as usize))
-            {
-                if value.partial_cmp(value).is_none() {
-                    first_nan = first_nan.or(Some(position));
-                } else if is_better(value, &best) {
-                    (best, found) = (*value, position);
-                }
+            let values: &[T] = self.elements(start + offset, count).items(count as usize);
+            let position = best_position(values, &is_better);
+            let value = values[position as usize];
+            if best.is_none_or(|(_, old)| best_position(&[old, value], &is_better) == 1) {
+                best = Some((offset + position, value));
             }
-            offset += count;
         }
-        first_nan.unwrap_or(found)
+        best.map_or(0, |(position, _)| position)
     }
+}
+
+/// The first position of a NaN, or else of the best value. The main loop has no branch on the data.
+#[inline]
+fn best_position<T: Copy + PartialOrd>(values: &[T], is_better: impl Fn(&T, &T) -> bool) -> i64 {
+    let is_nan = |value: &T| value.partial_cmp(value).is_none();
+    if values.iter().fold(false, |any, value| any | is_nan(value)) {
+        return values.iter().take_while(|value| !is_nan(value)).count() as i64;
+    }
+    let keep_better = |best: (i64, T), other: (i64, T)| {
+        std::hint::select_unpredictable(is_better(&other.1, &best.1), other, best)
+    };
+    (0..).zip(values.iter().copied()).reduce(keep_better).map_or(0, |(position, _)| position)
 }
 
 fn first_half(length: usize) -> usize {

@@ -3,10 +3,12 @@
 //! A kernel handles only rows whose elements are adjacent, which keeps its C small and lets it vectorize.
 //! Other operands are copied into such rows first.
 
+use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
 use frazil_abi::{DType, HIGHEST_RANK, MOST_KERNEL_INPUTS, Order};
 
+use super::Shared;
 use super::array::{Operand, Shape};
 use crate::memory::Address;
 
@@ -15,18 +17,19 @@ pub(super) const TILE: i64 = 1024;
 /// The inputs, and perhaps the array that is stored to.
 const MOST_OPERANDS: usize = MOST_KERNEL_INPUTS + 1;
 
-/// Room for a tile of any dtype.
+/// Room for a tile of any dtype. The padding keeps NumPy's loops from taking two of them to overlap.
 #[repr(align(64))]
-pub(super) struct TileBuffer(MaybeUninit<[u64; TILE as usize]>);
+struct TileBuffer(UnsafeCell<MaybeUninit<[u64; TILE as usize + 8]>>);
 
-impl TileBuffer {
-    pub(super) const fn new() -> Self {
-        Self(MaybeUninit::uninit())
-    }
+/// One for each input, then those below. No kernel runs inside another.
+static BUFFERS: Shared<[TileBuffer; MOST_KERNEL_INPUTS + 2]> =
+    Shared([const { TileBuffer(UnsafeCell::new(MaybeUninit::uninit())) }; _]);
+pub(super) const OUTPUT_BUFFER: usize = MOST_KERNEL_INPUTS;
+pub(super) const REDUCTION_BUFFER: usize = MOST_KERNEL_INPUTS + 1;
 
-    pub(super) fn address(&mut self) -> Address {
-        Address::of(self.0.as_mut_ptr())
-    }
+#[inline]
+pub(super) fn buffer(index: usize) -> Address {
+    Address::of(BUFFERS.0[index].0.get())
 }
 
 /// `fz_rows`: where an operand's part of a tile starts, and how many bytes apart its rows are.
@@ -70,25 +73,27 @@ impl Kernel {
         }
     }
 
-    /// Runs on one row, if every input is a dense vector of this length. Small arrays need no more set-up.
+    /// Whether every input is a vector of this length, which fits in a tile. That needs no sweep.
     #[inline]
-    pub(super) fn as_one_row(&self, length: i64) -> Option<impl Fn(Address) + '_> {
-        let mut rows = [MaybeUninit::<Rows>::uninit(); MOST_KERNEL_INPUTS];
-        for (row, input) in rows.iter_mut().zip(self.inputs()) {
-            if !is_dense_vector(input, length) {
-                return None;
-            }
-            row.write(Rows { data: input.data, pitch: 0 });
-        }
-        (length <= TILE).then_some(move |data: Address| match self.run {
-            Some(run) => run(1, length, Rows { data, pitch: 0 }, rows.as_ptr().cast(), self.scalars),
-            None => data.copy_from(self.inputs()[0].data, (length * self.dtype.size()) as usize),
-        })
+    pub(super) fn is_one_row(&self, length: i64) -> bool {
+        length <= TILE && self.run.is_some() && self.inputs().iter().all(|input| *input.lengths() == [length])
     }
-}
 
-pub(super) fn is_dense_vector(operand: &Operand, length: i64) -> bool {
-    matches!((operand.lengths(), operand.strides()), (&[own], &[stride]) if own == length && stride == operand.dtype.size())
+    #[inline]
+    pub(super) fn run_one_row(&self, length: i64, output: Address) {
+        let mut rows = [MaybeUninit::<Rows>::uninit(); MOST_KERNEL_INPUTS];
+        for (position, (row, input)) in rows.iter_mut().zip(self.inputs()).enumerate() {
+            let (mut data, step) = (input.data, input.strides()[0]);
+            if step != input.dtype.size() {
+                data = buffer(position);
+                copy_elements((data, input.dtype.size()), (input.data, step), length, input.dtype);
+            }
+            row.write(Rows { data, pitch: 0 });
+        }
+        if let Some(run) = self.run {
+            run(1, length, Rows { data: output, pitch: 0 }, rows.as_ptr().cast(), self.scalars);
+        }
+    }
 }
 
 /// One operand's part of a tile.
@@ -133,7 +138,7 @@ pub(super) fn copy_elements(to: (Address, i64), from: (Address, i64), count: i64
         (0..count).for_each(|index| to.0.offset(index * to.1).set(from.0.offset(index * from.1).get::<T>()));
     }
     match dtype.size() {
-        size if count > 2 && to.1 == size && from.1 == size => {
+        size if count > 8 && to.1 == size && from.1 == size => {
             to.0.copy_from(from.0, (count * size) as usize)
         }
         8 => copy_as::<u64>(to, from, count),
@@ -150,13 +155,11 @@ pub(super) struct Sweep<'a> {
     pub(super) rank: usize,
     lengths: [i64; HIGHEST_RANK],
     strides: [[i64; HIGHEST_RANK]; MOST_OPERANDS],
-    needs_gathering: bool,
 }
 
 impl<'a> Sweep<'a> {
     pub(super) fn new(kernel: &'a Kernel, target: Option<&'a Operand>, shape: &Shape) -> Self {
-        let mut sweep =
-            Self { kernel, target, rank: 0, lengths: [1; _], strides: [[0; _]; _], needs_gathering: false };
+        let mut sweep = Self { kernel, target, rank: 0, lengths: [1; _], strides: [[0; _]; _] };
         let operands = || kernel.inputs().iter().chain(target);
         for axis in shape.nesting().rev().filter(|axis| shape.lengths()[*axis] != 1) {
             let (last, mut continues) = (sweep.rank.saturating_sub(1), sweep.rank > 0);
@@ -167,35 +170,46 @@ impl<'a> Sweep<'a> {
             sweep.rank += usize::from(!continues);
             sweep.lengths[sweep.rank - 1] *= shape.lengths()[axis];
         }
-        sweep.needs_gathering =
-            sweep.strides.iter().zip(operands()).any(|(strides, operand)| strides[0] != operand.dtype.size());
         sweep
     }
 
     /// The elements of the one input, if the kernel only copies them and they already lie in order.
     pub(super) fn elements_in_place(&self) -> Option<Address> {
-        (self.kernel.run.is_none() && self.rank == 1 && !self.needs_gathering)
-            .then(|| self.kernel.inputs()[0].data)
+        let is_dense = self.rank == 1 && self.strides[0][0] == self.kernel.dtype.size();
+        (self.kernel.run.is_none() && is_dense).then(|| self.kernel.inputs()[0].data)
     }
 
     /// Covers the positions `start..end`.
-    pub(super) fn for_each_tile(&self, mut start: i64, end: i64, mut visit: impl FnMut(&Tile)) {
+    #[inline]
+    pub(super) fn for_each_tile(&self, start: i64, end: i64, mut visit: impl FnMut(&Tile)) {
         let [width, height, ..] = self.lengths;
-        while start < end {
-            let (mut index, mut rest, mut axis) = ([0; HIGHEST_RANK], start, 0);
-            while rest >= self.lengths[axis] {
-                (index[axis], rest) = (rest % self.lengths[axis], rest / self.lengths[axis]);
-                axis += 1;
+        let mut tile = Tile { start, rows: 0, columns: 0, index: [start, 0, 0, 0, 0, 0] };
+        while tile.start < end {
+            for axis in 0..self.rank.saturating_sub(1) {
+                let (index, length) = (tile.index[axis], self.lengths[axis]);
+                if index >= length {
+                    let carry = if index == length { 1 } else { index / length };
+                    tile.index[axis] -= carry * length;
+                    tile.index[axis + 1] += carry;
+                }
             }
-            index[axis] = rest;
-            let room = (end - start).min(TILE);
-            let columns = room.min(width - index[0]);
-            let rows = if columns == width && height > 1 { (room / width).min(height - index[1]) } else { 1 };
-            visit(&Tile { start, rows, columns, index });
-            start += rows * columns;
+            let (room, rows_left) = ((end - tile.start).min(TILE), height - tile.index[1]);
+            tile.columns = room.min(width - tile.index[0]);
+            let is_whole = tile.columns == width;
+            tile.rows = if !is_whole {
+                1
+            } else if rows_left * width <= room {
+                rows_left
+            } else {
+                room / width
+            };
+            visit(&tile);
+            tile.start += tile.rows * tile.columns;
+            if is_whole { tile.index[1] += tile.rows } else { tile.index[0] += tile.columns }
         }
     }
 
+    #[inline]
     fn patch(&self, tile: &Tile, position: usize, operand: &Operand) -> Patch {
         let strides = &self.strides[position];
         let offset: i64 = (0..self.rank).map(|axis| tile.index[axis] * strides[axis]).sum();
@@ -206,45 +220,23 @@ impl<'a> Sweep<'a> {
         self.patch(tile, self.kernel.inputs().len(), self.target.expect("the sweep stores to an array"))
     }
 
+    #[inline]
     pub(super) fn compute(&self, tile: &Tile, output: Patch) {
-        let (kernel, inputs) = (self.kernel, self.kernel.inputs());
-        let Some(run) = kernel.run else {
-            return tile.copy(output, self.patch(tile, 0, &inputs[0]), kernel.dtype);
-        };
-        if self.needs_gathering {
-            return self.compute_with_copies(tile, output, run);
-        }
+        let (kernel, inputs, dtype) = (self.kernel, self.kernel.inputs(), self.kernel.dtype);
+        let Some(run) = kernel.run else { return tile.copy(output, self.patch(tile, 0, &inputs[0]), dtype) };
         let mut rows = [MaybeUninit::<Rows>::uninit(); MOST_KERNEL_INPUTS];
-        for (position, input) in inputs.iter().enumerate() {
-            rows[position].write(self.patch(tile, position, input).rows);
-        }
-        run(tile.rows, tile.columns, output.rows, rows.as_ptr().cast(), kernel.scalars);
-    }
-
-    /// Out of line, for the sake of its large frame.
-    #[inline(never)]
-    fn compute_with_copies(
-        &self,
-        tile: &Tile,
-        output: Patch,
-        run: extern "C" fn(i64, i64, Rows, *const Rows, Address),
-    ) {
-        let mut buffers = [const { TileBuffer::new() }; MOST_OPERANDS];
-        let mut rows = [MaybeUninit::<Rows>::uninit(); MOST_KERNEL_INPUTS];
-        for (position, input) in self.kernel.inputs().iter().enumerate() {
+        for (position, (row, input)) in rows.iter_mut().zip(inputs).enumerate() {
             let mut patch = self.patch(tile, position, input);
             if patch.step != input.dtype.size() {
-                let packed = tile.packed_at(buffers[position].address(), input.dtype);
+                let packed = tile.packed_at(buffer(position), input.dtype);
                 tile.copy(packed, patch, input.dtype);
                 patch = packed;
             }
-            rows[position].write(patch.rows);
+            row.write(patch.rows);
         }
-        let dtype = self.kernel.dtype;
         let is_direct = output.step == dtype.size();
-        let results =
-            if is_direct { output } else { tile.packed_at(buffers[MOST_KERNEL_INPUTS].address(), dtype) };
-        run(tile.rows, tile.columns, results.rows, rows.as_ptr().cast(), self.kernel.scalars);
+        let results = if is_direct { output } else { tile.packed_at(buffer(OUTPUT_BUFFER), dtype) };
+        run(tile.rows, tile.columns, results.rows, rows.as_ptr().cast(), kernel.scalars);
         if !is_direct {
             tile.copy(output, results, dtype);
         }

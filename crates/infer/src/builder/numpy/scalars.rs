@@ -84,6 +84,19 @@ impl Builder<'_, '_> {
             BinaryOp::Pow if is_square && plan.input == DType::F64 => {
                 self.prim_as(&p::FLOAT_SQUARE, &[a], F64.into())
             }
+            BinaryOp::Pow
+                if plan.input == DType::F64
+                    && self.known_int(right).is_some_and(|n| (3..=12).contains(&n)) =>
+            {
+                let power = self.prim_as(&p::NP_SMALL_POWER, &[a, right], F64.into());
+                if is_undecided {
+                    let is_finite = self.prim(&p::ISFINITE, &[power]);
+                    self.require(is_finite)?;
+                } else {
+                    self.fill(&p::NP_CHECK, &[power]);
+                }
+                power
+            }
             BinaryOp::Pow if is_undecided => self.prim_as(&p::FLOAT_POWER, &[a, b], F64.into()),
             _ => {
                 if is_undecided && op == BinaryOp::Div {
