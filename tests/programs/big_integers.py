@@ -3,23 +3,19 @@
 import math
 import random
 
-from support import call, sweep
-
-MODULUS = 2**61 - 1
+from support import sweep
 
 
 def combine(values):
     """Every operator on every pair. It gives a digest for each left operand."""
     digests = []
     for a in values:
-        digest = 0
+        results = []
         for b in values:
-            results = [a + b, a - b, a * b, a & b, a | b, a ^ b, math.gcd(a, b), int(a < b) + 2 * (a == b)]
+            results += [a + b, a - b, a * b, a & b, a | b, a ^ b, math.gcd(a, b), int(a < b) + 2 * (a == b)]
             if b:
                 results += [a // b, a % b]
-            for result in results:
-                digest = (digest * 31 + hash(result)) % MODULUS
-        digests.append(digest)
+        digests.append(hash(tuple(results)))
     return digests
 
 
@@ -49,8 +45,12 @@ def modular_power(a, b, modulus):
 
 
 def through_cpython(n):
-    big = math.factorial(n) + math.comb(2 * n, n)
+    big = math.perm(n)
     return big, int.from_bytes(big.to_bytes(30, byteorder="big"), "little"), int(str(big))
+
+
+def count_digits(count):
+    return len(str(10**count - 1))
 
 
 draw = random.Random(1)
@@ -58,8 +58,8 @@ LIMBS = [0, 1, 2**63 - 1, 2**63, 2**64 - 2, 2**64 - 1]
 
 
 def of_limbs(count):
-    limbs = (draw.choice([*LIMBS, draw.getrandbits(64)]) for _ in range(count))
-    return draw.choice([1, -1]) * sum(limb << 64 * place for place, limb in enumerate(limbs))
+    limbs = [draw.choice([*LIMBS, draw.getrandbits(64)]).to_bytes(8, "big") for _ in range(count)]
+    return draw.choice([1, -1]) * int.from_bytes(b"".join(limbs), "big")
 
 
 EDGES = [2**200 + 1, 0, 1, -1, 2**63, -(2**63), -(2**63) - 1, 2**64, -(2**127), 2**128 - 1, -(7**90)]
@@ -72,6 +72,5 @@ sweep(shift, EDGES, [0, 1, 63, 64, 129, 302, -1])
 sweep(describe, EDGES)
 sweep(to_float, [*EDGES, 2**200 + 2**147, 2**200 + 2**147 + 1, 2**1024 - 2**970, 2**1024 - 2**970 - 1])
 sweep(modular_power, EDGES[::2], [2**200 + 1, 0, 5, -1], [-(7**90), 0, 1, -1, 97, 2**64 + 13])
-sweep(through_cpython, [3, 40, 70, -1])
-for digits in [700, 4300, 4301]:
-    print(hash(call(lambda count: len(str(10**count - 1)), digits) or 0))
+sweep(through_cpython, [40, 3, 70, -1])
+sweep(count_digits, [700, 4300, 4301])

@@ -46,6 +46,10 @@ def translate(text, table):
     return text.translate(table)
 
 
+def complement(text, table):
+    return text.translate(table)[::-1]
+
+
 def numbers_in_fields(line):
     fields = line.split(",")
     fields[1] = int(fields[1])
@@ -64,6 +68,7 @@ sweep(classify, [*TEXTS, *map(chr, range(130))])
 sweep(pad, [*TEXTS, "-1", "+", "it's 2nd"], [-1, 4, 5, 16])
 sweep(through_cpython, TEXTS)
 TABLES = [{97: 98, 44: None, 233: "ee", 960: 0x1F600}, {97: -1, 1: "", 2: None}]
+sweep(complement, [*TEXTS, "ab" * 129], [str.maketrans("abé", "bae"), {44: 960, 98: -1}])
 sweep(translate, [*TEXTS, "a,é" * 60], TABLES)
 for line in [
     "x,1,2.5",

@@ -22,6 +22,7 @@ enum {
 
 FZ_ROUTINE(fz_object *, str_object, fz_str);
 FZ_ROUTINE(fz_str, str_from_wide_code_point, uint32_t);
+FZ_ROUTINE(fz_str, str_from_ascii, const uint8_t *, int64_t length);
 FZ_ROUTINE(int64_t, str_python_hash, fz_str);
 FZ_ROUTINE(fz_str, str_slice, fz_str, int64_t start, int64_t step, int64_t count);
 FZ_ROUTINE(fz_str, str_concat, fz_str, fz_str);
@@ -163,6 +164,20 @@ FZ_INLINE int64_t fz_quick_hash_str(fz_str text) {
     unsigned __int128 product = (unsigned __int128)(text.low ^ 0xa0761d6478bd642full) * (text.high ^ 0xe7037ed1a0b428dbull);
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15ull >> 24;
 }
+
+/* `text.translate(table)` for a dict of integers, of heap type `h`. It is empty unless the result is ASCII and
+ * of moderate length. */
+#define FZ_TRANSLATE_ASCII(h, table, text) ({                                                \
+    uint8_t bytes[256];                                                                      \
+    uint64_t length = fz_str_length(text), all = length > sizeof bytes ? 0x80 : 0;           \
+    for (uint64_t i = 0; i < length && all < 0x80; i++) {                                    \
+        int64_t code = fz_str_code_point(text, i);                                           \
+        entry_##h *entry = (entry_##h *)table_find_##h(table, table_hash_##h(code), code);   \
+        if (entry) code = entry->value;                                                      \
+        bytes[i] = code;                                                                     \
+        all |= code;                                                                         \
+    }                                                                                        \
+    fz_str_from_ascii(bytes, all < 0x80 ? length : 0); })
 
 /* Puts the strings of a split into a new list of heap type `h`. `item` converts `piece` for that list. */
 #define FZ_COLLECT_PIECES(list, h, item, split) ({                                           \

@@ -2,9 +2,10 @@
 //! are direct calls.
 
 use frazil_flow::CompareOp;
-use frazil_ir::{Atom, CONTENTS, HeapKind, INT, Primitive, Value, primitives as p};
+use frazil_ir::{Atom, CONTENTS, DICT_VALUES, HeapKind, INT, Primitive, Value, primitives as p};
 
 use super::binding::Arguments;
+use super::direct::DirectCall;
 use super::{Builder, Step};
 
 fn primitive_without_arguments(method: &str) -> Option<&'static Primitive> {
@@ -124,7 +125,7 @@ impl Builder<'_, '_> {
             }
             ("join", &[pieces]) => self.join(text, pieces),
             ("translate", &[table]) if self.is_translation_table(table) => {
-                return self.call_stand_in("translate", &Arguments::positional(&[text, table]));
+                return self.translate(text, table);
             }
             _ => return None,
         })
@@ -219,6 +220,24 @@ impl Builder<'_, '_> {
                 .call_pure_function("builtins.str.join", &Arguments::positional(&[separator, pieces]))
                 .unwrap_or_else(|| b.call_out_described(crate::registry::Returns::Str)),
         })
+    }
+
+    /// A table of integers, as `str.maketrans` makes from two strings, has a quicker way than the library's.
+    fn translate(&mut self, text: Value, table: Value) -> Option<Step> {
+        let args = Arguments::positional(&[text, table]);
+        if ![CONTENTS, DICT_VALUES]
+            .iter()
+            .all(|field| self.cx.lattice.field_type(self.heap_of(table), *field).is(&INT))
+        {
+            return self.call_stand_in("translate", &args);
+        }
+        let translated = self.prim(&p::STR_TRANSLATE_ASCII, &[table, text]);
+        let length = self.prim(&p::STR_LENGTH, &[translated]);
+        let is_done = self.number_truth(length);
+        let by_cpython = |b: &mut Self| {
+            Ok(b.call_directly(DirectCall::named("builtins.str.translate", Atom::Str.into()), &args))
+        };
+        Some(self.branch(is_done, |_| Ok(translated), by_cpython))
     }
 
     fn is_translation_table(&self, table: Value) -> bool {

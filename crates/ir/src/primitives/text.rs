@@ -37,6 +37,7 @@ primitives! {
     STR_STRIP: Str, fails("fz_str_failed($r = fz_str_strip($+))");
     STR_STRIP_CHARACTERS: Str, fails("fz_str_failed($r = fz_str_strip_characters($+))");
     STR_REPLACE: Str, fails("fz_str_failed($r = fz_str_replace($+))");
+    STR_TRANSLATE_ASCII: Str, fails("fz_str_failed($r = FZ_TRANSLATE_ASCII($h, $0, $1))");
     STR_SPLIT: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split($+))");
     STR_SPLIT_WORDS: Owned, fails("!FZ_COLLECT_PIECES($r, $H, ($p), fz_str_split_words($+))");
 

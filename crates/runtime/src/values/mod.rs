@@ -49,7 +49,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         parse { str_to_int str_to_float }
         text { str_object str_from_wide_code_point str_python_hash }
-        text::build { str_slice str_concat str_join str_repeat str_pad match_part }
+        text::build { str_from_ascii str_slice str_concat str_join str_repeat str_pad match_part }
         text::methods {
             str_lower str_upper str_isalpha str_isalnum str_isdigit str_isspace str_islower str_isupper
             str_isdecimal str_isnumeric str_capitalize str_title

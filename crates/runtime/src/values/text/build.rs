@@ -108,6 +108,11 @@ fn put(to: Characters, position: usize, length: usize, piece: &Text) -> usize {
     position + piece.len()
 }
 
+pub(in crate::values) extern "C" fn str_from_ascii(bytes: Address, length: usize) -> Text {
+    // SAFETY: generated code passes an array of its own, with that many bytes set.
+    Text::from_ascii(unsafe { std::slice::from_raw_parts(bytes.pointer(), length) })
+}
+
 /// The characters `start + i * step` for `i` in `0..count`.
 pub(in crate::values) extern "C" fn str_slice(text: Text, start: usize, step: isize, count: usize) -> Text {
     match step {
