@@ -2,17 +2,20 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from arrays.statements import TOPICS
-from harness import PROGRAMS, ROOT, cases, run, run_cpython
+from harness import PROGRAMS, ROOT, assert_same, cases, run, run_cpython, run_frazil
 
 PICKS_QUICK_TESTS = True
 pytest.importorskip("numpy")
 
 SWEEP = Path(__file__).with_name("arrays") / "sweep.py"
+BEHAVIOUR = SWEEP.with_name("behaviour.py")
 SEEDS = 200 if os.environ.get("FRAZIL_TEST_ALL") else 6
 
 # Runs a program with its kernels under a decorator that refuses anything but native code.
@@ -45,6 +48,150 @@ def test_kernels_are_wholly_native(program, write_program, cache_dir):
     assert (result.exit_code, result.stdout) == (0, run_cpython(program, "1").stdout)
     assert ": entered: " in result.stderr
     assert "Callout at" not in result.stderr
+
+
+def test_errors_warnings_and_aliasing(shared_runs):
+    expected = shared_runs.cpython(BEHAVIOUR)
+    assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
+    result = shared_runs.eager(BEHAVIOUR)
+    assert_same(result, expected)
+    assert result.stats["regions_entered"] >= 10
+
+
+def test_forced_exits(shared_runs, cache_dir):
+    assert_same(shared_runs.with_forced_exits(BEHAVIOUR, "each", cache_dir), shared_runs.cpython(BEHAVIOUR))
+
+
+@pytest.fixture
+def compiled(write_program, cache_dir, tmp_path):
+    """Runs `f` natively and without an exit, on two square matrices. Gives the path of its region's IR."""
+
+    def compile_and_run(body):
+        lines = "".join(f"    {line}\n" for line in dedent(body).strip().splitlines())
+        call = "print(f(np.arange(900.0).reshape(30, 30), np.ones((30, 30))))"
+        program = write_program(f"import numpy as np\ndef f(a, b):\n{lines}    return a.sum()\n{call}\n")
+        result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_DUMP=str(tmp_path / "dump"))
+        assert_same(result, run_cpython(program))
+        assert result.ran_natively
+        assert result.stats["exits"] == 0
+        (dump,) = (tmp_path / "dump").glob("*-f-*.ir")
+        return dump
+
+    return compile_and_run
+
+
+@pytest.mark.parametrize(
+    ("body", "new_arrays"),
+    [
+        ("a[1:] = np.exp(-b[1:]) * a[:-1] + 1", 0),
+        ("c = a * b\nd = c + 1\na += d * d", 0),
+        ("c = a * b\nb += 1\na += c", 1),
+        ("c = a * b\na += c\nb -= c", 1),
+        ("a += np.sqrt(b[0]) * b", 1),
+        ("a[0, 0] = ((a - b) ** 2).max()", 0),
+    ],
+)
+def test_fusion(compiled, body, new_arrays):
+    ir = compiled(body).read_text()
+    assert (ir.count("kernel[New"), ir.count("array_view")) == (new_arrays, 0)
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_vectorized"),
+    [("a[i, j] += 0.5 * (b[i - 1, j] + b[i][j - 1])", True), ("a[i, int(b[i, j])] += 1", False)],
+)
+def test_inner_loops_are_vectorized(compiled, statement, is_vectorized):
+    dump = compiled(f"for i in range(1, len(a)):\n    for j in range(1, len(a)):\n        {statement}")
+    assert ("fast_loop" in dump.read_text()) == is_vectorized
+    if "Free Software Foundation" in run("cc", "--version").stdout and is_vectorized:
+        options = [
+            "-O2",
+            "-fwrapv",
+            "-w",
+            "-DFZ_PYTHON_MINOR=11",
+            "-fopt-info-vec-optimized",
+            "-S",
+            "-o",
+            os.devnull,
+        ]
+        remarks = subprocess.run(
+            ["cc", *options, dump.with_suffix(".c")], capture_output=True, text=True
+        ).stderr
+        assert "loop vectorized" in remarks
+
+
+GROWING = """
+    import numpy as np
+
+    class Log:
+        def __init__(self):
+            self.rows = np.zeros((1, 2))
+
+    def grow(log, steps):
+        global shared
+        local, moves, places = np.zeros(1), 0, (0, 0, 0)
+        for step in range(steps):
+            local = np.append(local, step)
+            shared = np.concatenate((shared, [0.5]))
+            log.rows = np.vstack([log.rows, [step, 1.0]])
+            before, places = places, (id(local), id(shared), id(log.rows))
+            moves += step > 1 and places != before
+        return moves, local.sum()
+
+    shared, log = np.zeros(1), Log()
+    print(*grow(log, 1000), shared.sum(), *log.rows.sum(axis=0))
+"""
+
+
+def test_arrays_grow_in_place(write_program, cache_dir):
+    result = run_frazil(write_program(GROWING), cache=cache_dir, eager=True)
+    assert (result.stdout, result.stderr) == ("0 499500.0 500.0 499500.0 1000.0\n", "")
+
+
+@pytest.mark.parametrize(("argument", "options"), [("", []), ("fastmath=True", []), ("", ["--fastmath"])])
+def test_fastmath_gives_up_warnings(write_program, cache_dir, argument, options):
+    program = write_program(f"""
+        import frazil
+        import numpy as np
+
+        @frazil.jit({argument})
+        def f(x):
+            total = 0.0
+            for value in x:
+                total += value**3
+            return total, (1 / x).max(), 1 / x[0]
+
+        print(*f(np.arange(100.0)))
+    """)
+    result = run(sys.executable, "-m", "frazil", "run", *options, program, FRAZIL_CACHE_DIR=cache_dir)
+    assert result.stdout == "24502500.0 inf inf\n"
+    assert result.stderr.count("divide by zero") == (0 if argument or options else 2)
+
+
+def test_explain(write_program, cache_dir):
+    program = write_program("""
+        import numpy as np
+
+        def f(a, order):
+            for i in range(len(a)):
+                a[i] *= 2
+            for i in range(len(a)):
+                a[order[i]] += 1
+            return np.append(a, (a * a + 1).sum())
+
+        f(np.ones(50), np.arange(50))
+    """)
+    output = run(
+        sys.executable, "-m", "frazil", "explain", "--eager", program, FRAZIL_CACHE_DIR=cache_dir
+    ).stdout
+    for remark in (
+        "native as (a: float64[::1], order: int64[::1]) -> float64[::1]",
+        "its loop is checked in advance, so as to vectorize",
+        "its loop is not vectorized: an index does not change steadily",
+        "fused: 3 operations in one loop, which reduces as it goes",
+        "grows in place",
+    ):
+        assert remark in output
 
 
 def test_benchmark_command(tmp_path):

@@ -34,24 +34,25 @@ class CompileError(Exception):
 if TYPE_CHECKING:
 
     @overload
-    def jit(function: Function, /, *, strict: bool = False) -> Function: ...
+    def jit(function: Function, /, *, strict: bool = False, fastmath: bool = False) -> Function: ...
     @overload
-    def jit(*, strict: bool = False) -> Callable[[Function], Function]: ...
+    def jit(*, strict: bool = False, fastmath: bool = False) -> Callable[[Function], Function]: ...
 
 
-def jit(function: object = None, /, *, strict: bool = False) -> object:
+def jit(function: object = None, /, *, strict: bool = False, fastmath: bool = False) -> object:
     """Compile a function or method, with all that it calls, before its first call runs.
 
     The result is the same function object. It is compiled for the types of its arguments, and
     again when they change. Whatever native code cannot do is left to CPython, unless `strict`
-    is true: then :class:`CompileError` gives the reason and the line.
+    is true: then :class:`CompileError` gives the reason and the line. With `fastmath`, loops over
+    NumPy's floats may round differently from NumPy, and give no floating-point warnings.
     """
     if function is None:
-        return lambda function: jit(function, strict=strict)
+        return lambda function: jit(function, strict=strict, fastmath=fastmath)
     target = function.__func__ if isinstance(function, staticmethod | classmethod) else function
     if type(target) is not type(jit):
         raise TypeError(
             f"frazil.jit takes a function, not {type(target).__name__!r}: put it directly above the def"
         )
-    _engine.jit(target, strict)
+    _engine.jit(target, strict, fastmath)
     return function

@@ -19,7 +19,7 @@ def is_importable_from(path: str) -> bool:
 def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, bool]:
     """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
 
-def jit(function: object, strict: bool) -> None: ...
+def jit(function: object, strict: bool, fastmath: bool) -> None: ...
 def translate(
     paths: Sequence[str | PathLike[str]], texts: list[tuple[str, str]], flags: list[str]
 ) -> tuple[str, list[tuple[str, str | None, int | None]]]:

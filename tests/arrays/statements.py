@@ -1,7 +1,8 @@
 """Statements that set `r`, which `sweep.py` tries on random dtypes, shapes, strides and values.
 
-`a` and `b` are arrays of one shape, and `m` is a mask of it. `v` is as long as their last axis, and `w` as their
-first. `k` holds indexes into the first axis. `s` and `t` are NumPy scalars, `n` is an `int` and `x` a `float`.
+`a` and `b` are arrays of one shape, and `m` is a mask of it. `v` is as long as their last axis, and `w`
+as their first. `k` holds indexes into the first axis. `s` and `t` are NumPy scalars, `n` is an `int`, and
+`x` is a `float`.
 """
 
 OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]
@@ -48,19 +49,23 @@ TOPICS = {
         *(f"r = np.{name}({operand})" for name in UNARY.split() for operand in "sx"),
         *(f"r = np.{name}(s, {operand})" for name in BINARY.split() for operand in "tn"),
         *(f"r = np.{dtype}({operand})" for dtype in DTYPES for operand in "snx"),
-        *expressions("""s ** 3; (s + x) ** 6; (s * 1.1) ** 12;
-            -s; ~s; abs(s); not s; int(s); float(s); round(s); s.item(); max(s, t); min(s, x);
-            math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3]; isinstance(s, float); np.clip(s, 1, 5);
-            np.clip(x, s, 7); sum(k); sum(v[(0 < v) & (v < 9)]); max(v); divmod(s, t); s in (1, 2.0); f'{s}'"""),
+        *expressions("""
+            s ** 3; (s + x) ** 6; (s * 1.1) ** 12; -s; ~s; abs(s); not s; int(s); float(s); round(s);
+            s.item(); max(s, t); min(s, x); math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3];
+            isinstance(s, float); np.clip(s, 1, 5); np.clip(x, s, 7); sum(k); sum(v[(0 < v) & (v < 9)]);
+            max(v); divmod(s, t); s in (1, 2.0); f'{s}'
+        """),
     ],
     "ufuncs": [
         *pairs(("a", "b"), ("a", "n"), ("x", "a"), ("a", "s"), ("v", "a"), ("a", "2"), ("a", "0.5")),
         *(f"r = np.{name}(a)" for name in UNARY.split()),
         *(f"r = np.{name}(a, {operand})" for name in BINARY.split() for operand in "bs"),
         *(f"r = a.astype(np.{dtype})" for dtype in DTYPES),
-        *expressions("""-a; ~a; abs(a); a ** -1; a ** 3; a < 300; a * b + a - b / 3; np.exp(-a * a) * np.sin(b + 1);
+        *expressions("""
+            -a; ~a; abs(a); a ** -1; a ** 3; a < 300; a * b + a - b / 3; np.exp(-a * a) * np.sin(b + 1);
             np.where(m, a, b); np.where(a > b, x, a); np.where(m, 1, 0); np.clip(a, 1, 5); a.clip(s, None);
-            (a > 0) & (b < 2) | m; w[:, None] * v[None, :] + 1; np.outer(w, v); a.T + b.T; (a + v).T * 2"""),
+            (a > 0) & (b < 2) | m; w[:, None] * v[None, :] + 1; np.outer(w, v); a.T + b.T; (a + v).T * 2
+        """),
     ],
     "reductions": [
         *(
@@ -69,17 +74,22 @@ TOPICS = {
             for operand in ("a", "(a * b)", "a[1:]", "(a.T + 1)")
             for axis in ("", "axis=0", "axis=-1", "1")
         ),
-        *expressions("""np.sum(v); np.count_nonzero(a); np.count_nonzero(m, axis=0); np.cumsum(v); a.cumsum(); np.diff(v);
-            v @ v; np.dot(v, v); np.dot(w, w[::-1]); np.linalg.norm(v); np.sum(np.exp(a - b)); a.std(); a @ v;
-            np.cross(v[:3], v[-3:]); np.sort(v); np.searchsorted(np.sort(v), s); np.sort(v).searchsorted(x, side="right");
-            np.abs(a - b).max()"""),
+        *expressions("""
+            np.sum(v); np.count_nonzero(a); np.count_nonzero(m, axis=0); np.cumsum(v); a.cumsum();
+            np.diff(v); v @ v; np.dot(v, v); np.dot(w, w[::-1]); np.linalg.norm(v); np.sum(np.exp(a - b));
+            a.std(); a @ v; np.cross(v[:3], v[-3:]); np.sort(v); np.searchsorted(np.sort(v), s);
+            np.sort(v).searchsorted(x, side="right"); np.abs(a - b).max()
+        """),
     ],
-    "indexing": expressions("""a[0]; a[-1]; a[n]; a[1:]; a[::-1]; a[::2]; a[n:-1]; a[-n::n]; a[..., 0]; a[..., None];
-        a[None]; a[:, 0]; a[0, -1]; a[1:, ::-2]; a[:, None]; a[0][0]; a[k]; a[k, 0]; a[0, k[:1] * 0]; a[m]; v[v > 0];
-        a[w > 0]; a[k[0]]; a[:k[0]]; w[k[:, None]]; a[:, k[:1] * 0]; a.T; a.ravel(); a.flatten(); a.copy(); a.reshape(-1, 1);
-        a.reshape(len(a), -1); a.transpose(1, 0); a.shape; a.size; len(a); a.ndim; a.dtype; np.nonzero(v); np.flatnonzero(m);
-        np.where(w > 0)[0]; [row for row in a][-1]; [e for e in a.flat][-1]; list(reversed(w))[0]; a is b; a[...] is a;
-        [i for i in np.ndindex(a.shape)][-1]; a.tolist(); isinstance(a, np.ndarray); a == None"""),
+    "indexing": expressions("""
+        a[0]; a[-1]; a[n]; a[1:]; a[::-1]; a[::2]; a[n:-1]; a[-n::n]; a[..., 0]; a[..., None]; a[None];
+        a[:, 0]; a[0, -1]; a[1:, ::-2]; a[:, None]; a[0][0]; a[k]; a[k, 0]; a[0, k[:1] * 0]; a[m]; v[v > 0];
+        a[w > 0]; a[k[0]]; a[:k[0]]; w[k[:, None]]; a[:, k[:1] * 0]; a.T; a.ravel(); a.flatten(); a.copy();
+        a.reshape(-1, 1); a.reshape(len(a), -1); a.transpose(1, 0); a.shape; a.size; len(a); a.ndim;
+        a.dtype; np.nonzero(v); np.flatnonzero(m); np.where(w > 0)[0]; [row for row in a][-1];
+        [e for e in a.flat][-1]; list(reversed(w))[0]; a is b; a[...] is a;
+        [i for i in np.ndindex(a.shape)][-1]; a.tolist(); isinstance(a, np.ndarray); a == None
+    """),
     "stores": [
         *(f"r = np.array(a); r {op}= {operand}" for op in OPERATORS for operand in ("b", "n", "v")),
         *updates("""
@@ -113,15 +123,24 @@ TOPICS = {
             for i in range(len(r)): r[i] = r[i] + b[i] * s
             for i in range(1, len(r)): r[i] = r[i - 1] - b[i]
             for i in range(len(r)): r[i] = r[i - 1]
+            for i in range(len(r)): r[i] += r[len(r) // 2]
+            for i in range(12, len(r)): r[i] = r[i - 12] + b[i]
+            for i in range(len(r)): r[i] = r[len(r) - 1 - i] + 1
+            for i in range(len(r) - 1): r[i] = max(r[i + 1], b[i])
+
             for i in range(len(v)): r[0, i] *= v[-1 - i]
             for i in range(len(r) - 1, -1, -2): r[i] = i * n
         """),
     ],
-    "creation": expressions("""np.zeros(n); np.zeros((n, 2), a.dtype); np.ones(a.shape, dtype='float32', order='F');
-        np.full([2, n], s); np.full(3, x, int); np.zeros_like(a); np.ones_like(a, dtype=bool); np.full_like(a, n); np.arange(n);
-        np.arange(2, n, 3); np.arange(n, -4, -2, dtype=float); np.array([s, t]); np.array([n, x]); np.array([[1, n], [s, 2]]);
-        np.array((n, 2), np.int16); np.array([]); np.array(a); np.asarray(a, float); np.copy(a); np.concatenate((a, b));
-        np.concatenate([a, b, a], axis=-1); np.vstack((a, v)); np.hstack([v, s, w]); np.column_stack((w, w)); np.append(a, s);
-        np.stack([a, b], axis=1); np.append(v, w); np.append(v, [1, x]); np.append(a, b, axis=0); np.linspace(0, x, 5);
-        np.array([v, v]); np.append(np.append(v.copy(), x), v)"""),
+    "creation": expressions("""
+        np.zeros(n); np.zeros((n, 2), a.dtype); np.ones(a.shape, dtype='float32', order='F');
+        np.full([2, n], s); np.full(3, x, int); np.zeros_like(a); np.ones_like(a, dtype=bool);
+        np.full_like(a, n); np.arange(n); np.arange(2, n, 3); np.arange(n, -4, -2, dtype=float);
+        np.array([s, t]); np.array([n, x]); np.array([[1, n], [s, 2]]); np.array((n, 2), np.int16);
+        np.array([]); np.array(a); np.asarray(a, float); np.copy(a); np.concatenate((a, b));
+        np.concatenate([a, b, a], axis=-1); np.vstack((a, v)); np.hstack([v, s, w]);
+        np.column_stack((w, w)); np.append(a, s); np.stack([a, b], axis=1); np.append(v, w);
+        np.append(v, [1, x]); np.append(a, b, axis=0); np.linspace(0, x, 5); np.array([v, v]);
+        np.append(np.append(v.copy(), x), v)
+    """),
 }

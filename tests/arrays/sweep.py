@@ -2,7 +2,8 @@
 
     python sweep.py TOPIC FIRST_SEED COUNT
 
-Each seed makes one function, with fixed types, and calls it on several sets of values. Differences are printed.
+Each seed makes one function, with fixed types, and calls it on several sets of values.
+Differences are printed.
 """
 
 import math
@@ -126,9 +127,8 @@ def check(topic, seed, folder):
             print(f"{topic} {seed}: warned {got_warnings[:4]}, not {expected_warnings[:4]}: {statements}")
         for statement, wanted, result in zip(statements, expected, got, strict=False):
             if describe(result) != describe(wanted):
-                print(
-                    f"{topic} {seed}: {statement} on {types} {arguments[-4:]} gave {result!r:.200}, not {wanted!r:.200}"
-                )
+                case = f"{topic} {seed}: {statement} on {types} {arguments[-4:]}"
+                print(f"{case} gave {result!r:.200}, not {wanted!r:.200}")
 
 
 if __name__ == "__main__":

@@ -45,18 +45,38 @@ static struct {
     fz_object *(*arange)(int64_t start, int64_t step, int64_t count);
     fz_object *(*cumulative_sum)(fz_object *terms);
     bool (*dot)(fz_object *a, fz_object *b, void *result);
+    bool (*uniform)(double *result);
+    bool (*normal)(double *result);
+    bool (*integer)(int64_t low, int64_t high, int64_t *result);
 } fz_numpy;
 FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_numpy")));
 
 /* -O2 vectorizes only loops that need no test of overlap and no remainder. Older releases of gcc forget
  * the command line's options under this attribute, so those that matter are repeated. Without `hot` it
  * takes a loop that follows many checks to be too rare to vectorize. */
+#ifdef FZ_FASTMATH
+#define FZ_ROUNDING "fp-contract=fast", "associative-math", "reciprocal-math", "no-signed-zeros", "no-trapping-math"
+#else
+#define FZ_ROUNDING "fp-contract=off"
+#endif
 #ifdef __clang__
 #define FZ_VECTORIZED static __attribute__((noinline))
 #define FZ_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define FZ_VECTORIZED static __attribute__((noinline, hot, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "wrapv")))
+#define FZ_VECTORIZED static __attribute__((noinline, hot, optimize("tree-loop-vectorize", "vect-cost-model=dynamic", "wrapv", FZ_ROUNDING)))
 #define FZ_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* Calls a function that writes through its last argument. Taking the address of the variable itself would
+ * keep it out of a register. */
+#define FZ_INTO(variable, function, ...) \
+    ({ __typeof__(variable) result = 0; bool done = fz_numpy.function(__VA_ARGS__ __VA_OPT__(,) &result); variable = result; done; })
+
+/* For a loop with one store at most, in which gcc finds no pair of products to fuse. See heap.h. */
+#ifdef FZ_HIDDEN_INSTRUCTIONS
+#define FZ_WIDEST __attribute__((target(FZ_HIDDEN_INSTRUCTIONS)))
+#else
+#define FZ_WIDEST
 #endif
 
 /* Arrays. */
@@ -114,12 +134,12 @@ FZ_INLINE uint64_t fz_wrapping_power(uint64_t base, uint64_t exponent) {
 /* `x ** n` for a small literal `n`. As in fz_float_square, libm's pow gives the correctly rounded power
  * unless the exact one is nearly half-way between two doubles. */
 FZ_INLINE double fz_small_power(double x, int n) {
-#if defined __FMA__ || defined __aarch64__
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
     double size = __builtin_fabs(x), high = x, low = 0;
     if (FZ_LIKELY(__builtin_isless(size, 0x1p16) && __builtin_isgreater(size, 0x1p-16))) {
         _Pragma("GCC unroll 12") for (int i = 1; i < n; i++) {
             double product = high * x;
-            low = __builtin_fma(low, x, __builtin_fma(high, x, -product));
+            low = fz_fma(low, x, fz_fma(high, x, -product));
             high = product;
         }
         double power = high + low, error = low - (power - high);
@@ -175,8 +195,8 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 
 FZ_COLD void fz_clear_flags(void) { fz_numpy.has_signalled(); }
 
-/* Whether an address lies between an array's first and last elements. */
-static inline bool fz_array_spans(const fz_object *object, int64_t address) {
+/* Whether two addresses lie between an array's lowest and highest elements. */
+static inline bool fz_array_spans(const fz_object *object, int64_t first, int64_t last) {
     const fz_ndarray *array = (const fz_ndarray *)object;
     int64_t low = (int64_t)array->data, high = low;
     for (int axis = 0; axis < array->rank; axis++) {
@@ -184,7 +204,28 @@ static inline bool fz_array_spans(const fz_object *object, int64_t address) {
         if (!array->lengths[axis].value) return false;
         if (span < 0) low += span; else high += span;
     }
-    return low <= address && address <= high;
+    return low <= first && first <= high && low <= last && last <= high;
+}
+
+/* How many of these laps can run with a store in one never meeting another access in another. Zero means
+ * too few to be worth it. Each access has an address, a step and a size. */
+FZ_OUTLINE int64_t fz_laps_before_meeting(int64_t laps, int64_t gap, int64_t step, int64_t size, int64_t other_step, int64_t other_size) {
+    int64_t span = (laps - 1) * step, other_span = (laps - 1) * other_step;
+    if ((span > 0 ? span : 0) + size <= gap + (other_span < 0 ? other_span : 0)) return laps;
+    if ((other_span > 0 ? other_span : 0) + gap + other_size <= (span < 0 ? span : 0)) return laps;
+    if (size != other_size || !step || !laps) return 0;
+    if (!other_step) return gap % step ? laps : gap ? gap / step : 1;
+    if (other_step != step) return 0;
+    if (gap % step) return laps;
+    return fz_magnitude(gap / step) < FZ_FEWEST_LAPS ? 0 : fz_magnitude(gap / step);
+}
+
+FZ_INLINE int64_t fz_independent_laps(int64_t laps, int64_t at, int64_t step, int64_t size, int64_t other, int64_t other_step, int64_t other_size) {
+    int64_t gap = other - at;
+    uint64_t reach = laps * (fz_magnitude(step) + (other_step == step ? 0 : fz_magnitude(other_step)));
+    if (FZ_LIKELY(fz_magnitude(gap) >= reach + 8 && step)) return laps;
+    if (!gap && step && step == other_step) return laps;
+    return fz_laps_before_meeting(laps, gap, step, size, other_step, other_size);
 }
 
 /* Saves or restores the elements that a batch of laps stores to. */

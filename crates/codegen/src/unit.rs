@@ -73,9 +73,11 @@ impl<'p> Unit<'p> {
             "FZ_EXPORT extern __typeof__(constants) fz_constants __attribute__((alias(\"constants\")));"
         );
 
-        let uses_numpy = self.reprs.keys().any(|ty| ty.any(frazil_ir::Atom::is_numpy));
+        let uses_numpy = self.reprs.keys().any(|ty| ty.any(frazil_ir::Atom::is_numpy))
+            || self.functions.contains("FZ_INTO(");
         let sections = [
             include_str!("../include/generated.h"),
+            if uses_numpy && program.fastmath { "#define FZ_FASTMATH" } else { "" },
             if uses_numpy { crate::arrays::HEADER } else { "" },
             &self.types,
             &self.prototypes,

@@ -162,7 +162,11 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
         return conclusion;
     }
 
+    program.fastmath = site.unit.fastmath.get();
     frazil_passes::optimize(&mut program);
+    if let Some(findings) = &mut site.history.borrow_mut().findings {
+        findings.add_notes(&program.notes, &world);
+    }
     dump(site, "ir", || program.to_string());
     let (c, manifest) = frazil_codegen::generate(&program);
     dump(site, "c", || [HEADERS, &c].concat());

@@ -83,6 +83,9 @@ struct Program {
     /// Compile every function and loop before it first runs, whether or not that pays
     #[arg(long)]
     eager: bool,
+    /// Let loops over NumPy's floats round differently, and give no floating-point warnings
+    #[arg(long)]
+    fastmath: bool,
     /// The most threads that compiled code may use (all of it runs on one for now)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     threads: Option<u32>,
@@ -118,6 +121,7 @@ pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
     let target = program.module.or(program.script).expect("clap requires one of them");
     let options = Options {
         eager: program.eager,
+        fastmath: program.fastmath,
         threads: program.threads.map_or_else(threads_from_environment, |threads| Ok(Some(threads)))?,
         stats: program.stats.map(|path| settings::environment().working_folder.join(path)),
         explain,

@@ -40,6 +40,8 @@ pub struct Findings {
     pub functions: Vec<Specialization>,
     pub attributes: Vec<Attribute>,
     pub remarks: Vec<Remark>,
+    /// What the optimizer did with arrays.
+    pub notes: Vec<(Location, String)>,
 }
 
 pub struct Specialization {
@@ -73,6 +75,22 @@ impl Findings {
             kind: remark.kind,
             reason: remark.reason,
         });
-        Self { functions: functions.collect(), attributes: report.attributes, remarks: remarks.collect() }
+        Self {
+            functions: functions.collect(),
+            attributes: report.attributes,
+            remarks: remarks.collect(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn add_notes(&mut self, notes: &[frazil_ir::Note], world: &LiveWorld) {
+        for note in notes {
+            let at = Location { source: world.source(note.code), point: note.point };
+            if !at.source.is_library
+                && !self.notes.iter().any(|(other, text)| other.is(&at) && *text == note.text)
+            {
+                self.notes.push((at, note.text.clone()));
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::lifecycle;
 use crate::program::{self, Hooks, Site, Unit, Verdict};
 
 #[pyfunction]
-pub fn jit(function: &Bound<PyAny>, strict: bool) -> PyResult<()> {
+pub fn jit(function: &Bound<PyAny>, strict: bool, fastmath: bool) -> PyResult<()> {
     let py = function.py();
     lifecycle::start(py)?;
     if !lifecycle::is_enabled() {
@@ -32,6 +32,7 @@ pub fn jit(function: &Bound<PyAny>, strict: bool) -> PyResult<()> {
     unit.left_alone.set(false);
     unit.jitted.set(true);
     unit.strict.set(strict || unit.strict.get());
+    unit.fastmath.set(fastmath || unit.fastmath.get());
     // The loops' hooks are reached only when the function as a whole is not running natively.
     for site in unit.sites() {
         site.eager.set(true);

@@ -24,6 +24,7 @@ pub struct Environment {
 #[derive(Default)]
 pub struct Options {
     pub eager: bool,
+    pub fastmath: bool,
     pub threads: Option<u32>,
     pub stats: Option<PathBuf>,
     pub explain: bool,

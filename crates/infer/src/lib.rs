@@ -63,6 +63,8 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         inputs: root.inputs.iter().map(|(register, _)| *register).collect(),
         ints_as_floats: !facts.large_ints_among_floats,
         compares_float_identity: inference.compares_float_identity,
+        fastmath: false,
+        notes: Vec::new(),
         heap: inference.lattice.into_heap(),
     };
     Ok((program, report))

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use frazil_abi::{DType, Reduction, UFUNC_LOOPS};
+use frazil_abi::{CodeId, DType, Reduction, UFUNC_LOOPS};
+use frazil_flow::Point;
 
-use crate::{BlockId, Primitive, Value};
+use crate::{BlockId, Guard, Primitive, Value};
 
 /// An expression that is computed for each element of some arrays, which broadcast together.
 ///
@@ -85,6 +86,9 @@ pub struct FastLoop {
     pub counters: Vec<(Value, Value)>,
     /// The counter that ends the loop, its limit and its step, as in a `range`.
     pub range: [Value; 3],
+    /// Each batch is cut short enough that none of its laps touches what another stores to, and the C
+    /// compiler is told so. That takes an affine address for every load, and a moving one for every store.
+    pub has_independent_laps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +99,8 @@ pub enum Role {
     Affine,
     /// Its check is made for a batch of laps at once. A batch that fails is undone.
     CheckedLater,
+    /// A load from an affine address.
+    Load,
     /// A store to an affine address, which is made in every lap.
     Store,
     /// One that only some laps make, or whose address does not change. What it may overwrite is saved
@@ -105,4 +111,18 @@ pub enum Role {
     Plain,
     /// A poll, for which the end of a batch stands in.
     Skipped,
+}
+
+/// What a pass has done to an instruction, or could not do, for `frazil explain`.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub code: CodeId,
+    pub point: Point,
+    pub text: String,
+}
+
+impl Note {
+    pub fn at(guard: &Guard, text: String) -> Self {
+        Self { code: guard.code, point: guard.site.point, text }
+    }
 }

@@ -27,6 +27,9 @@ pub struct Program {
     pub inputs: Vec<Reg>,
     pub ints_as_floats: bool,
     pub compares_float_identity: bool,
+    /// The user has allowed work on NumPy's floats to round differently, and to give no warnings.
+    pub fastmath: bool,
+    pub notes: Vec<crate::Note>,
 }
 
 impl Program {

@@ -43,12 +43,14 @@ const PASSES: &[Pass] = &[
     optional("fuse", arrays::fuse::run),
     // Fusion needs to see which arrays are the operands of a kernel, and ranges gain from equal lengths.
     optional("views", arrays::views::run),
+    optional("fastmath", arrays::fastmath::run),
     optional("float-checks", arrays::checks::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
     optional("fast-loops", arrays::fast_loops::run),
+    optional("notes", arrays::notes::run),
 ];
 
 /// # Panics

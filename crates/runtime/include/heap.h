@@ -19,6 +19,11 @@
 /* Before 12.3, gcc's vectorizer fuses `a * b - c` beside `a * b + c`, as in a complex product, whatever
  * -ffp-contract says. It cannot if it believes that there is no such instruction. */
 #if __GNUC__ == 12 && __GNUC_MINOR__ < 3
+#if defined __AVX512VL__ && defined __AVX512DQ__ && defined __AVX512BW__
+#define FZ_HIDDEN_INSTRUCTIONS "fma,avx512f,avx512vl,avx512dq,avx512bw"
+#else
+#define FZ_HIDDEN_INSTRUCTIONS "fma"
+#endif
 #pragma GCC target("no-fma,no-fma4,no-avx512f")
 #endif
 #endif

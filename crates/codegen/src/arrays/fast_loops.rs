@@ -14,6 +14,16 @@ fn arithmetic(inst: &Inst) -> Option<&'static str> {
     primitive.name.rsplit('_').next().filter(|name| matches!(*name, "ADD" | "SUB" | "MUL"))
 }
 
+/// The statement for an affine instruction whose check has been made.
+fn unchecked(inst: &Inst) -> &'static str {
+    match arithmetic(inst) {
+        Some("ADD") => "$r = $0 + $1; ",
+        Some("SUB") => "$r = $0 - $1; ",
+        Some(_) => "$r = $0 * $1; ",
+        None => "$r = $0; ",
+    }
+}
+
 impl<'p> FunctionWriter<'_, 'p> {
     /// It makes the jump to the header too.
     pub fn write_fast_loop(&mut self, fast: &'p FastLoop) {
@@ -43,10 +53,12 @@ impl<'p> FunctionWriter<'_, 'p> {
             .for_each(|inst| self.write_instruction(inst));
         self.write_fast_body(fast);
         let body = std::mem::replace(&mut self.body, outer);
+        let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore)).len();
+        let widest = if stores <= 1 || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
-            "struct {name} {{ {members}}};\nFZ_VECTORIZED void {name}(struct {name} *state{signature}) {{\n{body}}}"
+            "struct {name} {{ {members}}};\nFZ_VECTORIZED{widest} void {name}(struct {name} *state{signature}) {{\n{body}}}"
         );
 
         let entry = function.blocks.iter().find(|block| {
@@ -84,18 +96,25 @@ impl<'p> FunctionWriter<'_, 'p> {
             self.write_invariant(inst);
         }
         let late = self.with_role(fast, |role| role == Role::CheckedLater);
-        let stores = self
-            .with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore) && !late.is_empty());
-        self.write_probes(fast, &stores);
+        let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
+        let loads = self.with_role(fast, |role| role == Role::Load && fast.has_independent_laps);
+        let accesses: Vec<&Inst> = stores.iter().chain(&loads).map(|(inst, _)| *inst).collect();
+        self.write_probes(fast, &accesses, &stores);
+        let limits = if fast.has_independent_laps {
+            self.batch_limits(&accesses, stores.len())
+        } else {
+            String::new()
+        };
+        let advance: String = (0..accesses.len()).map(|k| format!("at{k} += batch * step{k}; ")).collect();
+        let stores = if late.is_empty() { Vec::new() } else { stores };
 
-        // Store `k` goes to `atk` in the batch's first lap, and `stepk` bytes further in each of the others.
-        // What it overwrites is kept in `oldk`. Regular stores are undone last first, since they may overlap.
-        let [mut save, mut undo_lap, mut restore, mut advance] = [const { String::new() }; 4];
+        // What store `k` overwrites is kept in `oldk`. Regular stores are undone last first, since they may overlap.
+        let [mut save, mut undo_lap, mut restore] = [const { String::new() }; 3];
         for (k, (store, role)) in stores.iter().enumerate() {
             let (element, size) =
                 (self.unit.c_type(function.ty(store.args[3])), size_of(function.ty(store.args[3])));
-            self.line(&format!("{element} old{k}[FZ_BATCH];"));
-            advance += &format!("at{k} += batch * step{k}; ");
+            self.line(&format!("{element} old{k}[FZ_BATCH] __attribute__((aligned(64)));"));
+
             if *role == Role::Store {
                 undo_lap.insert_str(0, &format!("FZ_ELEMENT(*old{k}, at{k}, lap * step{k}) = old{k}[lap]; "));
             } else {
@@ -107,8 +126,8 @@ impl<'p> FunctionWriter<'_, 'p> {
                 );
             }
         }
-        self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0; {load}{save}"));
-        self.line("do {");
+        self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0; {limits}{load}{save}"));
+        self.line(if fast.has_independent_laps { "FZ_INDEPENDENT do {" } else { "do {" });
         fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles, &stores));
         self.line(&format!(
             "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",
@@ -149,17 +168,26 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line(&format!("if (FZ_UNLIKELY({fails})) return;{}", assignment.unwrap_or_default()));
     }
 
-    /// Checks the affine values in the last lap and the first, and finds the addresses of the stores.
-    fn write_probes(&mut self, fast: &'p FastLoop, stores: &[(&'p Inst, Role)]) {
-        (0..stores.len()).for_each(|k| self.line(&format!("int64_t at{k}, step{k};")));
-        let laps: &[&str] = if stores.is_empty() { &["laps - 1", "0"] } else { &["laps - 1", "1", "0"] };
-        for &lap in laps {
+    /// Checks the affine values in the last lap and the first. Access `k` is then known to be at `atk` in the
+    /// first lap, and `stepk` bytes further in each of the others.
+    fn write_probes(&mut self, fast: &'p FastLoop, accesses: &[&Inst], stores: &[(&Inst, Role)]) {
+        let affine = self.with_role(fast, |role| role == Role::Affine);
+        // What no check depends on, such as an offset in bytes, need not be kept from wrapping around.
+        let mut checked: BTreeSet<Value> = BTreeSet::new();
+        for (inst, _) in affine.iter().rev() {
+            if inst.guard.is_some() || inst.dst.is_some_and(|dst| checked.contains(&dst)) {
+                checked.extend(inst.args.iter().chain(&inst.dst));
+            }
+        }
+        for lap in ["laps - 1", "0"] {
             let mut fails = Vec::new();
             for (counter, step) in &fast.counters {
                 fails.push(format!("__builtin_mul_overflow({lap}, {step}, &{counter})"));
                 fails.push(format!("__builtin_add_overflow({counter}, state->{counter}, &{counter})"));
             }
-            for (inst, _) in self.with_role(fast, |role| role == Role::Affine) {
+            for (inst, _) in
+                affine.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| checked.contains(&dst)))
+            {
                 let template = match arithmetic(inst) {
                     Some(name) => format!("__builtin_{}_overflow($0, $1, &$r)", name.to_lowercase()),
                     None if inst.args.len() == 2 => "(uint64_t)($r = $0) >= (uint64_t)$1".into(),
@@ -167,25 +195,47 @@ impl<'p> FunctionWriter<'_, 'p> {
                 };
                 fails.push(self.expand(&template, inst));
             }
-            // A probe of the second lap is there for its addresses alone.
-            self.line(&if lap == "1" {
-                format!("(void)({});", fails.join(", "))
-            } else {
-                format!("if (FZ_UNLIKELY({})) return;", fails.join(" || "))
-            });
-            for (k, (store, role)) in stores.iter().enumerate() {
-                let address = self.expand("$1 + $2", store);
-                // Its index may have been proved right only for the laps in which it runs.
-                if *role == Role::IrregularStore && lap != "1" {
-                    self.line(&format!("if (!fz_array_spans({}, {address})) return;", store.args[0]));
-                }
-                match lap {
-                    "1" => self.line(&format!("step{k} = {address};")),
-                    "0" => self.line(&format!("at{k} = {address}; step{k} -= at{k};")),
-                    _ => {}
-                }
-            }
+            self.line(&format!("if (FZ_UNLIKELY({})) return;", fails.join(" || ")));
         }
+        for (lap, name) in [(0, "at"), (1, "step")] {
+            let mut text: String = fast
+                .counters
+                .iter()
+                .map(|(counter, step)| format!("{counter} = state->{counter} + {lap} * {step}; "))
+                .collect();
+            text.extend(affine.iter().map(|(inst, _)| self.expand(unchecked(inst), inst)));
+            for (k, access) in accesses.iter().enumerate() {
+                let origin = if lap == 0 { String::new() } else { format!(" - at{k}") };
+                text += &format!("int64_t {name}{k} = {}{origin}; ", self.expand("$1 + $2", access));
+            }
+            self.line(&text);
+        }
+        // An index may have been proved right only for the laps in which its store runs.
+        for (k, (store, _)) in
+            stores.iter().enumerate().filter(|(_, (_, role))| *role == Role::IrregularStore)
+        {
+            self.line(&format!(
+                "if (FZ_UNLIKELY(!fz_array_spans({}, at{k}, at{k} + (laps - 1) * step{k}))) return;",
+                store.args[0]
+            ));
+        }
+    }
+
+    /// Statements that shorten the batch until its laps are independent. The stores come first.
+    fn batch_limits(&self, accesses: &[&Inst], stores: usize) -> String {
+        let describe = |k: usize| {
+            let element =
+                accesses[k].args.get(3).or(accesses[k].dst.as_ref()).expect("it stores or loads a value");
+            format!("at{k}, step{k}, sizeof {element}")
+        };
+        let pairs =
+            (0..stores).flat_map(|store| (store + 1..accesses.len()).map(move |other| (store, other)));
+        let limits: String = pairs
+            .map(|(store, other)| {
+                format!("batch = fz_independent_laps(batch, {}, {}); ", describe(store), describe(other))
+            })
+            .collect();
+        limits + "if (FZ_UNLIKELY(!batch)) return; "
     }
 
     fn write_fast_block(
@@ -204,14 +254,11 @@ impl<'p> FunctionWriter<'_, 'p> {
                 {
                     format!("old{k}[lap] = FZ_ELEMENT($3, $1, $2); FZ_ELEMENT($3, $1, $2) = $3;")
                 }
-                (Role::Plain | Role::Store | Role::IrregularStore, _) => {
+                (Role::Plain | Role::Load | Role::Store | Role::IrregularStore, _) => {
                     self.write_instruction(inst);
                     continue;
                 }
-                (Role::Affine, Some("ADD")) => "$r = $0 + $1;".into(),
-                (Role::Affine, Some("SUB")) => "$r = $0 - $1;".into(),
-                (Role::Affine, Some(_)) => "$r = $0 * $1;".into(),
-                (Role::Affine, None) => "$r = $0;".into(),
+                (Role::Affine, _) => unchecked(inst).into(),
                 (Role::CheckedLater, Some(name)) => format!("failed |= FZ_LATE_{name}($0, $1, $r);"),
                 (Role::CheckedLater, None) if inst.dst.is_some() => {
                     "$r = $0; failed |= !FZ_FITS($r, $0);".into()

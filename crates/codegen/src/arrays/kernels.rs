@@ -52,7 +52,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             Sink::New => format!("({dst} = fz_numpy.evaluate(&kernel))"),
             Sink::Store => format!("fz_numpy.store(&kernel, &{})", self.operand(inst.args[operands.len()])),
             Sink::Reduce(reduction, axis) => format!(
-                "({{ __typeof__({dst}) result; bool done = fz_numpy.reduce(&kernel, {}, {}, &result); {dst} = result; done; }})",
+                "FZ_INTO({dst}, reduce, &kernel, {}, {})",
                 reduction as u8,
                 axis.map_or(-1, |axis| axis as i64),
             ),
@@ -77,7 +77,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         );
         let (index, is_new) = self.unit.kernels.insert_full(text.clone());
         if is_new {
-            emit!(self.unit.functions, "FZ_VECTORIZED void kernel{index}{text}");
+            emit!(self.unit.functions, "FZ_VECTORIZED FZ_WIDEST void kernel{index}{text}");
         }
         format!("kernel{index}")
     }

@@ -122,6 +122,7 @@ fn native_region(site: &Site, total: Duration) -> Message {
     }
     if let Some(findings) = &history.findings {
         add_types(&mut message, findings);
+        findings.notes.iter().for_each(|(at, text)| message.mark(at, text.clone()));
         add_remarks(&mut message, findings);
     }
     add_exits(&mut message, &history);

@@ -30,7 +30,12 @@ primitives! {
     // Operand 2 is the array itself if a variable that is about to take the result holds it, and else `None`.
     ARRAY_APPEND: Owned, code("fz_append($0, $1, FZ_IS_OBJECT($2, $0))"), effect(Changes), consumes(0);
     ARRAY_CUMULATIVE_SUM: Owned, fails("!($r = fz_numpy.cumulative_sum($0))");
-    ARRAY_DOT: Owned, fails("!({ __typeof__($r) sum; bool done = fz_numpy.dot($0, $1, &sum); $r = sum; done; })");
+    ARRAY_DOT: Owned, fails("!FZ_INTO($r, dot, $0, $1)");
+
+    RANDOM_STATE_UNIFORM: Float, fails("!FZ_INTO($r, uniform)"), effect(Changes);
+    RANDOM_STATE_NORMAL: Float, fails("!FZ_INTO($r, normal)"), effect(Changes);
+    RANDOM_STATE_INTEGER: Int, fails("!FZ_INTO($r, integer, $0, $1)"), effect(Changes);
+    REQUIRE_PLAIN_SCALE: Nothing, fails("__builtin_signbit($0) || !__builtin_isfinite($0)");
 
     // One element of a ufunc, in a kernel or between scalars.
     NP_ADD: Owned, code("$0 + $1");
@@ -75,6 +80,7 @@ primitives! {
     NP_FIT: Owned, fails("!FZ_FITS($r, $0)"), code("$0");
     NP_POWER: Owned, code("_Generic($0, float: fz_powf, default: fz_pow)($0, $1)");
     NP_SMALL_POWER: Owned, code("fz_small_power($0, $1)");
+    NP_REPEATED_PRODUCT: Owned, code("__builtin_powi($0, $1)");
     // The ufunc, the dtype, and a tuple of the operands.
     NP_LOOP: Owned, code("FZ_SCALAR_LOOP($r, $0, $1, $2)");
     // Fails if NumPy would report how this float came about: by arithmetic, or by one of its own loops.

@@ -9,35 +9,59 @@ use std::rc::Rc;
 
 use frazil_flow::Const;
 use frazil_ir::{
-    Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Op, Program, Role, Value, primitives as p,
+    Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Note, Op, Program, Role, Value, primitives as p,
 };
 use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
 
 /// `FZ_FEWEST_LAPS`.
-const FEWEST_LAPS: i64 = 10;
+const FEWEST_LAPS: u64 = 10;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
 
+/// Why a loop keeps its guards, as `frazil explain` says it.
+type Obstacle = &'static str;
+
 pub fn run(program: &mut Program) {
+    let mut notes = Vec::new();
     for function in super::with_numpy(program) {
         let (loops, predecessors) = (natural_loops(function), function.predecessors());
         for (header, body) in &loops {
             let is_innermost = loops.iter().all(|(other, _)| other == header || !body[other.index()]);
             let (latches, entries): (Vec<BlockId>, Vec<BlockId>) =
                 predecessors[header.index()].iter().partition(|source| body[source.index()]);
-            if let (true, &[entry]) = (is_innermost, &entries[..])
-                && let Some(fast) = Planner::new(function, *header, body, latches).plan(entry)
-            {
-                function.block_mut(entry).insts.push(Inst::new(
-                    None,
-                    Op::FastLoop(Rc::new(fast)),
-                    Vec::new(),
-                ));
-            }
+            let mut planner = Planner::new(function, *header, body, latches);
+            let (true, &[entry]) = (
+                is_innermost && planner.count("ARRAY_LOAD") + planner.count("ARRAY_STORE") > 0,
+                &entries[..],
+            ) else {
+                continue;
+            };
+            let plan = planner.plan(entry);
+            let text = match &plan {
+                Ok(fast) if fast.has_independent_laps => {
+                    "its loop is checked in advance, so as to vectorize".into()
+                }
+                Ok(_) => "its loop is checked in advance, but its laps run in order".into(),
+                Err(obstacle) => format!("its loop is not vectorized: {obstacle}"),
+            };
+            let guard = planner
+                .insts()
+                .filter_map(|inst| inst.guard.as_ref())
+                .find(|guard| guard.code == function.code);
+            notes.extend(
+                guard
+                    .or_else(|| planner.insts().find_map(|inst| inst.guard.as_ref()))
+                    .map(|guard| Note::at(guard, text)),
+            );
+            function
+                .block_mut(entry)
+                .insts
+                .extend(plan.map(|fast| Inst::new(None, Op::FastLoop(Rc::new(fast)), Vec::new())));
         }
     }
+    program.notes.extend(notes);
 }
 
 struct Planner<'a> {
@@ -54,6 +78,16 @@ struct Planner<'a> {
 
 fn primitive_name(inst: &Inst) -> &'static str {
     if let Op::Primitive(primitive) = inst.op { primitive.name } else { "" }
+}
+
+fn obstacle(inst: &Inst) -> Obstacle {
+    match (&inst.op, primitive_name(inst)) {
+        (_, "INDEX" | "NATURAL_INDEX" | "ARRAY_STORE") => "an index does not change steadily",
+        (Op::Call(_) | Op::CallOut { .. }, _) | (_, "NP_LOOP") => "it calls a function",
+        (Op::Kernel(_) | Op::Retain | Op::Release, _) => "it works on whole arrays or other objects",
+        _ if inst.guard.is_some() => "an operation must be checked in each lap",
+        _ => "it changes something besides arrays",
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -75,37 +109,47 @@ impl<'a> Planner<'a> {
         if let Op::Const(Const::Int(int)) = self.definitions[value.index()]?.op { Some(int) } else { None }
     }
 
-    fn plan(mut self, entry: BlockId) -> Option<FastLoop> {
-        let function = self.function;
-        let count = |name| self.insts().filter(|inst| primitive_name(inst) == name).count();
-        if count("ARRAY_LOAD") + count("ARRAY_STORE") == 0 || count("ARRAY_STORE") > MOST_STORES {
-            return None;
+    fn count(&self, name: &str) -> usize {
+        self.insts().filter(|inst| primitive_name(inst) == name).count()
+    }
+
+    fn plan(&mut self, entry: BlockId) -> Result<FastLoop, Obstacle> {
+        let (function, stores) = (self.function, self.count("ARRAY_STORE"));
+        if stores > MOST_STORES {
+            return Err("it has too many stores");
         }
         let counters = self.counters();
-        let range = self.range(&counters)?;
-        let first = function.block(entry).end.args()
-            [function.block(self.header).params.iter().position(|param| *param == range[0])?];
-        if self
-            .literal(first)
-            .zip(self.literal(range[1]))
-            .is_some_and(|(first, limit)| first.abs_diff(limit) < FEWEST_LAPS as u64)
+        let range = self.range(&counters).ok_or("its number of laps is not known beforehand")?;
+        let mut starts = function.block(self.header).params.iter().zip(function.block(entry).end.args());
+        let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
+        if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < FEWEST_LAPS)
         {
-            return None;
+            return Err("it is too short");
         }
         self.affine.extend(counters.iter().map(|(counter, _)| *counter));
         let dominators = Dominators::of(function);
-        let mut blocks = Vec::new();
+        let mut blocks: Vec<(BlockId, Vec<Role>)> = Vec::new();
         for id in self.blocks() {
             let block = function.block(id);
             if id != self.header && block.end.successors().iter().any(|next| !self.body[next.index()]) {
-                return None;
+                return Err("it can end early");
             }
             self.varying.extend(&block.params);
             let is_conditional = !self.latches.iter().all(|latch| dominators.dominates(id, *latch));
-            let roles = block.insts.iter().map(|inst| self.assign_role(inst, is_conditional));
-            blocks.push((id, roles.collect::<Option<_>>()?));
+            let roles = block
+                .insts
+                .iter()
+                .map(|inst| self.assign_role(inst, is_conditional).ok_or_else(|| obstacle(inst)));
+            blocks.push((id, roles.collect::<Result<_, _>>()?));
         }
-        Some(FastLoop { blocks, counters, range })
+        let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
+            "ARRAY_LOAD" => *role == Role::Load,
+            "ARRAY_STORE" => self.varying.contains(&inst.args[2]),
+            name => !name.starts_with("BUFFER_GET"),
+        };
+        let roles = blocks.iter().flat_map(|(_, roles)| roles);
+        let has_independent_laps = stores > 0 && self.insts().zip(roles).all(is_accounted_for);
+        Ok(FastLoop { blocks, counters, range, has_independent_laps })
     }
 
     fn is_from_outside(&self, value: Value) -> bool {
@@ -170,6 +214,9 @@ impl<'a> Planner<'a> {
                 let is_predictable = inst.args[..3].iter().all(is_steady);
                 let is_regular = !is_conditional && self.varying.contains(&inst.args[2]);
                 return is_predictable.then_some(if is_regular { Role::Store } else { Role::IrregularStore });
+            }
+            Op::Primitive(_) if name == "ARRAY_LOAD" && inst.args.iter().all(is_steady) => {
+                return Some(Role::Load);
             }
             // NumPy's loops may lower the flags.
             Op::Primitive(primitive) if primitive.has_effect() || name == "NP_LOOP" => return None,

@@ -2,7 +2,9 @@
 
 pub mod checks;
 pub mod fast_loops;
+pub mod fastmath;
 pub mod fuse;
+pub mod notes;
 pub mod views;
 
 use frazil_ir::{Atom, Function, Inst, Op, Program, Sink};

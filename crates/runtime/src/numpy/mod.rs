@@ -12,6 +12,7 @@ mod join;
 mod kernels;
 mod loops;
 mod pool;
+mod random;
 mod reduce;
 mod sweep;
 mod values;
@@ -41,7 +42,7 @@ pub(crate) struct Exported {
     functions: Cell<[*const (); FUNCTIONS]>,
 }
 
-const FUNCTIONS: usize = 17;
+const FUNCTIONS: usize = 20;
 
 impl Exported {
     pub(crate) fn install_at(address: Address) -> &'static Self {
@@ -65,6 +66,9 @@ impl Exported {
             vectors::arange as _,
             vectors::cumulative_sum as _,
             vectors::dot as _,
+            random::uniform as _,
+            random::normal as _,
+            random::integer as _,
         ]);
         exported
     }

@@ -52,16 +52,13 @@ impl Builder<'_, '_> {
                     && self.flow.register(*register).kind == frazil_flow::RegisterKind::Temporary)
         };
         only_if(self.env.iter().all(is_temporary) && self.user_class(&self.atom(value)).is_none())?;
-        let uses: Vec<_> = self
-            .out
-            .block(self.block)
-            .insts
-            .iter()
-            .filter(|inst| inst.args.first() == Some(&value))
-            .collect();
+        let since = || self.out.block(self.block).insts.iter().skip_while(|inst| inst.dst != Some(value));
+        let uses: Vec<_> =
+            since().filter(|inst| inst.args.first() == Some(&value) && inst.op != Op::Widen).collect();
+        let is_only_filled = uses.iter().all(|inst| inst.op == Op::Primitive(&p::LIST_PUSH));
+        let may_have_changed = since().any(|inst| matches!(inst.op, Op::Call(_) | Op::CallOut { .. }));
         only_if(
-            uses.iter().all(|inst| inst.op == Op::Primitive(&p::LIST_PUSH))
-                && self.known_int(made.args[0]) == Some(uses.len() as i64),
+            is_only_filled && !may_have_changed && self.known_int(made.args[0]) == Some(uses.len() as i64),
         )?;
         let before_widening = |item: Value| {
             self.definition(item).filter(|inst| inst.op == Op::Widen).map_or(item, |inst| inst.args[0])

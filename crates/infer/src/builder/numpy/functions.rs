@@ -231,6 +231,7 @@ impl Builder<'_, '_> {
             ("diff", &[vector]) => self.differences(vector),
             ("dot", &[a, b]) => self.inner_product(a, b),
             ("matmul", &[a, b]) => self.dot(a, b),
+            _ if let Some(name) = name.strip_prefix("random.") => self.random_draw(name, args),
             ("cross", &[a, b]) => self.cross(a, b),
             ("linalg.norm", &[vector]) => self.vector_norm(vector),
             ("outer", &[a, b]) => {

@@ -83,15 +83,30 @@ impl Builder<'_, '_> {
 
     /// What the global or the attribute that this instruction's result goes to holds now, if that may be `array`.
     fn about_to_be_replaced(&mut self, array: Value) -> Option<Value> {
-        let held = match self.only_use()?.clone() {
-            flow::Op::StoreGlobal(name, _) => {
+        // The object that gets an attribute is fetched after the value.
+        let (result, rest) = (
+            self.instr()?.dst?,
+            &self.flow.block(self.point.block).instrs[self.next_point().index as usize..],
+        );
+        let (store, fetched) = match rest {
+            [flow::Instr { dst: Some(copy), op: flow::Op::Copy(source), .. }, store, ..]
+                if *source != result =>
+            {
+                (store, Some((*copy, *source)))
+            }
+            _ => (rest.first()?, None),
+        };
+        let held = match store.op.clone() {
+            flow::Op::StoreGlobal(name, value) if value == result => {
                 let globals = self.cx.world.codes()[self.code.index()].globals;
                 let place = self.cx.demand_place(frazil_abi::Place::Global(globals, name));
                 let ty = self.cx.place_type(place);
                 ty.has(&self.atom(array)).then(|| self.emit(Op::LoadPlace(place), &[], ty, None))?
             }
-            flow::Op::SetAttr { object, name, value } if object != value => {
-                let object = *self.env.get(&object)?;
+            flow::Op::SetAttr { object, name, value } if value == result => {
+                let variable =
+                    fetched.filter(|(copy, _)| *copy == object).map_or(object, |(_, source)| source);
+                let object = *self.env.get(&variable)?;
                 let is_field =
                     |inst: &frazil_ir::Inst| inst.op == Op::LoadField(name.clone()) && inst.args == [object];
                 self.definition(array)

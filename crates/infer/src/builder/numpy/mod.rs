@@ -10,6 +10,7 @@ mod functions;
 mod indexing;
 mod joins;
 mod predictions;
+mod random;
 mod reductions;
 mod scalars;
 mod ufuncs;
