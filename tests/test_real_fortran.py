@@ -70,7 +70,7 @@ def test_blas(blas, routine):
     library, module, python = blas
     function, original = getattr(module, routine), getattr(library, routine + "_")
     signature = inspect.signature(function)
-    returned = re.findall(r"return (.*)", python.partition(f"def {routine}(")[2].partition("\ndef ")[0])
+    returned = re.findall(r"\n +return (.*)", python.partition(f"def {routine}(")[2].partition("\ndef ")[0])
     names = returned[0].split(", ") if returned else []
     original.restype = (C_TYPES | {"complex": Complex}).get(
         getattr(signature.return_annotation, "__name__", "")

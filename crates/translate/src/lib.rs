@@ -6,6 +6,7 @@
 //! Invariant: the input is never run, and nothing here calls CPython.
 
 pub mod command;
+mod cpp;
 mod fortran;
 mod language;
 mod python;
@@ -44,7 +45,7 @@ fn read(sources: &[Source], language: Language, audience: Audience) -> Result<Ve
     let text = match language {
         Language::Python => return Ok(sources.to_vec()),
         Language::Fortran => fortran::read(sources, audience)?,
-        Language::Cpp => return Err(Diagnostic::general(format!("{language} cannot be read"), "").into()),
+        Language::Cpp => cpp::read(sources)?,
     };
     let first = sources.first().map_or("", |source| &source.path);
     Ok(vec![Source { path: format!("{first} (as Python)"), text }])

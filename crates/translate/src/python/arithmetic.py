@@ -25,6 +25,11 @@ def _round(x: float) -> int:
     return whole + 1 if x > 0 else whole - 1
 
 
+def _exp(x: float) -> float:
+    """Overflows to infinity, where `math.exp` raises an error."""
+    return math.inf if x > 709.782712893384 else math.exp(x)
+
+
 def _signed(value: int, bits: int) -> int:
     """The low bits, as a number in two's complement."""
     half = 1 << (bits - 1)

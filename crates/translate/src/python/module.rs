@@ -7,15 +7,17 @@ use super::layout::Page;
 use super::{Stmt, quoted};
 
 /// Each import with the word that calls for it. An empty word separates groups.
-const IMPORTS: [(&str, &str); 20] = [
+const IMPORTS: [(&str, &str); 22] = [
     ("class", "from __future__ import annotations"),
     ("", ""),
+    ("bisect.", "import bisect"),
+    ("cmath.", "import cmath"),
     ("copy.", "import copy"),
     ("dataclasses.", "import dataclasses"),
     ("functools.", "import functools"),
-    ("heapq.", "import heapq"),
     ("math.", "import math"),
     ("os.", "import os"),
+    ("random.", "import random"),
     ("re.", "import re"),
     ("sys.", "import sys"),
     ("tempfile.", "import tempfile"),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield \
     abs bool chr complex dict float int len list max min object ord print range reversed self set sorted str \
-    super tuple copy dataclasses functools heapq math np os re sys tempfile time frazil open next iter all any enumerate isinstance slice vars format getattr Annotated Any Callable NDArray _";
+    super tuple copy dataclasses functools bisect cmath random round input math np os re sys tempfile time frazil open next iter all any enumerate isinstance slice vars format getattr Annotated Any Callable NDArray _";
 
 #[derive(Clone, Default)]
 pub struct Names {

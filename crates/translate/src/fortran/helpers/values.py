@@ -105,6 +105,21 @@ def _power(base: int, exponent: int) -> int:
     return int(base**exponent)
 
 
+def _square(x: Any) -> Any:
+    return x * x
+
+
+def _raised(x: Any, exponent: int) -> Any:
+    """A power by repeated squaring, as gfortran computes it."""
+    bits = abs(exponent)
+    result = x if bits % 2 else type(x)(1)
+    while bits := bits >> 1:
+        x = x * x
+        if bits % 2:
+            result = result * x
+    return 1 / result if exponent < 0 else result
+
+
 def _sign(a: int, b: int) -> int:
     return abs(a) if b >= 0 else -abs(a)
 

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::storage::{dtype, dtype_argument, order_argument};
+use crate::Audience;
 use crate::fortran::program::Role;
 use crate::fortran::tree::{Expr, Op, Type};
 use crate::python::{Prec, Py, Sum};
@@ -145,6 +146,10 @@ impl Lowering<'_> {
     fn arithmetic(&mut self, operator: &str, expr: &Expr) -> Py {
         let (left, right) = self.operands(&expr.args[0], &expr.args[1]);
         let [left_is_natural, right_is_natural] = [0, 1].map(|side| self.is_at_least(&expr.args[side], 0));
+        let is_product = expr.rank == 0
+            && !expr.ty.is_int()
+            && expr.args[1].ty.is_int()
+            && self.audience == Audience::People;
         match operator {
             "/" if expr.ty.is_int() && expr.rank > 0 => Py::call("_quotients", [left, right]),
             "/" if expr.ty.is_int() && left_is_natural && right_is_natural => left.binary("//", &right),
@@ -152,6 +157,10 @@ impl Lowering<'_> {
             "**" if expr.ty.is_int() && expr.rank == 0 && !right_is_natural => {
                 Py::call("_power", [left, right])
             }
+            // Fortran multiplies, which rounds in another way than `pow`, and overflows without an error.
+            "**" if is_product && right.text == "2" && left.is_simple() => left.binary("*", &left),
+            "**" if is_product && right.text == "2" => left.inside("_square"),
+            "**" if is_product => Py::call("_raised", [left, right]),
             "**" if expr.ty.is_single() && expr.args[1].rank > 0 => {
                 left.binary("**", &right).then(format_args!(".astype({})", dtype(expr.ty)))
             }

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::storage::dtype;
+use crate::Audience;
 use crate::fortran::intrinsics::{self, Intrinsic, Shape};
 use crate::fortran::resolve::inquiry;
 use crate::fortran::tree::{Expr, Op, Type};
@@ -109,6 +110,9 @@ impl Lowering<'_> {
                     _ => self.expr(&args[1]),
                 };
                 return Some(self.expr(&args[0]).then(format_args!(".reshape({extents}, order=\"F\")")));
+            }
+            "exp" if call.ty == Type::DOUBLE && call.rank == 0 && self.audience == Audience::People => {
+                "_exp({0})"
             }
             "mod" if is_int => "_rem({0}, {1})",
             "sign" if is_int => "_sign({0}, {1})",
