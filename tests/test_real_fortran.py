@@ -70,7 +70,9 @@ def test_blas(blas, routine):
     library, module, python = blas
     function, original = getattr(module, routine), getattr(library, routine + "_")
     signature = inspect.signature(function)
-    returned = re.findall(r"\n +return (.*)", python.partition(f"def {routine}(")[2].partition("\ndef ")[0])
+    returned = re.findall(
+        r"\n    return (.*)", re.split(r"\n\n\n", python.partition(f"def {routine}(")[2])[0]
+    )
     names = returned[0].split(", ") if returned else []
     original.restype = (C_TYPES | {"complex": Complex}).get(
         getattr(signature.return_annotation, "__name__", "")
@@ -116,7 +118,10 @@ DRIVERS = [
 @pytest.mark.parametrize(("driver", "problems"), DRIVERS)
 def test_minpack(tmp_path, driver, problems):
     source = tmp_path / "driver.f"
-    source.write_text((MINPACK / "ex" / driver).read_text())
+    # One driver counts on a local array keeping its values between calls, without saying so.
+    source.write_text(
+        re.sub(r".*TEMP\(65,40\)\n", r"\g<0>      SAVE TEMP\n", (MINPACK / "ex" / driver).read_text())
+    )
     routines = sorted(MINPACK.glob("*.f"))
     assert len(routines) == 23
     assert_translation_agrees([source, *routines], tmp_path, stdin=(MINPACK / "ex" / problems).read_text())

@@ -141,7 +141,10 @@ pub fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
 }
 
 pub fn unsupported<T>(node: Node) -> Result<T> {
-    let what = node.kind().replace("preproc", "preprocessor").replace('_', " ");
+    let what = match node.kind() {
+        "preproc_def" | "preproc_function_def" => "macro".to_owned(),
+        kind => kind.replace("preproc", "preprocessor").replace('_', " "),
+    };
     let help = match node.kind().starts_with("preproc") {
         true => "use constants and functions in place of macros",
         false => "write it with plain functions, loops and standard containers",

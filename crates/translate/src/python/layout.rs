@@ -73,8 +73,8 @@ impl Page {
             Stmt::Suite(header, body) => {
                 let was_in_function = self.in_function;
                 for line in format!("{header}:").lines() {
-                    self.bracketed(line, indent);
                     self.in_function |= line.starts_with("def ");
+                    self.bracketed(line, indent);
                 }
                 self.block(body, indent + INDENT);
                 self.in_function = was_in_function;

@@ -54,10 +54,12 @@ impl Module<'_> {
         let library: Vec<_> = files.flat_map(definitions).collect();
         let needed = needed_by(&page.code, &library);
         // Helpers go last, out of the reader's way, unless they may run on import.
-        let defined: FxHashSet<_> =
-            page.module_code.lines().filter_map(|line| words(line.strip_prefix("def ")?).next()).collect();
-        let mut run_on_import =
-            page.module_code.lines().filter(|line| !line.starts_with("def ")).flat_map(words);
+        let defined: FxHashSet<_> = page
+            .code
+            .lines()
+            .filter_map(|line| words(line.strip_prefix("def ").or(line.strip_prefix("class "))?).next())
+            .collect();
+        let mut run_on_import = page.module_code.lines().filter(|line| line.contains(" = ")).flat_map(words);
         let early = match run_on_import.any(|word| defined.contains(word)) {
             true => needed.clone(),
             false => needed_by(&page.module_code, &library),

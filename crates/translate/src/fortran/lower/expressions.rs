@@ -127,7 +127,7 @@ impl Lowering<'_> {
             _ if expr.ty.is_int() => false,
             _ if literal(expr).is_some() => expr.ty.is_single(),
             (Op::Convert, Some(from)) => {
-                from.rank == 0 && (from.ty.is_int() || from.ty.kind() == expr.ty.kind())
+                from.rank == 0 && (from.ty.is_int() || from.ty == Type::Real(expr.ty.kind()))
             }
             _ => false,
         };

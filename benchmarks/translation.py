@@ -1,0 +1,83 @@
+"""Times `frazil translate`, and translated Fortran under frazil against gfortran -O2 on the original."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measure import run_command, run_frazil
+
+import frazil
+
+HERE = Path(__file__).resolve().parent
+LAPACK = HERE.parent / "build/fortran/lapack"
+MINPACK = HERE.parent / "build/fortran/minpack"
+REPEATS = 3
+
+SUPPORT = [LAPACK / "BLAS/SRC/lsame.f", LAPACK / "BLAS/SRC/xerbla.f"]
+SOURCES = [
+    HERE / "fortran/kernels.f90",
+    LAPACK / "BLAS/SRC/dgemm.f",
+    LAPACK / "BLAS/SRC/dtrsm.f",
+    *SUPPORT,
+    *sorted(MINPACK.glob("*.f")),
+]
+
+# It is translated too, so both sides time the same statements. The first call warms up.
+MAIN = """
+double precision checksum, start, finish
+call time_{kernel}(checksum)
+call cpu_time(start)
+call time_{kernel}(checksum)
+call cpu_time(finish)
+print *, finish - start, checksum
+end
+"""
+
+
+def time_translation(name: str, paths: list[Path]) -> None:
+    translated, start = 0, time.process_time()
+    for path in paths:
+        try:
+            frazil.translate(path, to="python")
+            translated += 1
+        except frazil.TranslationError:
+            pass
+    seconds = time.process_time() - start
+    lines = sum(path.read_bytes().count(b"\n") for path in paths)
+    print(f"{name}: {translated} of {len(paths)} files translate, {lines / seconds:,.0f} lines a second")
+
+
+def time_kernel(kernel: str, folder: Path) -> None:
+    main, original, translated = folder / "main.f90", folder / kernel, folder / f"{kernel}.py"
+    main.write_text(MAIN.format(kernel=kernel))
+    subprocess.run(["gfortran", "-O2", "-w", main, *SOURCES, "-o", original], check=True)
+    translated.write_text(frazil.translate(main, *SOURCES, to="python"))
+    runs = {
+        "gfortran": [run_command([str(original)]) for _ in range(REPEATS)],
+        "frazil": [run_frazil([str(translated)], str(folder / "cache")) for _ in range(REPEATS)],
+    }
+    for run in (run for attempts in runs.values() for run in attempts if run.exit_code):
+        sys.exit(f"error: {kernel} failed\n{run.stderr}")
+    best = {
+        name: min([*map(float, run.stdout.split())] for run in attempts) for name, attempts in runs.items()
+    }
+    (reference, expected), (seconds, checksum) = best["gfortran"], best["frazil"]
+    if abs(checksum - expected) > 1e-9 * abs(expected):
+        sys.exit(f"error: {kernel} gives {checksum}, and the original {expected}")
+    print(
+        f"{kernel}: gfortran -O2 {reference:.3f} s, frazil {seconds:.3f} s, {seconds / reference:.2f}x as long"
+    )
+
+
+def main() -> None:
+    time_translation("LAPACK's SRC/d*.f", sorted(LAPACK.glob("SRC/d*.f")))
+    time_translation("C++ test programs", sorted(HERE.parent.glob("tests/translation/cpp/*.cpp")))
+    with tempfile.TemporaryDirectory() as folder:
+        for kernel in sys.argv[1:] or ["dgemm", "dtrsm", "lmdif"]:
+            time_kernel(kernel, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
