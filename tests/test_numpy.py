@@ -89,6 +89,7 @@ def compiled(write_program, cache_dir, tmp_path):
         ("c = a * b\na += c\nb -= c", 1),
         ("a += np.sqrt(b[0]) * b", 1),
         ("a[0, 0] = ((a - b) ** 2).max()", 0),
+        ("a[..., 1:] -= b[0, ..., None]", 0),
     ],
 )
 def test_fusion(compiled, body, new_arrays):

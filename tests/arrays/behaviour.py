@@ -1,5 +1,6 @@
 """Errors, warnings, aliasing and lifetimes around native work on arrays. The output must be CPython's."""
 
+import math
 import sys
 import warnings
 import weakref
@@ -97,6 +98,21 @@ def rotate(pairs, c, s):
     return pairs.tobytes().hex()[-400:]
 
 
+def roots(y, x):
+    for i in range(len(x)):
+        y[i] = math.sqrt(x[i] - 1) + 1 / float(x[i] - 2000)
+    return y.sum()
+
+
+def tally(values, names):
+    counts, seen, repeated = {}, set(), [0]
+    for value in values:
+        counts[value] = counts.get(value, 0) + 1
+        seen.add((value, 1))
+    repeated *= values[0]
+    return counts, seen, [names[value] for value in values[:3]], sorted(values), repeated
+
+
 def draws(count):
     np.random.seed(5)
     total = 0.0
@@ -147,6 +163,9 @@ call(views, np.zeros((3, 4)).view(np.recarray))
 call(reshape_in_place, np.arange(6))
 call(rotate, np.sqrt(ramp), 0.6, 0.8)
 call(draws, 50)
+for spoiled in (5, 0, 2000):
+    call(roots, np.zeros(1200), np.where(ramp == 700, spoiled, ramp))
+call(tally, np.array([3, -1, 3, 2, -1], np.int16), {-1: "a", 3.0: "b"})
 for _ in range(2):
     call(called_out, np.array([3.5, 1, 2]), "abc")
 watcher = weakref.ref(ramp)

@@ -7,9 +7,9 @@ as their first. `k` holds indexes into the first axis. `s` and `t` are NumPy sca
 
 OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
-UNARY = """negative absolute sign square sqrt reciprocal floor ceil trunc rint fabs isnan isinf isfinite invert
-logical_not exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh
-deg2rad degrees round"""
+UNARY = """negative absolute sign square sqrt reciprocal floor ceil trunc rint fabs isnan isinf isfinite
+invert logical_not exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh
+arcsinh deg2rad degrees round"""
 BINARY = """minimum maximum fmin fmax fmod power arctan2 hypot copysign logaddexp gcd logical_and logical_or
 logical_xor add subtract multiply"""
 REDUCTIONS = ["sum", "mean", "prod", "min", "max", "any", "all", "argmin", "argmax"]

@@ -14,10 +14,9 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import frazil
 import numpy as np
 from statements import DTYPES, TOPICS
-
-import frazil
 
 PARAMETERS = "a, b, m, v, w, k, s, t, n, x"
 STATEMENTS = 12

@@ -28,6 +28,7 @@ impl Unit<'_> {
             Some(Atom::None) => "fz_hash_none()".into(),
             Some(Atom::Bool) => value.into(),
             Some(Atom::Int(Width::Bits64)) => format!("fz_hash_int({value})"),
+            Some(atom) if atom.is_like_int() => format!("fz_hash_int({value})"),
             Some(Atom::Int(Width::Bits128)) => format!("fz_hash_wide({value})"),
             Some(Atom::Int(Width::Unbounded)) => format!("fz_hash_big({value})"),
             Some(Atom::Float) => format!("{value} != {value} ? -1 : fz_hash_float({value})"),
@@ -88,6 +89,8 @@ impl Unit<'_> {
         };
         let (Some(x), Some(y)) = (left.atoms().last(), right.atoms().last()) else { return String::new() };
         let answer = match (x, y) {
+            _ if x.is_like_int() => return self.equal_arms(a, &frazil_ir::INT.into(), b, right),
+            _ if y.is_like_int() => return self.equal_arms(a, left, b, &frazil_ir::INT.into()),
             _ if x.is_number() && y.is_complex() => {
                 let real = self.equal_arms(a, left, &format!("{b}.m0"), &Atom::Float.into());
                 return format!("if ({b}.m1 != 0) return false; {real}");

@@ -82,6 +82,11 @@ impl Atom {
         matches!(self, Self::NumpyScalar(dtype) if dtype.is_integer())
     }
 
+    /// One of NumPy's integers that hashes and compares as the 64-bit `int` of its value does.
+    pub fn is_like_int(&self) -> bool {
+        self.is_numpy_integer() && *self != Self::NumpyScalar(DType::U64)
+    }
+
     /// `float` or `numpy.float64`.
     pub fn is_double(&self) -> bool {
         matches!(self, Self::Float | Self::NumpyScalar(DType::F64))

@@ -260,7 +260,13 @@ impl<'p> FunctionWriter<'_, 'p> {
                 }
                 (Role::Affine, _) => unchecked(inst).into(),
                 (Role::CheckedLater, Some(name)) => format!("failed |= FZ_LATE_{name}($0, $1, $r);"),
-                (Role::CheckedLater, None) if inst.dst.is_some() => {
+                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::SQRT) => {
+                    "failed |= $0 < 0; $r = __builtin_sqrt($0);".into()
+                }
+                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::REQUIRE) => {
+                    "failed |= !$0;".into()
+                }
+                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::NP_FIT) => {
                     "$r = $0; failed |= !FZ_FITS($r, $0);".into()
                 }
                 _ => continue,

@@ -142,7 +142,7 @@ impl Builder<'_, '_> {
 
     fn has_nan(&mut self, value: Value) -> Step {
         self.dispatch(value, &mut |b, value| {
-            if b.atom(value) == Atom::Float {
+            if b.atom(value).is_double() {
                 return Ok(b.prim(&p::ISNAN, &[value]));
             }
             let mut any = b.bool(false);
@@ -360,6 +360,7 @@ fn is_copied_by_value(atom: &Atom) -> bool {
 fn has_simple_order(key: &Type) -> bool {
     match key.single() {
         Some(Atom::Struct(StructKind::Tuple, fields)) => fields.iter().all(has_simple_order),
+        Some(atom) if atom.is_double() || atom.is_numpy_integer() => true,
         _ => key.is(&Atom::Str) || key.all(Atom::is_number),
     }
 }

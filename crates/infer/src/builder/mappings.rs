@@ -23,6 +23,7 @@ impl Builder<'_, '_> {
             }
             _ => {
                 atom.is_number()
+                    || atom.is_like_int()
                     || matches!(atom, Atom::Str | Atom::Bytes)
                     || (self.compares_by_identity(atom) && !self.overrides(atom, "__hash__"))
             }

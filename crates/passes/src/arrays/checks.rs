@@ -38,11 +38,13 @@ pub fn run(program: &mut Program) {
 
 /// The operands that cannot be infinite or NaN unless the result is too.
 fn carried_operands(inst: &Inst) -> &[Value] {
-    let Op::Primitive(primitive) = inst.op else { return &[] };
+    let Op::Primitive(primitive) = inst.op else {
+        return if inst.op == Op::Widen { &inst.args } else { &[] };
+    };
     match primitive.name {
         "NP_ADD" | "NP_SUB" | "NP_MUL" | "NP_SQUARE" | "NP_NEGATE" | "NP_ABSOLUTE" | "NP_SQRT"
         | "NP_CAST" => &inst.args,
-        "NP_DIVIDE" => &inst.args[..1],
+        "NP_DIVIDE" | "NUMBER_VALUE" | "EITHER_FLOAT" => &inst.args[..1],
         _ => &[],
     }
 }

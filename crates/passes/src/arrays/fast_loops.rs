@@ -8,9 +8,7 @@
 use std::rc::Rc;
 
 use frazil_flow::Const;
-use frazil_ir::{
-    Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Note, Op, Program, Role, Value, primitives as p,
-};
+use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Note, Op, Program, Role, Value};
 use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
@@ -265,7 +263,13 @@ impl<'a> Planner<'a> {
         }
         match inst.guard {
             None => Some(Role::Plain),
-            Some(_) if inst.op == Op::Primitive(&p::NP_CHECK) => Some(Role::CheckedLater),
+            Some(_) if matches!(name, "NP_CHECK" | "SQRT") => Some(Role::CheckedLater),
+            // Unlike a division of integers, one of floats by zero does no harm in a batch that is undone.
+            Some(_) if name == "REQUIRE" => {
+                let test = self.definitions[inst.args[0].index()]
+                    .filter(|test| primitive_name(test) == "NONZERO")?;
+                self.function.ty(test.args[0]).all(Atom::is_double).then_some(Role::CheckedLater)
+            }
             Some(_) => (is_sum || is_product || name == "NP_FIT").then_some(Role::CheckedLater),
         }
     }

@@ -66,7 +66,7 @@ pub(super) extern "C" fn integer(low: i64, high: i64, result: &mut i64) -> bool 
             let mask = u64::MAX.unbounded_shr(largest.leading_zeros());
             let next = || match largest {
                 0 => 0,
-                ..=0xffff_ffff => u64::from((generator.next_u32)(generator.state)) & mask,
+                1..=0xffff_ffff => u64::from((generator.next_u32)(generator.state)) & mask,
                 _ => (generator.next_u64)(generator.state) & mask,
             };
             let offset = std::iter::repeat_with(next).find(|offset| *offset <= largest);

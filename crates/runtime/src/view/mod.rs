@@ -164,6 +164,11 @@ fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
         Kind::Struct(StructKind::Complex, parts) => {
             hashing_within(parts.iter().map(Object::of), depth).filter(|hashing| *hashing == Hashing::ByValue)
         }
+        Kind::Numpy(frazil_abi::NumpyType::Scalar(dtype))
+            if dtype.is_integer() && dtype != frazil_abi::DType::U64 =>
+        {
+            Some(Hashing::ByValue)
+        }
         Kind::Tuple => hashing_within(key.items(), depth.checked_sub(1)?),
         Kind::Instance if nature_of(key.class()).compares_by_identity => Some(Hashing::ByIdentity),
         Kind::Closure | Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {

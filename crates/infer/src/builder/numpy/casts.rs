@@ -34,7 +34,7 @@ impl Builder<'_, '_> {
 
     /// A number as a scalar of this dtype. It exits where storing the number in an array would raise or warn,
     /// or would wrap it around.
-    pub(super) fn to_scalar(&mut self, value: Value, to: DType) -> Step {
+    pub(super) fn as_scalar(&mut self, value: Value, to: DType) -> Step {
         if to == DType::F64 && self.is_all_real(&self.ty(value)) {
             return Ok(self.prim_as(&p::NUMBER_VALUE, &[value], scalar_type(to)));
         }

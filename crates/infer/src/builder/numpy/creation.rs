@@ -116,7 +116,7 @@ impl Builder<'_, '_> {
 
     fn array_of(&mut self, lengths: &[usize], numbers: &[Value], dtype: DType) -> Step {
         let numbers: Vec<Value> =
-            numbers.iter().map(|number| self.to_scalar(*number, dtype)).collect::<Step<_>>()?;
+            numbers.iter().map(|number| self.as_scalar(*number, dtype)).collect::<Step<_>>()?;
         let lengths: Vec<Value> = lengths.iter().map(|length| self.int(*length as i64)).collect();
         let array = self.new_array(&lengths, dtype, Order::Rows, false);
         let mut flat = self.view_of(array)?;

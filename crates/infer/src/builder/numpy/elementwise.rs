@@ -60,7 +60,7 @@ impl Builder<'_, '_> {
         dtype: DType,
     ) -> Step<usize> {
         let array = self.array_type(value).ok();
-        let value = if array.is_some() { value } else { self.to_scalar(value, dtype)? };
+        let value = if array.is_some() { value } else { self.as_scalar(value, dtype)? };
         expression.add(
             Work::Operand(expression.operands.len()),
             Vec::new(),
@@ -155,12 +155,12 @@ impl Builder<'_, '_> {
         let plan = ufuncs::plan(name, &kinds).ok_or(Stop::Unsupported)?;
         if !has_array && out.is_none() {
             let args: Vec<Value> =
-                args.iter().map(|arg| self.to_scalar(*arg, plan.input)).collect::<Step<_>>()?;
+                args.iter().map(|arg| self.as_scalar(*arg, plan.input)).collect::<Step<_>>()?;
             return self.scalar_ufunc(plan, &args);
         }
         if plan.work == Work::Inline(&p::NP_INT_POWER) {
             only_if(!self.is_array(args[1]))?;
-            let exponent = self.to_scalar(args[1], plan.input)?;
+            let exponent = self.as_scalar(args[1], plan.input)?;
             let is_natural = self.prim(&p::IS_NATURAL, &[exponent]);
             self.require(is_natural)?;
         }

@@ -200,7 +200,7 @@ impl Builder<'_, '_> {
                 let array = if self.is_numpy(array) && self.ty(array).single().is_some() {
                     array
                 } else {
-                    self.to_scalar(array, self.kind(array)?.dtype())?
+                    self.as_scalar(array, self.kind(array)?.dtype())?
                 };
                 match (low, high) {
                     (Some(low), Some(high)) if !self.is_array(low) && !self.is_array(high) => {
@@ -271,7 +271,7 @@ impl Builder<'_, '_> {
                     Some(Atom::NumpyScalar(from)) if from.is_integer() && dtype.is_integer() => {
                         Ok(self.prim_as(&p::NP_CAST, args, super::scalar_type(dtype)))
                     }
-                    _ => self.to_scalar(number, dtype),
+                    _ => self.as_scalar(number, dtype),
                 }
             }
             _ => Err(Stop::Unsupported),
@@ -359,7 +359,7 @@ impl Builder<'_, '_> {
                 if !b.is_numpy(value) {
                     return Ok(value);
                 }
-                let double = b.to_scalar(value, DType::F64)?;
+                let double = b.as_scalar(value, DType::F64)?;
                 b.as_python_number(double)
             })
         })

@@ -33,7 +33,7 @@ impl Builder<'_, '_> {
             Some(Atom::None) => Ok(Part::NewAxis),
             Some(Atom::Struct(StructKind::Slice, bounds)) if bounds.iter().all(is_bound) => Ok(Part::Slice),
             Some(Atom::Array(_)) => Ok(Part::Array),
-            _ if matches!(self.constant(value), Some(Const::Other(text)) if &**text == "...") => {
+            _ if matches!(self.constant(value), Some(Const::Other(text)) if text.trim_matches(['(', ')']) == "...") => {
                 Ok(Part::Ellipsis)
             }
             _ => Err(Stop::Unsupported),

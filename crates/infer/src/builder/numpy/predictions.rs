@@ -125,7 +125,11 @@ impl Builder<'_, '_> {
         let shapes: Vec<_> =
             args.positional.iter().map(|value| self.likely_shape(self.out.ty(*value))).collect();
         let shape = |position: usize| shapes.get(position).copied().flatten();
-        let named_dtype = argument(usize::MAX, "dtype").map(|dtype| self.named_dtype(dtype).ok());
+        let named_dtype = argument(
+            if matches!(name, "zeros" | "ones" | "empty" | "array") { 1 } else { usize::MAX },
+            "dtype",
+        )
+        .map(|dtype| self.named_dtype(dtype).ok());
         let dtype_or = |default: DType| named_dtype.unwrap_or(Some(default));
         let rank_of_size = |size: Value| {
             if is_index(self.out.ty(size)) { 1 } else { self.out.ty(size).fields().len().max(1) }

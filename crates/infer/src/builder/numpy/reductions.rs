@@ -86,7 +86,7 @@ impl Builder<'_, '_> {
         let intp = self.cx.world.builtin("numpy.int64").ok_or(crate::builder::Stop::Unsupported)?;
         let args = [
             vector,
-            self.to_scalar(key, dtype)?,
+            self.as_scalar(key, dtype)?,
             self.bool(side.as_deref() == Some("right")),
             self.unit(Atom::Symbol(intp)),
         ];
@@ -153,7 +153,7 @@ impl Builder<'_, '_> {
             self.guess(&p::REQUIRE, &[fits], None)?;
             let element = |position| {
                 let position = self.int(position);
-                self.array_item(vector, position).and_then(|element| self.to_scalar(element, dtype))
+                self.array_item(vector, position).and_then(|element| self.as_scalar(element, dtype))
             };
             vectors.push((0..3).map(element).collect::<Step<Vec<Value>>>()?);
         }

@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
                 let is_absorbed = kind
                     .zip(absorbing)
                     .is_some_and(|(kind, dtype)| promote(&[kind, Kind::Strong(dtype)]) == dtype);
-                (!is_absorbed && !(is_real && atom.is_double())).then(|| atom.clone())
+                (!(is_absorbed || (is_real && atom.is_double()))).then(|| atom.clone())
             }
         };
         self.dispatch_by(left, key(self, right), &mut |b, narrowed| {
@@ -59,6 +59,8 @@ impl Builder<'_, '_> {
             if !b.is_numpy(left) && !b.is_numpy(right) {
                 return b.binary(op, in_place, left, right);
             }
+            // NumPy gets only copies of native containers, and this one may change.
+            only_if(!(in_place && b.atom(left).heap().is_some()))?;
             let step = b.binary_by_kinds(op, in_place, left, right);
             b.or_call_numpy(step, |b| b.operator_result(op, in_place, left, right))
         })
@@ -75,7 +77,7 @@ impl Builder<'_, '_> {
         }
         let kinds = [self.kind(left)?, self.kind(right)?];
         let plan = ufuncs::plan(ufuncs::of_operator(op), &kinds).ok_or(Stop::Unsupported)?;
-        let [a, b] = [self.to_scalar(left, plan.input)?, self.to_scalar(right, plan.input)?];
+        let [a, b] = [self.as_scalar(left, plan.input)?, self.as_scalar(right, plan.input)?];
         let is_undecided = self.are_undecided([left, right]);
         let is_square = matches!(self.constant(right), Some(&Const::Int(2)))
             || self.constant(right) == Some(&Const::Float(2f64.to_bits()));
@@ -143,7 +145,7 @@ impl Builder<'_, '_> {
                     _ if !is_division => &p::INT_MODULO,
                     _ => {
                         let quotient = self.prim(&p::INT_FLOOR_DIVIDE, &[a, b]);
-                        return self.to_scalar(quotient, dtype);
+                        return self.as_scalar(quotient, dtype);
                     }
                 }
             }

@@ -100,7 +100,7 @@ impl Builder<'_, '_> {
 
     /// Stores a number in a view with no axes. The caller says whether that counts as an effect.
     pub(super) fn store_element(&mut self, view: &View, number: Value) -> Step<()> {
-        let scalar = self.to_scalar(number, view.ty.dtype)?;
+        let scalar = self.as_scalar(number, view.ty.dtype)?;
         self.fill(&p::ARRAY_STORE, &[view.array, view.data, view.offset, scalar]);
         Ok(())
     }
