@@ -6,9 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import run_command, run_frazil
-
 import frazil
+from measure import run_command, run_frazil
 
 HERE = Path(__file__).resolve().parent
 LAPACK = HERE.parent / "build/fortran/lapack"

@@ -9,12 +9,11 @@ import os
 import re
 import warnings
 
+import frazil
 import numpy as np
 import pytest
 from harness import ROOT
 from translating import assert_translation_agrees, build, load
-
-import frazil
 
 PICKS_QUICK_TESTS = True
 

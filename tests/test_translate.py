@@ -4,12 +4,11 @@ import random
 import re
 import sys
 
+import frazil
 import numpy as np
 import pytest
 from harness import run, run_frazil
 from translating import SAMPLES, assert_translation_agrees, load
-
-import frazil
 
 PICKS_QUICK_TESTS = True
 quick = pytest.mark.quick

@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from harness import TIMEOUT_SECONDS, Result
-
 import frazil
+from harness import TIMEOUT_SECONDS, Result
 
 SAMPLES = Path(__file__).resolve().parent / "translation"
 

@@ -236,7 +236,11 @@ impl<'a> Reader<'a> {
                 let function = self.operation(*function, &[span.item()])?;
                 let body = self.lap(|this| {
                     let value = this.apply(&function, operands, at)?;
-                    if name == "generate" { this.assign(&item, value, at) } else { Ok(this.discard(value)) }
+                    if name == "generate" {
+                        return this.assign(&item, value, at);
+                    }
+                    this.discard(value);
+                    Ok(())
                 })?;
                 (Value::void(), body)
             }

@@ -57,6 +57,7 @@ impl<'a> Reader<'a> {
                     .overloaded(operator, vec![target.clone(), operand], node)
                     .map(|call| (self.discard(call), target).1);
             }
+            Type::Array(..) => return Ok(self.update_array(&target, operator, operand.py)),
             Type::Pointer(_) | Type::Handle(_) => return pointer_arithmetic(node),
             _ => {}
         }

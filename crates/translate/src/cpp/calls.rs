@@ -46,6 +46,12 @@ impl<'a> Reader<'a> {
                         return self.invoke(id, this, path.scope.is_some(), arguments, node);
                     }
                     Some(Entry::Variable(_) | Entry::Field(..)) => {}
+                    Some(Entry::Elementwise(lambda)) => return self.mapped(lambda, &arguments),
+                    None if self.text(callee).starts_with("py::")
+                        && self.text(path.name).starts_with(char::is_lowercase) =>
+                    {
+                        return self.support_function(&path, &arguments, node);
+                    }
                     _ => {
                         return match self.try_named_type(callee)? {
                             Some(ty) => self.construct(&ty, list),
@@ -57,6 +63,9 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let callee = self.expr(callee)?;
+        if let Type::Array(..) = callee.ty {
+            return self.library_method(callee, "at", &arguments, node);
+        }
         let arguments = self.arguments(&arguments)?;
         self.call_value(callee, arguments, node)
     }

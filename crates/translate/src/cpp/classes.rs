@@ -72,7 +72,9 @@ impl<'a> Reader<'a> {
     }
 
     fn class_body(&mut self, class: usize, node: Node<'a>) -> Result<()> {
-        if let Some(clause) = child_of_kind(node, "base_class_clause") {
+        if let Some(clause) = child_of_kind(node, "base_class_clause")
+            .filter(|it| !self.text(*it).contains("enable_shared_from_this"))
+        {
             let bases: Vec<_> =
                 children(clause).into_iter().filter(|base| base.kind() != "access_specifier").collect();
             let (1, Type::Class(base)) = (bases.len(), self.type_of(bases[0])?) else {

@@ -72,6 +72,10 @@ impl<'a> Reader<'a> {
             }
             (Type::Random(name, given), _) => Py::call(name, self.values_of(items, given)?),
             (_, [only]) => return self.value_of(*only, ty),
+            (Type::Array(item, rank), []) => Py::call(
+                "np.zeros",
+                [Py::tuple(vec![Py::int(0); *rank]), Py::atom(super::support::dtype(item))],
+            ),
             (Type::Stream, []) => Py::atom("_Stream()"),
             (Type::Text, []) => Py::string(""),
             (Type::Char, []) => Py::string("\0"),

@@ -9,9 +9,10 @@ use super::model::{Result, Sequence, Type, Value, fail};
 use super::operators::END;
 use crate::python::{Py, Stmt, Sum};
 
-const READERS: [&str; 22] = [
-    "size", "length", "empty", "at", "front", "back", "top", "data", "begin", "end", "cbegin", "cend",
-    "find", "count", "contains", "c_str", "substr", "get", "real", "imag", "reserve", "value",
+const READERS: [&str; 24] = [
+    "view", "copy", "size", "length", "empty", "at", "front", "back", "top", "data", "begin", "end",
+    "cbegin", "cend", "find", "count", "contains", "c_str", "substr", "get", "real", "imag", "reserve",
+    "value",
 ];
 
 impl<'a> Reader<'a> {
@@ -33,6 +34,7 @@ impl<'a> Reader<'a> {
             ..Value::new(at, Type::Position(py.text.clone(), Rc::new(object.ty.clone())))
         };
         let found = match (&object.ty, name, arguments) {
+            (Type::Array(..), ..) => self.array_method(&object, name, arguments)?,
             (_, "size" | "length", []) if is_container => {
                 Some(Value::new(py.clone().inside("len"), Type::SIZE))
             }
@@ -259,6 +261,12 @@ impl<'a> Reader<'a> {
                 return Ok(Some(super::conversions::wrapped(found.into(), Type::SIZE)));
             }
             ("push_back" | "append", [part]) => py.binary("+", &self.value_of(*part, &Type::Text)?.py),
+            ("compare", [other]) => {
+                return Ok(Some(Value::new(
+                    Py::call("_compare", [py.clone(), self.expr(*other)?.py]),
+                    Type::INT,
+                )));
+            }
             ("pop_back", []) => py.then("[:-1]"),
             ("clear", []) => Py::string(""),
             _ => return Ok(None),

@@ -64,6 +64,10 @@ impl<'a> Reader<'a> {
         match node.kind() {
             "function_definition" => self.declare_function(node, field(node, "declarator")?, generics),
             "template_declaration" => {
+                if let Some((name, lambda)) = self.elementwise_lambda(node) {
+                    self.define(name, Entry::Elementwise(lambda));
+                    return Ok(());
+                }
                 let (generics, inner) = self.template(node)?;
                 self.top_level_item(inner, &generics)
             }

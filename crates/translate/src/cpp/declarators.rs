@@ -253,6 +253,7 @@ impl<'a> Reader<'a> {
                     self.result_hint(signature)
                 )
             }
+            Type::Array(item, _) => format!("NDArray[{}]", super::support::dtype(item)),
             Type::Stream => "_Stream".to_owned(),
             Type::Exception => "Exception".to_owned(),
             Type::Random(name, _) => (*name).to_owned(),
@@ -299,11 +300,15 @@ fn library_type(name: &str, arguments: &[Type]) -> Option<Type> {
             };
             Type::List(Sequence::Array(length), argument(0))
         }
-        "map" | "unordered_map" => {
+        "map" | "unordered_map" | "Dict" => {
             Type::Map { key: argument(0), value: argument(1), is_ordered: name == "map" }
         }
         "set" | "unordered_set" => Type::Set { item: argument(0), is_ordered: name == "set" },
         "pair" | "tuple" => Type::Tuple(arguments.to_vec()),
+        "Array" => match &*argument(1) {
+            Type::Constant(rank) => Type::Array(argument(0), rank.parse().ok()?),
+            _ => Type::Unknown,
+        },
         "optional" => Type::Optional(argument(0)),
         "shared_ptr" | "unique_ptr" => match &*argument(0) {
             Type::List(Sequence::Array(None), item) => Type::Pointer(item.clone()),

@@ -134,9 +134,7 @@ impl<'a> Reader<'a> {
         let Some(scope) = path.scope else { return Ok(self.lookup(name).cloned()) };
         Ok(match self.try_named_type(scope)? {
             Some(Type::Class(class)) => self.member(class, name).cloned(),
-            _ if ["std", "chrono", "ios"].contains(&self.text(scope)) || scope.kind() == "template_type" => {
-                None
-            }
+            _ if ["std", "py"].contains(&self.text(scope)) || scope.kind() == "template_type" => None,
             _ => self.globals.get(name).or_else(|| self.lookup(name)).cloned(),
         })
     }
@@ -173,6 +171,9 @@ impl<'a> Reader<'a> {
     fn field_of(&mut self, object: &Value, name: Node<'a>) -> Result<Value> {
         let text = self.text(name);
         match (&object.ty, text) {
+            (Type::Array(..), "shape") => {
+                Ok(Value::new(object.py.then(".shape"), Type::Pointer(Rc::new(Type::LONG))))
+            }
             (Type::Tuple(_), "first" | "second") => {
                 self.nth_part(object, usize::from(text == "second"), name)
             }

@@ -70,6 +70,14 @@ def _position(items: list[Any], wanted: Any) -> int:
     return next(index for index, item in enumerate(items) if item is wanted or item == wanted)
 
 
+def _compare(a: str, b: str) -> int:
+    return (a > b) - (a < b)
+
+
+def _styled(value: float, style: str, precision: int) -> str:
+    return format(value, f".{precision}{style}")
+
+
 def _norm(z: complex) -> float:
     return z.real * z.real + z.imag * z.imag
 

@@ -36,6 +36,10 @@ impl<'a> Reader<'a> {
                 Ok(Value::new(Py::atom(if name == "cout" { "_COUT" } else { "_CERR" }), Type::Stream)
                     .at(Place::Shared))
             }
+            "arguments" if self.text(at).starts_with("py::") => {
+                let words = Type::List(super::model::Sequence::Vector, Rc::new(Type::Text));
+                Ok(Value::new(Py::atom("sys.argv"), words).at(Place::Shared))
+            }
             "nullopt" => Ok(Value::new(Py::atom("None"), Type::Null)),
             "EXIT_SUCCESS" | "EXIT_FAILURE" => int((name == "EXIT_FAILURE").into(), Type::INT),
             "INT_MAX" => int(i32::MAX.into(), Type::INT),
@@ -55,7 +59,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn unknown<T>(&self, name: &str, at: Node) -> Result<T> {
+    pub(super) fn unknown<T>(&self, name: &str, at: Node) -> Result<T> {
         let is_refused_macro = self
             .errors
             .iter()
@@ -104,6 +108,10 @@ impl<'a> Reader<'a> {
             ("get", Some(Type::Constant(index)), [tuple]) => self
                 .expr(*tuple)
                 .and_then(|it| self.nth_part(&it, index.parse().unwrap_or(usize::MAX), at))?,
+            ("shared_from_this", _, []) => Value::new(
+                Py::atom("self"),
+                Type::Handle(Rc::new(self.frame.class.map(Type::Class).unwrap_or_default())),
+            ),
             ("move", _, [value]) => self.moved(*value)?,
             ("ref" | "cref", _, [value]) => self.expr(*value)?,
             ("size" | "begin" | "end" | "empty", _, [container]) => {

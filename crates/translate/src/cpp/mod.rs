@@ -21,6 +21,7 @@ mod model;
 mod operators;
 mod statements;
 mod streams;
+mod support;
 mod syntax;
 
 use frazil_diagnostic::{Diagnostics, Source};

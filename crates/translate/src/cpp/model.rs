@@ -87,6 +87,8 @@ pub enum Type {
         is_ordered: bool,
     },
     Tuple(Vec<Type>),
+    /// A `py::Array` of this rank, which like NumPy's is a view.
+    Array(Rc<Type>, usize),
     Class(usize),
     /// To the start of an array, which Python holds as a list.
     Pointer(Rc<Type>),
@@ -246,6 +248,8 @@ pub enum Entry<'a> {
     Field(String, Type),
     Type(Type),
     Functions(Vec<usize>),
+    /// A function that applies this lambda to each element of its operands.
+    Elementwise(Node<'a>),
     /// The parameters and the class.
     ClassTemplate(Vec<&'a str>, Node<'a>),
 }

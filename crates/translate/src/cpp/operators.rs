@@ -6,6 +6,7 @@ use super::Reader;
 use super::conversions::wrapped;
 use super::expressions::pointer_arithmetic;
 use super::model::{Result, Sign, Type, Value, fail};
+use super::support::array_operator;
 use super::syntax::field;
 use crate::python::{Py, Stmt, Sum};
 
@@ -18,6 +19,9 @@ impl<'a> Reader<'a> {
         let (operator, value) = (self.text(field(node, "operator")?), self.expr(field(node, "argument")?)?);
         if let Type::Class(_) = value.ty {
             return self.overloaded(operator, vec![value], node);
+        }
+        if let Type::Array(..) = value.ty {
+            return Ok(Value::new(value.py.unary(if operator == "!" { "~" } else { operator }), value.ty));
         }
         let ty = if ["!", "not"].contains(&operator) { Type::Bool } else { value.ty.promoted(&value.ty) };
         let value = self.convert(value, &ty, node)?;
@@ -41,7 +45,11 @@ impl<'a> Reader<'a> {
             return self.binary(operator, left, right, node);
         }
         let is_and = ["&&", "and"].contains(&operator);
-        let left = self.value_of(left, &Type::Bool)?.py;
+        let left = self.expr(left)?;
+        if let Type::Array(..) = left.ty {
+            return array_operator(operator, &left, &self.expr(right)?, node);
+        }
+        let left = self.convert(left, &Type::Bool, node)?.py;
         let (right, mut before) = self.apart(|this| this.value_of(right, &Type::Bool));
         if before.is_empty() {
             return Ok(Value::new(left.binary(if is_and { "and" } else { "or" }, &right?.py), Type::Bool));
@@ -68,6 +76,7 @@ impl<'a> Reader<'a> {
         let test = |py| Ok(Value::new(py, Type::Bool));
         match (&left.ty, &right.ty) {
             (Type::Class(_), _) | (_, Type::Class(_)) => self.overloaded(operator, vec![left, right], at),
+            (Type::Array(..), _) | (_, Type::Array(..)) => array_operator(operator, &left, &right, at),
             (Type::Position(..), _) => self.position_operator(operator, left, right, at),
             (a, b) if (is_pointer(a) || is_pointer(b)) && ["==", "!="].contains(&operator) => {
                 let right = if right.py.text == "0" { Py::atom("None") } else { right.py };

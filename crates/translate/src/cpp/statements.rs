@@ -305,7 +305,10 @@ impl<'a> Reader<'a> {
     }
 
     fn return_statement(&mut self, node: Node<'a>) -> Result<()> {
-        let Some(&expr) = children(node).first() else { return Ok(self.leave(None)) };
+        let Some(&expr) = children(node).first() else {
+            self.leave(None);
+            return Ok(());
+        };
         let wanted = self.frame.body.result.clone();
         let mut value = self.expr_for(expr, &wanted)?;
         if let Some(stored) = self.frame.body.stored.clone() {
@@ -348,7 +351,8 @@ impl<'a> Reader<'a> {
 
     fn throw(&mut self, node: Node<'a>) -> Result<()> {
         let Some(&thrown) = children(node).first() else {
-            return Ok(self.emit(Stmt::Leave("raise".to_owned())));
+            self.emit(Stmt::Leave("raise".to_owned()));
+            return Ok(());
         };
         let class = self.exception(field(thrown, "function")?)?;
         let message = self.expr(first_child(field(thrown, "arguments")?)?)?;

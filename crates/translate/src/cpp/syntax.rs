@@ -40,6 +40,9 @@ impl<'a> Text<'a> {
         parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the grammar is built with the crate");
         let mut parse = |text: &[u8]| parser.parse(text, None).expect("nothing cancels the parse");
         let mut text = self.original.clone().into_bytes();
+        if let Some(support) = super::support::extent(&self.original) {
+            text[support].fill(b' ');
+        }
         let mut tree = parse(&text);
 
         // Without types, `vector<int> v(n)` looks like a function. In braces, its arguments are expressions.

@@ -160,6 +160,8 @@ const INTRINSICS: &[Intrinsic] = &[
     row("omp_get_thread_num", "", Integer, Scalar, ["0", ""]),
     row("omp_get_num_threads", "", Integer, Scalar, ["1", ""]),
     row("omp_get_max_threads", "", Integer, Scalar, ["1", ""]),
+    row("command_argument_count", "", Integer, Scalar, ["len(sys.argv) - 1", ""]),
+    row("get_command_argument", "number ? value length", Nothing, Scalar, BY_HAND),
     row("cpu_time", "time", Nothing, Scalar, ["time.process_time()", ""]),
     row("system_clock", "? count count_rate count_max", Nothing, Scalar, BY_HAND),
     row("random_number", "harvest", Nothing, Scalar, ["np.random.random()", "np.random.random({0.}.shape)"]),
@@ -218,7 +220,7 @@ pub fn find(name: &str) -> Option<&'static Intrinsic> {
 pub fn is_refused(name: &str) -> bool {
     const REFUSED: &str = "transfer eoshift unpack findloc associated null nearest rrspacing set_exponent ishftc \
         leadz trailz mvbits bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn erfc_scaled \
-        date_and_time random_seed get_command_argument command_argument_count get_environment_variable \
+        date_and_time random_seed get_environment_variable \
         execute_command_line storage_size sizeof c_loc c_f_pointer amax0 amin0 max1 min1 parity iall iany \
         is_iostat_end rand getarg iargc etime";
     REFUSED.split(' ').any(|refused| refused == name)

@@ -94,6 +94,6 @@ impl<T: Into<Sum>> Sub<T> for Sum {
     type Output = Sum;
 
     fn sub(self, other: T) -> Sum {
-        self + other.into().neg()
+        self.add(other.into().neg())
     }
 }

@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-_FILES: dict[int, Any] = {}
-
-
 def _file(unit: int) -> Any:
     standard = {0: sys.stderr, 5: sys.stdin, 6: sys.stdout}
     if unit not in _FILES and unit not in standard:
         _open(unit)
     return _FILES.get(unit) or standard[unit]
+
+
+_FILES: dict[int, Any] = {}
 
 
 def _open(unit: int | None, file: str = "", status: str = "", action: str = "", position: str = "") -> int:

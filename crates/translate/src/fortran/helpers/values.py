@@ -12,9 +12,10 @@ def _flat(array: NDArray[Any]) -> NDArray[Any]:
     """The elements in column order, sharing the array's memory."""
     if array.ndim == 1:
         return array
-    if not array.flags.f_contiguous:
+    flat = array.T.reshape(-1)
+    if flat.size > 0 and not np.may_share_memory(flat, array):
         raise ValueError("this array must lie in column order: use np.asfortranarray")
-    return array.T.reshape(-1)
+    return flat
 
 
 def _shaped(array: NDArray[Any], *leading: int) -> NDArray[Any]:

@@ -25,8 +25,7 @@ impl Lowering<'_> {
         match call.ty {
             Type::Int(_) if call.rank == 0 && has_array && !is_inquiry => value.inside("int"),
             Type::Int(_)
-                if call.rank > 0 && (changes_type || row.shape != Shape::Elemental)
-                    || name == "sign" && call.rank > 0 =>
+                if call.rank > 0 && (changes_type || row.shape != Shape::Elemental || name == "sign") =>
             {
                 value.then(format_args!(".astype({})", dtype(call.ty)))
             }
@@ -64,8 +63,13 @@ impl Lowering<'_> {
             .chars()
             .filter(|c| (depth += i32::from(*c == '(') - i32::from(*c == ')'), depth == 0).1)
             .collect();
-        let operators =
-            [(" == ", Prec::Compare), (" >> ", Prec::Shift), (" + ", Prec::Sum), (" ", Prec::Product)];
+        let operators = [
+            (" == ", Prec::Compare),
+            (" >> ", Prec::Shift),
+            (" + ", Prec::Sum),
+            (" - ", Prec::Sum),
+            (" ", Prec::Product),
+        ];
         Py::new(
             text,
             operators.iter().find(|(operator, _)| outside.contains(operator)).map_or(Prec::Atom, |it| it.1),
@@ -199,6 +203,17 @@ impl Lowering<'_> {
         let values = match row.name {
             "system_clock" => {
                 ["int(time.perf_counter() * 1000) % 2147483648", "1000", "2147483647"].map(Py::atom).to_vec()
+            }
+            "get_command_argument" => {
+                let word = Py::atom("sys.argv").index(self.expr(&args[0]));
+                if args[1].is_given() {
+                    let fitted = Py::call("_fit", [word.clone(), self.expr(&args[1]).inside("len")]);
+                    self.store(&args[1], fitted, block);
+                }
+                return args[2]
+                    .given()
+                    .into_iter()
+                    .for_each(|length| self.store(length, word.clone().inside("len"), block));
             }
             "move_alloc" => {
                 let (array, nothing) = (self.expr(&args[0]), args[0].whole().map(|id| self.first_value(id)));

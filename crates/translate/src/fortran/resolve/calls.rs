@@ -252,6 +252,7 @@ impl Resolver<'_> {
         if row.gives == Gives::Nothing {
             arguments
                 .iter()
+                .skip(usize::from(row.name == "get_command_argument"))
                 .for_each(|target| _ = self.program.mark_written(target, row.name == "move_alloc"));
         }
         Ok(Expr::new(Op::Intrinsic(row.name), arguments, span).typed(ty, rank))

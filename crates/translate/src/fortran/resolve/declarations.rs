@@ -7,11 +7,14 @@ use crate::fortran::tree::{
     fail,
 };
 
+/// The objects, and each value with its repeat count.
+type DataSet = (Vec<Expr>, Vec<(Expr, Expr)>);
+
 /// What can be resolved only when all of a scope's names are known.
 #[derive(Default)]
 struct Deferred {
     commons: Vec<(String, Vec<SymbolId>)>,
-    data: Vec<(Vec<Expr>, Vec<(Expr, Expr)>)>,
+    data: Vec<DataSet>,
     equivalences: Vec<Vec<Expr>>,
     saves_all: bool,
 }

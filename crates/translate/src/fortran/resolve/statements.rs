@@ -63,7 +63,8 @@ impl Resolver<'_> {
         let stmt = match stmt {
             Stmt::Let(name, value) => {
                 let value = self.expr(value)?;
-                return Ok(self.name_value(name, value, block));
+                self.name_value(name, value, block);
+                return Ok(());
             }
             Stmt::Assign([target, value, mask]) => self.assignment(target, value, mask)?,
             Stmt::Call(call) => match self.apply(call, true)? {
@@ -75,7 +76,10 @@ impl Resolver<'_> {
             }
             Stmt::While(condition, body) => Stmt::While(self.condition(condition), self.block(body)),
             Stmt::Do(control, body) => self.do_loop(control, body)?,
-            Stmt::Block(declarations, body) => return Ok(self.block_construct(declarations, body, block)),
+            Stmt::Block(declarations, body) => {
+                self.block_construct(declarations, body, block);
+                return Ok(());
+            }
             Stmt::Associate(names, body) => return self.associate(names, body, block),
             Stmt::Stop { code, is_error } => Stmt::Stop { code: self.expr(code)?, is_error },
             Stmt::Allocate([object, source, mold]) => {
