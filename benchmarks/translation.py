@@ -59,9 +59,7 @@ def time_kernel(kernel: str, folder: Path) -> None:
     }
     for run in (run for attempts in runs.values() for run in attempts if run.exit_code):
         sys.exit(f"error: {kernel} failed\n{run.stderr}")
-    best = {
-        name: min([*map(float, run.stdout.split())] for run in attempts) for name, attempts in runs.items()
-    }
+    best = {name: min([*map(float, run.stdout.split())] for run in own) for name, own in runs.items()}
     (reference, expected), (seconds, checksum) = best["gfortran"], best["frazil"]
     if abs(checksum - expected) > 1e-9 * abs(expected):
         sys.exit(f"error: {kernel} gives {checksum}, and the original {expected}")

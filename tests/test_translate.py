@@ -184,7 +184,8 @@ def test_directives_survive():
     python = from_fortran(fortran)
     assert "    # omp parallel for private(i) reduction(+:lambda_)\n    for i in" in python
     assert python.count(" # omp") == 1
-    cpp = "void f(int n) {\n#pragma acc parallel loop gang\nfor (int i = 0; i < n; i++) {}\n#pragma omp critical\n{ n++; }\n}"
+    cpp = "void f(int n) {\n#pragma acc parallel loop gang\nfor (int i = 0; i < n; i++) {}\n"
+    cpp += "#pragma omp critical\n{ n++; }\n}"
     assert "# acc parallel loop gang\n    for i in" in from_cpp(cpp)
     assert "# omp critical\n    n += 1\n    # omp end critical" in from_cpp(cpp)
 
