@@ -390,8 +390,12 @@ impl<'a> Reader<'a> {
     }
 
     fn function_body(&mut self, node: Node<'a>) -> Result<Vec<Stmt>> {
-        if node.kind() == "compound_statement" {
-            self.statements(&items(node));
+        match node.kind() {
+            "compound_statement" => self.statements(&items(node)),
+            "try_statement" => self.statement(node)?,
+            // A constructor that is `= default`.
+            _ if child_of_kind(node, "default_method_clause").is_some() => {}
+            _ => return fail(node, "this constructor has no plain body", "define it among the sources"),
         }
         if self.frame.body.result == Type::Auto {
             self.frame.body.result = Type::Void;

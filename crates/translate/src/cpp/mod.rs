@@ -129,7 +129,14 @@ impl<'a> Reader<'a> {
 
     /// Reports an error. One without a message follows from another, which has been reported.
     fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.errors.extend((!error.message.is_empty()).then_some(error))).ok()
+        let mut report = |mut error: Error| {
+            if error.message.is_empty() && self.errors.is_empty() {
+                error.message = "the type of this is not known".to_owned();
+                error.help = "write the type out".to_owned();
+            }
+            self.errors.extend((!error.message.is_empty()).then_some(error));
+        };
+        result.map_err(&mut report).ok()
     }
 
     fn lookup(&self, name: &str) -> Option<&Entry<'a>> {

@@ -128,7 +128,9 @@ impl Lowering<'_> {
 
     /// Reports an error, and gives something to go on with.
     fn refuse(&mut self, span: Span, message: impl Into<String>, help: &str) -> Py {
-        if !self.frame.unit.is_some_and(|unit| self.program.routines[unit].is_broken) {
+        if self.errors.0.is_empty()
+            || !self.frame.unit.is_some_and(|unit| self.program.routines[unit].is_broken)
+        {
             self.errors.add(span, message, help);
         }
         Py::atom("None")

@@ -101,7 +101,7 @@ impl Resolver<'_> {
         let unit = self.unit();
         self.program.routines[unit].is_broken |= result.is_err();
         match result {
-            Err(error) if error.message.is_empty() => None,
+            Err(error) if error.message.is_empty() && !self.errors.0.is_empty() => None,
             result => self.errors.note(result),
         }
     }
