@@ -4,6 +4,7 @@ from types import CodeType
 from typing import Any, NoReturn
 
 VERSION: str
+EXHAUSTED: object
 _testing: Any
 
 def start(arguments: list[str]) -> tuple[str, bool, list[str], list[str]]:
@@ -28,3 +29,10 @@ def translate(
 def run_code(code: CodeType, namespace: dict[str, object]) -> NoReturn: ...
 def run_file(path: str, namespace: dict[str, object]) -> NoReturn: ...
 def run_call(function: Callable[..., object], arguments: tuple[object, ...]) -> NoReturn: ...
+def freeze_set(keys: set[Any]) -> frozenset[Any]:
+    """Return a frozenset with the same table, and so the same order."""
+
+def replace_set(keys: set[Any], model: set[Any]) -> None:
+    """Give `keys` the table that `model` has."""
+
+def count_cached_call(wrapper: object, is_hit: bool) -> None: ...

@@ -2,7 +2,7 @@
 
 import sys
 from _operator import call as call_step
-from itertools import chain, repeat, starmap
+from itertools import chain, islice, repeat, starmap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +60,24 @@ def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
         yield [generator.__next__]
     kinds: dict[str, Any] = {"mapped": map, "mapped_pairs": starmap, "filtered": filter}
     yield repeat(kinds[name](function, items).__next__)
+
+
+def rest_of(items: "Any", left: int, has_changed: bool) -> "Iterator[Any]":
+    """Carries on for a native iterator over a deque, or over a view of an `OrderedDict`."""
+    return chain.from_iterable(map(_last_items, [items], [left], [has_changed]))
+
+
+def _last_items(items: "Any", left: int, has_changed: bool) -> "Iterable[Any]":
+    is_deque = type(items).__name__ == "deque"
+    if left < 0 or not (left or (is_deque and has_changed)):
+        return ()
+    if has_changed or left > len(items):
+        # CPython's iterator over a changed example raises the right error.
+        example = type(items)("ab") if is_deque else sys.modules["collections"].OrderedDict(a=0, b=0)
+        iterator = iter(example)
+        example.rotate() if is_deque else example.move_to_end("a")
+        return iterator
+    return islice(items, len(items) - left, None)
 
 
 def is_sequence(subject: object) -> bool:

@@ -20,6 +20,8 @@ pub struct Facts {
     pub widths: BTreeMap<Site, Width>,
     /// Operations that native code must leave to CPython by exiting before them.
     pub exits: BTreeSet<Site>,
+    /// Operations that have raised again and again.
+    pub raising: BTreeSet<Site>,
     /// The simple results that operations have given, which unlike the world's examples outlive the process.
     pub results: BTreeSet<(Site, SimpleResult)>,
     /// Operations whose operands must not be guessed at.

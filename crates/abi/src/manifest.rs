@@ -57,7 +57,7 @@ pub enum Cause {
     Overflow(crate::Width),
     /// An integer too large for a double met a float in one variable.
     LargeIntAmongFloats,
-    /// A guess was wrong: that an object is a plain file, or that an inner loop is short.
+    /// A guess was wrong: that an object is a plain file, that an inner loop is short, or what type a record's entry has.
     WrongGuess,
     /// The operation has not been seen to run, so the type of its result is unknown.
     Unseen,
@@ -96,6 +96,8 @@ pub enum Frame {
         /// The instruction at `point` has begun: the frames saved so far, or else the last call out,
         /// give its result or its exception.
         pending: bool,
+        /// It is a generator that has been resumed at a `yield from`, which it is as good as waiting at still.
+        is_delegating: bool,
         registers: Vec<(Reg, Slot)>,
         /// The generator that this frame runs. It takes over this frame and those saved so far, and
         /// carries on with them when its caller, which is not pending, asks for the next item again.
@@ -110,11 +112,25 @@ pub enum Frame {
 pub struct Callout {
     pub code: CodeId,
     pub point: Point,
+    pub raising: Raising,
     /// Borrowed, in the order of `Op::operands`.
     pub operands: Vec<Slot>,
     /// Where the owned result goes, in the same buffer. `None` drops it.
     pub result: Option<Slot>,
     pub reach: Reach,
+}
+
+/// How a call out deals in exceptions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Raising {
+    /// Its one operand is an exception from a callee. It adds this frame to the traceback, and raises it again.
+    pub passes_error_on: bool,
+    /// An `Exception` does not cause an exit: it becomes the `StructKind::Raised` arm of the result.
+    pub is_caught: bool,
+    /// The result is there only for that, and is otherwise absent.
+    pub drops_value: bool,
+    /// Bar `StopIteration`, which CPython must turn into an error as it leaves a generator.
+    pub spares_stop: bool,
 }
 
 /// What a call out can see of the objects that were copied.

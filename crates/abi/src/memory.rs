@@ -104,12 +104,20 @@ pub enum LayoutKind {
         item: ReprId,
         stride: u32,
     },
+    /// Laid out as a list, then its `maxlen` or -1, then a count of its changes.
+    Deque {
+        item: ReprId,
+        stride: u32,
+    },
     Dict {
+        /// With the slot of its `default_factory`, which is `None` for a class that has none.
+        class: Option<(SymbolId, Slot)>,
         key: Slot,
         value: Slot,
         stride: u32,
     },
     Set {
+        is_frozen: bool,
         key: Slot,
         stride: u32,
     },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use frazil_flow::{Function, Name, Reg};
+use frazil_flow::{Const, Function, Name, Reg};
 use serde::{Deserialize, Serialize};
 
 use crate::{Site, index_type};
@@ -29,6 +29,10 @@ pub trait World {
     fn items(&mut self, container: Live) -> Vec<Live>;
     /// An entry of an instance's own dict, or one of its slots.
     fn attribute(&mut self, instance: Live, name: &str) -> Option<Live>;
+    /// The names of those, or a dict's keys that are strings.
+    fn attribute_names(&mut self, instance: Live) -> Vec<Name>;
+    /// What a dict has under a literal string, or a list at a literal index.
+    fn item(&mut self, container: Live, key: &Const) -> Option<Live>;
     fn place(&mut self, place: &Place) -> Option<Live>;
     /// Examples of what an operation has returned when CPython ran it.
     fn results(&mut self, site: Site) -> Vec<Live>;
@@ -78,8 +82,11 @@ pub enum View {
     LongTuple,
     /// With its class, if that is a plain subclass of `list` and the object has no attributes.
     List(Option<SymbolId>),
-    Dict,
+    /// With its class and its `default_factory`, unless it is a plain dict. It has no attributes.
+    Dict(Option<(SymbolId, Live)>),
     Set,
+    FrozenSet,
+    Deque,
     Instance(SymbolId),
     Cell(Option<Live>),
     /// A lambda, or a function with free variables other than `__class__`. It has no keyword defaults.
@@ -151,20 +158,28 @@ pub enum Symbol {
         library_name: Option<Name>,
     },
     Class(Class),
+    /// A bare `object()`.
+    Sentinel,
 }
 
 /// A class written in Python whose metaclass changes nothing about attributes, calls or identity.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Class {
+    pub module: Name,
+    pub name: Name,
     pub qualname: Name,
     /// Its method resolution order after itself: classes and built-ins.
     pub ancestors: Vec<SymbolId>,
-    /// `None` when its instances must stay in CPython: it is abstract, has another C base, or defines
-    /// `__new__`, `__del__`, `__getattr__`, `__getattribute__`, `__setattr__` or `__delattr__`.
+    /// `None` when its instances must stay in CPython: it is abstract, has another C base, belongs to a
+    /// library that is not compiled, or defines `__del__` or `__getattribute__`.
     pub base: Option<Base>,
     /// Whether `isinstance` against it asks a metaclass, as with `ABCMeta`.
     pub has_virtual_subclasses: bool,
+    /// Its metaclass takes over everything but the reading of attributes.
+    pub is_enum: bool,
     pub has_dict: bool,
+    /// Its own `__match_args__`.
+    pub match_args: Option<Vec<Name>>,
     /// The slots that its own body declares.
     pub slots: Vec<Name>,
     /// The name that `frazil._library` exports it under.
@@ -175,6 +190,12 @@ pub struct Class {
 pub enum Base {
     Object,
     List,
+    /// `dict`, `defaultdict` or `OrderedDict`.
+    Dict,
+    /// Its instances have no attributes, and are `StructKind::Derived`.
+    Tuple,
+    /// An enum whose members are integers. They are `StructKind::Derived`.
+    Int,
     /// `_random.Random`. Native instances are always copies, and hold their original in [`ORIGINAL`].
     Random,
 }
@@ -202,6 +223,8 @@ pub enum Place {
     KeywordDefault(SymbolId, Name),
     /// What the function's `__class__` cell holds.
     DefiningClass(SymbolId),
+    /// An entry of `sys.modules`. The symbol is the namespace of the built-ins.
+    Module(SymbolId, Name),
 }
 
 /// Things that native code passes by value, and what their fields are.
@@ -210,6 +233,20 @@ pub enum StructKind {
     Tuple,
     /// The real and the imaginary part, both floats.
     Complex,
+    /// An instance of a subclass of `tuple` or `int`: the class, and the plain value.
+    Derived,
+    /// The descriptor for one field of a named tuple.
+    TupleField(u32),
+    ItemGetter(Vec<Const>),
+    AttributeGetter(Vec<Name>),
+    /// The function, its positional arguments, then one for each of these keywords.
+    Partial(Vec<Name>),
+    /// A function under `functools.cache`: the function, the dict of results, and the wrapper as an object.
+    Cached,
+    /// An exception, as the result of a function or a call out that has raised it.
+    Raised,
+    /// What a generator has returned, as the result of resuming it for a `yield from`.
+    Returned,
     /// `**kwargs` that is only read: one field for each of these keys. CPython gets a dict.
     Keywords(Vec<Name>),
     /// Start, stop, step.
@@ -241,6 +278,11 @@ pub enum StructKind {
     DictIterator(DictPart),
     /// The set, the position of the next slot to look at, and its length when iteration began.
     SetIterator,
+    /// An `OrderedDict`, the position of the next entry to look at, its stamp when iteration began, and how many
+    /// entries are left.
+    OrderedIterator(DictPart),
+    /// The deque, the index of the next item, its count of changes when iteration began, and how many items are left.
+    DequeIterator,
     /// The inner iterator, and the next count.
     Enumerate,
     /// The inner iterators.
@@ -258,4 +300,11 @@ pub enum DictPart {
     Keys,
     Values,
     Items,
+}
+
+impl StructKind {
+    /// Whether structs of this kind with different functions or classes are different arms of a union.
+    pub fn is_told_apart_by_first_field(&self) -> bool {
+        matches!(self, Self::Bound | Self::Derived | Self::Partial(_))
+    }
 }

@@ -3,7 +3,7 @@
 #define FZ_SLOT __attribute__((aligned(8)))
 
 #ifdef FZ_FORCE_EXITS
-#define FZ_FAILS(guard, condition) (fz.forced(guard) || (condition))
+#define FZ_FAILS(guard, condition) ((!fz_key_depth && fz.forced(guard)) || (condition))
 #else
 #define FZ_FAILS(guard, condition) FZ_UNLIKELY(condition)
 #endif
@@ -15,9 +15,36 @@ fz_context fz;
 /* Native frames are being saved, from the innermost outward. */
 static bool fz_exiting;
 
+/* How many `__hash__` and `__eq__` methods are running for a dict or a set. An exit from one saves nothing: it
+ * makes the operation that called it fail. */
+static int fz_key_depth;
+static bool fz_keys_are_undecided;
+enum { FZ_DEEPEST_KEY = 48 };
+
 FZ_COLD void fz_leave(uint32_t exit, const void *values) {
-    fz.save(exit, values);
+    if (!fz_key_depth) fz.save(exit, values);
     fz_exiting = true;
+}
+
+FZ_COLD bool fz_poll(void) { return !fz_key_depth && fz.poll(); }
+
+#define FZ_KEY_METHOD(call, failure)                                                         \
+    ({                                                                                       \
+        int64_t outcome = 0;                                                                 \
+        if (++fz_key_depth > FZ_DEEPEST_KEY) fz_exiting = true;                              \
+        else outcome = call;                                                                 \
+        fz_key_depth--;                                                                      \
+        FZ_UNLIKELY(fz_exiting) ? (fz_exiting = false, failure) : outcome;                   \
+    })
+
+/* Ends the search for a key. */
+FZ_INLINE bool fz_cannot_compare_keys(void) { return fz_keys_are_undecided = true; }
+
+/* `entry` is what the search gave, and only keeps this after it. */
+FZ_INLINE bool fz_comparison_of_keys_failed(int64_t entry) {
+    bool failed = fz_keys_are_undecided;
+    fz_keys_are_undecided = false;
+    return failed;
 }
 
 /* `int | float`. An integer has tag 0, and is exact because its magnitude is below 2^53. */
@@ -58,6 +85,22 @@ FZ_INLINE bool fz_fit_index(int64_t index, int64_t length, int64_t *position) {
 FZ_INLINE int64_t fz_range_length(int64_t start, int64_t stop, int64_t step) {
     int64_t distance = step < 0 ? start - stop : stop - start, pace = step < 0 ? -step : step;
     return distance <= 0 ? 0 : pace == 1 ? distance : (distance - 1) / pace + 1;
+}
+
+FZ_INLINE int64_t fz_handle(fz_object *exception) {
+    fz_object *outer = fz.handled;
+    fz.handled = exception;
+    return (int64_t)outer;
+}
+
+/* Whether it is an `itertools.count` that steps by one and keeps its value in a word. */
+FZ_INLINE bool fz_count_is_small(fz_object *object) {
+    static struct fz_type *count;
+    if (FZ_UNLIKELY(object->type != count)) {
+        if (__builtin_strcmp(((const char **)object->type)[3], "itertools.count")) return false;
+        count = object->type;
+    }
+    return ((long long *)object)[2] < INT64_MAX - 1 && !((fz_object **)object)[3];
 }
 
 FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }
@@ -175,10 +218,40 @@ FZ_COLD void fz_destroy_postponed(void) {
         for (int64_t i = 0; i < given; i++) retain_##t(to[i * step].value = from[i].value);  \
         return true;                                                                         \
     }                                                                                        \
-    FZ_INLINE void list_delete_##h(fz_head *list, int depth) {                               \
+    FZ_INLINE void list_delete_##h(fz_head *list, int depth, size_t size) {                     \
         for (int64_t i = 0; i < ((fz_list *)list)->length; i++) release_##t(list_items_##h(list)[i].value, depth); \
-        fz_list_delete((fz_list *)list, sizeof(item_##t));                                   \
+        fz_list_delete((fz_list *)list, sizeof(item_##t), size);                             \
     }
+
+#define FZ_SORTING(h, list, keys) ((fz_list *)list)->data, sizeof *list_items_##h(list), ((fz_list *)list)->length, ((fz_list *)keys)->data
+FZ_ROUTINE(bool, sort_by_ints, void *, size_t, size_t, const void *, bool);
+FZ_ROUTINE(bool, sort_by_floats, void *, size_t, size_t, const void *, bool);
+FZ_ROUTINE(bool, sort_by_keys, void *, size_t, size_t, const void *, bool, int (*)(const void *, uint32_t, uint32_t));
+
+#define FZ_DEQUE(h, layout, t)                                                               \
+    FZ_LIST(h, layout, t)                                                                    \
+    FZ_INLINE fz_head *deque_new_##h(int64_t bound) {                                        \
+        fz_deque *deque = fz_new(sizeof(fz_deque), layout);                                  \
+        deque->list.length = deque->list.capacity = deque->changes = 0;                      \
+        deque->list.data = fz_block_new(0);                                                  \
+        deque->bound = bound;                                                                \
+        return (fz_head *)deque;                                                             \
+    }                                                                                        \
+    FZ_INLINE void deque_trim_##h(fz_head *deque, int64_t index) {                           \
+        ((fz_deque *)deque)->changes++;                                                      \
+        if ((uint64_t)((fz_list *)deque)->length > (uint64_t)((fz_deque *)deque)->bound) release_##t(list_take_##h(deque, index), 0); \
+    }                                                                                        \
+    static inline void deque_push_##h(fz_head *deque, t value) {                             \
+        list_push_##h(deque, value);                                                         \
+        deque_trim_##h(deque, 0);                                                            \
+    }                                                                                        \
+    FZ_INLINE bool deque_reserve_front_##h(fz_head *deque) { return fz_deque_reserve_front((fz_list *)deque, sizeof(item_##t)); } \
+    static inline void deque_push_front_##h(fz_head *deque, t value) {                       \
+        fz_deque_open_front((fz_list *)deque, sizeof(item_##t));                             \
+        list_items_##h(deque)->value = value;                                                \
+        deque_trim_##h(deque, ((fz_list *)deque)->length - 1);                               \
+    }                                                                                        \
+    FZ_INLINE bool deque_rotate_##h(fz_head *deque, int64_t steps) { return fz_deque_rotate((fz_deque *)deque, steps, sizeof(item_##t)); }
 
 /* Dicts and sets. `k` and `v` name the types of keys and values, and a set's values are units.
  * A key also needs `hash_k` or `quick_hash_k`, and `equal_k`. */
@@ -213,14 +286,21 @@ FZ_COLD void fz_destroy_postponed(void) {
         table_release_all_##h(table, 0);                                                     \
         fz_##kind##_clear((fz_##kind *)table, sizeof(entry_##h));                            \
     }                                                                                        \
-    FZ_INLINE void table_delete_##h(fz_head *table, int depth, bool is_counted) {            \
+    FZ_INLINE void table_delete_##h(fz_head *table, int depth, bool is_counted, size_t size) { \
         if (is_counted) table_release_all_##h(table, depth);                                 \
-        fz_##kind##_delete((fz_##kind *)table, sizeof(entry_##h));                           \
+        fz_##kind##_free_storage((fz_##kind *)table, sizeof(entry_##h));                     \
+        fz_delete(table, size);                                                              \
     }
 
-#define FZ_DICT(h, layout, k, v)                                                             \
+#define FZ_DICT(h, layout, k, v, size)                                                       \
     FZ_TABLE(h, dict, entries, quick_hash_##k, k, v)                                         \
-    FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_dict_new(layout); }        \
+    FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_dict_new(layout, size); }  \
+    static inline bool dict_copy_##h(fz_head *copy, fz_head *dict) {                         \
+        if (!fz_dict_copy((fz_dict *)copy, (fz_dict *)dict, sizeof(entry_##h))) return false; \
+        entry_##h *entries = (entry_##h *)((fz_dict *)copy)->entries;                        \
+        for (int64_t i = 0; i < ((fz_dict *)copy)->used; i++) retain_##k(entries[i].key), retain_##v(entries[i].value); \
+        return true;                                                                         \
+    }                                                                                        \
     static inline bool dict_store_##h(fz_head *dict, int64_t hash, k key, v value) {         \
         entry_##h *entry = (entry_##h *)table_find_##h(dict, hash, key);                     \
         if (entry) {                                                                         \

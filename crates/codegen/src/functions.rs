@@ -83,15 +83,14 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             Op::Call(callee) => return self.write_call(inst, *callee),
             Op::Kernel(kernel) => return self.write_kernel(inst, kernel),
             Op::FastLoop(fast) => return self.write_fast_loop(fast),
-            Op::CallOut { code, point, reach } => {
-                return self.write_call_out(
-                    inst,
-                    Callout { code: *code, point: *point, operands: Vec::new(), result: None, reach: *reach },
-                );
+            Op::Try(primitive) => return self.write_try(inst, primitive),
+            &Op::CallOut { code, point, reach, raising } => {
+                let callout = Callout { code, point, raising, operands: Vec::new(), result: None, reach };
+                return self.write_call_out(inst, callout);
             }
-            Op::Poll { .. } => return self.check(inst, "fz_interrupted() && fz.poll()"),
+            Op::Poll { .. } => return self.check(inst, "fz_interrupted() && fz_poll()"),
             Op::CheckDepth(_) => {
-                return self.check(inst, "depth >= fz.depth_limit || (fz_interrupted() && fz.poll())");
+                return self.check(inst, "depth >= fz.depth_limit || (fz_interrupted() && fz_poll())");
             }
             Op::Const(constant) => self.constant(constant, &result),
             Op::Widen | Op::Narrow => {
@@ -201,6 +200,17 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         }
     }
 
+    fn write_try(&mut self, inst: &'p Inst, primitive: &Primitive) {
+        let dst = inst.dst.expect("only a primitive with a result is tried");
+        let either = self.function.ty(dst);
+        let success = either.without(&Atom::Absent);
+        let fails = self.expand(&primitive.fails.expect("it can fail").replace("$r", "tried"), inst);
+        let code = primitive.code.map(|code| format!("tried = {}; ", self.expand(code, inst))).unwrap_or_default();
+        let (absent, present) = (self.unit.convert("", &Atom::Absent.into(), either), self.unit.convert("tried", &success, either));
+        let ty = self.unit.c_type(&success);
+        self.line(&format!("{{ {ty} tried; if (FZ_UNLIKELY({fails})) {dst} = {absent}; else {{ {code}{dst} = {present}; }} }}"));
+    }
+
     pub fn expand(&mut self, template: &str, inst: &Inst) -> String {
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_string();
@@ -211,6 +221,8 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "r" => result().to_string(),
                 "h" => self.container_name(inst.args[0]),
                 "H" => self.container_name(result()),
+                "#" => self.unit.hash_helper(self.function.ty(inst.args[0]), false),
+                "<" => self.unit.order_helper(self.function.ty(inst.args[1])),
                 "+" => list(&inst.args),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
                 "R" => self.unit.repr(self.function.ty(result())).0.to_string(),

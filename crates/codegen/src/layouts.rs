@@ -6,15 +6,16 @@ use frazil_abi::{
     ENTRY_KEY, Field, INSTANCE_FIELDS, Layout, LayoutKind, RECORD_FIELDS, Slot, Symbol, SymbolId,
 };
 use frazil_flow::Name;
-use frazil_ir::{Atom, DICT_VALUES, HeapId, HeapKind, HeapType, Inst, Op, Program, Type};
+use frazil_ir::{Atom, DICT_FACTORY, DICT_VALUES, HeapId, HeapKind, HeapType, Inst, Op, Program, Type};
 
 use crate::emit;
 use crate::reprs::{size_of, slot_size};
 use crate::unit::Unit;
 
-/// The sizes of `fz_list`, `fz_dict` and `fz_set`, which the generated C asserts.
+/// The sizes of `fz_list`, `fz_deque`, `fz_dict` and `fz_set`, which the generated C asserts.
 const LIST_SIZE: u32 = 32;
-const DICT_SIZE: u32 = 56;
+const DEQUE_SIZE: u32 = 48;
+const DICT_SIZE: u32 = 64;
 const SET_SIZE: u32 = 48;
 
 /// Where one field of a record lies.
@@ -83,6 +84,16 @@ impl Records {
 }
 
 fn positions(heap: &HeapType) -> Vec<Position> {
+    if heap.is_table() {
+        let factory = heap.fields.get(DICT_FACTORY).into_iter();
+        let place = |field: &frazil_ir::Field| Position {
+            name: field.name.clone(),
+            offset: DICT_SIZE,
+            ty: field.ty.clone(),
+            required: true,
+        };
+        return factory.map(place).collect();
+    }
     let mut fields: Vec<_> =
         heap.fields.iter().filter(|field| !heap.is_instance() || !field.ty.is_never()).collect();
     fields.sort_by_key(|field| field.rank);
@@ -114,11 +125,11 @@ impl Unit<'_> {
         while let Some(&heap) = self.heaps.get_index(layouts.len() - 1) {
             let (id, description) = (layouts.len(), self.program.heap(heap));
             let (size, kind, free) = match description.kind {
-                HeapKind::List(_) | HeapKind::Tuple => self.sequence_layout(id, description),
-                HeapKind::Dict | HeapKind::Set => {
+                _ if description.is_sequence() => self.sequence_layout(id, description),
+                _ if description.is_table() => {
                     let key = self.c_type(description.contents());
                     hash_cases += &format!("case {id}: return table_hash_h{id}(*(const {key} *)key); ");
-                    self.table_layout(id, description)
+                    self.table_layout(id, heap)
                 }
                 _ => self.record_layout(heap, description),
             };
@@ -139,7 +150,7 @@ impl Unit<'_> {
         );
         emit!(
             self.types,
-            "_Static_assert(sizeof(fz_list) == {LIST_SIZE} && sizeof(fz_dict) == {DICT_SIZE} && sizeof(fz_set) == {SET_SIZE}, \"layouts\");"
+            "_Static_assert(sizeof(fz_list) == {LIST_SIZE} && sizeof(fz_deque) == {DEQUE_SIZE} && sizeof(fz_dict) == {DICT_SIZE} && sizeof(fz_set) == {SET_SIZE}, \"layouts\");"
         );
         layouts
     }
@@ -169,35 +180,44 @@ impl Unit<'_> {
         if self.declared.insert(format!("item_{name}")) {
             emit!(self.types, "typedef struct {{ {name} value; }} item_{name};");
         }
-        emit!(self.containers, "FZ_LIST(h{id}, {id}, {name})");
-        let kind = if let HeapKind::List(class) = heap.kind {
-            LayoutKind::List { class, item, stride }
-        } else {
-            LayoutKind::Tuple { item, stride }
+        let (operations, size, kind) = match heap.kind {
+            HeapKind::List(class) => ("FZ_LIST", LIST_SIZE, LayoutKind::List { class, item, stride }),
+            HeapKind::Deque => ("FZ_DEQUE", DEQUE_SIZE, LayoutKind::Deque { item, stride }),
+            _ => ("FZ_LIST", LIST_SIZE, LayoutKind::Tuple { item, stride }),
         };
-        (LIST_SIZE, kind, format!("list_delete_h{id}(object, depth);"))
+        emit!(self.containers, "{operations}(h{id}, {id}, {name})");
+        (size, kind, format!("list_delete_h{id}(object, depth, {size});"))
     }
 
-    fn table_layout(&mut self, id: usize, heap: &HeapType) -> (u32, LayoutKind, String) {
+    fn table_layout(&mut self, id: usize, table: HeapId) -> (u32, LayoutKind, String) {
+        let heap = self.program.heap(table);
         let (keys, values) = (
             heap.contents(),
             heap.fields.get(DICT_VALUES).map_or_else(Type::never, |field| field.ty.clone()),
         );
-        self.hash_helper(keys, heap.kind == HeapKind::Dict);
+        self.hash_helper(keys, matches!(heap.kind, HeapKind::Dict(_)));
         self.equal_helper(keys);
         let arguments = format!("h{id}, {id}, {}, {}", self.element_type(keys), self.element_type(&values));
         let key = Slot { offset: ENTRY_KEY, repr: self.repr(keys) };
         let value = Slot { offset: ENTRY_KEY + slot_size(keys), repr: self.repr(&values) };
         let stride = value.offset + slot_size(&values);
-        let free =
-            format!("table_delete_h{id}(object, depth, {});", keys.is_counted() || values.is_counted());
-        if heap.kind == HeapKind::Dict {
-            emit!(self.containers, "FZ_DICT({arguments})");
-            (DICT_SIZE, LayoutKind::Dict { key, value, stride }, free)
-        } else {
+        let is_counted = keys.is_counted() || values.is_counted();
+        let free = |size: u32| format!("table_delete_h{id}(object, depth, {is_counted}, {size});");
+        let HeapKind::Dict(class) = heap.kind else {
             emit!(self.containers, "FZ_SET({arguments})");
-            (SET_SIZE, LayoutKind::Set { key, stride }, free)
-        }
+            let is_frozen = heap.kind == HeapKind::FrozenSet;
+            return (SET_SIZE, LayoutKind::Set { is_frozen, key, stride }, free(SET_SIZE));
+        };
+        let factory = self.records.fields(table).first().cloned();
+        let size = DICT_SIZE + factory.as_ref().map_or(0, |factory| slot_size(&factory.ty));
+        emit!(self.containers, "FZ_DICT({arguments}, {size})");
+        let mut release = String::new();
+        let class = class.zip(factory).map(|(class, factory)| {
+            let held = self.field_at("object", &factory);
+            release = self.release(&held, &factory.ty, "depth");
+            (class, Slot { offset: factory.offset, repr: self.repr(&factory.ty) })
+        });
+        (size, LayoutKind::Dict { class, key, value, stride }, release + &free(size))
     }
 
     fn record_layout(&mut self, id: HeapId, heap: &HeapType) -> (u32, LayoutKind, String) {

@@ -142,10 +142,10 @@ pub fn note_exit(site: &Site, variant: &Rc<Variant>, index: u32, after_callout: 
     }
 
     let count = variant.exits.borrow().get(&index).map_or(1, |count| count + 1);
+    variant.exits.borrow_mut().insert(index, count);
     if !add_facts(site, guard, after_callout, count) {
         return false;
     }
-    variant.exits.borrow_mut().insert(index, count);
     if variant.is_superseded()
         || variant.description.borrow().generation >= MOST_COMPILES
         || !site.lessons.can_learn()
@@ -184,6 +184,9 @@ fn add_facts(site: &Site, guard: &Guard, after_callout: Option<CalloutExit>, cou
             let needed = facts.widths.entry(guard.site).or_insert(wider);
             *needed = wider.max(*needed);
         }
+        (Cause::Raises, None) | (_, Some(CalloutExit::Raised)) if count >= RECURRING_EXITS => {
+            facts.borrow_mut().raising.insert(guard.site);
+        }
         (Cause::WrongGuess, None) => _ = facts.borrow_mut().wrong_guesses.insert(guard.site),
         (Cause::LargeIntAmongFloats, None) => facts.borrow_mut().large_ints_among_floats = true,
         _ => return false,
@@ -204,7 +207,7 @@ fn describe(cause: &Cause, after_callout: Option<&CalloutExit>) -> String {
         (Cause::Overflow(Width::Bits64), None) => "an integer outgrew 64 bits",
         (Cause::Overflow(_), None) => "an integer outgrew 128 bits",
         (Cause::LargeIntAmongFloats, None) => "an integer beyond 2**53 met a float",
-        (Cause::WrongGuess, None) => "an object was not a plain file, or an inner loop was very long",
+        (Cause::WrongGuess, None) => "a guess about an object, or about the length of an inner loop, was wrong",
         (Cause::Unseen, None) => "it had not been seen to run",
         (Cause::Callout, None) => "a call to CPython",
         (Cause::Interrupt, None) => "a signal or another thread was waiting",

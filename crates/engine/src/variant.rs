@@ -33,7 +33,7 @@ pub struct Variant {
     pub object: Object,
     pub entered: Cell<bool>,
     pub untried_from_cache: Cell<bool>,
-    /// How often each guard has failed in a way that might teach something.
+    /// How often each guard has failed.
     pub exits: RefCell<BTreeMap<u32, u32>>,
     built: Cell<bool>,
     region: OnceCell<Result<&'static Region, String>>,

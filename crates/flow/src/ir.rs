@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use crate::liveness::Liveness;
+use crate::{Errors, Handler};
 
 pub type Name = Arc<str>;
 
@@ -59,6 +60,7 @@ pub struct Function {
     /// Its module names `weakref`, so a variable that is never read again may still be keeping a referent alive.
     pub may_use_weak_references: bool,
     pub(crate) liveness: OnceLock<Liveness>,
+    pub(crate) handlers: OnceLock<Vec<Handler>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -217,16 +219,38 @@ pub enum Op {
         manager: Reg,
         name: Name,
     },
-    /// An operation that native code has no special knowledge of, as a Python expression in which
+    /// A rarer operation, as a Python expression in which
     /// `{0}`, `{1}` stand for the operands: imports, tests of patterns and of exception classes.
     /// Other names in braces are helpers of resume code, and `{{` is a brace. With `{result}` in it,
     /// it is a statement.
     Python {
+        meaning: Meaning,
         expression: Name,
         operands: Vec<Reg>,
     },
     /// Has no flow form, so no code that contains it can be resumed. It reads every variable.
     Unsupported(Name),
+}
+
+/// What an `Op::Python` does with its operands.
+#[derive(Clone, Debug, Hash)]
+pub enum Meaning {
+    /// Only CPython can do it.
+    Other,
+    /// Gives the module of this absolute name, or one of its attributes.
+    Import(Name, Option<Name>),
+    /// Makes a set from a display of constants.
+    ConstantSet,
+    AssertionError,
+    /// The exception, and the classes of an `except` clause.
+    ExceptionMatches,
+    Length,
+    IsSequence,
+    IsMapping,
+    /// The subject and a tuple of keys. It gives their values, or `None`.
+    MatchKeys,
+    /// The subject and a class. It gives the attributes for this many positional patterns and these names, or `None`.
+    MatchClass(usize, Vec<Name>),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -346,6 +370,7 @@ pub enum Node {
     Try {
         body: Vec<Node>,
         caught: Reg,
+        catches: Errors,
         handler: Vec<Node>,
     },
     /// An inlined comprehension, which has a frame of its own in CPython 3.11's tracebacks.

@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here knows a type or touches a Python object.
 
+mod handlers;
 mod ir;
 mod liveness;
 mod lower;
@@ -10,6 +11,7 @@ mod query;
 mod text;
 
 pub use frazil_tree::ParseError;
+pub use handlers::{Errors, Handler};
 pub use ir::*;
 pub use liveness::RegSet;
 pub use lower::{Host, Module, lower_module, lower_module_for};

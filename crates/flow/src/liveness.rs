@@ -101,7 +101,10 @@ impl Liveness {
             for_handler.union(&self.on_entry[handler.index()]);
             self.caught[handler.index()].into_iter().for_each(|caught| for_handler.remove(caught));
         }
+        // Resume code that starts in a handler raises the exception again to get there.
+        let handled = function.handlers_running(point.block).map(|handler| handler.caught);
         let mut live = for_handler.clone();
+        live.extend(handled);
         block.terminator.successors().iter().for_each(|next| live.union(&self.on_entry[next.index()]));
         live.extend(block.terminator.operands());
         visit(&live);

@@ -121,6 +121,11 @@ impl Function {
         self.block(point.block).instrs.get(point.index as usize)
     }
 
+    /// Those of the instruction, or of the terminator.
+    pub fn operands_at(&self, point: Point) -> Vec<Reg> {
+        self.instr(point).map_or_else(|| self.block(point.block).terminator.operands(), |instr| instr.op.operands())
+    }
+
     pub fn span_at(&self, point: Point) -> Span {
         self.instr(point).map_or(self.block(point.block).terminator_span, |instr| instr.span)
     }

@@ -142,7 +142,7 @@ impl Function {
                     writeln!(f)?;
                     self.write_nodes(f, body, &deeper)?;
                 }
-                Node::Try { body, caught, handler } => {
+                Node::Try { body, caught, handler, .. } => {
                     writeln!(f, "{indent}try")?;
                     self.write_nodes(f, body, &deeper)?;
                     writeln!(f, "{indent}except {}", self.name_of(*caught))?;

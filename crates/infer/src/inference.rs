@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, SimpleResult, Site, Symbol, SymbolId, World};
-use frazil_flow::{Point, Reg};
-use frazil_ir::{Function, FunctionId, HeapId, HeapKind, PlaceId, Type, TypeNames};
+use frazil_flow::{Errors, Point, Reg};
+use frazil_ir::{Function, FunctionId, HeapId, HeapKind, KeyMethods, PlaceId, Type, TypeNames};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::builder::Builder;
 use crate::lattice::Lattice;
 use crate::observe::Sighting;
+use crate::records::Records;
 
 /// Past this many templates of one function, further argument types share the last.
 const MOST_TEMPLATES: usize = 48;
@@ -34,6 +35,13 @@ pub struct Inference<'w> {
     pub witnesses: FxHashMap<HeapId, Vec<Live>>,
     pub sightings: Vec<Sighting>,
     pub simple_results: BTreeSet<(Site, SimpleResult)>,
+    pub records: Records,
+    /// The containers whose records some code is typed by.
+    pub hinted: BTreeSet<HeapId>,
+    /// By class. These and `orders` are found again in each round.
+    pub key_methods: BTreeMap<HeapId, KeyMethods>,
+    pub orders: BTreeMap<HeapId, FunctionId>,
+    pub impure_orders: BTreeSet<FunctionId>,
     pub next_field_rank: u32,
     pub compares_float_identity: bool,
     /// Some call out may change any global.
@@ -54,10 +62,21 @@ pub struct PlaceState {
 pub enum Entry {
     /// Its parameters are the function's, then its cells.
     Call,
-    /// Its parameter is a generator, and its result the next item.
-    Resume,
+    /// Its parameters are a generator and any value sent in, and its result is the next item.
+    Resume(Demand),
     /// The region's root, with these registers as its parameters.
     Root { loop_index: Option<u32>, inputs: Vec<Reg> },
+}
+
+/// Who asks a generator for an item, which decides what becomes of the value that it returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Demand {
+    /// A loop, which drops it.
+    Item,
+    /// A `yield from`, which takes it.
+    Delegated,
+    /// `next` or `send`, for which only CPython can put it into a `StopIteration`.
+    Call,
 }
 
 /// One function, specialized for one tuple of argument types.
@@ -68,6 +87,8 @@ pub struct Template {
     pub result: Type,
     /// Which of `False` and `True` it can return.
     pub returns_bool: [bool; 2],
+    /// What its callers seem to catch.
+    pub caught: Errors,
     pub loops: BTreeMap<u32, LoopTypes>,
     pub round: u32,
     pub specialized: Option<Specialized>,
@@ -105,6 +126,11 @@ impl<'w> Inference<'w> {
             witnesses: FxHashMap::default(),
             sightings: Vec::new(),
             simple_results: facts.results.clone(),
+            records: Records::default(),
+            hinted: BTreeSet::new(),
+            key_methods: BTreeMap::new(),
+            orders: BTreeMap::new(),
+            impure_orders: BTreeSet::new(),
             next_field_rank: 0,
             compares_float_identity: false,
             reaches_anything: false,
@@ -131,9 +157,23 @@ impl<'w> Inference<'w> {
         lattice.find(id)
     }
 
+    pub fn module_of(&self, code: CodeId) -> &str {
+        match self.symbol(self.world.codes()[code.index()].globals) {
+            Symbol::Namespace(name) => name,
+            _ => "",
+        }
+    }
+
     pub fn is_library(&self, code: CodeId) -> bool {
-        let globals = self.symbol(self.world.codes()[code.index()].globals);
-        matches!(globals, Symbol::Namespace(name) if name.starts_with("frazil._library"))
+        self.module_of(code).starts_with("frazil._library")
+    }
+
+    pub fn is_standard(&self, code: CodeId) -> bool {
+        crate::registry::STANDARD_MODULES.contains(&self.module_of(code))
+    }
+
+    pub fn is_users(&self, code: CodeId) -> bool {
+        !self.is_library(code) && !self.is_standard(code)
     }
 
     /// Specializes everything that the root reaches once more, and says whether any type grew.
@@ -144,7 +184,10 @@ impl<'w> Inference<'w> {
             let params = params.iter().map(|ty| self.lattice.resolve(ty)).collect();
             self.by_signature.entry((code, entry, params)).or_insert(id);
         }
+        self.key_methods.clear();
+        self.orders.clear();
         self.specialize(FunctionId(0));
+        self.check_orders();
         self.lattice.changed
     }
 
@@ -155,6 +198,7 @@ impl<'w> Inference<'w> {
             params,
             result: Type::never(),
             returns_bool: [false; 2],
+            caught: Errors::NONE,
             loops: BTreeMap::new(),
             round: 0,
             specialized: None,
@@ -163,11 +207,11 @@ impl<'w> Inference<'w> {
     }
 
     /// The template for a call with these types, specialized as far as this round can tell.
-    pub fn template(&mut self, code: CodeId, entry: Entry, args: &[Type]) -> FunctionId {
+    pub fn template(&mut self, code: CodeId, entry: Entry, args: &[Type], caught: Errors) -> FunctionId {
         let args: Vec<Type> = args.iter().map(|ty| self.lattice.resolve(ty)).collect();
         let signature = (code, entry.clone(), args.clone());
         let id = self.by_signature.get(&signature).copied().unwrap_or_else(|| {
-            let id = match self.template_to_share(code, &entry) {
+            let id = match self.template_to_share(code, &entry, args.len()) {
                 Some(shared) => {
                     let mut params = self.templates[shared.index()].params.clone();
                     for (param, arg) in params.iter_mut().zip(&args) {
@@ -181,15 +225,20 @@ impl<'w> Inference<'w> {
             self.by_signature.insert(signature, id);
             id
         });
+        let template = &mut self.templates[id.index()];
+        if template.caught | caught != template.caught {
+            template.caught = template.caught | caught;
+            self.lattice.changed |= template.round == self.round;
+        }
         self.specialize(id);
         id
     }
 
     /// A recursive call shares its caller's template, since each level could bring new allocation sites.
-    fn template_to_share(&self, code: CodeId, entry: &Entry) -> Option<FunctionId> {
+    fn template_to_share(&self, code: CodeId, entry: &Entry, arity: usize) -> Option<FunctionId> {
         let matches = |id: &FunctionId| {
             let template = &self.templates[id.index()];
-            template.code == code && template.entry == *entry
+            template.code == code && template.entry == *entry && template.params.len() == arity
         };
         let (nesting, most) = if self.is_library(code) {
             (DEEPEST_LIBRARY_NESTING, MOST_LIBRARY_TEMPLATES)

@@ -14,9 +14,13 @@ mod observe;
 mod packing;
 mod patterns;
 mod pure_functions;
+mod purity;
+mod records;
 mod registry;
 mod report;
 mod root;
+
+use std::collections::BTreeSet;
 
 use frazil_abi::{Facts, Refusal, Report, Root, World};
 use frazil_ir::{FunctionId, Op, Program};
@@ -33,6 +37,7 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
             return Err(Refusal { code: root.code, point: None, reason: "its types keep growing".into() });
         }
     }
+    inference.check_key_methods()?;
     let used = used_templates(&inference);
     let report = inference.report(&used);
 
@@ -54,8 +59,10 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
     }
     let places =
         inference.places.iter().map(|(place, state)| (place.clone(), inference.lattice.resolve(&state.ty)));
-    let program = Program {
+    let mut program = Program {
         functions,
+        key_methods: inference.key_methods.values().copied().collect(),
+        orders: inference.orders.clone(),
         places: places.collect(),
         symbols: inference.world.symbols().to_vec(),
         codes: inference.world.codes().to_vec(),
@@ -67,12 +74,15 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         notes: Vec::new(),
         heap: inference.lattice.into_heap(),
     };
+    program.callbacks().for_each(|function| *function = renumber(*function).expect("it is used"));
     Ok((program, report))
 }
 
 /// The root and whatever it calls; earlier rounds leave other templates behind.
 fn used_templates(inference: &Inference) -> Vec<FunctionId> {
     let mut used = vec![FunctionId(0)];
+    let methods = inference.key_methods.values().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
+    used.extend(methods.chain(inference.orders.values().copied()).collect::<BTreeSet<_>>());
     let mut next = 0;
     while let Some(id) = used.get(next) {
         for callee in

@@ -1,9 +1,9 @@
 //! Gives types to live objects. Containers are typed by access path; an instance's attributes are
 //! looked at only when the code asks for them.
 
-use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, Symbol, SymbolId, View};
+use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, StructKind, Symbol, SymbolId, View};
 use frazil_flow::Name;
-use frazil_ir::{Atom, CONTENTS, Field, HeapId, HeapKind, PlaceId, Type};
+use frazil_ir::{Atom, CONTENTS, DICT_FACTORY, DICT_VALUES, Field, HeapId, HeapKind, PlaceId, Type};
 
 use crate::inference::{Inference, PlaceState};
 
@@ -86,7 +86,8 @@ impl Inference<'_> {
             View::Watched => return Type::never(),
             View::Symbol(symbol) => Atom::Symbol(symbol),
             View::Struct(kind, parts) => {
-                let fields: Vec<Type> = parts.into_iter().map(|part| self.type_of(part)).collect();
+                let mut fields: Vec<Type> = parts.into_iter().map(|part| self.type_of(part)).collect();
+                fields.extend((kind == StructKind::Cached).then(|| Atom::Object.into()));
                 if fields.iter().any(Type::is_never) {
                     return Type::never();
                 }
@@ -94,7 +95,9 @@ impl Inference<'_> {
             }
             View::LongTuple => self.container(object, HeapKind::Tuple),
             View::List(class) => self.container(object, HeapKind::List(class)),
-            View::Dict => self.container(object, HeapKind::Dict),
+            View::Dict(class) => self.dict(object, class),
+            View::Deque => self.container(object, HeapKind::Deque),
+            View::FrozenSet => self.container(object, HeapKind::FrozenSet),
             View::Set => self.container(object, HeapKind::Set),
             View::Instance(class) => self.instance(object, class),
             View::Cell(value) => {
@@ -120,7 +123,18 @@ impl Inference<'_> {
 
     fn container(&mut self, object: Live, kind: HeapKind) -> Atom {
         let items = self.world.items(object);
-        Atom::Heap(self.record(object, kind, items))
+        let heap = self.record(object, kind, items);
+        self.records.witnesses.push((heap, object));
+        Atom::Heap(heap)
+    }
+
+    fn dict(&mut self, object: Live, class: Option<(SymbolId, Live)>) -> Atom {
+        let heap = self.record(object, HeapKind::Dict(class.map(|(class, _)| class)), Vec::new());
+        let entries = self.world.items(object).into_iter().zip([CONTENTS, DICT_VALUES].into_iter().cycle());
+        let factory = class.map(|(_, factory)| (factory, DICT_FACTORY));
+        self.sightings.extend(entries.chain(factory).map(|(value, field)| Sighting { heap, field, value }));
+        self.records.witnesses.push((heap, object));
+        Atom::Heap(heap)
     }
 
     /// A site for one object, whose `values` are dealt to its fields in turn.
@@ -226,10 +240,10 @@ impl Inference<'_> {
 
     fn innermost_container(&self, ty: &Type) -> Option<(HeapId, usize)> {
         let outermost = |ty: &Type| {
-            let is_container = |heap: &HeapId| {
-                self.lattice.get(*heap).is_sequence() || *self.lattice.kind(*heap) == HeapKind::Dict
-            };
-            ty.heaps().find(is_container).map(|heap| (heap, self.lattice.get(heap).fields.len() - 1))
+            ty.heaps().find_map(|heap| match self.lattice.kind(heap) {
+                HeapKind::Dict(_) => Some((heap, DICT_VALUES)),
+                _ => self.lattice.get(heap).is_sequence().then_some((heap, CONTENTS)),
+            })
         };
         let inner = |(heap, field): &(HeapId, usize)| outermost(&self.lattice.field_type(*heap, *field));
         // A list may contain itself.

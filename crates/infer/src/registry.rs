@@ -21,7 +21,27 @@ pub const TYPES: &[&str] = &[
     "builtins.range",
     "builtins.slice",
     "array.array",
+    "collections.deque",
+    "collections.defaultdict",
+    "collections.OrderedDict",
 ];
+
+/// The modules of the standard library whose Python is compiled.
+pub const STANDARD_MODULES: &[&str] =
+    &["bisect", "collections", "colorsys", "csv", "enum", "functools", "heapq", "operator", "random"];
+
+/// For some abstract classes, all the built-in types that count as instances.
+pub fn abstract_members(module: &str, class: &str) -> Option<&'static [&'static str]> {
+    Some(match (module, class) {
+        ("collections.abc", "Mapping" | "MutableMapping") => &["dict", "defaultdict", "OrderedDict"],
+        ("collections.abc", "Set") => &["set", "frozenset"],
+        ("collections.abc", "Sequence") => &["list", "tuple", "str", "bytes", "bytearray", "range", "deque", "array"],
+        ("numbers", "Integral" | "Rational") => &["bool", "int"],
+        ("numbers", "Real") => &["bool", "int", "float"],
+        ("numbers", "Number" | "Complex") => &["bool", "int", "float", "complex"],
+        _ => return None,
+    })
+}
 
 /// NumPy's classes: that of each dtype's scalars, in the order of `DType`, and then that of arrays.
 pub const NUMPY_TYPES: [&str; 12] = [
@@ -40,10 +60,17 @@ pub const NUMPY_TYPES: [&str; 12] = [
 ];
 
 /// Attributes of built-in types that take no receiver.
-pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "maketrans"];
+pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "from_iterable", "maketrans"];
 
-/// Functions of the standard library, by module and qualified name, that only prepare a call of C code.
-pub const CALLED_OUT: &[(&str, &str)] = &[("random", "Random.seed")];
+/// Whether a function of the standard library only prepares a call of C code, or builds a function or a class.
+pub fn is_called_out(module: &str, qualname: &str) -> bool {
+    match module {
+        "random" => qualname == "Random.seed",
+        "collections" => qualname == "namedtuple",
+        "functools" => !qualname.starts_with('_') || qualname.starts_with("_lru_cache_wrapper"),
+        _ => false,
+    }
+}
 
 /// The functions of `math` that are one primitive on floats, with their number of arguments.
 static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[
@@ -101,11 +128,7 @@ pub fn library_function(name: &str, arguments: usize) -> Option<&'static str> {
         ("map", 2) => "map_one",
         ("map", 3) => "map_two",
         ("filter", _) => "filter_items",
-        ("dict" | "dict.copy", 1) => "dict_from",
         ("dict.fromkeys", _) => "dict_from_keys",
-        ("dict.setdefault", _) => "dict_setdefault",
-        ("dict.pop", _) => "dict_pop",
-        ("dict.update", 2) => "dict_update",
         ("list.sort", _) => "list_sort",
         ("list.reverse", _) => "list_reverse",
         ("list.remove", _) => "list_remove",
@@ -113,8 +136,31 @@ pub fn library_function(name: &str, arguments: usize) -> Option<&'static str> {
         ("list.count" | "tuple.count", _) => "sequence_count",
         ("_heapq.heappush", _) => "heap_push",
         ("_heapq.heappop", _) => "heap_pop",
-        ("_bisect.bisect_left", 2) => "bisect_left",
-        ("_bisect.bisect_right", 2) => "bisect_right",
+        ("_heapq.heapify", _) => "heap_from_list",
+        ("_heapq.heapreplace", _) => "heap_replace",
+        ("_heapq.heappushpop", _) => "heap_push_and_pop",
+        ("_heapq._heapify_max", _) => "heap_from_list_reversed",
+        ("_heapq._heapreplace_max", _) => "heap_replace_reversed",
+        ("_bisect.bisect_left", 2..) => "bisect_left",
+        ("_bisect.bisect_right", 2..) => "bisect_right",
+        ("_bisect.insort_left", 2..) => "insort_left",
+        ("_bisect.insort_right", 2..) => "insort_right",
+        ("_collections._count_elements", 2) => "count_elements",
+        ("_functools.reduce", 2..) => "reduce_items",
+        ("itertools.accumulate", _) => "start_accumulate",
+        ("itertools.chain", _) => "chain_arguments",
+        ("itertools.chain.from_iterable", _) => "chain_all",
+        ("itertools.compress", _) => "start_compress",
+        ("itertools.cycle", _) => "start_cycle",
+        ("itertools.dropwhile", _) => "start_dropwhile",
+        ("itertools.filterfalse", _) => "start_filterfalse",
+        ("itertools.islice", 2) => "islice_to",
+        ("itertools.islice", 3 | 4) => "islice_between",
+        ("itertools.pairwise", _) => "start_pairwise",
+        ("itertools.repeat", _) => "start_repeat",
+        ("itertools.starmap", _) => "start_starmap",
+        ("itertools.takewhile", _) => "start_takewhile",
+        ("itertools.zip_longest", 2) => "zip_longest_two",
         _ => return None,
     })
 }

@@ -31,7 +31,7 @@ impl Inference<'_> {
         let flow = self.world.function(template.code);
         let name_of = |ty| self.type_name(&self.lattice.resolve(ty));
         let registers: Vec<_> = match &template.entry {
-            Entry::Resume => {
+            Entry::Resume(_) => {
                 return format!("yields {}", name_of(&template.result.without(&Atom::Exhausted)));
             }
             Entry::Root { inputs, .. } => inputs.iter().map(|register| flow.register(*register)).collect(),

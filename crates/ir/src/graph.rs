@@ -127,7 +127,12 @@ impl CallGraph {
             }
             reached
         };
-        let order = reverse_postorder(callees.len(), |function| callees[function].clone());
+        let roots = program.roots().into_iter().skip(1).map(FunctionId::index);
+        let from_root: Vec<usize> = callees[0].iter().copied().chain(roots).collect();
+        let order = reverse_postorder(callees.len(), |function| match function {
+            0 => from_root.clone(),
+            _ => callees[function].clone(),
+        });
         Self {
             reaches: (0..callees.len()).map(reach_from).collect(),
             bottom_up: order.into_iter().rev().map(FunctionId::new).collect(),

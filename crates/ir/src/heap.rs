@@ -16,8 +16,10 @@ pub enum HeapKind {
     List(Option<SymbolId>),
     /// A tuple whose length is not part of its type.
     Tuple,
-    Dict,
+    Deque,
+    Dict(Option<SymbolId>),
     Set,
+    FrozenSet,
     Instance(SymbolId),
     Cell,
     /// The fields are the cells, the defaults, the keyword defaults and the annotations.
@@ -35,13 +37,15 @@ pub enum HeapKind {
 #[derive(Clone, Debug)]
 pub struct HeapType {
     pub kind: HeapKind,
-    /// A container has one field for its items or keys, and a dict a second for its values.
+    /// A container has one field for its items or keys, a dict a second for its values, and one with a
+    /// class a third for its `default_factory`.
     pub fields: Vec<Field>,
 }
 
 /// The field that holds a container's items or keys, a cell's value or an iterator's state.
 pub const CONTENTS: usize = 0;
 pub const DICT_VALUES: usize = 1;
+pub const DICT_FACTORY: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Field {
@@ -70,7 +74,7 @@ impl HeapType {
     pub fn new(kind: HeapKind) -> Self {
         let count = match &kind {
             HeapKind::Instance(_) => 0,
-            HeapKind::Dict => 2,
+            HeapKind::Dict(class) => 2 + usize::from(class.is_some()),
             HeapKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
                 cells + defaults + keyword_defaults.len() + annotations.len()
             }
@@ -96,6 +100,10 @@ impl HeapType {
     }
 
     pub fn is_sequence(&self) -> bool {
-        matches!(self.kind, HeapKind::List(_) | HeapKind::Tuple)
+        matches!(self.kind, HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque)
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.kind, HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)
     }
 }

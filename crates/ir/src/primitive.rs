@@ -2,12 +2,14 @@
 
 use frazil_abi::Width;
 
+use crate::primitives::{KEY_HASH, LIST_NEW, RANGE_BOUND};
 use crate::{Atom, INT, Type};
 
 /// In `code` and `fails`, `$0`, `$1` are the operands and `$r` is the result. `$h` names the heap type
 /// or the buffer kind of operand 0, `$H` the heap type of the result, and `$+` lists all the operands.
 /// `$A` and `$R` number the representations of the last operand and of the result, and `$p` makes the string
-/// `piece` an item of the resulting list.
+/// `piece` an item of the resulting list. `$#` is the function that hashes operand 0, and `$<` the one that
+/// compares the items of operand 1.
 #[derive(Debug)]
 pub struct Primitive {
     pub name: &'static str,
@@ -95,6 +97,12 @@ impl Primitive {
 
     pub const fn consumes(self, operand: usize) -> Self {
         Self { consumes: Some(operand), ..self }
+    }
+
+    /// Whether its failure may mean an exception that is worth catching, and leaves nothing done.
+    pub fn can_be_tried(&self) -> bool {
+        let is_bookkeeping = [&KEY_HASH, &LIST_NEW, &RANGE_BOUND].contains(&self);
+        self.fails.is_some() && !self.has_effect() && self.result != Yields::Nothing && !is_bookkeeping
     }
 
     pub fn has_effect(&self) -> bool {

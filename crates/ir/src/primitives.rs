@@ -195,8 +195,25 @@ primitives! {
     LIST_REPLACE: Nothing, fails("!list_replace_$h($0, $1, $2, $3, $4)"), effect(Drops);
     LIST_REMOVE: Nothing, code("list_remove_$h($0, $1, $2, $3)"), effect(Drops);
 
+    // Sorts a list by the items of another, and says whether it could.
+    SORT_BY_INTS: Bool, code("fz_sort_by_ints(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
+    SORT_BY_FLOATS: Bool, code("fz_sort_by_floats(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
+    SORT_BY_KEYS: Bool, code("fz_sort_by_keys(FZ_SORTING($h, $0, $1), $2, $<)"), effect(Drops);
+
+    // Deques, which are lists that count their changes and may have a bound.
+    DEQUE_NEW: Owned, code("deque_new_$H($0)");
+    DEQUE_BOUND: Int, code("((fz_deque *)$0)->bound");
+    DEQUE_CHANGES: Int, code("((fz_deque *)$0)->changes");
+    DEQUE_NOTE_CHANGE: Nothing, code("((fz_deque *)$0)->changes++"), effect(Changes);
+    DEQUE_RESERVE_FRONT: Nothing, fails("!deque_reserve_front_$h($0)");
+    DEQUE_PUSH: Nothing, code("deque_push_$h($0, $1)"), effect(Drops), consumes(1);
+    DEQUE_PUSH_FRONT: Nothing, code("deque_push_front_$h($0, $1)"), effect(Drops), consumes(1);
+    DEQUE_ROTATE: Nothing, fails("!deque_rotate_$h($0, $1)"), effect(Drops);
+
     // Dicts and sets. An entry is its address, or zero for none.
     KEY_HASH: Int, fails("($r = table_hash_$h($1)) == -1");
+    HASH: Int, fails("($r = $#($0)) == -1");
+    KEYS_WERE_COMPARED: Nothing, fails("fz_comparison_of_keys_failed($0)");
     TABLE_LENGTH: Int, code("table_length_$h($0)");
     TABLE_NEW: Owned, code("table_new_$H()");
     TABLE_FIND: Int, code("table_find_$h($0, $1, $2)");
@@ -207,6 +224,14 @@ primitives! {
     TABLE_CLEAR: Nothing, code("table_clear_$h($0)"), effect(Drops);
     DICT_VALUE: Item, code("((entry_$h *)$1)->value");
     DICT_STORE: Nothing, fails("!dict_store_$h($0, $1, $2, $3)"), effect(Drops);
+    DICT_FIRST_POSITION: Int, code("fz_dict_first((fz_dict *)$0, sizeof(entry_$h))");
+    DICT_LAST: Int, code("(int64_t)fz_dict_last((fz_dict *)$0, sizeof(entry_$h))");
+    DICT_STAMP: Int, code("fz_dict_stamp((fz_dict *)$0)");
+    DICT_MOVE_TO_END: Nothing, fails("!fz_dict_move_to_end((fz_dict *)$0, (void *)$1, sizeof(entry_$h))"), effect(Changes);
+    DICT_COPY: Nothing, fails("!dict_copy_$h($0, $1)"), effect(Changes);
+    SET_EXPECT: Nothing, fails("!fz_set_expect((fz_set *)$0, $1, sizeof(entry_$h))"), effect(Changes);
+    SET_SWAP: Nothing, code("fz_set_swap((fz_set *)$0, (fz_set *)$1)"), effect(Drops);
+    COUNT_CACHED_CALL: Nothing, code("fz_count_cached_call($0, $1)"), effect(Changes);
     SET_ADD: Nothing, fails("!set_add_$h($0, $1, $2)"), effect(Changes);
     SET_MERGE: Nothing, fails("!set_merge_$h($0, $1)"), effect(Changes);
     SET_SHED_DUMMIES: Nothing, fails("!fz_set_shed_dummies((fz_set *)$0, sizeof(entry_$h))"), effect(Changes);
@@ -215,6 +240,12 @@ primitives! {
     // A C function of CPython's, the names of its keyword arguments, and a tuple of all its arguments.
     DIRECT_CALL: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)");
     DIRECT_CHANGE: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)"), effect(Changes);
+
+    // The exception that is being handled, for calls out to see. The restoring keeps it alive until then.
+    HANDLE_EXCEPTION: Int, code("fz_handle($0)"), effect(Changes);
+    RESTORE_HANDLED: Nothing, code("fz_handle((fz_object *)$0)"), effect(Changes);
+    COUNT_IS_SMALL: Bool, code("fz_count_is_small($0)");
+    COUNT_NEXT: Int, code("((long long *)$0)[2]++"), effect(Changes);
 
     // Files.
     REQUIRE_PLAIN_FILE: Nothing, fails("!fz_is_plain_file($0)");

@@ -3,7 +3,9 @@
 //! Invariants: an operand has exactly the type that its use expects; a branch's targets have no other
 //! predecessor and no parameters; an instruction that consumes an operand cannot fail.
 
-use frazil_abi::{Cause, Code, CodeId, LoopEnd, Place, Reach, Site, Symbol, index_type};
+use std::collections::BTreeMap;
+
+use frazil_abi::{Cause, Code, CodeId, LoopEnd, Place, Raising, Reach, Site, Symbol, index_type};
 use frazil_flow::{Const, Name, Point, Reg};
 
 use crate::{HeapId, HeapType, Primitive, Type};
@@ -19,6 +21,10 @@ index_type!(StateId);
 pub struct Program {
     pub functions: Vec<Function>,
     pub heap: Vec<HeapType>,
+    pub key_methods: Vec<KeyMethods>,
+    /// For each type of list that the runtime sorts by: the function that says whether one item is less than another.
+    /// It changes nothing, as [`KeyMethods`] do not.
+    pub orders: BTreeMap<HeapId, FunctionId>,
     pub places: Vec<(Place, Type)>,
     pub symbols: Vec<Symbol>,
     pub codes: Vec<Code>,
@@ -32,7 +38,29 @@ pub struct Program {
     pub notes: Vec<crate::Note>,
 }
 
+/// What dicts and sets call for keys of one class. These functions change nothing, so an exit from one can be
+/// forgotten, and the whole operation left to CPython.
+#[derive(Clone, Copy, Debug)]
+pub struct KeyMethods {
+    pub class: HeapId,
+    pub hash: FunctionId,
+    /// `None` if its instances equal only themselves.
+    pub equal: Option<FunctionId>,
+}
+
 impl Program {
+    /// The functions that are called by something other than an instruction.
+    pub fn roots(&self) -> Vec<FunctionId> {
+        let methods = self.key_methods.iter().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
+        std::iter::once(FunctionId(0)).chain(methods).chain(self.orders.values().copied()).collect()
+    }
+
+    /// All of those but the region's own.
+    pub fn callbacks(&mut self) -> impl Iterator<Item = &mut FunctionId> {
+        let methods = self.key_methods.iter_mut();
+        methods.flat_map(|methods| methods.equal.iter_mut().chain([&mut methods.hash])).chain(self.orders.values_mut())
+    }
+
     pub fn heap(&self, id: HeapId) -> &HeapType {
         &self.heap[id.index()]
     }
@@ -71,6 +99,8 @@ pub enum Op {
     /// The only value of the result's type.
     Unit,
     Primitive(&'static Primitive),
+    /// A primitive with no effect, whose result is absent where it would have failed.
+    Try(&'static Primitive),
     /// Converts to a type that holds the operand's. It fails if an integer does not fit a double.
     Widen,
     /// Converts to some of the operand's atoms. With a guard, it checks.
@@ -98,6 +128,7 @@ pub enum Op {
         code: CodeId,
         point: Point,
         reach: Reach,
+        raising: Raising,
     },
     /// Checks the recursion limit and interrupts before calling this function.
     CheckDepth(FunctionId),
@@ -152,6 +183,7 @@ pub enum Frame {
         code: CodeId,
         point: Point,
         pending: bool,
+        is_delegating: bool,
         registers: Vec<(Reg, Value)>,
         generator: Option<Value>,
     },

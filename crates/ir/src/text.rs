@@ -27,6 +27,7 @@ impl TypeNames<'_> {
             Symbol::Namespace(name) => name,
             Symbol::Function { code, .. } => &self.codes[code.index()].qualname,
             Symbol::Class(class) => &class.qualname,
+            Symbol::Sentinel => "sentinel",
         }
     }
 
@@ -65,6 +66,7 @@ impl TypeNames<'_> {
             Atom::Symbol(id) => format!("<{}>", self.symbol(*id)),
             Atom::Struct(StructKind::Range, _) => "range".into(),
             Atom::Struct(StructKind::Complex, _) => "complex".into(),
+            Atom::Struct(StructKind::Derived, fields) => self.nested(&fields[0], 0).replace(['<', '>'], ""),
             Atom::Struct(kind, fields) => {
                 let debug = format!("{kind:?}").to_lowercase();
                 let name = debug.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
@@ -79,10 +81,12 @@ impl TypeNames<'_> {
             HeapKind::Instance(class) => return self.symbol(*class).into(),
             HeapKind::Closure { code, .. } => return format!("<{}>", self.codes[code.index()].qualname),
             HeapKind::Generator(code) => return format!("generator<{}>", self.codes[code.index()].qualname),
-            HeapKind::List(Some(class)) => self.symbol(*class),
+            HeapKind::List(Some(class)) | HeapKind::Dict(Some(class)) => self.symbol(*class),
             HeapKind::List(None) => "list",
             HeapKind::Tuple => "tuple_of",
-            HeapKind::Dict => "dict",
+            HeapKind::Deque => "deque",
+            HeapKind::Dict(None) => "dict",
+            HeapKind::FrozenSet => "frozenset",
             HeapKind::Set => "set",
             HeapKind::Cell => "cell",
             HeapKind::Iterator => "iterator",
@@ -128,6 +132,7 @@ impl Program {
     fn op_name(&self, op: &Op) -> String {
         match op {
             Op::Primitive(primitive) => primitive.name.to_lowercase(),
+            Op::Try(primitive) => format!("try_{}", primitive.name.to_lowercase()),
             Op::Is(ty) => format!("is[{}]", self.type_names().of(ty)),
             Op::Call(callee) => format!("call f{}", callee.0),
             Op::CheckDepth(_) => "check_depth".into(),

@@ -44,7 +44,7 @@ impl Atom {
             (Self::Struct(kind, fields), Self::Struct(other_kind, other_fields)) => {
                 kind == other_kind
                     && fields.len() == other_fields.len()
-                    && (*kind != StructKind::Bound || fields[0] == other_fields[0])
+                    && (!kind.is_told_apart_by_first_field() || fields[0] == other_fields[0])
             }
             _ => self == other,
         }
@@ -98,11 +98,19 @@ impl Atom {
 
     /// An iterator whose state travels in the value, so that only one register may hold it.
     pub fn is_by_value_iterator(&self) -> bool {
-        use StructKind::{Backward, DictIterator, Enumerate, Forward, RangeIterator, SetIterator, Zip};
+        use StructKind as Kind;
         matches!(
             self,
             Self::Struct(
-                RangeIterator | Forward | Backward | DictIterator(_) | SetIterator | Enumerate | Zip,
+                Kind::RangeIterator
+                    | Kind::Forward
+                    | Kind::Backward
+                    | Kind::DictIterator(_)
+                    | Kind::SetIterator
+                    | Kind::OrderedIterator(_)
+                    | Kind::DequeIterator
+                    | Kind::Enumerate
+                    | Kind::Zip,
                 _
             )
         )

@@ -106,6 +106,9 @@ fn drop_uncalled(program: &mut Program) {
     let mut used = CallGraph::of(program).bottom_up;
     used.sort();
     let mut ids = (0..).map(FunctionId);
+    for function in program.callbacks() {
+        *function = FunctionId::new(used.binary_search(function).expect("it is a root"));
+    }
     program.functions.retain(|_| ids.next().is_some_and(|id| used.contains(&id)));
     for inst in program
         .functions

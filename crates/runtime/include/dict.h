@@ -12,6 +12,7 @@ typedef struct fz_dict {
     long long mask; /* The index has mask + 1 slots, and there is space for half as many entries. */
     struct fz_index_slot { uint32_t entry; /* From 1; 0 is empty. */ } *index;
     struct fz_entries *entries;
+    long long first; /* Every entry before this one has been removed. */
 } fz_dict;
 
 #define FZ_REMOVED (-1)
@@ -32,26 +33,26 @@ FZ_INLINE size_t fz_dict_step(int64_t hash) {
 }
 
 FZ_INLINE void fz_dict_reset(fz_dict *dict) {
-    dict->length = dict->used = dict->room = dict->mask = 0;
+    dict->length = dict->used = dict->room = dict->mask = dict->first = 0;
     dict->index = (struct fz_index_slot *)&fz.empty_index;
     dict->entries = NULL;
 }
 
-FZ_INLINE fz_dict *fz_dict_new(uint16_t layout) {
-    fz_dict *dict = fz_new(sizeof(fz_dict), layout);
+/* `size` leaves room for a `default_factory`. */
+FZ_INLINE fz_dict *fz_dict_new(uint16_t layout, size_t size) {
+    fz_dict *dict = fz_new(size, layout);
     fz_dict_reset(dict);
     return dict;
 }
 
-static inline void fz_dict_clear(fz_dict *dict, size_t stride) {
+static inline void fz_dict_free_storage(fz_dict *dict, size_t stride) {
     fz_block_delete(dict->index, fz_dict_capacity(dict) * 8);
     fz_block_delete(dict->entries, fz_dict_capacity(dict) * stride);
-    fz_dict_reset(dict);
 }
 
-FZ_INLINE void fz_dict_delete(fz_dict *dict, size_t stride) {
-    fz_dict_clear(dict, stride);
-    fz_delete(dict, sizeof(fz_dict));
+static inline void fz_dict_clear(fz_dict *dict, size_t stride) {
+    fz_dict_free_storage(dict, stride);
+    fz_dict_reset(dict);
 }
 
 /* The key's entry, or null. */
@@ -102,6 +103,7 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
         fz_dict_enter(dict, hash, kept++);
     }
     if (moves) fz_block_delete(from, old_capacity * stride);
+    dict->first = 0;
     dict->used = kept;
     dict->room = capacity - kept;
     return true;
@@ -126,13 +128,31 @@ FZ_INLINE void fz_dict_remove(fz_dict *dict, void *entry) {
     dict->length--;
 }
 
-/* Removes and returns the last entry of a dict that is not empty. */
-FZ_INLINE void *fz_dict_pop_last(fz_dict *dict, size_t stride) {
-    void *entry;
-    do entry = fz_dict_entry(dict, --dict->used, stride);
-    while (FZ_ENTRY_HASH(entry) == FZ_REMOVED);
+/* These two skip the removed entries for good, so that a dict used as a queue or a stack is not quadratic. */
+
+static inline long long fz_dict_first(fz_dict *dict, size_t stride) {
+    while (dict->first < dict->used && FZ_ENTRY_HASH(fz_dict_entry(dict, dict->first, stride)) == FZ_REMOVED) dict->first++;
+    return dict->first;
+}
+
+/* The dict is not empty. */
+static inline void *fz_dict_last(fz_dict *dict, size_t stride) {
+    while (FZ_ENTRY_HASH(fz_dict_entry(dict, dict->used - 1, stride)) == FZ_REMOVED) dict->used--;
+    return fz_dict_entry(dict, dict->used - 1, stride);
+}
+
+/* It changes when the keys or their order do. */
+FZ_INLINE int64_t fz_dict_stamp(const fz_dict *dict) { return dict->length << 32 ^ dict->room; }
+
+FZ_OUTLINE bool fz_dict_move_to_end(fz_dict *dict, void *entry, size_t stride) {
+    if (entry == fz_dict_last(dict, stride)) return true;
+    char saved[stride];
+    __builtin_memcpy(saved, entry, stride);
     fz_dict_remove(dict, entry);
-    return entry;
+    void *last = fz_dict_append(dict, FZ_ENTRY_HASH(saved), stride);
+    if (!last) dict->length++;
+    __builtin_memcpy(last ? last : entry, saved, stride);
+    return last;
 }
 
 /* The first entry at or after `*position`, which moves past it; or null. */
@@ -147,15 +167,14 @@ FZ_INLINE void *fz_dict_next(const fz_dict *dict, int64_t *position, size_t stri
     return NULL;
 }
 
-/* A bitwise copy, whose keys and values the caller retains. Null when there is no memory. */
-FZ_OUTLINE fz_dict *fz_dict_copy(const fz_dict *dict, uint16_t layout, size_t stride) {
-    fz_dict *copy = fz_dict_new(layout);
-    if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) {
-        fz_dict_delete(copy, stride);
-        return NULL;
-    }
+/* Fills an empty dict with a bitwise copy, whose keys and values the caller retains. */
+FZ_OUTLINE bool fz_dict_copy(fz_dict *copy, const fz_dict *dict, size_t stride) {
+    if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) return false;
     int64_t position = 0;
     for (void *entry; (entry = fz_dict_next(dict, &position, stride));)
         __builtin_memcpy(fz_dict_append(copy, FZ_ENTRY_HASH(entry), stride), entry, stride);
-    return copy;
+    return true;
 }
+
+/* The counters of a `functools.cache` wrapper. */
+FZ_INLINE void fz_count_cached_call(fz_object *wrapper, bool is_hit) { ((long long *)wrapper)[is_hit ? 12 : 15]++; }

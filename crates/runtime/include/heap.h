@@ -94,6 +94,8 @@ typedef struct fz_context {
     double square_margin;
     /* The file that `note_plain_file` last accepted, while that still holds. */
     fz_object *plain_file;
+    /* The exception whose handler is running natively around the current call, or null. */
+    fz_object *handled;
 
     /* Call it when fz_interrupted(). True means that the region must exit. It may collect cycles, so
      * every live object must be fully initialised, and every borrowed pointer backed by a counted one. */

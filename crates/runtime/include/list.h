@@ -33,10 +33,10 @@ FZ_INLINE fz_list *fz_list_new(uint16_t layout, long long capacity, size_t strid
     return list;
 }
 
-FZ_INLINE void fz_list_delete(fz_list *list, size_t stride) {
+FZ_INLINE void fz_list_delete(fz_list *list, size_t stride, size_t size) {
     size_t shift = fz_list_shift(list);
     fz_block_delete((char *)list->data - shift, list->capacity * stride + shift);
-    fz_delete(list, sizeof(fz_list));
+    fz_delete(list, size);
 }
 
 FZ_OUTLINE bool fz_list_grow(fz_list *list, long long needed, size_t stride) {
@@ -153,4 +153,67 @@ FZ_OUTLINE void fz_list_remove_slice(fz_list *list, fz_slice slice, size_t strid
         __builtin_memmove(data + (from - removed) * stride, data + from * stride, kept * stride);
     }
     list->length -= slice.count;
+}
+
+/* Deques. */
+
+typedef struct fz_deque {
+    fz_list list;
+    long long bound; /* Its `maxlen`, or -1. */
+    long long changes;
+} fz_deque;
+
+/* Moves the items to a block that has as much room before them as they take. */
+FZ_OUTLINE bool fz_deque_grow_front(fz_list *list, size_t stride) {
+    size_t old_shift = fz_list_shift(list), shift = (list->length + 8) * stride;
+    long long capacity = list->length + 8;
+    char *block = fz_block_new(shift + capacity * stride);
+    if (!block) return false;
+    __builtin_memcpy(block + shift, list->data, list->length * stride);
+    __builtin_memcpy(block + shift - 8, &shift, 8);
+    fz_block_delete((char *)list->data - old_shift, list->capacity * stride + old_shift);
+    list->data = (struct fz_items *)(block + shift);
+    list->capacity = capacity;
+    list->head.flags |= FZ_SHIFTED;
+    return true;
+}
+
+/* Items of less than a word are moved instead, since the shift could not be kept in front of them. */
+FZ_INLINE bool fz_deque_reserve_front(fz_list *list, size_t stride) {
+    if (stride < 8) return fz_list_reserve_one(list, stride);
+    return FZ_LIKELY(list->head.flags & FZ_SHIFTED) || fz_deque_grow_front(list, stride);
+}
+
+/* Adds an uninitialised first item, for which there is room. */
+FZ_INLINE void fz_deque_open_front(fz_list *list, size_t stride) {
+    if (stride < 8) return (void)fz_list_open_gap(list, 0, 1, stride);
+    size_t shift = fz_list_shift(list) - stride;
+    list->data = (struct fz_items *)((char *)list->data - stride);
+    list->length++;
+    list->capacity++;
+    if (shift) __builtin_memcpy((char *)list->data - 8, &shift, 8);
+    else list->head.flags &= ~FZ_SHIFTED;
+}
+
+/* One step at a time, in the shorter direction. */
+FZ_OUTLINE bool fz_deque_rotate(fz_deque *deque, int64_t steps, size_t stride) {
+    fz_list *list = &deque->list;
+    long long length = list->length;
+    if (length < 2) return true;
+    steps %= length;
+    if (steps > length / 2) steps -= length;
+    if (steps < -(length / 2)) steps += length;
+    /* The room is made first, so that a failure changes nothing. */
+    if (steps > 0 && stride >= 8 && fz_list_shift(list) < steps * stride && !fz_deque_grow_front(list, stride)) return false;
+    if (!fz_list_reserve(list, length + 1 + (steps < 0 ? -steps : 0), stride)) return false;
+    for (; steps > 0 && fz_deque_reserve_front(list, stride); steps--) {
+        fz_deque_open_front(list, stride);
+        __builtin_memcpy(list->data, (char *)list->data + --list->length * stride, stride);
+    }
+    for (; steps < 0; steps++) {
+        __builtin_memcpy((char *)list->data + list->length++ * stride, list->data, stride);
+        fz_list_close_gap(list, 0, 1, stride);
+    }
+    deque->changes++;
+    return true;
 }

@@ -47,15 +47,18 @@ static inline fz_set *fz_set_new(uint16_t layout, size_t stride) {
     return set;
 }
 
-/* The caller has released the keys, here and in fz_set_delete. */
+/* The caller has released the keys. */
+FZ_INLINE void fz_set_free_storage(fz_set *set, size_t stride) { fz_block_delete(set->table, (set->mask + 1) * stride); }
+
 static inline void fz_set_clear(fz_set *set, size_t stride) {
-    fz_block_delete(set->table, (set->mask + 1) * stride);
+    fz_set_free_storage(set, stride);
     fz_set_reset(set, stride);
 }
 
-FZ_INLINE void fz_set_delete(fz_set *set, size_t stride) {
-    fz_block_delete(set->table, (set->mask + 1) * stride);
-    fz_delete(set, sizeof(fz_set));
+FZ_INLINE void fz_set_swap(fz_set *a, fz_set *b) {
+    fz_set was_a = *a, was_b = *b;
+    *a = (fz_set){was_a.head, was_b.length, was_b.fill, was_b.mask, was_a.finger, was_b.table};
+    *b = (fz_set){was_b.head, was_a.length, was_a.fill, was_a.mask, was_b.finger, was_a.table};
 }
 
 /* The key's slot, or else the first vacant one. With no `equal`, nothing matches. */
@@ -181,5 +184,26 @@ static inline bool fz_set_merge(fz_set *set, const fz_set *other, size_t stride,
         bool added = was_unused || fz_set_add(set, FZ_ENTRY_HASH(slot), key, stride - 8, stride, equal) == FZ_SET_ADDED;
         if (added && retain) retain(key);
     }
+    return true;
+}
+
+/* A frozenset has no use for a finger, and keeps its hash there. */
+FZ_OUTLINE int64_t fz_frozenset_hash(fz_set *set, size_t stride) {
+    if (set->finger) return set->finger;
+    uint64_t hash = (set->length + 1) * 1927868237ull;
+    int64_t position = 0;
+    for (void *slot; (slot = fz_set_next(set, &position, stride));) {
+        uint64_t item = FZ_ENTRY_HASH(slot);
+        hash ^= (item ^ 89869747 ^ item << 16) * 3644798167ull;
+    }
+    hash = (hash ^ hash >> 11 ^ hash >> 25) * 69069 + 907133923;
+    return set->finger = hash == (uint64_t)-1 ? 590923713 : hash;
+}
+
+FZ_INLINE bool fz_frozenset_equal(const fz_set *a, const fz_set *b, size_t stride, fz_key_equality *equal) {
+    if (a->length != b->length) return false;
+    int64_t position = 0;
+    for (void *slot; (slot = fz_set_next(a, &position, stride));)
+        if (!fz_set_find(b, FZ_ENTRY_HASH(slot), FZ_ENTRY_KEY(slot), stride, equal)) return false;
     return true;
 }

@@ -5,6 +5,7 @@
 mod boundary;
 mod callbacks;
 mod cpython;
+mod intrinsics;
 mod memory;
 mod numpy;
 mod outcome;
@@ -15,6 +16,7 @@ mod values;
 mod view;
 
 pub use callbacks::{ForceExits, force_exits, in_native_code};
+pub use intrinsics::add_intrinsics;
 pub use outcome::{CalloutExit, Misfit, Outcome, Run};
 pub use region::{ITERATOR_HOLDERS, Region};
 pub use view::LiveWorld;

@@ -79,6 +79,7 @@ impl Tables {
             Symbol::Namespace(name) => &**name == "builtins",
             Symbol::Function { library_name, .. } => library_name.is_some(),
             Symbol::Class(class) => class.library_name.is_some(),
+            Symbol::Sentinel => false,
         };
         let mut tables = Self {
             stores_generators: false,
@@ -171,6 +172,7 @@ pub(crate) fn place_key(place: &Place) -> (SymbolId, &str) {
     match place {
         Place::Global(owner, name)
         | Place::ClassAttribute(owner, name)
+        | Place::Module(owner, name)
         | Place::KeywordDefault(owner, name) => (*owner, name),
         Place::Default(owner, _) | Place::DefiningClass(owner) => (*owner, ""),
     }
@@ -199,8 +201,10 @@ fn holds_of(reprs: &[Repr], repr: ReprId) -> Holds {
 fn reprs_in(kind: &LayoutKind) -> Vec<ReprId> {
     match kind {
         LayoutKind::Free => Vec::new(),
-        LayoutKind::List { item, .. } | LayoutKind::Tuple { item, .. } => vec![*item],
-        LayoutKind::Dict { key, value, .. } => vec![key.repr, value.repr],
+        LayoutKind::List { item, .. } | LayoutKind::Tuple { item, .. } | LayoutKind::Deque { item, .. } => vec![*item],
+        LayoutKind::Dict { class, key, value, .. } => {
+            [key.repr, value.repr].into_iter().chain(class.map(|(_, factory)| factory.repr)).collect()
+        }
         LayoutKind::Set { key: slot, .. }
         | LayoutKind::Cell(slot)
         | LayoutKind::Iterator(slot)
@@ -240,7 +244,7 @@ fn slots_of_exit(exit: &Exit) -> Vec<Slot> {
     }
 }
 
-fn constant(constant: &Const) -> PyResult<Owned> {
+pub(crate) fn constant(constant: &Const) -> PyResult<Owned> {
     Ok(match constant {
         Const::None => Object::none().owned(),
         Const::Bool(value) => PyBool::new(py(), *value).to_owned().into_any(),

@@ -1,13 +1,15 @@
 //! Real generators that carry on where native ones stand.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use frazil_flow::{BlockId, Point, Reg};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::cpython::{RecursionLoan, new_function};
+use crate::helpers::{Outcome, none};
 use crate::print::{Entry, ResumeCode, Start};
 use crate::resume::Chain;
 use crate::{Resumption, Source};
@@ -15,7 +17,7 @@ use crate::{Resumption, Source};
 #[derive(Clone, Copy, Debug)]
 pub enum GeneratorStart {
     Unstarted,
-    /// It waits at this `Op::Yield`, so `send`, `throw` and `close` work.
+    /// It waits at this `Op::Yield` or `Op::YieldFrom`, so `send`, `throw` and `close` work.
     AtYield(Point),
     /// It was on its way to the next item, and carries on when asked for it again.
     Running {
@@ -52,7 +54,8 @@ pub fn new_generator(
         GeneratorStart::AtYield(point) => (point, Start::Suspended),
         GeneratorStart::Running { point, pending } => (point, Start::new(pending)),
     };
-    let code = source.resume_code(py, Entry { point, start: how, root_loop: None })?;
+    let is_started = matches!(start, GeneratorStart::AtYield(_) | GeneratorStart::Running { .. });
+    let code = source.resume_code(py, Entry { point, start: how, is_started, root_loop: None })?;
     let state = PyList::empty(py);
     let generator = new_function(code.code.bind(py), globals)?.call1((&state,))?;
     if let GeneratorStart::Finished = start {
@@ -95,10 +98,45 @@ impl GeneratorState {
         }
         let values = Chain::of(py, inner_frames, None)?.state_of_caller(&self.source, &self.code, registers);
         values.into_iter().try_for_each(|value| self.state.bind(py).append(value))?;
-        if let GeneratorStart::AtYield(_) = self.start {
+        if let GeneratorStart::AtYield(_) | GeneratorStart::Running { .. } = self.start {
             // This runs only as far as the `yield`, so none of the user's code.
             self.generator.call_method0(py, intern!(py, "__next__"))?;
         }
         Ok(())
     }
+}
+
+/// Lets a `yield from` be started again without advancing its iterator: the first item is a dummy.
+#[pyclass(frozen, module = "frazil")]
+pub(crate) struct Delegate {
+    iterator: Py<PyAny>,
+    is_started: AtomicBool,
+}
+
+#[pymethods]
+impl Delegate {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> Outcome<'py> {
+        if !self.is_started.swap(true, Relaxed) {
+            return none(py);
+        }
+        self.iterator.bind(py).call_method0(intern!(py, "__next__"))
+    }
+
+    fn __traverse__(&self, visit: pyo3::PyVisit<'_>) -> Result<(), pyo3::PyTraverseError> {
+        visit.call(&self.iterator)
+    }
+
+    /// `send`, `throw` and `close`.
+    fn __getattr__<'py>(&self, name: &Bound<'py, PyString>) -> Outcome<'py> {
+        self.iterator.bind(name.py()).getattr(name)
+    }
+}
+
+pub(crate) fn suspended_delegate<'py>(iterator: &Bound<'py, PyAny>) -> Outcome<'py> {
+    let delegate = Delegate { iterator: iterator.clone().unbind(), is_started: AtomicBool::new(false) };
+    Ok(Bound::new(iterator.py(), delegate)?.into_any())
 }

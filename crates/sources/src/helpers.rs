@@ -64,6 +64,8 @@ pub(crate) fn named<'py>(py: Python<'py>, name: &str) -> Outcome<'py> {
         "constructed" => operator(py, constructed),
         "context_method" => operator(py, context_method),
         "exception_matches" => operator(py, exception_matches),
+        "reraise" => operator(py, |exception| Err(PyErr::from_value(exception.clone()))),
+        "delegate" => operator(py, crate::generators::suspended_delegate),
         "save_locals" => operator(py, save_locals),
         "drop_own_entry" => operator(py, tracebacks::drop_own_entry),
         "hide_library" => operator(py, tracebacks::hide_library),

@@ -5,6 +5,7 @@
 
 mod assemble;
 pub mod cpython;
+mod generated;
 mod generators;
 mod helpers;
 mod hooks;
@@ -21,10 +22,12 @@ mod tracebacks;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use generated::find_generated_methods;
 pub use generators::{GeneratorStart, GeneratorState, new_generator};
 pub use helpers::exhausted;
 pub use hooks::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED, LoopHookFactory, set_loop_hook};
 pub use origins::Origin;
+pub use print::Stub;
 pub use record::{record_result, recorded_results};
 pub use registry::{is_compiled, loop_at, register_module, source_of};
 pub use resume::{LoopOutcome, LoopStop, Resumption, resume_call, resume_loop};

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use frazil_flow::{Function, FunctionKind, Host};
 use pyo3::intern;
 use pyo3::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cpython::{RecursionLoan, minor_version};
 use crate::{Origin, Source, assemble, lock, matching};
@@ -15,6 +15,8 @@ struct Registry {
     files: FxHashMap<Arc<str>, Arc<File>>,
     /// By address. Each entry holds its code object, so that the address is not used again.
     answers: FxHashMap<usize, (Py<PyAny>, Option<Arc<Source>>)>,
+    /// The addresses of the generated code whose source has been looked for.
+    generated: FxHashSet<usize>,
 }
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
@@ -80,6 +82,26 @@ pub fn loop_at(
     index_in(&source.function).map(|index| (source, index))
 }
 
+/// The file name of code that was made from a string.
+pub(crate) const GENERATED: &str = "<string>";
+
+pub(crate) fn is_known(code: &Bound<'_, PyAny>) -> bool {
+    lock(&REGISTRY).generated.contains(&code.as_ptr().addr())
+}
+
+/// Takes as its source whichever of the texts compiles to the code.
+pub(crate) fn register_generated(code: &Bound<'_, PyAny>, texts: &[String]) {
+    let search = |text: &String| {
+        let file = File::new(code.py(), GENERATED, text, false);
+        file.source_for(code, |functions| matching::function_of(code, functions))
+    };
+    let (address, answer) = (code.as_ptr().addr(), texts.iter().find_map(search));
+    let mut registry = lock(&REGISTRY);
+    registry.generated.insert(address);
+    let _dropped_after_unlocking = registry.answers.insert(address, (code.clone().unbind(), answer));
+    drop(registry);
+}
+
 /// Whether functions from this file are compiled. Those of other libraries are called.
 pub fn is_compiled(py: Python<'_>, path: &str) -> bool {
     let is_opted_in = |prefix: &str| lock(&REGISTRY).files.keys().any(|known| known.starts_with(prefix));
@@ -97,12 +119,7 @@ fn find(
     code: &Bound<'_, PyAny>,
     choose: impl Fn(&[Arc<Function>]) -> Option<&Arc<Function>>,
 ) -> Option<Arc<Source>> {
-    let search = |file: Arc<File>| {
-        let function = choose(file.functions()).filter(|_| file.is_origin_of(code))?;
-        let source = file.source(function);
-        source.code.get_or_init(|| code.clone().unbind());
-        Some(source)
-    };
+    let search = |file: Arc<File>| file.source_for(code, &choose);
     let known = lock(&REGISTRY).files.get(path).cloned();
     if let Some(file) = known {
         let is_trusted = file.is_trusted;
@@ -118,27 +135,40 @@ fn find(
 }
 
 fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<File> {
-    let optimize = || py.import("sys")?.getattr("flags")?.getattr("optimize")?.is_truthy();
-    let host = Host { minor_version: minor_version(py), optimized: optimize().unwrap_or(false) };
     let known = lock(&REGISTRY).files.get(path).cloned();
     if let Some(file) = known.as_ref().filter(|file| &*file.text == text) {
         return file.clone();
     }
-    let file = Arc::new(File {
-        path: path.into(),
-        text: text.into(),
-        // Functions from the earlier text may still be around.
-        is_trusted: is_trusted && known.is_none(),
-        host,
-        functions: OnceLock::new(),
-        sources: Mutex::default(),
-        compiled: OnceLock::new(),
-    });
+    // Functions from the earlier text may still be around.
+    let file = File::new(py, path, text, is_trusted && known.is_none());
     lock(&REGISTRY).files.insert(file.path.clone(), file.clone());
     file
 }
 
 impl File {
+    fn new(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<Self> {
+        let optimize = || py.import("sys")?.getattr("flags")?.getattr("optimize")?.is_truthy();
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+            is_trusted,
+            host: Host { minor_version: minor_version(py), optimized: optimize().unwrap_or(false) },
+            functions: OnceLock::new(),
+            sources: Mutex::default(),
+            compiled: OnceLock::new(),
+        })
+    }
+
+    fn source_for(
+        self: &Arc<Self>,
+        code: &Bound<'_, PyAny>,
+        choose: impl Fn(&[Arc<Function>]) -> Option<&Arc<Function>>,
+    ) -> Option<Arc<Source>> {
+        let source = self.source(choose(self.functions()).filter(|_| self.is_origin_of(code))?);
+        source.code.get_or_init(|| code.clone().unbind());
+        Some(source)
+    }
+
     /// A file that does not parse has none.
     pub fn functions(&self) -> &[Arc<Function>] {
         let lower = || frazil_flow::lower_module_for(&self.text, self.host);

@@ -4,16 +4,18 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyBool, PyByteArray, PyBytes, PyCFunction, PyComplex, PyDict, PyFloat, PyFunction, PyInt, PyList,
+    PyBool, PyByteArray, PyBytes, PyCFunction, PyComplex, PyDict, PyFloat, PyFrozenSet, PyFunction, PyInt, PyList,
     PyRange, PySet, PySlice, PyString, PyTuple, PyType,
 };
 use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
 
 use crate::cpython::{self, RecursionLoan};
-use crate::helpers::{self, Outcome, bare_object};
+use crate::helpers::{self, Outcome};
 
 const ITEMS: usize = 3;
+/// A dict of up to this many entries may be a record, and is kept whole.
+const RECORD_ENTRIES: usize = 16;
 /// One more than the longest tuple that inference types item by item.
 const TUPLE_ITEMS: usize = 13;
 const LONGEST_STRING: usize = 1000;
@@ -27,6 +29,14 @@ pub(crate) fn sketch<'py>(value: &Bound<'py, PyAny>) -> Bound<'py, PyAny> {
     Sketcher::default().sketch(value, 0)
 }
 
+/// Stands for an object that stays in CPython.
+#[pyclass(frozen, module = "frazil")]
+struct Opaque;
+
+fn opaque(py: Python<'_>) -> Bound<'_, PyAny> {
+    Bound::new(py, Opaque).map_or_else(|_| py.NotImplemented().into_bound(py), Bound::into_any)
+}
+
 #[derive(Default)]
 struct Sketcher<'py> {
     /// By the address of the original, so that aliases and cycles stay what they are.
@@ -37,14 +47,14 @@ struct Sketcher<'py> {
 
 impl<'py> Sketcher<'py> {
     fn sketch(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Bound<'py, PyAny> {
-        if is_scalar(value) || value.is_instance_of::<PyType>() || value.is_instance_of::<PyModule>() {
+        if is_scalar(value) || is_lasting(value) || value.is_instance_of::<PyType>() || value.is_instance_of::<PyModule>() {
             return value.clone();
         }
         if let Some(replica) = self.replicas.get(&value.as_ptr().addr()) {
             return replica.clone();
         }
         let replica = if depth < DEEPEST { self.replicate(value, depth + 1).ok() } else { None };
-        replica.unwrap_or_else(|| bare_object(value.py()))
+        replica.unwrap_or_else(|| opaque(value.py()))
     }
 
     fn remember<T>(&mut self, value: &Bound<'py, PyAny>, replica: Bound<'py, T>) -> Bound<'py, T> {
@@ -68,13 +78,11 @@ impl<'py> Sketcher<'py> {
             Ok(replica.into_any())
         } else if let Ok(dict) = value.cast_exact::<PyDict>() {
             let replica = self.remember(value, PyDict::new(py));
-            for (key, item) in dict.iter().take(items).collect::<Vec<_>>() {
-                replica.set_item(self.key(&key, depth), self.sketch(&item, depth))?;
-            }
+            self.fill_dict(dict, &replica, depth)?;
             Ok(replica.into_any())
-        } else if let Ok(set) = value.cast_exact::<PySet>() {
-            let keys: Vec<_> = set.iter().take(items).collect();
-            Ok(PySet::new(py, keys.iter().map(|key| self.key(key, depth)))?.into_any())
+        } else if value.is_exact_instance_of::<PySet>() || value.is_exact_instance_of::<PyFrozenSet>() {
+            let keys = value.try_iter()?.take(items).collect::<PyResult<Vec<_>>>()?;
+            value.get_type().call1((keys.iter().map(|key| self.key(key, depth)).collect::<Vec<_>>(),))
         } else if value.is_exact_instance_of::<PyString>() || value.is_exact_instance_of::<PyBytes>() {
             if value.len()? > LONGEST_STRING {
                 value.get_item(PySlice::new(py, 0, 8, 1))
@@ -120,9 +128,23 @@ impl<'py> Sketcher<'py> {
         indices.try_for_each(|index| replica.append(self.sketch(&list.get_item(index)?, depth)))
     }
 
+    fn fill_dict(&mut self, dict: &Bound<'py, PyDict>, replica: &Bound<'py, PyDict>, depth: u32) -> PyResult<()> {
+        let count = match dict.len() {
+            _ if !self.is_detailed(depth) => 0,
+            length @ ..=RECORD_ENTRIES => length,
+            _ => ITEMS,
+        };
+        let base = c_base(&replica.get_type());
+        for (key, item) in dict.iter().take(count).collect::<Vec<_>>() {
+            base.call_method1("__setitem__", (replica, self.key(&key, depth), self.sketch(&item, depth)))?;
+        }
+        Ok(())
+    }
+
     fn key(&mut self, key: &Bound<'py, PyAny>, depth: u32) -> Bound<'py, PyAny> {
         let replica = self.sketch(key, depth);
-        if hashes_without_python(&replica) { replica } else { bare_object(key.py()) }
+        // A table that is empty at least has the right kind.
+        if hashes_without_python(&replica) { replica } else { key.py().None().into_bound(key.py()) }
     }
 
     /// A function is its own sketch, unless its cells would keep something alive.
@@ -158,28 +180,45 @@ impl<'py> Sketcher<'py> {
             Some(descriptor) if descriptor.get_type().name()? == "method_descriptor" => {
                 descriptor.call_method1("__get__", (replica,))
             }
-            _ => Ok(bare_object(method.py())),
+            _ => Ok(opaque(method.py())),
         }
     }
 
     fn other_builtin(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Outcome<'py> {
         let class = value.get_type();
         if !is_immutable(&class) {
-            return Ok(bare_object(value.py()));
+            return Ok(opaque(value.py()));
         }
         match class.fully_qualified_name()?.to_str()? {
             "array.array" => class.call1((value.getattr("typecode")?,)),
             "numpy.ndarray" => array(value),
             "numpy.ufunc" | "numpy._ArrayFunctionDispatcher" => Ok(value.clone()),
             name if is_numpy_number(name) => Ok(value.clone()),
+            "collections.deque" => {
+                let items = value.try_iter()?.take(ITEMS).collect::<PyResult<Vec<_>>>()?;
+                class.call1((items.iter().map(|item| self.sketch(item, depth)).collect::<Vec<_>>(),))
+            }
+            "collections.defaultdict" | "collections.OrderedDict" => self.instance(value, depth),
+            "functools.partial" => {
+                let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
+                let (function, arguments) = (part("func")?, part("args")?);
+                let arguments = PyTuple::new(value.py(), [function])?.add(arguments)?;
+                class.call(arguments.cast_into::<PyTuple>()?, Some(part("keywords")?.cast()?))
+            }
+            "functools._lru_cache_wrapper" => {
+                let parameters = value.call_method0("cache_parameters")?;
+                let (bound, is_typed) = (parameters.get_item("maxsize")?, parameters.get_item("typed")?);
+                let function = self.sketch(&value.getattr("__wrapped__")?, depth);
+                class.call1((function, bound, is_typed, value.py().get_type::<PyTuple>()))
+            }
             "method" => {
                 let mut part = |name| value.getattr(name).map(|part| self.sketch(&part, depth));
                 class.call1((part("__func__")?, part("__self__")?))
             }
             "re.Match" if value.getattr("string")?.is_exact_instance_of::<PyString>() => Ok(value.clone()),
-            "re.Pattern" | "_struct.Struct" | "method_descriptor" | "wrapper_descriptor" | "ellipsis"
+            "re.Pattern" | "_struct.Struct" | "operator.itemgetter" | "operator.attrgetter" | "method_descriptor" | "wrapper_descriptor" | "ellipsis"
             | "NotImplementedType" => Ok(value.clone()),
-            _ => Ok(bare_object(value.py())),
+            _ => Ok(opaque(value.py())),
         }
     }
 
@@ -189,12 +228,18 @@ impl<'py> Sketcher<'py> {
         {
             return Ok(earlier.clone());
         }
-        let base = if instance.is_instance_of::<PyList>() {
-            py.get_type::<PyList>()
-        } else {
-            py.get_type::<PyAny>()
-        };
+        let base = c_base(&class);
+        if let Ok(tuple) = instance.cast::<PyTuple>() {
+            return base.call_method1(intern!(py, "__new__"), (&class, self.tuple(tuple, TUPLE_ITEMS, depth)?));
+        }
         let replica = self.remember(instance, base.call_method1(intern!(py, "__new__"), (&class,))?);
+        if let Ok(dict) = instance.cast::<PyDict>() {
+            self.fill_dict(dict, replica.cast()?, depth)?;
+            if let Some(factory) = cpython::type_lookup(&base, intern!(py, "default_factory")) {
+                let held = factory.call_method1(intern!(py, "__get__"), (instance,))?;
+                factory.call_method1(intern!(py, "__set__"), (&replica, self.sketch(&held, depth)))?;
+            }
+        }
         self.instances.entry(class.as_ptr().addr()).or_insert_with(|| replica.clone());
         if let Ok(list) = instance.cast::<PyList>() {
             self.fill_list(list, replica.cast()?, depth)?;
@@ -226,7 +271,7 @@ fn array<'py>(value: &Bound<'py, PyAny>) -> Outcome<'py> {
     let (lengths, strides, size) = (lengths?, strides?, value.getattr("itemsize")?.extract::<isize>()?);
     let rank = lengths.len();
     if !(1..=8).contains(&rank) || size > 8 || !flags.getattr("aligned")?.is_truthy()? {
-        return Ok(bare_object(py));
+        return Ok(opaque(py));
     }
     let is_dense = |axis: usize| strides[axis] == size || lengths[axis] == 1 || lengths.contains(&0);
     let zeros = |rank, order| {
@@ -250,18 +295,28 @@ fn is_scalar(value: &Bound<'_, PyAny>) -> bool {
         || value.is_exact_instance_of::<PyRange>()
 }
 
+/// Whether keeping it alive cannot be noticed: a bare `object()`, or a member of an enum.
+fn is_lasting(value: &Bound<'_, PyAny>) -> bool {
+    let class = value.get_type();
+    class.is(value.py().get_type::<PyAny>()) || class.get_type().name().is_ok_and(|name| name == "EnumType")
+}
+
+fn c_base<'py>(class: &Bound<'py, PyType>) -> Bound<'py, PyType> {
+    let mut bases = ancestry(class).into_iter().filter_map(|base| base.cast_into::<PyType>().ok());
+    bases.find(is_immutable).expect("every class derives from `object`")
+}
+
 fn is_immutable(class: &Bound<'_, PyType>) -> bool {
     // SAFETY: the pointer is that of a live type.
     unsafe { ffi::PyType_HasFeature(class.as_type_ptr(), ffi::Py_TPFLAGS_IMMUTABLETYPE) != 0 }
 }
 
-/// Whether its only bases in C are `object` and `list`, and its replicas would have no finalizer.
+/// Whether its bases in C are ones that can be replicated, and its replicas would have no finalizer.
 fn is_written_in_python(class: &Bound<'_, PyType>) -> bool {
+    const BASES: &[&str] = &["object", "Generic", "list", "tuple", "dict", "defaultdict", "OrderedDict"];
     let py = class.py();
     let is_plain = |base: Bound<'_, PyAny>| {
-        base.is(py.get_type::<PyAny>())
-            || base.is(py.get_type::<PyList>())
-            || base.cast().is_ok_and(|base| !is_immutable(base))
+        base.cast().is_ok_and(|base| !is_immutable(base) || base.name().is_ok_and(|name| BASES.iter().any(|known| name == *known)))
     };
     !is_immutable(class)
         && ancestry(class).into_iter().all(is_plain)

@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use frazil_flow::{Function, Point};
+use frazil_flow::Function;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rustc_hash::FxHashMap;
 
 use crate::cpython::{RecursionLoan, new_function};
-use crate::print::{self, Entry, ResumeCode};
+use crate::print::{self, Entry, ResumeCode, Stub};
 use crate::registry::File;
 use crate::{lock, matching, tracebacks};
 
@@ -20,7 +20,7 @@ pub struct Source {
     /// The first code object that was seen for it. A module's loop has the module's.
     pub(crate) code: OnceLock<Py<PyAny>>,
     resume_codes: Mutex<FxHashMap<Entry, Arc<ResumeCode>>>,
-    stubs: Mutex<FxHashMap<Point, Py<PyAny>>>,
+    stubs: Mutex<FxHashMap<Stub, Py<PyAny>>>,
 }
 
 impl Source {
@@ -56,18 +56,18 @@ impl Source {
         self.file.text.clone()
     }
 
-    /// A Python function of `Op::operands` that performs the one instruction at `point`, with the
+    /// A Python function of `Op::operands` that performs one instruction, with the
     /// user's file, name and position.
-    pub fn stub<'py>(&self, point: Point, globals: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
+    pub fn stub<'py>(&self, stub: Stub, globals: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyAny>> {
         let py = globals.py();
-        let known = lock(&self.stubs).get(&point).map(|code| code.bind(py).clone());
+        let known = lock(&self.stubs).get(&stub).map(|code| code.bind(py).clone());
         let code = match known {
             Some(code) => code,
             None => {
                 let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
-                let code = print::stub(py, self, point)?;
+                let code = print::stub(py, self, stub)?;
                 tracebacks::note_stub(&code);
-                lock(&self.stubs).insert(point, code.clone().unbind());
+                lock(&self.stubs).insert(stub, code.clone().unbind());
                 code
             }
         };

@@ -5,6 +5,9 @@ leave the raising of errors to the real built-in. The compiler finds them here b
 """
 
 from .arrays import *  # noqa: F403
+from .combinatorics import *  # noqa: F403
+from .deques import *  # noqa: F403
+from .heaps import *  # noqa: F403
 from .intrinsics import *  # noqa: F403
 from .iterators import *  # noqa: F403
 from .mappings import *  # noqa: F403
@@ -12,5 +15,7 @@ from .numbers import *  # noqa: F403
 from .operators import *  # noqa: F403
 from .reductions import *  # noqa: F403
 from .sequences import *  # noqa: F403
+from .sets import *  # noqa: F403
 from .sorting import *  # noqa: F403
+from .streams import *  # noqa: F403
 from .text import *  # noqa: F403

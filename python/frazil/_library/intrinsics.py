@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .. import _engine
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -20,14 +22,52 @@ def identical(a: Any, b: Any) -> bool:
     return a is b
 
 
-def has_simple_order(keys: list[Any]) -> bool:
-    """Whether the keys' type alone shows that any two of them can be compared."""
+def end_of_items() -> Any:
+    """What a `for` loop is given when its iterator has no more."""
+    return _engine.EXHAUSTED
+
+
+def machine_word(value: int) -> int:
+    """The same integer, as 64 bits. Native code exits if it is larger."""
+    return +value
+
+
+def has_pure_order(keys: list[Any]) -> bool:
+    """Whether comparing two of the keys changes nothing."""
     return False
 
 
-def has_nan(key: Any) -> bool:
-    """Whether a number, or a tuple of simple keys, is or holds a NaN."""
-    return any(map(has_nan, key)) if isinstance(key, tuple) else bool(key != key)
+def sort_natively(items: list[Any], keys: list[Any], reverse: bool) -> bool:
+    """Sort the items by keys that have a pure order, unless some comparison needs CPython. Say whether it did."""
+    return False
+
+
+def shaped(items: list[Any], shape: tuple[None, ...] | None) -> Any:
+    """The items as a tuple. A shape is a tuple of the same length, which tells the compiler its type."""
+    return tuple(items)
+
+
+def picked(pool: list[Any], indexes: list[int], shape: tuple[None, ...] | None) -> Any:
+    return tuple([pool[index] for index in (indexes if shape is None else indexes[: len(shape)])])
+
+
+def frozen(keys: set[Any]) -> frozenset[Any]:
+    """A frozenset with the same table. The set is not used again."""
+    return _engine.freeze_set(keys)
+
+
+def replace_keys(keys: set[Any], model: set[Any]) -> None:
+    """Give a set the table of another, which is not used again."""
+    _engine.replace_set(keys, model)
+
+
+def expect_keys(keys: set[Any], table: Any) -> bool:
+    """Make room as CPython does before it adds the keys of a dict or a set. Say whether that was possible."""
+    return False
+
+
+def count_call(wrapper: Any, is_hit: bool) -> None:
+    _engine.count_cached_call(wrapper, is_hit)
 
 
 def is_iterator(value: Any) -> bool:

@@ -1,85 +1,29 @@
-"""Operations on dicts and sets. Those on sets add keys in CPython's order, which decides the result's."""
+"""Operations on dicts, and the methods that their keys are hashed and compared by."""
 
 from __future__ import annotations
 
-from .intrinsics import Missing, leave
+from .intrinsics import Missing, count_call, identical, leave, machine_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-def update_set(target: set[Any], keys: Any) -> None:
-    for key in keys:
-        target.add(key)
+def key_hash(key: Any) -> int:
+    result = key.__hash__()
+    if not isinstance(result, int):
+        leave()
+        return 0
+    word = machine_word(result)
+    return -2 if word == -1 else word
 
 
-def fill_set(target: set[Any], keys: Any) -> set[Any]:
-    update_set(target, keys)
-    return target
-
-
-def set_union(a: set[Any], b: set[Any]) -> set[Any]:
-    result = set(a)
-    if a is not b:
-        result.update(b)
-    return result
-
-
-def set_intersection(a: set[Any], b: set[Any]) -> set[Any]:
-    if a is b:
-        return set(a)
-    if len(b) > len(a):
-        return {key for key in a if key in b}
-    return {key for key in b if key in a}
-
-
-def set_difference(a: set[Any], b: set[Any]) -> set[Any]:
-    if len(a) >> 2 <= len(b):
-        return {key for key in a if key not in b}
-    result = set(a)
-    for key in b:
-        result.discard(key)
-    return result
-
-
-def set_subtract(a: set[Any], b: set[Any]) -> set[Any]:
-    if a is b:
-        a.clear()
-        return a
-    for key in b:
-        a.discard(key)
-    # This rebuilds the table if too much of it is now dummies.
-    a.difference_update(())
-    return a
-
-
-def set_le(a: set[Any], b: set[Any]) -> bool:
-    return len(a) <= len(b) and all(key in b for key in a)
-
-
-def set_lt(a: set[Any], b: set[Any]) -> bool:
-    return len(a) < len(b) and set_le(a, b)
-
-
-def set_ge(a: set[Any], b: set[Any]) -> bool:
-    return set_le(b, a)
-
-
-def set_gt(a: set[Any], b: set[Any]) -> bool:
-    return set_lt(b, a)
-
-
-def set_eq(a: set[Any], b: set[Any]) -> bool:
-    return len(a) == len(b) and set_le(a, b)
-
-
-def set_ne(a: set[Any], b: set[Any]) -> bool:
-    return not set_eq(a, b)
+def keys_are_equal(a: Any, b: Any) -> bool:
+    return bool(a == b)
 
 
 def dict_update(target: dict[Any, Any], source: Any, /) -> None:
-    if type(source) is dict:
+    if isinstance(source, dict):
         for key, value in source.items():
             target[key] = value
     else:
@@ -95,9 +39,38 @@ def pair_by_cpython(pair: Any, index: int) -> tuple[Any, Any]:
     return dict([(Missing, None)] * index + [pair]).popitem()
 
 
-def dict_from(source: Any, /) -> dict[Any, Any]:
-    result: dict[Any, Any] = {}
-    dict_update(result, source)
+def fill_dict(target: dict[Any, Any], source: Any) -> dict[Any, Any]:
+    dict_update(target, source)
+    return target
+
+
+def dict_eq(a: dict[Any, Any], b: dict[Any, Any], negate: bool) -> bool:
+    if len(a) != len(b):
+        return negate
+    for key, value in a.items():
+        other = b.get(key, Missing)
+        if other is Missing or not (identical(value, other) or value == other):
+            return negate
+    return not negate
+
+
+def store_default(table: dict[Any, Any], key: Any, factory: Any) -> Any:
+    table[key] = value = factory()
+    return value
+
+
+def count_elements(counts: dict[Any, Any], items: Any, /) -> None:
+    for item in items:
+        counts[item] = counts.get(item, 0) + 1
+
+
+def call_cached(function: Any, results: dict[Any, Any], wrapper: Any, key: Any, *args: Any) -> Any:
+    """A call of a function under `functools.cache`."""
+    found = results.get(key, Missing)
+    count_call(wrapper, found is not Missing)
+    if found is not Missing:
+        return found
+    results[key] = result = function(*args)
     return result
 
 
@@ -123,5 +96,5 @@ def dict_pop(table: dict[Any, Any], key: Any, default: Any = Missing, /) -> Any:
         return found
     if default is Missing:
         leave()
-        return table.pop(key)
+        raise KeyError(key)
     return default

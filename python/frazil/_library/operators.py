@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import identical, is_iterator, leave
+from .intrinsics import end_of_items, identical, is_iterator, leave
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,3 +107,29 @@ def iterate_by_method(value: Any, method: Any) -> Any:
         return iterator
     leave()
     raise TypeError(f"iter() returned non-iterator of type '{type_name(iterator)}'")
+
+
+def next_or(iterator: Any, default: Any) -> Any:
+    try:
+        return iterator.__next__()
+    except StopIteration:
+        return default
+
+
+def next_by_method(iterator: Any) -> Any:
+    return next_or(iterator, end_of_items())
+
+
+def is_false(value: Any) -> bool:
+    return not value
+
+
+def construct(new: Any, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A call of a class that has both a `__new__` and an `__init__` of its own."""
+    instance = new(cls, *args, **kwargs)
+    if isinstance(instance, cls):
+        result = type(instance).__init__(instance, *args, **kwargs)
+        if result is not None:
+            leave()
+            raise TypeError(f"__init__() should return None, not '{type_name(result)}'")
+    return instance

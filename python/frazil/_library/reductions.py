@@ -138,3 +138,12 @@ def divide_with_remainder(a: Any, b: Any) -> Any:
 
 def logarithm(value: Any, base: Any) -> float:
     return log(value) / log(base)
+
+
+def reduce_items(function: Any, items: Any, total: Any = Missing, /) -> Any:
+    for item in items:
+        total = item if total is Missing else function(total, item)
+    if total is Missing:
+        leave()
+        raise TypeError("reduce() of empty iterable with no initial value")
+    return total

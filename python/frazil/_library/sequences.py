@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import identical, leave
+from .intrinsics import identical, leave, shaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -128,3 +128,30 @@ def sequence_gt(a: Any, b: Any) -> Any:
 def sequence_ge(a: Any, b: Any) -> Any:
     index = first_difference(a, b)
     return len(a) >= len(b) if index < 0 else a[index] >= b[index]
+
+
+def fields_lt(a: Any, b: Any) -> Any:
+    """`a < b` for tuples that both have from one to four items."""
+    if not (identical(a[0], b[0]) or a[0] == b[0]):
+        return a[0] < b[0]
+    if len(a) > 1 and not (identical(a[1], b[1]) or a[1] == b[1]):
+        return a[1] < b[1]
+    if len(a) > 2 and not (identical(a[2], b[2]) or a[2] == b[2]):
+        return a[2] < b[2]
+    if len(a) > 3 and not (identical(a[3], b[3]) or a[3] == b[3]):
+        return a[3] < b[3]
+    return False
+
+
+def unpack_exactly(items: Any, shape: tuple[None, ...]) -> Any:
+    """Take the items for as many targets as the shape has."""
+    taken = []
+    for item in items:
+        if len(taken) == len(shape):
+            leave()
+            raise ValueError(f"too many values to unpack (expected {len(shape)})")
+        taken.append(item)
+    if len(taken) < len(shape):
+        leave()
+        raise ValueError(f"not enough values to unpack (expected {len(shape)}, got {len(taken)})")
+    return shaped(taken, shape)

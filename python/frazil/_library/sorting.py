@@ -1,12 +1,8 @@
-"""Sorting, heaps and binary search.
-
-Keys with a total order are merge-sorted here, since every stable sort agrees on them. With any others
-the result depends on the order of the comparisons, so CPython's own sort decides it.
-"""
+"""Sorting and binary search."""
 
 from __future__ import annotations
 
-from .intrinsics import has_nan, has_simple_order, leave
+from .intrinsics import has_pure_order, leave, sort_natively
 from .sequences import fill_list
 
 TYPE_CHECKING = False
@@ -42,28 +38,15 @@ def sort_in_place(items: list[Any], key: Any, reverse: bool) -> None:
         leave()
         return list.sort(items, key=key, reverse=reverse)
     keys = items if key is None else [key(item) for item in items]
-    if not is_totally_ordered(keys):
-        return sort_by_cpython(items, keys, reverse)
-    if reverse:
-        list.reverse(items)
-    if key is None:
-        merge_sort(items, None)
-    else:
-        if reverse:
-            keys.reverse()
-        merge_sort(keys, items)
-    if reverse:
-        list.reverse(items)
-    return None
+    if has_pure_order(keys):
+        if sort_natively(items, keys, bool(reverse)):
+            return None
+        leave()
+    return sort_by_cpython(items, keys, reverse)
 
 
-def is_totally_ordered(keys: list[Any]) -> bool:
-    if not has_simple_order(keys):
-        return False
-    for key in keys:
-        if has_nan(key):
-            return False
-    return True
+def key_is_less(a: Any, b: Any) -> bool:
+    return bool(a < b)
 
 
 def sort_by_cpython(items: list[Any], keys: list[Any], reverse: bool) -> None:
@@ -75,99 +58,38 @@ def sort_by_cpython(items: list[Any], keys: list[Any], reverse: bool) -> None:
         items[:] = [items[index] for index in order]
 
 
-def merge_sort(keys: list[Any], payload: list[Any] | None) -> None:
-    """Sort `keys` stably, and move the payload's items with them."""
-    count = len(keys)
-    width = 8
-    for start in range(0, count, width):
-        insertion_sort(keys, payload, start, min(start + width, count))
-    while width < count:
-        for start in range(0, count - width, 2 * width):
-            middle = start + width
-            if keys[middle] < keys[middle - 1]:
-                merge(keys, payload, start, middle, min(middle + width, count))
-        width *= 2
-
-
-def insertion_sort(keys: list[Any], payload: list[Any] | None, start: int, stop: int) -> None:
-    for index in range(start + 1, stop):
-        key = keys[index]
-        while index > start and key < keys[index - 1]:
-            keys[index] = keys[index - 1]
-            if payload is not None:
-                payload[index], payload[index - 1] = payload[index - 1], payload[index]
-            index -= 1
-        keys[index] = key
-
-
-def merge(keys: list[Any], payload: Any, start: int, middle: int, stop: int) -> None:
-    left_keys = keys[start:middle]
-    left_payload: Any = None if payload is None else payload[start:middle]
-    right = middle
-    for left, key in enumerate(left_keys):
-        while right < stop and keys[right] < key:
-            keys[start] = keys[right]
-            if payload is not None:
-                payload[start] = payload[right]
-            start += 1
-            right += 1
-        keys[start] = key
-        if payload is not None:
-            payload[start] = left_payload[left]
-        start += 1
-
-
-def sift_toward_root(heap: list[Any], position: int) -> None:
-    while position > 0:
-        parent = (position - 1) >> 1
-        if not heap[position] < heap[parent]:
-            return
-        heap[position], heap[parent] = heap[parent], heap[position]
-        position = parent
-
-
-def heap_push(heap: list[Any], item: Any, /) -> None:
-    list.append(heap, item)
-    sift_toward_root(heap, len(heap) - 1)
-
-
-def heap_pop(heap: list[Any], /) -> Any:
-    """Sink the last item to a leaf and let it rise again, comparing as CPython does."""
-    if not heap:
+def end_of_search(items: Any, low: int, high: int | None) -> int:
+    if low < 0:
         leave()
-        raise IndexError("index out of range")
-    last = list.pop(heap)
-    if not heap:
-        return last
-    smallest = heap[0]
-    heap[0] = last
-    position, count = 0, len(heap)
-    while (child := 2 * position + 1) < count:
-        if child + 1 < count and not heap[child] < heap[child + 1]:
-            child += 1
-        heap[position], heap[child] = heap[child], heap[position]
-        position = child
-    sift_toward_root(heap, position)
-    return smallest
+        raise ValueError("lo must be non-negative")
+    return len(items) if high is None or high == -1 else high
 
 
-def bisect_left(items: Any, wanted: Any) -> int:
-    low, high = 0, len(items)
-    while low < high:
-        middle = (low + high) >> 1
-        if items[middle] < wanted:
-            low = middle + 1
+def bisect_left(items: Any, wanted: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:
+    high = end_of_search(items, lo, hi)
+    while lo < high:
+        middle = (lo + high) >> 1
+        if (items[middle] if key is None else key(items[middle])) < wanted:
+            lo = middle + 1
         else:
             high = middle
-    return low
+    return +lo
 
 
-def bisect_right(items: Any, wanted: Any) -> int:
-    low, high = 0, len(items)
-    while low < high:
-        middle = (low + high) >> 1
-        if wanted < items[middle]:
+def bisect_right(items: Any, wanted: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:
+    high = end_of_search(items, lo, hi)
+    while lo < high:
+        middle = (lo + high) >> 1
+        if wanted < (items[middle] if key is None else key(items[middle])):
             high = middle
         else:
-            low = middle + 1
-    return low
+            lo = middle + 1
+    return +lo
+
+
+def insort_left(items: Any, item: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> None:
+    items.insert(bisect_left(items, item if key is None else key(item), lo, hi, key=key), item)
+
+
+def insort_right(items: Any, item: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> None:
+    items.insert(bisect_right(items, item if key is None else key(item), lo, hi, key=key), item)

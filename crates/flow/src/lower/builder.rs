@@ -167,6 +167,7 @@ impl Builder {
             loops: self.loops,
             children,
             may_use_weak_references,
+            handlers: Default::default(),
             liveness: OnceLock::new(),
         };
         function.fingerprint = fingerprint(&function);

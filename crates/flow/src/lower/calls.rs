@@ -48,6 +48,12 @@ impl<'a> Lowering<'a> {
 
     fn positional_arguments(&mut self, arguments: &'a ast::Arguments) -> Vec<Arg> {
         let unstarred = |arg: &'a Expr| arg.as_starred_expr().map_or(arg, |starred| &starred.value);
+        // A generator expression is drained here, so that native code can do that and pass the items.
+        if arguments.keywords.is_empty()
+            && arguments.args.iter().any(|arg| arg.is_starred_expr() && unstarred(arg).is_generator_expr())
+        {
+            return vec![Arg::Star(self.tuple(&arguments.args))];
+        }
         // Among other positional arguments, `*items` is consumed before the next argument is evaluated.
         if let Some(star) = arguments.args.iter().position(Expr::is_starred_expr)
             && arguments.args.len() > 1

@@ -3,11 +3,13 @@
 //! Each of them catches those exits at a *pad*, a block just outside it. The pad does the statement's
 //! clean-up, and passes the exit on to the next statement out.
 
-use ruff_python_ast::{self as ast, ExceptHandler, Stmt};
+use std::ops::BitOr;
+
+use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{Const, Loop, Node, Op, Reg, Span, Terminator};
+use crate::{Errors, Meaning, Const, Loop, Node, Op, Reg, Span, Terminator};
 
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
@@ -150,7 +152,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lays out a `Node::Try`. Both parts must end by going somewhere.
-    fn guard(&mut self, body: impl FnOnce(&mut Self), handler: impl FnOnce(&mut Self, Reg)) {
+    fn guard(&mut self, catches: Errors, body: impl FnOnce(&mut Self), handler: impl FnOnce(&mut Self, Reg)) {
         if !self.code.is_reachable() {
             return;
         }
@@ -165,13 +167,15 @@ impl<'a> Lowering<'a> {
         self.code.place_always(on_error);
         handler(self, caught);
         let handler = self.code.end_nodes(outer_nodes);
-        self.code.add_node(Node::Try { body, caught, handler });
+        self.code.add_node(Node::Try { body, caught, catches, handler });
     }
 
     fn protect(&mut self, cleanup: Cleanup<'a>, body: impl FnOnce(&mut Self)) {
         let (on_continue, finished, end) = (self.code.label(), self.code.label(), self.code.label());
         let mut pads = None;
+        let suppressed = if let Cleanup::ExitContext(..) = cleanup { Errors::SUPPRESSED } else { Errors::NONE };
         self.guard(
+            Errors::CLOSING | suppressed,
             |this| {
                 pads = Some(this.enclose(on_continue, body));
                 this.code.jump(finished);
@@ -217,7 +221,7 @@ impl<'a> Lowering<'a> {
     fn clean_up_after_error(&mut self, cleanup: Cleanup<'a>, caught: Reg, suppressed: Label) {
         if let Cleanup::ExitContext(exit, span) = cleanup {
             self.code.here = span;
-            let verdict = self.python("{0}({type}({1}), {1}, {1}.__traceback__)", &[exit, caught]);
+            let verdict = self.python(Meaning::Other, "{0}({type}({1}), {1}, {1}.__traceback__)", &[exit, caught]);
             let reraise = self.code.label();
             self.branch(verdict, suppressed, reraise);
             self.code.place(reraise);
@@ -237,7 +241,11 @@ impl<'a> Lowering<'a> {
 
     fn try_except(&mut self, stmt: &'a ast::StmtTry) {
         let (orelse, end) = (self.code.label(), self.code.label());
+        let clauses = stmt.handlers.iter().map(|ExceptHandler::ExceptHandler(clause)| {
+            clause.type_.as_deref().map_or(Errors::named("BaseException"), errors_named_by)
+        });
         self.guard(
+            clauses.fold(Errors::NONE, BitOr::bitor),
             |this| {
                 this.statements(&stmt.body);
                 this.code.jump(orelse);
@@ -262,7 +270,7 @@ impl<'a> Lowering<'a> {
         let next = self.code.label();
         if let Some(class) = &clause.type_ {
             let class = self.expression(class);
-            let matches = self.python("{exception_matches}[{0}, {1}]", &[caught, class]);
+            let matches = self.python(Meaning::ExceptionMatches, "{exception_matches}[{0}, {1}]", &[caught, class]);
             self.require_value(matches, next);
         }
         match &clause.name {
@@ -290,5 +298,14 @@ impl<'a> Lowering<'a> {
             item.optional_vars.iter().for_each(|target| this.assign(target, value));
             this.with_statement(stmt, inner_items);
         });
+    }
+}
+
+fn errors_named_by(classes: &Expr) -> Errors {
+    match classes {
+        Expr::Name(name) => Errors::named(&name.id),
+        Expr::Attribute(attribute) => Errors::named(&attribute.attr),
+        Expr::Tuple(tuple) => tuple.elts.iter().map(errors_named_by).fold(Errors::NONE, BitOr::bitor),
+        _ => Errors::OTHER | Errors::CLOSING,
     }
 }

@@ -6,7 +6,7 @@ use ruff_python_ast::{self as ast, Expr, Parameters};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Lowering;
-use crate::{Const, MakeFunction, Op, Reg};
+use crate::{Meaning, Const, MakeFunction, Op, Reg};
 
 impl<'a> Lowering<'a> {
     pub(super) fn def(&mut self, def: &'a ast::StmtFunctionDef) {
@@ -95,7 +95,8 @@ impl<'a> Lowering<'a> {
                     package
                 }
             };
-            let module = self.python(&statement, &[]);
+            let meaning = if path.contains('.') { Meaning::Other } else { Meaning::Import((*path).into(), None) };
+            let module = self.python(meaning, &statement, &[]);
             self.store_name(name, module);
         }
     }
@@ -109,7 +110,9 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             let name = self.mangle(&alias.name);
-            let value = self.python(&format!("from {dots}{module} import {name} as {{result}}"), &[]);
+            let meaning =
+                if dots.is_empty() { Meaning::Import((*module).into(), Some((*name).into())) } else { Meaning::Other };
+            let value = self.python(meaning, &format!("from {dots}{module} import {name} as {{result}}"), &[]);
             self.store_name(alias.asname.as_ref().unwrap_or(&alias.name), value);
         }
     }

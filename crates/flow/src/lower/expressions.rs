@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
 use super::Lowering;
-use crate::{BinaryOp, Const, Growth, Op, Reg, Span, UnaryOp};
+use crate::{Meaning, BinaryOp, Const, Growth, Op, Reg, Span, UnaryOp};
 
 impl<'a> Lowering<'a> {
     pub(super) fn expression(&mut self, expr: &'a Expr) -> Reg {
@@ -132,7 +132,7 @@ impl<'a> Lowering<'a> {
     fn set(&mut self, set: &'a ast::ExprSet) -> Reg {
         if set.elts.len() > 2 && self.is_constant_set(set) {
             let escaped = self.unit.tree.slice(set.range()).replace('{', "{{");
-            return self.python(&escaped, &[]);
+            return self.python(Meaning::ConstantSet, &escaped, &[]);
         }
         self.unordered_set(set)
     }

@@ -21,7 +21,7 @@ use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use crate::{Const, Function, FunctionKind, Name, Op, Params, Reg, Span};
+use crate::{Meaning, Const, Function, FunctionKind, Name, Op, Params, Reg, Span};
 use builder::Builder;
 use control::Enclosure;
 
@@ -229,8 +229,8 @@ impl<'a> Lowering<'a> {
         self.code.value(Op::Const(value))
     }
 
-    fn python(&mut self, expression: &str, operands: &[Reg]) -> Reg {
-        self.code.value(Op::Python { expression: expression.into(), operands: operands.to_vec() })
+    fn python(&mut self, meaning: Meaning, expression: &str, operands: &[Reg]) -> Reg {
+        self.code.value(Op::Python { meaning, expression: expression.into(), operands: operands.to_vec() })
     }
 
     fn unsupported(&mut self, what: &str) -> Reg {

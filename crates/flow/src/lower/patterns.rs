@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Pattern, Singleton};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{BinaryOp, CompareOp, Const, Op, Reg};
+use crate::{Meaning, BinaryOp, CompareOp, Const, Op, Reg};
 
 /// The names that a pattern binds, and their values. They are stored once all of it has matched.
 type Captures<'a> = Vec<(&'a str, Reg)>;
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn require_length(&mut self, subject: Reg, op: CompareOp, length: usize, fail: Label) {
-        let actual = self.python("{len}({0})", &[subject]);
+        let actual = self.python(Meaning::Length, "{len}({0})", &[subject]);
         let expected = self.constant(Const::Int(length as i64));
         self.require_comparison(op, actual, expected, fail);
     }
@@ -103,7 +103,7 @@ impl<'a> Lowering<'a> {
     ) {
         let patterns = &sequence.patterns;
         let star = patterns.iter().position(Pattern::is_match_star);
-        let is_sequence = self.python("{is_sequence}({0})", &[subject]);
+        let is_sequence = self.python(Meaning::IsSequence, "{is_sequence}({0})", &[subject]);
         self.require_value(is_sequence, fail);
         match star {
             None => self.require_length(subject, CompareOp::Eq, patterns.len(), fail),
@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
             let index = if position < star {
                 self.constant(Const::Int(position as i64))
             } else {
-                let left = self.python("{len}({0})", &[subject]);
+                let left = self.python(Meaning::Length, "{len}({0})", &[subject]);
                 let right = self.constant(Const::Int((patterns.len() - position) as i64));
                 self.code.value(Op::Binary { op: BinaryOp::Sub, in_place: false, left, right })
             };
@@ -144,17 +144,17 @@ impl<'a> Lowering<'a> {
         fail: Label,
         captures: &mut Captures<'a>,
     ) {
-        let is_mapping = self.python("{is_mapping}({0})", &[subject]);
+        let is_mapping = self.python(Meaning::IsMapping, "{is_mapping}({0})", &[subject]);
         self.require_value(is_mapping, fail);
         if !mapping.keys.is_empty() {
             self.require_length(subject, CompareOp::Ge, mapping.keys.len(), fail);
         }
         let keys = self.tuple(&mapping.keys);
-        let values = self.python("{match_keys}({0}, {1})", &[subject, keys]);
+        let values = self.python(Meaning::MatchKeys, "{match_keys}({0}, {1})", &[subject, keys]);
         self.found_items(values, mapping.patterns.iter().collect(), fail, captures);
         if mapping.rest.is_some() {
             self.move_to_after_3_11(mapping);
-            let rest = self.python("{other_items}({0}, {1})", &[subject, keys]);
+            let rest = self.python(Meaning::Other, "{other_items}({0}, {1})", &[subject, keys]);
             self.capture(mapping.rest.as_ref(), rest, captures);
         }
     }
@@ -170,7 +170,8 @@ impl<'a> Lowering<'a> {
         let class = self.expression(&pattern.cls);
         let names: String = keywords.iter().map(|keyword| format!("'{}', ", keyword.attr)).collect();
         let test = format!("{{match_class}}({{0}}, {{1}}, {}, ({names}))", patterns.len());
-        let attributes = self.python(&test, &[subject, class]);
+        let names = keywords.iter().map(|keyword| keyword.attr.as_str().into()).collect();
+        let attributes = self.python(Meaning::MatchClass(patterns.len(), names), &test, &[subject, class]);
         let patterns = patterns.iter().chain(keywords.iter().map(|keyword| &keyword.pattern));
         self.found_items(attributes, patterns.collect(), fail, captures);
     }

@@ -7,7 +7,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Lowering;
 use super::control::Exit;
 use super::expressions::binary_op;
-use crate::{Const, Op, Reg, Terminator};
+use crate::{Meaning, Const, Op, Reg, Terminator};
 
 impl<'a> Lowering<'a> {
     pub(super) fn statements(&mut self, body: &'a [Stmt]) {
@@ -84,7 +84,7 @@ impl<'a> Lowering<'a> {
         self.condition(&assertion.test, holds, fails);
         self.code.place(fails);
         // The statement ignores a variable named `AssertionError`.
-        let mut exception = self.python("{AssertionError}", &[]);
+        let mut exception = self.python(Meaning::AssertionError, "{AssertionError}", &[]);
         if let Some(message) = &assertion.msg {
             let message = self.expression(message);
             exception = self.call_with(exception, &[message]);

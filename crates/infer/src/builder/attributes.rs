@@ -1,8 +1,8 @@
 //! Reading and writing attributes of instances, classes, modules and built-in values.
 
 use frazil_abi::{Cause, Place, StructKind, Symbol, SymbolId};
-use frazil_flow::Name;
-use frazil_ir::{Atom, HeapId, HeapKind, Op, Type, Value};
+use frazil_flow::{Const, Name};
+use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
@@ -12,7 +12,11 @@ use super::{Builder, Step, Stop};
 const MOST_FIELDS: usize = 64;
 /// Attributes of built-in values that are not methods.
 const DATA_ATTRIBUTES: &[&str] =
-    &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step"];
+    &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step", "maxlen", "default_factory"];
+
+/// The special methods of built-in types that are compiled when called by name.
+const BOUND_SPECIALS: &[&str] =
+    &["__init__", "__setattr__", "__getitem__", "__setitem__", "__delitem__", "__contains__", "__len__"];
 
 /// How one class reads or writes an attribute. Classes that agree share their code.
 #[derive(Clone, PartialEq)]
@@ -54,9 +58,16 @@ impl Builder<'_, '_> {
         Some((heap, field))
     }
 
-    fn instance_field_type(&mut self, atom: &Atom, name: &Name) -> Type {
+    pub(super) fn instance_field_type(&mut self, atom: &Atom, name: &Name) -> Type {
         self.instance_field(atom, name)
             .map_or_else(Type::never, |(heap, field)| self.cx.lattice.field_type(heap, field))
+    }
+
+    /// The code asks whether the attribute is there, so an object that lacks it is no surprise.
+    pub(super) fn allow_missing(&mut self, atom: &Atom, name: &Name) {
+        if let Some((heap, field)) = self.instance_field(atom, name) {
+            self.cx.lattice.field_mut(heap, field).may_be_missing = true;
+        }
     }
 
     fn read_access(&mut self, atom: &Atom, name: &Name) -> Access {
@@ -70,7 +81,7 @@ impl Builder<'_, '_> {
             Definition::Missing | Definition::Slot if !own.is_never() => {
                 Access::Field((!own.is_pointer()).then_some(own))
             }
-            Definition::Builtin(_) if own.is_never() && !is_special(name) => Access::Method,
+            Definition::Builtin(_) if own.is_never() && !is_special(name) && !DATA_ATTRIBUTES.contains(&&**name) => Access::Method,
             Definition::Place(place) if own.is_never() && !self.cx.places[place.index()].written => {
                 let is_function = self.cx.place_type(place).all(|atom| self.is_function(atom));
                 if is_function { Access::Method } else { Access::Other(atom.clone()) }
@@ -105,6 +116,10 @@ impl Builder<'_, '_> {
             Atom::Inert(inert) => self.inert_attribute(object, inert, name),
             _ if atom.is_numpy() => self.numpy_attribute(object, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
+            _ if self.is_deque(atom) && &**name == "maxlen" => self.deque_bound(object),
+            Atom::Heap(_) if matches!(self.heap_kind(atom), Some(HeapKind::Generator(_))) && matches!(&**name, "send" | "close" | "__next__") => {
+                Ok(self.pack(StructKind::Method(name.clone()), &[object]))
+            }
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
                 self.number_part(object, name)
@@ -130,12 +145,26 @@ impl Builder<'_, '_> {
     }
 
     fn get_instance_attribute(&mut self, object: Value, class: SymbolId, name: &Name) -> Step {
+        if let Some(step) = self.enum_attribute(object, class, name) {
+            return step;
+        }
+        let atom = self.atom(object);
+        let is_instance = matches!(self.heap_kind(&atom), Some(HeapKind::Instance(_)));
         let place = match self.look_up(class, name) {
             Definition::Place(place) => place,
-            Definition::Missing | Definition::Slot
-                if !is_special(name) && !self.is_list(&self.atom(object)) =>
-            {
-                return self.raises();
+            Definition::Missing | Definition::Slot if !is_special(name) && is_instance => {
+                if !self.overrides(&atom, "__getattr__") {
+                    return self.raises();
+                }
+                let name = self.literal(Const::Str(name.clone()));
+                return self.call_special_method("__getattr__", &[object, name]);
+            }
+            Definition::Builtin(_) if &**name == "default_factory" && self.is_defaultdict(&atom) => {
+                return Ok(self.load_field(object, DICT_FACTORY));
+            }
+            Definition::Builtin(method) if BOUND_SPECIALS.contains(&&**name) && self.is_dict(&atom) => {
+                let method = self.unit(Atom::Symbol(method));
+                return Ok(self.pack(StructKind::Bound, &[method, object]));
             }
             _ => return Err(Stop::Unsupported),
         };
@@ -157,7 +186,7 @@ impl Builder<'_, '_> {
     }
 
     /// Keeps together the values of a class attribute that are read as they are.
-    fn descriptor_key(&mut self, atom: &Atom) -> Option<Atom> {
+    pub(super) fn descriptor_key(&mut self, atom: &Atom) -> Option<Atom> {
         let is_descriptor = self.is_function(atom)
             || self.overrides(atom, "__get__")
             || self.builtin_name(atom).is_some_and(|name| name.matches('.').count() > 1)
@@ -165,7 +194,7 @@ impl Builder<'_, '_> {
                 atom,
                 Atom::Object
                     | Atom::Struct(
-                        StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod,
+                        StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod | StructKind::TupleField(_) | StructKind::Cached | StructKind::Partial(_),
                         _
                     )
             );
@@ -184,7 +213,11 @@ impl Builder<'_, '_> {
                 let parts = [self.part(attribute, 0), self.unit(Atom::Symbol(class))];
                 Ok(self.pack(StructKind::Bound, &parts))
             }
-            (Atom::Struct(StructKind::Property, _), Some(instance)) => {
+            (&Atom::Struct(StructKind::TupleField(index), _), Some(named)) if self.is_named_tuple(&self.atom(named)) => {
+                self.tuple_field(named, index)
+            }
+            // If the getter raises `AttributeError`, CPython goes on to `__getattr__`.
+            (Atom::Struct(StructKind::Property, _), Some(instance)) if !self.overrides(&self.atom(instance), "__getattr__") => {
                 let getter = self.part(attribute, 0);
                 self.call(getter, &Arguments::positional(&[instance]))
             }
@@ -205,6 +238,7 @@ impl Builder<'_, '_> {
                 }
                 self.load_bound_place(place)
             }
+            Symbol::Class(class) if &**name == "__name__" => Ok(self.literal(Const::Str(class.name))),
             Symbol::Class(_) => match self.look_up(id, name) {
                 Definition::Place(place)
                     if !is_special(name) || self.cx.place_type(place).all(|atom| self.is_function(atom)) =>
@@ -214,12 +248,12 @@ impl Builder<'_, '_> {
                         b.bind(attribute, None, id)
                     })
                 }
-                Definition::Builtin(method) if &**name == "__init__" => Ok(self.unit(Atom::Symbol(method))),
+                Definition::Builtin(method) if BOUND_SPECIALS.contains(&&**name) || &**name == "__new__" => Ok(self.unit(Atom::Symbol(method))),
                 _ => Err(Stop::Unsupported),
             },
             Symbol::Builtin(owner)
-                if crate::registry::TYPES.contains(&&*owner)
-                    && (!is_special(name) || &**name == "__init__") =>
+                if (crate::registry::TYPES.contains(&&*owner) || &*owner == "itertools.chain")
+                    && (!is_special(name) || BOUND_SPECIALS.contains(&&**name) || &**name == "__new__") =>
             {
                 let method = self.cx.world.builtin(&format!("{owner}.{name}")).ok_or(Stop::Unsupported)?;
                 if crate::registry::STATIC_METHODS.contains(&&**name) {
@@ -249,8 +283,9 @@ impl Builder<'_, '_> {
                         b.bind(attribute, instance, class)
                     })
                 }
+                (Definition::Builtin(method), _) if &**name == "__new__" => Ok(b.unit(Atom::Symbol(method))),
                 (Definition::Builtin(method), Some(instance))
-                    if !is_special(name) || &**name == "__init__" =>
+                    if (!is_special(name) && !DATA_ATTRIBUTES.contains(&&**name)) || BOUND_SPECIALS.contains(&&**name) =>
                 {
                     let method = b.unit(Atom::Symbol(method));
                     Ok(b.pack(StructKind::Bound, &[method, instance]))
@@ -279,6 +314,18 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn set_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
+        let intercepts = |b: &mut Self, atom: &Atom| b.overrides(atom, "__setattr__").then(|| atom.clone());
+        self.dispatch_by(object, intercepts, &mut |b, object| {
+            if intercepts(b, &b.atom(object)).is_none() {
+                return b.set_field(object, name, value);
+            }
+            let name = b.literal(Const::Str(name.clone()));
+            b.call_special_method("__setattr__", &[object, name, value])
+        })
+    }
+
+    /// `object.__setattr__`.
+    pub(super) fn set_field(&mut self, object: Value, name: &Name, value: Value) -> Step {
         if is_special(name) {
             return Err(Stop::Unsupported);
         }
@@ -342,7 +389,7 @@ impl Builder<'_, '_> {
         if let Atom::Symbol(id) = atom {
             let place = match self.cx.symbol(id) {
                 Symbol::Namespace(_) => Place::Global(id, name.clone()),
-                Symbol::Class(class) if !class.slots.contains(name) => {
+                Symbol::Class(class) if !class.slots.contains(name) && !class.is_enum => {
                     Place::ClassAttribute(id, name.clone())
                 }
                 _ => return Err(Stop::Unsupported),

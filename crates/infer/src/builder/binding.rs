@@ -22,37 +22,24 @@ impl Arguments {
         self.positional.iter().copied().chain(self.keywords.iter().map(|(_, value)| *value)).collect()
     }
 
+    /// The arguments for parameters of these names, if they fit those.
+    pub fn by_name<const N: usize>(&self, names: [&str; N]) -> Option<[Option<Value>; N]> {
+        let mut slots = [None; N];
+        let named = self.keywords.iter().map(|(name, value)| (names.iter().position(|known| **known == **name), *value));
+        for (index, value) in self.positional.iter().copied().enumerate().map(|(index, value)| (Some(index), value)).chain(named) {
+            if slots.get_mut(index?)?.replace(value).is_some() {
+                return None;
+            }
+        }
+        Some(slots)
+    }
+
     pub fn with_receiver(&self, receiver: Value) -> Self {
         Self { positional: [&[receiver], &self.positional[..]].concat(), keywords: self.keywords.clone() }
     }
 }
 
 impl Builder<'_, '_> {
-    /// Spreads `*` and `**` arguments, whose lengths and keys must be known.
-    pub(super) fn spread(&mut self, kinds: &[Arg], values: &[Value]) -> Step<Arguments> {
-        let mut args = Arguments::default();
-        for (kind, value) in kinds.iter().zip(values) {
-            match (kind, self.ty(*value).single()) {
-                (Arg::Positional(_), _) => args.positional.push(*value),
-                (Arg::Keyword(name, _), _) => args.keywords.push((name.clone(), *value)),
-                (Arg::Star(_), Some(Atom::Struct(StructKind::Tuple, _))) => {
-                    args.positional.extend(self.parts(*value))
-                }
-                (Arg::DoubleStar(_), Some(Atom::Struct(StructKind::Keywords(names), _))) => {
-                    args.keywords.extend(names.iter().cloned().zip(self.parts(*value)));
-                }
-                _ => return Err(Stop::Unsupported),
-            }
-        }
-        let is_repeated = |(index, (name, _)): (usize, &(Name, Value))| {
-            args.keywords[..index].iter().any(|(other, _)| other == name)
-        };
-        if args.keywords.iter().enumerate().any(is_repeated) {
-            return self.raises();
-        }
-        Ok(args)
-    }
-
     pub(super) fn code_of(&self, function: &Atom) -> Option<CodeId> {
         match (function, self.heap_kind(function)) {
             (Atom::Symbol(id), _) => {
@@ -162,7 +149,7 @@ impl Builder<'_, '_> {
         let entries =
             names.into_iter().zip(values).flat_map(|(name, value)| [self.literal(Const::Str(name)), value]);
         let entries: Vec<Value> = entries.collect();
-        self.new_dict(&entries)
+        self.new_dict(None, &entries)
     }
 }
 

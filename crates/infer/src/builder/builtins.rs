@@ -2,7 +2,7 @@
 
 use frazil_abi::{Buffer, Cause, LONGEST_FIXED_TUPLE, Reach, StructKind};
 use frazil_flow::{BinaryOp, Const, UnaryOp};
-use frazil_ir::{Atom, CONTENTS, HeapKind, INT, Primitive, Type, Value, primitives as p};
+use frazil_ir::{Atom, HeapKind, INT, Primitive, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
@@ -18,7 +18,7 @@ impl Builder<'_, '_> {
             Some(step) => return step,
         }
         let (owner, attribute) = name.rsplit_once('.').unwrap_or_default();
-        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute);
+        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute) && attribute != "__new__";
         if !is_method {
             return self.call_resolved_builtin(name, args, false);
         }
@@ -39,10 +39,14 @@ impl Builder<'_, '_> {
         let is_foreign = |value: &Value| self.ty(*value).has(&Atom::Object);
         let takes_anything =
             matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next" | "builtins.id")
+                || (name == "builtins.getattr" && !args.positional.first().is_some_and(is_foreign))
                 || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
                 _ if let Some(step) = self.value_function(name, args) => Some(step),
+                _ if let Some(step) = self.collection_function(name, args) => Some(step),
+                [] if let Some(step) = self.operator_function(name, &args.positional) => Some(step),
+                [] if let Some(step) = self.reflective_function(name, &args.positional) => Some(step),
                 [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),
@@ -77,6 +81,22 @@ impl Builder<'_, '_> {
             .or_else(|| self.inert_method(name, args))
     }
 
+    /// What makes a container, an iterator or a callable, and the methods of dicts.
+    fn collection_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        const DICTS: [&str; 3] = ["builtins.dict", "collections.defaultdict", "collections.OrderedDict"];
+        match name {
+            "builtins.dict" => Some(self.construct_dict(None, args)),
+            "collections.deque" => Some(self.construct_deque(args)),
+            _ if DICTS.contains(&name) => {
+                let class = self.cx.world.builtin(name);
+                Some(self.construct_dict(class, args))
+            }
+            "builtins.dict.fromkeys" => None,
+            _ if DICTS.contains(&name.rsplit_once('.')?.0) => self.dict_method(name, args),
+            _ => self.new_callable(name, args).or_else(|| self.itertools_function(name, args)),
+        }
+    }
+
     fn library_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
         let mut function = registry::library_function(name, args.positional.len())?;
         if function == "plain_sum" && self.cx.world.minor_version() >= 12 {
@@ -87,14 +107,13 @@ impl Builder<'_, '_> {
         if is_in_itself || matches!(self.atom(first), Atom::Struct(StructKind::Keywords(_), _)) {
             return None;
         }
-        let subject = usize::from(function == "dict_update");
-        let suitable = self.ty(args.positional[subject]).filter(|atom| self.suits_library(function, atom));
+        let suitable = self.ty(first).filter(|atom| self.suits_library(function, atom));
         if suitable.is_never() {
             return None;
         }
         let mut args = args.clone();
-        Some(self.expect(args.positional[subject], |atom| suitable.has(atom)).and_then(|value| {
-            args.positional[subject] = value;
+        Some(self.expect(first, |atom| suitable.has(atom)).and_then(|value| {
+            args.positional[0] = value;
             self.call_library_with(function, &args)
         }))
     }
@@ -102,13 +121,12 @@ impl Builder<'_, '_> {
     /// Whether the library's function does to such a container what the built-in would.
     fn suits_library(&mut self, function: &str, atom: &Atom) -> bool {
         match function {
-            "heap_push" | "heap_pop" | "list_sort" | "list_reverse" | "list_remove" => {
-                self.is_list(atom) && !self.redefines_items(atom)
-            }
             "sequence_index" | "sequence_count" => !self.redefines_items(atom),
             "bisect_left" | "bisect_right" => self.is_indexable(atom) || self.overrides(atom, "__getitem__"),
-            // An instance may have a `keys` method.
-            "dict_from" | "dict_update" => *atom != Atom::Object && self.user_class(atom).is_none(),
+            "count_elements" => self.reads_as_dict(atom) && !self.overrides(atom, "__setitem__"),
+            _ if ["heap_", "list_", "insort_"].iter().any(|prefix| function.starts_with(prefix)) => {
+                self.is_list(atom) && !self.redefines_items(atom) && !self.overrides(atom, "insert")
+            }
             _ => true,
         }
     }
@@ -118,40 +136,6 @@ impl Builder<'_, '_> {
         ["__getitem__", "__setitem__", "__delitem__", "__len__", "__iter__"]
             .iter()
             .any(|method| self.overrides(atom, method))
-    }
-
-    /// Functions of the library that mean something special to the compiler.
-    pub(super) fn call_intrinsic(&mut self, name: &str, args: &[Value]) -> Option<Step> {
-        Some(match (name, args) {
-            ("leave", []) => self.raises(),
-            ("identical", &[left, right]) => self.identical(left, right),
-            ("has_simple_order", &[keys]) => {
-                let item = self.cx.lattice.field_type(self.heap_of(keys), CONTENTS);
-                Ok(self.bool(has_simple_order(&item)))
-            }
-            ("is_iterator", &[value]) => {
-                let iterators = self.ty(value).filter(|atom| {
-                    self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__")
-                });
-                Ok(self.is_one_of(value, |atom| iterators.has(atom)))
-            }
-            ("has_nan", &[key]) => self.nested(|b| b.has_nan(key)),
-            _ => return None,
-        })
-    }
-
-    fn has_nan(&mut self, value: Value) -> Step {
-        self.dispatch(value, &mut |b, value| {
-            if b.atom(value).is_double() {
-                return Ok(b.prim(&p::ISNAN, &[value]));
-            }
-            let mut any = b.bool(false);
-            for part in b.parts(value) {
-                let has_nan = b.has_nan(part)?;
-                any = b.prim(&p::EITHER, &[any, has_nan]);
-            }
-            Ok(any)
-        })
     }
 
     /// Gives nothing for a function that has no code of its own here.
@@ -231,7 +215,11 @@ impl Builder<'_, '_> {
             ("list", &[items]) => self.copy_sequence(items, HeapKind::List(None)),
             ("tuple", []) => Ok(self.tuple(&[])),
             ("tuple", &[items]) => self.copy_sequence(items, HeapKind::Tuple),
-            ("dict", []) => self.new_dict(&[]),
+            ("frozenset", [] | [_]) => self.frozenset_from(args.first().copied()),
+            ("hash", &[value]) => self.hash(value),
+            ("object", []) => self.call_out(Reach::Operands, Type::never()),
+            ("object.__new__", &[class]) => self.new_instance(class),
+            ("tuple.__new__", &[class, items]) => self.new_derived_tuple(class, items),
             ("set", []) => self.new_set(&[]),
             ("set", &[keys]) => self.set_from(keys),
             ("iter", &[iterable]) => self.iterate(iterable),
@@ -264,16 +252,17 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn length(&mut self, value: Value) -> Step {
+    pub(super) fn length(&mut self, value: Value) -> Step {
         self.dispatch(value, &mut |b, value| match b.special_method(&b.atom(value), "__len__")? {
             Some(method) => b.call_library("length_by_method", &[value, method]),
             None if b.atom(value) == Atom::None || b.atom(value).is_number() => b.raises(),
-            None => b.builtin_length(value),
+            None => b.as_plain(value, &[]).and_then(|value| b.builtin_length(value)),
         })
     }
 
     /// `int`, `round`, `floor` or `ceil`, which leave an integer as it is.
     fn rounded(&mut self, value: Value, rounding: Option<&'static Primitive>) -> Step {
+        let value = self.as_plain(value, &["__int__", "__round__", "__floor__", "__ceil__", "__trunc__"])?;
         self.dispatch(value, &mut |b, value| match b.atom(value) {
             Atom::Float => {
                 let whole = rounding.map_or(value, |primitive| b.prim(primitive, &[value]));
@@ -356,11 +345,3 @@ fn is_copied_by_value(atom: &Atom) -> bool {
     matches!(atom, Atom::Int(_) | Atom::Float | Atom::NumpyScalar(_) | Atom::Str | Atom::Struct(..))
 }
 
-/// Whether any two such keys compare without an error, so that every stable sort gives the same result.
-fn has_simple_order(key: &Type) -> bool {
-    match key.single() {
-        Some(Atom::Struct(StructKind::Tuple, fields)) => fields.iter().all(has_simple_order),
-        Some(atom) if atom.is_double() || atom.is_numpy_integer() => true,
-        _ => key.is(&Atom::Str) || key.all(Atom::is_number),
-    }
-}

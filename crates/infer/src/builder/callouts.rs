@@ -1,6 +1,6 @@
 //! Hands one instruction to CPython without leaving native code.
 
-use frazil_abi::{Cause, Reach, RemarkKind, StructKind};
+use frazil_abi::{Cause, Raising, Reach, RemarkKind, StructKind};
 use frazil_flow::{self as flow, CompareOp};
 use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, INT, Inst, Op, Type, Value};
 
@@ -9,7 +9,7 @@ use crate::registry::Returns;
 
 impl Builder<'_, '_> {
     pub(super) fn operand_values(&mut self) -> Step<Vec<Value>> {
-        let operands = self.instr().map(|instr| instr.op.operands()).unwrap_or_default();
+        let operands = self.flow.operands_at(self.point);
         operands.into_iter().map(|register| self.read(register)).collect()
     }
 
@@ -26,6 +26,9 @@ impl Builder<'_, '_> {
             Some(
                 flow::Op::Iter(_) | flow::Op::ContextMethod { .. } | flow::Op::GetAttr { called: true, .. },
             ) => Atom::Object.into(),
+            Some(flow::Op::Call { callee, .. }) if self.env.get(callee).is_some_and(|callee| self.makes_objects(*callee)) => {
+                Atom::Object.into()
+            }
             _ => Type::never(),
         };
         let operands = self.operand_values()?;
@@ -40,14 +43,18 @@ impl Builder<'_, '_> {
 
     /// For an operation that neither changes nor keeps a native container, and whose result has this type.
     pub(super) fn call_out_for(&mut self, expected: Type) -> Step {
-        let mut operands = self.operand_values()?;
-        if matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. }))
-            && self.is_builtin_function(operands[0])
-        {
-            operands.remove(0);
-        }
-        let reach = if self.are_plain_data(&operands) { Reach::Operands } else { Reach::Anything };
-        self.call_out(reach, expected)
+        let operands = self.operand_values()?;
+        self.call_out(self.reach_of(&operands), expected)
+    }
+
+    /// That of such an operation on these operands.
+    pub(super) fn reach_of(&self, operands: &[Value]) -> Reach {
+        let is_call = matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. }));
+        let data = &operands[usize::from(is_call && self.is_builtin_function(operands[0]))..];
+        let is_spent = |value: &Value| {
+            matches!(self.atom(*value), Atom::Struct(StructKind::Forward, parts) if parts[0].fields().is_empty() && parts[0].all(Atom::is_fixed_tuple))
+        };
+        if data.iter().all(|value| is_spent(value) || self.are_plain_data(&[*value])) { Reach::Operands } else { Reach::Anything }
     }
 
     /// Such as `len`, or `int.from_bytes`, which is bound to its type.
@@ -117,7 +124,7 @@ impl Builder<'_, '_> {
             Atom::Heap(heap) => {
                 seen.push(*heap);
                 let heap = self.cx.lattice.get(*heap);
-                matches!(heap.kind, HeapKind::List(None) | HeapKind::Tuple | HeapKind::Dict | HeapKind::Set)
+                matches!(heap.kind, HeapKind::List(None) | HeapKind::Tuple | HeapKind::Dict(None) | HeapKind::Set | HeapKind::FrozenSet | HeapKind::Deque)
                     && heap.fields.iter().all(|field| self.is_plain_data(&field.ty, seen))
             }
             _ => true,
@@ -135,6 +142,7 @@ impl Builder<'_, '_> {
             let seen = self.cx.observe_results(self.current_site());
             let has_run = seen.is_some();
             self.cx.lattice.grow(&mut expected, &seen.unwrap_or_default());
+            self.merge_closures_with_operands(&expected)?;
             if expected.all(|atom| *atom == Atom::Exhausted) {
                 if has_run {
                     return self.exit_because(format!(
@@ -149,17 +157,52 @@ impl Builder<'_, '_> {
             if reach == Reach::Operands { RemarkKind::CheapCallout } else { RemarkKind::Callout },
             what,
         );
-        let args = self.operand_values()?;
+        let (args, mut raising) = (self.operand_values()?, self.raising());
+        if raising.is_caught {
+            raising.drops_value = !is_used;
+            let value = if is_used { expected } else { Atom::Absent.into() };
+            expected = self.cx.lattice.join(&value, &super::raised().into());
+        }
+        let result = (is_used || raising.is_caught).then(|| self.cx.lattice.resolve(&expected));
+        let outcome = self.emit_call_out(reach, args, result, raising);
+        let value = outcome.map(|outcome| self.unless_raised(outcome, false)).transpose()?;
+        Ok(value.filter(|_| is_used).unwrap_or_else(|| self.none()))
+    }
+
+    /// A decorator gives back the function that it was given, inside something else.
+    fn merge_closures_with_operands(&mut self, result: &Type) -> Step<()> {
+        let held = result.atoms().iter().flat_map(|atom| if let Atom::Struct(_, fields) = atom { &fields[..] } else { &[] });
+        let returned: Vec<HeapId> = held.chain([result]).flat_map(Type::heaps).collect();
+        for operand in self.operand_values()? {
+            for given in self.ty(operand).heaps() {
+                let kind = self.cx.lattice.kind(given).clone();
+                for heap in &returned {
+                    if matches!(kind, HeapKind::Closure { .. }) && *self.cx.lattice.kind(*heap) == kind {
+                        self.cx.lattice.join(&Atom::Heap(given).into(), &Atom::Heap(*heap).into());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn emit_call_out(
+        &mut self,
+        reach: Reach,
+        args: Vec<Value>,
+        result: Option<Type>,
+        raising: Raising,
+    ) -> Option<Value> {
         let guard = Some(self.pending_guard(None));
-        let dst = is_used.then(|| self.add_value(expected));
-        let op = Op::CallOut { code: self.code, point: self.point, reach };
-        self.out.block_mut(self.block).insts.push(Inst { dst, op, args, guard });
+        let dst = result.map(|ty| self.add_value(ty));
+        let op = Op::CallOut { code: self.code, point: self.point, reach, raising };
+        self.while_handling(|b| b.out.block_mut(b.block).insts.push(Inst { dst, op, args, guard }));
         self.has_effect = true;
         if reach == Reach::Anything {
             self.cx.lattice.changed |= !std::mem::replace(&mut self.cx.reaches_anything, true);
             self.forget_globals(true);
         }
-        Ok(dst.unwrap_or_else(|| self.none()))
+        dst
     }
 
     /// Names the current instruction and the types of its operands, for `frazil explain`.

@@ -1,14 +1,14 @@
 //! Calls of anything callable, and the making of functions.
 
 use frazil_abi::{Cause, CodeId, StructKind, Symbol};
-use frazil_flow::{Arg, FunctionKind, MakeFunction, Name};
+use frazil_flow::{FunctionKind, MakeFunction, Name};
 use frazil_ir::{Atom, End, HeapKind, Inst, Op, Type, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
 use super::{Builder, Step, Stop};
 use crate::inference::Entry;
-use crate::registry::CALLED_OUT;
+use crate::registry::{STATIC_METHODS, is_called_out};
 
 /// The most templates that one call may be split into by the types of its arguments.
 const LARGEST_PRODUCT: usize = 6;
@@ -24,28 +24,6 @@ fn family(atom: &Atom) -> Atom {
 }
 
 impl Builder<'_, '_> {
-    pub(super) fn call_with_arguments(&mut self, callee: Value, kinds: &[Arg], values: &[Value]) -> Step {
-        let is_open = |(kind, value): (&Arg, &Value)| {
-            matches!(kind, Arg::Star(_) | Arg::DoubleStar(_)) && self.ty(*value).single().is_none()
-        };
-        if let Some(index) = kinds.iter().zip(values).position(is_open) {
-            return self.dispatch(values[index], &mut |b, narrowed| {
-                let mut values = values.to_vec();
-                values[index] = narrowed;
-                b.call_with_arguments(callee, kinds, &values)
-            });
-        }
-        if let ([Arg::Star(_)], Some("builtins.zip")) =
-            (kinds, self.builtin_name(&self.atom(callee)).as_deref())
-            && self.ty(callee).single().is_some()
-            && self.is_list(&self.atom(values[0]))
-        {
-            return self.call_library("zip_all", values);
-        }
-        let args = self.spread(kinds, values)?;
-        self.call(callee, &args)
-    }
-
     pub(super) fn call(&mut self, callee: Value, args: &Arguments) -> Step {
         self.dispatch(callee, &mut |b, callee| match b.atom(callee) {
             Atom::Symbol(id) => match b.cx.symbol(id).clone() {
@@ -58,7 +36,7 @@ impl Builder<'_, '_> {
                     }
                 }
                 Symbol::Function { .. } => b.call_function(callee, args, None),
-                Symbol::Namespace(_) => b.raises(),
+                Symbol::Namespace(_) | Symbol::Sentinel => b.raises(),
             },
             Atom::Struct(StructKind::Bound, _) => {
                 let [function, receiver] = [0, 1].map(|index| b.part(callee, index));
@@ -68,6 +46,7 @@ impl Builder<'_, '_> {
                 let receiver = b.part(callee, 0);
                 b.call_method(receiver, &name, args)
             }
+            Atom::Struct(kind, _) if let Some(step) = b.call_struct(&kind, callee, args) => step,
             atom if b.is_function(&atom) => b.call_function(callee, args, None),
             atom => match b.special_method(&atom, "__call__")? {
                 Some(method) => b.call(method, &args.with_receiver(callee)),
@@ -87,6 +66,7 @@ impl Builder<'_, '_> {
             let args = args.with_receiver(receiver);
             let function = match resolve(b, &b.atom(receiver)) {
                 Ok(Definition::Place(place)) => b.load_place(place)?,
+                Ok(Definition::Builtin(_)) if STATIC_METHODS.contains(&&**name) => return Err(Stop::Unsupported),
                 Ok(Definition::Builtin(method)) => b.unit(Atom::Symbol(method)),
                 Ok(_) => return Err(Stop::Unsupported),
                 Err(Atom::Object) => return b.call_file_method(name, &args),
@@ -118,25 +98,27 @@ impl Builder<'_, '_> {
             return step;
         }
         let callee = self.cx.world.function(code);
+        if (self.cx.module_of(code), &*callee.qualname) == ("collections", "namedtuple.<locals>._replace") {
+            return self.replace_fields(args);
+        }
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)
-            || self.is_better_called_out(code)
+            || is_called_out(self.cx.module_of(code), &callee.qualname)
             || callee.obstacle(None).is_some()
             || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee)))
         {
             return Err(Stop::Unsupported);
         }
-        let values = self.bind_arguments(function, &callee, args)?;
+        let values = match self.bind_arguments(function, &callee, args) {
+            // A built-in may take more than the library's function does.
+            Err(Stop::Unsupported) if !self.cx.is_library(code) && !self.has_effect => return self.raises(),
+            values => values?,
+        };
         if is_generator {
             return Ok(self.new_generator(code, &callee, &values));
         }
         let may_split = constructing.is_none() && !self.cx.is_library(code);
         self.call_each_template(code, values, if may_split { LARGEST_PRODUCT } else { 1 }, constructing)
-    }
-
-    fn is_better_called_out(&self, code: CodeId) -> bool {
-        let code = &self.cx.world.codes()[code.index()];
-        matches!(self.cx.symbol(code.globals), Symbol::Namespace(module) if CALLED_OUT.contains(&(module, &code.qualname)))
     }
 
     /// The Cartesian product: one call for each combination of the arguments' families, within a budget.
@@ -169,11 +151,11 @@ impl Builder<'_, '_> {
         constructing: Option<Value>,
     ) -> Step {
         let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
-        let callee = self.cx.template(code, entry.clone(), &types);
+        let callee = self.cx.template(code, entry.clone(), &types, self.caught());
         let template = &self.cx.templates[callee.index()];
         let (params, result, returns_bool) =
             (template.params.clone(), self.cx.lattice.resolve(&template.result), template.returns_bool);
-        if constructing.is_some() && result.any(|atom| *atom != Atom::None) {
+        if constructing.is_some() && result.any(|atom| *atom != Atom::None && *atom != super::raised()) {
             return Err(Stop::Unsupported);
         }
         let args: Vec<Value> = values
@@ -181,30 +163,28 @@ impl Builder<'_, '_> {
             .zip(&params)
             .map(|(value, param)| self.widen(*value, &self.cx.lattice.resolve(param)))
             .collect();
-        self.push(Op::CheckDepth(callee), &[], None, Some(Cause::Recursion));
         // A generator that exits keeps its own frames, and is simply asked again.
-        let guard = if entry == Entry::Resume {
-            self.guard(Cause::Callout)
-        } else {
-            self.pending_guard(constructing)
+        let guard = match entry {
+            Entry::Resume(_) => self.guard(Cause::Callout),
+            _ => self.pending_guard(constructing),
         };
         let dst = self.add_value(result.clone());
-        self.out.block_mut(self.block).insts.push(Inst {
-            dst: Some(dst),
-            op: Op::Call(callee),
-            args,
-            guard: Some(guard),
+        self.while_handling(|b| {
+            b.push(Op::CheckDepth(callee), &[], None, Some(Cause::Recursion));
+            let call = Inst { dst: Some(dst), op: Op::Call(callee), args, guard: Some(guard) };
+            b.out.block_mut(b.block).insts.push(call);
         });
         self.has_effect = true;
         self.forget_globals(self.cx.reaches_anything);
-        match returns_bool {
-            _ if result.is_never() => {
-                self.end(End::Unreachable);
-                Err(Stop::Ended)
-            }
-            [no, yes] if no != yes && result.is(&Atom::Bool) => Ok(self.bool(yes)),
-            _ => Ok(dst),
+        if result.is_never() {
+            self.end(End::Unreachable);
+            return Err(Stop::Ended);
         }
+        let value = self.unless_raised(dst, true)?;
+        Ok(match returns_bool {
+            [no, yes] if no != yes && self.ty(value).is(&Atom::Bool) => self.bool(yes),
+            _ => value,
+        })
     }
 
     pub(super) fn make_function(&mut self, function: &MakeFunction) -> Step {

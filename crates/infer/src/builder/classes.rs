@@ -31,12 +31,34 @@ impl Builder<'_, '_> {
         matches!(self.cx.symbol(globals), Symbol::Namespace(name) if **name == *module)
     }
 
-    /// The class written in Python that such values are instances of.
+    /// The class written in Python that such values are instances of, or else `defaultdict` or `OrderedDict`.
     pub(super) fn user_class(&self, atom: &Atom) -> Option<SymbolId> {
-        match self.heap_kind(atom)? {
-            HeapKind::Instance(class) | HeapKind::List(Some(class)) => Some(*class),
+        match (atom, self.heap_kind(atom)) {
+            (Atom::Struct(StructKind::Derived, parts), _) => {
+                if let Some(Atom::Symbol(class)) = parts[0].single() { Some(*class) } else { None }
+            }
+            (_, Some(HeapKind::Instance(class) | HeapKind::List(Some(class)) | HeapKind::Dict(Some(class)))) => Some(*class),
             _ => None,
         }
+    }
+
+    pub(super) fn class_of_symbol(&self, atom: &Atom) -> Option<&Class> {
+        if let Atom::Symbol(id) = atom { self.class(*id) } else { None }
+    }
+
+    pub(super) fn derives_from(&self, class: SymbolId, builtin: &str) -> bool {
+        self.resolution_order(class).into_iter().any(|id| self.builtin_name(&Atom::Symbol(id)).as_deref() == Some(builtin))
+    }
+
+    /// Whether it is a class whose instances stay in CPython, as exceptions do.
+    pub(super) fn makes_objects(&self, callee: Value) -> bool {
+        let is_exception = |name: Name| {
+            name.starts_with("builtins.") && ["Error", "Exception", "Iteration"].iter().any(|end| name.ends_with(end))
+        };
+        self.out.ty(callee).all(|atom| {
+            self.builtin_name(atom).is_some_and(is_exception)
+                || self.class_of_symbol(atom).is_some_and(|class| class.base.is_none() && !class.is_enum)
+        })
     }
 
     /// The built-in type of such values, where it has a name to be found by.
@@ -56,9 +78,11 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Range, _), _) => "builtins.range",
             (Atom::Struct(StructKind::Slice, _), _) => "builtins.slice",
             (Atom::Struct(StructKind::Tuple, _), _) | (_, Some(HeapKind::Tuple)) => "builtins.tuple",
-            (Atom::Struct(StructKind::Keywords(_), _), _) | (_, Some(HeapKind::Dict)) => "builtins.dict",
+            (Atom::Struct(StructKind::Keywords(_), _), _) | (_, Some(HeapKind::Dict(None))) => "builtins.dict",
             (_, Some(HeapKind::List(None))) => "builtins.list",
             (_, Some(HeapKind::Set)) => "builtins.set",
+            (_, Some(HeapKind::FrozenSet)) => "builtins.frozenset",
+            (_, Some(HeapKind::Deque)) => "collections.deque",
             _ => return None,
         })
     }
@@ -113,6 +137,7 @@ impl Builder<'_, '_> {
     pub(super) fn is_function(&self, atom: &Atom) -> bool {
         matches!(atom, Atom::Symbol(id) if matches!(self.cx.symbol(*id), Symbol::Function { .. }))
             || matches!(self.heap_kind(atom), Some(HeapKind::Closure { .. }))
+            || matches!(atom, Atom::Struct(StructKind::Cached, _))
     }
 
     /// The function that a class written in Python has under a special name, if it has one.
@@ -144,8 +169,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn is_instance(&mut self, value: Value, classes: Value) -> Step {
-        let mut wanted = Vec::new();
-        self.collect_classes(&self.ty(classes), &mut wanted)?;
+        let wanted = self.classes_in(&self.ty(classes))?;
         let answers: Vec<(Atom, Option<bool>)> = self
             .ty(value)
             .atoms()
@@ -164,17 +188,14 @@ impl Builder<'_, '_> {
         )
     }
 
-    fn collect_classes(&self, ty: &frazil_ir::Type, classes: &mut Vec<SymbolId>) -> Step<()> {
+    pub(super) fn classes_in(&self, ty: &frazil_ir::Type) -> Step<Vec<SymbolId>> {
         match ty.single() {
-            Some(Atom::Symbol(id)) if self.class(*id).is_some() || self.is_builtin_type(*id) => {
-                classes.push(*id)
-            }
+            Some(Atom::Symbol(id)) if self.class(*id).is_some() || self.is_builtin_type(*id) => Ok(vec![*id]),
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
-                fields.iter().try_for_each(|field| self.collect_classes(field, classes))?;
+                Ok(fields.iter().map(|field| self.classes_in(field)).collect::<Step<Vec<_>>>()?.concat())
             }
-            _ => return Err(Stop::Unsupported),
+            _ => Err(Stop::Unsupported),
         }
-        Ok(())
     }
 
     fn is_builtin_type(&self, id: SymbolId) -> bool {
@@ -184,12 +205,15 @@ impl Builder<'_, '_> {
     }
 
     /// `None` when only CPython can tell.
-    fn is_instance_of(&mut self, atom: &Atom, wanted: &[SymbolId]) -> Option<bool> {
+    pub(super) fn is_instance_of(&mut self, atom: &Atom, wanted: &[SymbolId]) -> Option<bool> {
         let own = self.type_symbol(atom);
         let mut ancestry = own.map_or_else(Vec::new, |class| self.resolution_order(class));
         ancestry.extend(self.cx.world.builtin("builtins.object"));
         if atom.is_double() {
             ancestry.extend(self.cx.world.builtin("builtins.float"));
+        }
+        if self.is_dict(atom) {
+            ancestry.extend(self.cx.world.builtin("builtins.dict"));
         }
         if *atom == Atom::Bool {
             ancestry.extend(self.cx.world.builtin("builtins.int"));
@@ -197,32 +221,60 @@ impl Builder<'_, '_> {
         if wanted.iter().any(|class| ancestry.contains(class)) {
             return Some(true);
         }
-        let asks_metaclass =
-            wanted.iter().any(|id| self.class(*id).is_some_and(|class| class.has_virtual_subclasses));
-        (*atom != Atom::Object && !asks_metaclass && !self.overrides(atom, "__class__")).then_some(false)
+        let builtins: Vec<Name> = ancestry.iter().filter_map(|id| self.builtin_name(&Atom::Symbol(*id))).collect();
+        let is_builtin = own.is_none_or(|own| self.class(own).is_none()) && !atom.is_numpy();
+        let mut is_certain = *atom != Atom::Object && !self.overrides(atom, "__class__");
+        for class in wanted.iter().filter_map(|id| self.class(*id)).filter(|class| class.has_virtual_subclasses) {
+            let members = crate::registry::abstract_members(&class.module, &class.name);
+            let is_member = |name: &Name| members.zip(name.rsplit_once('.')).is_some_and(|(all, (_, name))| all.contains(&name));
+            if builtins.iter().any(is_member) && !atom.is_numpy() {
+                return Some(true);
+            }
+            is_certain &= members.is_some() && is_builtin && !matches!(atom, Atom::Struct(StructKind::DictView(_), _));
+        }
+        is_certain.then_some(false)
+    }
+
+    /// `object.__new__(class)`.
+    pub(super) fn new_instance(&mut self, class: Value) -> Step {
+        self.dispatch(class, &mut |b, class| match b.atom(class) {
+            Atom::Symbol(id) if b.class(id).is_some_and(|class| class.base == Some(Base::Object)) => Ok(b.blank_instance(id)),
+            _ => Err(Stop::Unsupported),
+        })
+    }
+
+    fn blank_instance(&mut self, class: SymbolId) -> Value {
+        let heap = self.cx.class_heap(class);
+        self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
     }
 
     pub(super) fn construct(&mut self, class: SymbolId, args: &Arguments) -> Step {
-        let base = self.class(class).and_then(|class| class.base);
-        let Some(base @ (Base::Object | Base::List)) = base else { return Err(Stop::Unsupported) };
+        let base = self.class(class).filter(|class| !class.is_enum).and_then(|class| class.base).ok_or(Stop::Unsupported)?;
         let initializer = self.look_up(class, "__init__");
-        let has_arguments = !args.positional.is_empty() || !args.keywords.is_empty();
-        let instance = match base {
-            Base::List => {
-                if let (Definition::Builtin(_), [items]) = (initializer, &args.positional[..])
-                    && args.keywords.is_empty()
-                {
-                    return self.copy_sequence(*items, HeapKind::List(Some(class)));
-                }
-                self.new_sequence(HeapKind::List(Some(class)), &[])
+        let is_inherited = matches!(initializer, Definition::Builtin(_));
+        if let Definition::Place(place) = self.look_up(class, "__new__") {
+            if !matches!(self.cx.place_type(place).single(), Some(Atom::Struct(StructKind::StaticMethod, _))) {
+                return Err(Stop::Unsupported);
             }
-            _ => {
-                let heap = self.cx.class_heap(class);
-                self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
+            let (method, class) = (self.load_place(place)?, self.unit(Atom::Symbol(class)));
+            let (function, args) = (self.part(method, 0), args.with_receiver(class));
+            return match base {
+                Base::Object | Base::Tuple if is_inherited => self.call(function, &args),
+                _ => self.call_library_with("construct", &args.with_receiver(function)),
+            };
+        }
+        let instance = match (base, &args.positional[..]) {
+            (Base::Dict, _) if is_inherited => return self.construct_dict(Some(class), args),
+            (Base::List, &[items]) if is_inherited && args.keywords.is_empty() => {
+                return self.copy_sequence(items, HeapKind::List(Some(class)));
             }
+            (Base::Dict, _) => self.new_dict(Some(class), &[])?,
+            (Base::List, _) => self.new_sequence(HeapKind::List(Some(class)), &[]),
+            (Base::Object, _) => self.blank_instance(class),
+            _ => return Err(Stop::Unsupported),
         };
         match initializer {
-            Definition::Builtin(_) if !has_arguments => Ok(instance),
+            Definition::Builtin(_) if args.values().is_empty() => Ok(instance),
             Definition::Place(place)
                 if self.cx.place_type(place).single().is_some_and(|atom| self.is_function(atom)) =>
             {

@@ -7,6 +7,9 @@ use frazil_ir::{Atom, HeapKind, Type, Value, primitives as p};
 use super::numbers::{holds, mirrored};
 use super::{Builder, Step, Stop};
 
+/// The longest tuples that the library's `fields_lt` takes.
+const LONGEST_UNROLLED: usize = 4;
+
 /// A comparison's name in its special method, and its symbol in messages.
 fn spelling(op: CompareOp) -> (&'static str, &'static str) {
     match op {
@@ -31,13 +34,19 @@ impl Builder<'_, '_> {
                 Ok(self.negated_if(op == CompareOp::IsNot, same))
             }
             CompareOp::In | CompareOp::NotIn => {
+                let right = self.as_plain(right, &["__contains__"])?;
                 self.dispatch(right, &mut |b, container| b.contains(container, left, op == CompareOp::NotIn))
             }
             _ if self.is_numpy(left) || self.is_numpy(right) => self.numpy_compare(op, left, right),
             _ if is_equality(op) && self.is_equality_identity(left, right) => {
                 self.compare(if op == CompareOp::Eq { CompareOp::Is } else { CompareOp::IsNot }, left, right)
             }
-            _ => self.dispatch_pair(left, right, &mut |b, left, right| b.compare_atoms(op, left, right)),
+            _ => {
+                let methods = [op, mirrored(op)].map(|op| format!("__{}__", spelling(op).0));
+                let methods = methods.each_ref().map(String::as_str);
+                let (left, right) = (self.as_plain(left, &methods)?, self.as_plain(right, &methods)?);
+                self.dispatch_pair(left, right, &mut |b, left, right| b.compare_atoms(op, left, right))
+            }
         }
     }
 
@@ -87,6 +96,11 @@ impl Builder<'_, '_> {
                     Ok(b.prim(&p::EQ, &[left, right]))
                 }
                 (Atom::Int(_), _) => b.identity_of_integers(left, right),
+                // An enum has one member for each value.
+                (Atom::Struct(StructKind::Derived, parts), _) if parts[1].all(Atom::is_integer) => {
+                    let [left, right] = [left, right].map(|member| b.part(member, 1));
+                    Ok(b.compare_numbers(CompareOp::Eq, left, right))
+                }
                 (Atom::Float | Atom::Str | Atom::NumpyScalar(_) | Atom::Struct(..), _) => {
                     b.identity_of_values()
                 }
@@ -188,7 +202,11 @@ impl Builder<'_, '_> {
             _ if (self.is_tuple(&x) && self.is_tuple(&y)) || (self.is_list(&x) && self.is_list(&y)) => {
                 self.compare_sequences(op, left, right)
             }
-            _ if [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Set)) => {
+            _ if is_equality(op) && [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None))) => {
+                let negate = self.bool(op == CompareOp::Ne);
+                self.call_library("dict_eq", &[left, right, negate])
+            }
+            _ if self.is_set(&x) && self.is_set(&y) => {
                 self.call_library(&format!("set_{}", spelling(op).0), &[left, right])
             }
             (Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
@@ -218,13 +236,12 @@ impl Builder<'_, '_> {
         if methods.iter().all(Option::is_none) {
             return Ok(None);
         }
-        // A list's own methods stand in for the missing ones.
-        let is_inherited =
-            |atom| self.is_list(atom) && op == CompareOp::Ne && self.user_class(atom).is_some();
+        // A built-in base's own methods stand in for the missing ones.
+        let has_base = |atom: &Atom| self.user_class(atom).is_some() && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)));
         if self.is_subclass_instance(&y, &x)
-            || (self.is_list(&x) && self.is_list(&y))
-            || is_inherited(&x)
-            || is_inherited(&y)
+            || (has_base(&x) && methods[0].is_none())
+            || (has_base(&y) && methods[1].is_none())
+            || (methods[0].is_none() && has_base(&y))
         {
             return Err(Stop::Unsupported);
         }
@@ -247,6 +264,9 @@ impl Builder<'_, '_> {
             Atom::Struct(StructKind::Tuple, fields) => {
                 fields.iter().all(|field| self.compares_inline(field, op))
             }
+            Atom::Struct(StructKind::Derived, parts) if parts[1].all(Atom::is_integer) => {
+                !["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"].iter().any(|method| self.overrides(atom, method))
+            }
             _ => {
                 atom.is_number()
                     || matches!(atom, Atom::Str | Atom::None)
@@ -259,9 +279,16 @@ impl Builder<'_, '_> {
         if self.redefines_items(&self.atom(left)) || self.redefines_items(&self.atom(right)) {
             return Err(Stop::Unsupported);
         }
-        if self.compares_inline(&self.ty(left), op) && self.compares_inline(&self.ty(right), op) {
+        let are_fixed = self.atom(left).is_fixed_tuple() && self.atom(right).is_fixed_tuple();
+        if are_fixed && self.compares_inline(&self.ty(left), op) && self.compares_inline(&self.ty(right), op) {
             let (left, right) = (self.parts(left), self.parts(right));
             return self.nested(|b| b.compare_items(op, &left, &right));
+        }
+        // Field by field keeps their types apart, which a loop over the items would not.
+        let length = self.ty(left).fields().len();
+        let by_field = are_fixed && (1..=LONGEST_UNROLLED).contains(&length) && length == self.ty(right).fields().len();
+        if by_field && op == CompareOp::Lt {
+            return self.call_library("fields_lt", &[left, right]);
         }
         self.call_library(&format!("sequence_{}", spelling(op).0), &[left, right])
     }
@@ -301,7 +328,7 @@ impl Builder<'_, '_> {
         let is_inline = self.compares_inline(&atom.clone().into(), CompareOp::Eq)
             && self.compares_inline(&self.ty(item), CompareOp::Eq);
         let found = match (&atom, self.heap_kind(&atom).cloned()) {
-            (_, Some(HeapKind::Dict | HeapKind::Set)) => self.has_key(container, item)?,
+            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => self.has_key(container, item)?,
             (Atom::Struct(StructKind::DictView(DictPart::Keys), _), _) => {
                 let dict = self.part(container, 0);
                 self.has_key(dict, item)?
@@ -322,7 +349,7 @@ impl Builder<'_, '_> {
                 return by_library(self, "range_contains", None);
             }
             (Atom::Struct(StructKind::Tuple | StructKind::DictView(DictPart::Values), _), _)
-            | (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Generator(_)))
+            | (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque | HeapKind::Generator(_)))
                 if !self.overrides(&atom, "__iter__") =>
             {
                 return by_library(self, "contains", None);

@@ -29,8 +29,8 @@ impl Builder<'_, '_> {
         }
         let flow = self.flow.clone();
         let block = flow.block(id);
-        if matches!(block.terminator, Terminator::Raise { .. }) {
-            // Making the exception is not worth compiling.
+        self.catches_failures = false;
+        if matches!(block.terminator, Terminator::Raise { .. }) && !self.catches_raise_in(block) {
             _ = self.raises::<()>();
             return;
         }
@@ -43,6 +43,7 @@ impl Builder<'_, '_> {
                 self.set_checkpoint(self.point);
             }
         }
+        self.catches_failures = false;
         // It closes the block either way.
         _ = self.build_terminator(&block.terminator);
     }
@@ -59,9 +60,8 @@ impl Builder<'_, '_> {
                     }
                 }
             }
-            Terminator::IfExhausted { .. } | Terminator::Raise { .. } => {
-                unreachable!("the block has ended already")
-            }
+            Terminator::IfExhausted { .. } => unreachable!("the block has ended already"),
+            Terminator::Raise { exception, .. } => self.build_raise(*exception)?,
             Terminator::Return(register) => {
                 let value = self.read(*register)?;
                 match self.generator {
@@ -83,6 +83,7 @@ impl Builder<'_, '_> {
         let mut returns_bool = self.template().returns_bool;
         match self.known_bool(value) {
             Some(known) => returns_bool[usize::from(known)] = true,
+            None if self.out.ty(value).is(&super::raised()) => {}
             None => returns_bool = [true; 2],
         }
         let ty = self.ty(value);
@@ -149,7 +150,7 @@ impl Builder<'_, '_> {
                 .ty(iterator)
                 .holds(&|atom| is_range(atom) || self.heap_kind(atom) == Some(&HeapKind::Iterator));
         }
-        let may_guess = !self.cx.facts.wrong_guesses.contains(&self.current_site());
+        let may_guess = self.can_guess();
         if may_guess {
             let bounds = self.parts(iterator);
             self.prim_or(&p::REQUIRE_SHORT_RANGE, &bounds[..2], Cause::WrongGuess);

@@ -56,14 +56,19 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn prim_or(&mut self, primitive: &'static Primitive, args: &[Value], cause: Cause) -> Value {
-        let value =
-            self.emit(Op::Primitive(primitive), args, primitive.result.ty(), primitive.fails.map(|_| cause));
-        self.has_effect |= primitive.has_effect();
-        value
+        self.typed_primitive(primitive, args, primitive.result.ty(), cause)
     }
 
     pub(super) fn prim_as(&mut self, primitive: &'static Primitive, args: &[Value], ty: Type) -> Value {
-        let value = self.emit(Op::Primitive(primitive), args, ty, primitive.fails.map(|_| Cause::Raises));
+        self.typed_primitive(primitive, args, ty, Cause::Raises)
+    }
+
+    fn typed_primitive(&mut self, primitive: &'static Primitive, args: &[Value], ty: Type, cause: Cause) -> Value {
+        let is_tried = cause == Cause::Raises && self.can_catch_failure() && primitive.can_be_tried();
+        if is_tried && ty.single().is_some() {
+            return self.try_primitive(primitive, args, &ty);
+        }
+        let value = self.emit(Op::Primitive(primitive), args, ty, primitive.fails.map(|_| cause));
         self.has_effect |= primitive.has_effect();
         value
     }
@@ -185,10 +190,15 @@ impl Builder<'_, '_> {
         if kept.is_never() {
             return self.raises();
         }
+        if self.can_catch_failure() && self.cx.facts.raising.contains(&self.current_site()) {
+            let is_kept = self.is_one_of(value, |atom| kept.has(atom));
+            self.require_or_raise(is_kept)?;
+            return Ok(self.narrow(value, &kept));
+        }
         Ok(self.narrow_or(value, &kept, Some(Cause::Raises)))
     }
 
-    fn narrow_or(&mut self, value: Value, to: &Type, cause: Option<Cause>) -> Value {
+    pub(super) fn narrow_or(&mut self, value: Value, to: &Type, cause: Option<Cause>) -> Value {
         if self.out.ty(value) == to {
             return value;
         }

@@ -12,11 +12,12 @@ pub struct Checkpoint {
     point: Point,
     env: Env,
     state: Option<StateId>,
+    pub is_delegating: bool,
 }
 
 impl Checkpoint {
     pub fn new(point: Point, env: Env) -> Self {
-        Self { point, env, state: None }
+        Self { point, env, state: None, is_delegating: false }
     }
 }
 
@@ -66,6 +67,7 @@ impl Builder<'_, '_> {
             code: self.code,
             point,
             pending,
+            is_delegating: !pending && self.checkpoint.is_delegating,
             registers: env.into_iter().collect(),
             generator: self.generator,
         }
@@ -91,7 +93,8 @@ impl Builder<'_, '_> {
 
     /// Resumes in the middle of the current instruction, with the result of what it called.
     pub(super) fn pending_guard(&mut self, constructing: Option<Value>) -> Guard {
-        let mut env = self.needed_at(self.next_point(), &self.env);
+        let after = if self.instr().is_some() { self.next_point() } else { self.point };
+        let mut env = self.needed_at(after, &self.env);
         if let Some(dst) = self.instr().and_then(|instr| instr.dst) {
             env.remove(&dst);
         }
@@ -113,6 +116,10 @@ impl Builder<'_, '_> {
 
     /// Leaves an operation that can only fail to CPython, which knows the message.
     pub(super) fn raises<T>(&mut self) -> Step<T> {
+        if self.can_catch_failure() {
+            self.raise_in_cpython();
+            return Err(Stop::Ended);
+        }
         self.exit(Cause::Raises)
     }
 

@@ -13,7 +13,7 @@ impl Builder<'_, '_> {
     /// An attribute of an object that stays in CPython.
     pub(super) fn file_method(&mut self, object: Value, name: &Name) -> Step {
         let is_called = matches!(self.instr().map(|instr| &instr.op), Some(Op::GetAttr { called: true, .. }));
-        if &**name != WRITE || !is_called || self.cx.facts.wrong_guesses.contains(&self.current_site()) {
+        if &**name != WRITE || !is_called || !self.can_guess() {
             return Err(Stop::Unsupported);
         }
         self.prim_or(&p::REQUIRE_PLAIN_FILE, &[object], Cause::WrongGuess);

@@ -1,20 +1,62 @@
 //! A generator is a heap object that holds its suspended registers, and a function that resumes it.
 
 use frazil_abi::{CodeId, StructKind};
-use frazil_flow::{self as flow, Reg, Terminator};
-use frazil_ir::{Atom, CONTENTS, End, Field, HeapKind, Op, Value};
+use frazil_flow::{self as flow, Errors, Reg, Terminator};
+use frazil_ir::{Atom, CONTENTS, End, Field, HeapKind, Op, Value, primitives as p};
 
+use super::binding::Arguments;
+use super::iteration::Advance;
 use super::{Builder, Step, Stop};
+use crate::inference::{Demand, Entry};
 
 impl Builder<'_, '_> {
     /// Whether nothing would have to run when a suspended generator of this function is dropped.
     pub(super) fn is_simple_generator(function: &flow::Function) -> bool {
-        function.blocks.iter().all(|block| {
-            block.instrs.iter().all(|instr| match instr.op {
-                flow::Op::Yield(_) | flow::Op::YieldFrom(_) => block.handler.is_none(),
-                _ => true,
-            })
+        (0..).map(flow::BlockId).zip(&function.blocks).all(|(id, block)| {
+            !block.instrs.iter().any(|instr| matches!(instr.op, flow::Op::Yield(_) | flow::Op::YieldFrom(_)))
+                || !function.handlers_around(id).any(|handler| handler.catches.meets(Errors::CLOSING))
         })
+    }
+
+    /// `args` are the generator and any value to send.
+    pub(super) fn advance_generator(&mut self, code: CodeId, args: &[Value], demand: Demand) -> Step<Vec<Advance>> {
+        let state = self.load_field(args[0], CONTENTS);
+        let is_idle = self.is_one_of(state, |atom| *atom != Atom::Absent);
+        self.require(is_idle)?;
+        if let Some(&sent) = args.get(1) {
+            let has_started = self.is_one_of(state, |atom| !matches!(atom, Atom::Struct(StructKind::Suspended { at: None, .. }, _)));
+            let is_none = self.is_one_of(sent, |atom| *atom == Atom::None);
+            let may_send = self.prim(&p::EITHER, &[has_started, is_none]);
+            self.require(may_send)?;
+        }
+        let result = self.call_template(code, Entry::Resume(demand), args, None)?;
+        Ok(self.item_or_end(result, args[0]))
+    }
+
+    pub(super) fn call_generator_method(&mut self, code: CodeId, name: &str, args: &Arguments) -> Step {
+        let function = self.cx.world.function(code);
+        let mut instrs = function.blocks.iter().flat_map(|block| &block.instrs);
+        // These would have to be passed on to the delegate.
+        let delegates = instrs.any(|instr| matches!(instr.op, flow::Op::YieldFrom(_)));
+        let is_plain = !delegates && !self.cx.is_library(code);
+        match (name, &args.positional[..]) {
+            _ if !args.keywords.is_empty() || self.is_nested => Err(Stop::Unsupported),
+            ("__next__", &[generator]) => self.next_item(generator, None),
+            ("send", &[generator, sent]) if is_plain => {
+                self.set_checkpoint(self.point);
+                let (before, sent) = (self.checkpoint.clone(), self.box_iterator(sent)?);
+                let advances = self.advance_generator(code, &[generator, sent], Demand::Call)?;
+                self.item_or_default(advances, None, before)
+            }
+            ("close", &[generator]) if is_plain => {
+                let state = self.load_field(generator, CONTENTS);
+                let (is_idle, none) = (self.is_one_of(state, |atom| *atom != Atom::Absent), self.none());
+                self.require(is_idle)?;
+                self.store_field(generator, CONTENTS, none);
+                Ok(none)
+            }
+            _ => Err(Stop::Unsupported),
+        }
     }
 
     pub(super) fn new_generator(&mut self, code: CodeId, function: &flow::Function, args: &[Value]) -> Value {
@@ -26,7 +68,7 @@ impl Builder<'_, '_> {
     }
 
     /// Starts the function that resumes a generator. Its caller has checked that it is not running.
-    pub(super) fn resume_generator(&mut self, generator: Value) {
+    pub(super) fn resume_generator(&mut self, generator: Value, sent: Option<Value>) {
         self.generator = Some(generator);
         let ty = self.cx.lattice.field_type(self.heap_of(generator), CONTENTS);
         let state = self.emit(Op::TakeField(Field::positional_name(CONTENTS)), &[generator], ty, None);
@@ -47,15 +89,15 @@ impl Builder<'_, '_> {
             self.point = point;
             match self.instr().map(|instr| &instr.op) {
                 Some(&flow::Op::YieldFrom(iterator)) => self.forward_item(iterator),
-                _ => self.continue_after_yield(),
+                _ => self.continue_after_yield(sent),
             }
         }
     }
 
-    fn continue_after_yield(&mut self) {
-        if let Some(sent) = self.instr().and_then(|instr| instr.dst) {
-            let none = self.none();
-            self.env.insert(sent, none);
+    fn continue_after_yield(&mut self, result: Option<Value>) {
+        if let Some(dst) = self.instr().and_then(|instr| instr.dst) {
+            let result = result.unwrap_or_else(|| self.none());
+            self.env.insert(dst, result);
         }
         let Terminator::Jump(target) = self.flow.block(self.point.block).terminator else {
             unreachable!("a yield ends its block")
@@ -76,11 +118,13 @@ impl Builder<'_, '_> {
 
     fn forward_item(&mut self, register: Reg) {
         self.set_checkpoint(self.point);
-        for advance in self.advance(self.env[&register]) {
+        self.checkpoint.is_delegating = true;
+        let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
+        for advance in self.advance(self.env[&register], if is_used { Demand::Delegated } else { Demand::Item }) {
             self.follow(advance.path);
             match advance.item {
                 Some(item) => _ = self.suspend_generator(item, Some((register, advance.iterator))),
-                None => self.continue_after_yield(),
+                None => self.continue_after_yield(advance.returned),
             }
         }
     }
@@ -98,12 +142,19 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn finish_generator(&mut self, generator: Value, returned: Value) -> Step<()> {
-        // Only CPython can put a value into the `StopIteration`.
-        let finished = self.expect(returned, |atom| *atom == Atom::None)?;
-        let exhausted = self.unit(Atom::Exhausted);
+        let outcome = match self.template().entry {
+            Entry::Resume(Demand::Delegated) => self.pack(StructKind::Returned, &[returned]),
+            Entry::Resume(Demand::Call) => self.expect(returned, |atom| *atom == Atom::None).map(|_| self.unit(Atom::Exhausted))?,
+            _ => self.unit(Atom::Exhausted),
+        };
         self.drop_variables();
-        self.pause(generator, finished, exhausted);
+        self.end_generator(generator, outcome);
         Ok(())
+    }
+
+    pub(super) fn end_generator(&mut self, generator: Value, outcome: Value) {
+        let finished = self.none();
+        self.pause(generator, finished, outcome);
     }
 
     fn pause(&mut self, generator: Value, state: Value, item: Value) {

@@ -15,6 +15,7 @@ impl Builder<'_, '_> {
             return self
                 .exit_because(format!("{} changes what native code relies on", self.describe_instruction()));
         }
+        self.catches_failures = self.is_worth_catching(&instr.op);
         let step = match (&instr.op, terminator) {
             (Op::Next(iterator), Terminator::IfExhausted { item, done, body }) => {
                 return self.build_next(*iterator, *item, *done, *body);
@@ -60,9 +61,13 @@ impl Builder<'_, '_> {
             Op::DeleteItem { .. } => self.delete_item(v[0], v[1]),
             Op::Slice(_) => Ok(self.pack(StructKind::Slice, &v)),
             Op::Tuple(_) => Ok(self.tuple(&v)),
-            Op::List(_) => Ok(self.new_sequence(HeapKind::List(None), &v)),
+            Op::List(_) => {
+                let list = self.new_sequence(HeapKind::List(None), &v);
+                self.note_display(list, &v);
+                Ok(list)
+            }
             Op::Set(_) => self.new_set(&v),
-            Op::Dict(_) => self.new_dict(&v),
+            Op::Dict(_) => self.new_dict(None, &v),
             Op::Grow { how, .. } => {
                 let method = match how {
                     Growth::ListAppend => "append",
@@ -88,7 +93,8 @@ impl Builder<'_, '_> {
             Op::Yield(_) => self.suspend_generator(v[0], None),
             Op::YieldFrom(register) => self.delegate(*register, v[0]),
             Op::ContextMethod { name, .. } => self.context_method(v[0], name),
-            Op::DeleteGlobal(_) | Op::DeleteAttr { .. } | Op::Python { .. } => Err(Stop::Unsupported),
+            Op::Python { meaning, .. } => self.rare_operation(meaning, &v),
+            Op::DeleteGlobal(_) | Op::DeleteAttr { .. } => Err(Stop::Unsupported),
             Op::DeleteCell(_) | Op::Next(_) | Op::Unsupported(_) => {
                 self.exit_because(self.describe_instruction())
             }

@@ -8,9 +8,10 @@ use frazil_flow::{BlockId, CompareOp, FunctionKind, Op, Reg};
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::classes::Definition;
+use super::exits::Checkpoint;
 use super::paths::{Outcomes, Path};
 use super::{Builder, Step, Stop};
-use crate::inference::Entry;
+use crate::inference::Demand;
 
 /// An index past the end of anything, for an iterator that must stay exhausted.
 const SPENT: i64 = 1 << 60;
@@ -21,6 +22,8 @@ pub struct Advance {
     /// Nothing, at the end.
     pub item: Option<Value>,
     pub iterator: Value,
+    /// What a generator has returned, if a `yield from` asked.
+    pub returned: Option<Value>,
 }
 
 impl Builder<'_, '_> {
@@ -93,6 +96,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn iterate(&mut self, iterable: Value) -> Step {
+        let iterable = self.as_plain(iterable, &["__iter__"])?;
         self.dispatch(iterable, &mut |b, iterable| {
             let atom = b.atom(iterable);
             if b.iterates_by_generator(&atom) {
@@ -110,12 +114,14 @@ impl Builder<'_, '_> {
                 }
                 (Atom::Struct(StructKind::DictView(part), _), _) => {
                     let dict = b.part(iterable, 0);
-                    Ok(b.table_iterator(StructKind::DictIterator(*part), dict))
+                    Ok(b.dict_iterator(*part, dict))
                 }
-                (_, Some(HeapKind::Dict)) => {
-                    Ok(b.table_iterator(StructKind::DictIterator(DictPart::Keys), iterable))
+                (_, Some(HeapKind::Dict(_))) => Ok(b.dict_iterator(DictPart::Keys, iterable)),
+                (_, Some(HeapKind::Deque)) => Ok(b.deque_iterator(iterable)),
+                _ if b.is_set(&atom) => {
+                    let parts = [iterable, b.int(0), b.prim(&p::TABLE_LENGTH, &[iterable])];
+                    Ok(b.pack(StructKind::SetIterator, &parts))
                 }
-                (_, Some(HeapKind::Set)) => Ok(b.table_iterator(StructKind::SetIterator, iterable)),
                 _ if b.is_indexable(&atom) => {
                     let start = b.int(0);
                     Ok(b.pack(StructKind::Forward, &[iterable, start]))
@@ -133,9 +139,13 @@ impl Builder<'_, '_> {
         Ok(if is_small { int } else { self.prim(&p::RANGE_BOUND, &[int]) })
     }
 
-    fn table_iterator(&mut self, kind: StructKind, table: Value) -> Value {
-        let parts = [table, self.int(0), self.prim(&p::TABLE_LENGTH, &[table])];
-        self.pack(kind, &parts)
+    fn dict_iterator(&mut self, part: DictPart, dict: Value) -> Value {
+        let [first, length] = [&p::DICT_FIRST_POSITION, &p::TABLE_LENGTH].map(|primitive| self.prim(primitive, &[dict]));
+        if !self.is_ordered_dict(&self.atom(dict)) {
+            return self.pack(StructKind::DictIterator(part), &[dict, first, length]);
+        }
+        let stamp = self.prim(&p::DICT_STAMP, &[dict]);
+        self.pack(StructKind::OrderedIterator(part), &[dict, first, stamp, length])
     }
 
     pub(super) fn reversed(&mut self, sequence: Value) -> Step {
@@ -143,6 +153,9 @@ impl Builder<'_, '_> {
             let atom = b.atom(sequence);
             if b.user_class(&atom).is_some() && b.overrides(&atom, "__reversed__") {
                 return b.call_special_method("__reversed__", &[sequence]);
+            }
+            if b.is_deque(&atom) {
+                return b.call_library("deque_backward", &[sequence]);
             }
             let is_range = matches!(atom, Atom::Struct(StructKind::Range, _));
             if !is_range && !b.is_indexable(&atom) {
@@ -168,12 +181,12 @@ impl Builder<'_, '_> {
     pub(super) fn build_next(&mut self, register: Reg, item: Reg, done: BlockId, body: BlockId) -> Step<()> {
         self.set_checkpoint(self.point);
         let iterator = self.read(register)?;
-        for (path, iterator) in self.split(iterator, |b, atom| b.is_iterator(atom)) {
+        let kind = |b: &mut Self, atom: &Atom| (b.is_iterator(atom), b.overrides(atom, "__next__"));
+        for (path, iterator) in self.split(iterator, kind) {
             self.follow(path);
-            let advances = if self.is_iterator(&self.atom(iterator)) {
-                self.advance(iterator)
-            } else {
-                self.advance_in_cpython(iterator)
+            let advances = match kind(self, &self.atom(iterator)) {
+                (true, _) => self.advance(iterator, Demand::Item),
+                (_, is_written_in_python) => self.advance_by_call(iterator, is_written_in_python),
             };
             for advance in advances {
                 self.follow(advance.path);
@@ -187,18 +200,29 @@ impl Builder<'_, '_> {
 
     /// The built-in `next`. An exhausted iterator stays so, so CPython can ask again to raise.
     pub(super) fn next_item(&mut self, iterator: Value, default: Option<Value>) -> Step {
-        if !self.ty(iterator).all(|atom| self.is_iterator(atom)) {
-            return Err(Stop::Unsupported);
-        }
-        self.set_checkpoint(self.point);
-        let before = self.checkpoint.clone();
+        let kind = |b: &mut Self, atom: &Atom| (!b.is_iterator(atom)).then(|| atom.clone());
+        self.dispatch_by(iterator, kind, &mut |b, iterator| match (kind(b, &b.atom(iterator)), default) {
+            (None, _) => {
+                b.set_checkpoint(b.point);
+                let before = b.checkpoint.clone();
+                let advances = b.advance(iterator, if default.is_some() { Demand::Item } else { Demand::Call });
+                b.item_or_default(advances, default, before)
+            }
+            (Some(Atom::Object), _) => b.next_of_object(iterator),
+            (Some(_), None) => b.call_special_method("__next__", &[iterator]),
+            (Some(atom), Some(default)) if b.overrides(&atom, "__next__") => b.call_library("next_or", &[iterator, default]),
+            _ => Err(Stop::Unsupported),
+        })
+    }
+
+    pub(super) fn item_or_default(&mut self, advances: Vec<Advance>, default: Option<Value>, before: Checkpoint) -> Step {
         let mut outcomes = Outcomes::new();
-        for advance in self.advance(iterator) {
+        for advance in advances {
             self.follow(advance.path);
             let step = advance.item.or(default).map_or_else(
                 || {
                     self.has_effect = false;
-                    self.raises()
+                    self.for_want_of_item(Self::raises)
                 },
                 Ok,
             );
@@ -207,65 +231,71 @@ impl Builder<'_, '_> {
         self.merge_outcomes(outcomes, before)
     }
 
-    fn advance_in_cpython(&mut self, iterator: Value) -> Vec<Advance> {
-        match self.call_out(frazil_abi::Reach::Anything, Atom::Exhausted.into()) {
-            Ok(result) => self.item_or_end(result, iterator),
-            Err(_) => Vec::new(),
-        }
+    fn advance_by_call(&mut self, iterator: Value, is_written_in_python: bool) -> Vec<Advance> {
+        let result = if is_written_in_python {
+            self.call_library("next_by_method", &[iterator])
+        } else {
+            self.call_out(frazil_abi::Reach::Anything, Atom::Exhausted.into())
+        };
+        result.map_or_else(|_| Vec::new(), |result| self.item_or_end(result, iterator))
     }
 
-    fn item_or_end(&mut self, result: Value, iterator: Value) -> Vec<Advance> {
-        let arms = self.split(result, |_, atom| *atom == Atom::Exhausted).into_iter();
-        arms.map(|(path, item)| Advance {
-            path,
-            item: (self.atom(item) != Atom::Exhausted).then_some(item),
-            iterator,
-        })
-        .collect()
+    pub(super) fn item_or_end(&mut self, result: Value, iterator: Value) -> Vec<Advance> {
+        let has_returned = |atom: &Atom| matches!(atom, Atom::Struct(StructKind::Returned, _));
+        let arms = self.split(result, |_, atom| (*atom == Atom::Exhausted, has_returned(atom)));
+        let advance = |(path, outcome): (Path, Value)| {
+            self.follow(path);
+            let returned = has_returned(&self.atom(outcome)).then(|| self.part(outcome, 0));
+            let item = (self.atom(outcome) != Atom::Exhausted && returned.is_none()).then_some(outcome);
+            Advance { returned, ..self.advanced(item, iterator) }
+        };
+        arms.into_iter().map(advance).collect()
     }
 
-    pub(super) fn advance(&mut self, iterator: Value) -> Vec<Advance> {
+    fn advanced(&self, item: Option<Value>, iterator: Value) -> Advance {
+        Advance { path: self.path(), item, iterator, returned: None }
+    }
+
+    pub(super) fn advance(&mut self, iterator: Value, demand: Demand) -> Vec<Advance> {
         let mut advances = Vec::new();
         for (path, iterator) in self.split(iterator, |_, atom| atom.clone()) {
             self.follow(path);
             // Whatever stops it has closed its block.
-            _ = self.nested(|b| b.advance_atom(iterator, &mut advances));
+            _ = self.nested(|b| b.advance_atom(iterator, demand, &mut advances));
         }
         advances
     }
 
-    fn advance_atom(&mut self, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+    fn advance_atom(&mut self, iterator: Value, demand: Demand, advances: &mut Vec<Advance>) -> Step<()> {
         let atom = self.atom(iterator);
+        // `next` passes on the `StopIteration` of an inner iterator, and the value in it.
+        let inner_demand = if demand == Demand::Item { Demand::Item } else { Demand::Call };
         match (&atom, self.heap_kind(&atom).cloned()) {
-            (_, Some(HeapKind::Generator(code))) => {
-                let state = self.load_field(iterator, CONTENTS);
-                let is_running = self.is_one_of(state, |atom| *atom == Atom::Absent);
-                let is_idle = self.not(is_running);
-                self.require(is_idle)?;
-                let result = self.call_template(code, Entry::Resume, &[iterator], None)?;
-                advances.extend(self.item_or_end(result, iterator));
-            }
+            (_, Some(HeapKind::Generator(code))) => advances.extend(self.advance_generator(code, &[iterator], demand)?),
             (_, Some(HeapKind::Iterator)) => {
                 let state = self.load_field(iterator, CONTENTS);
-                for advance in self.advance(state) {
+                for advance in self.advance(state, inner_demand) {
                     self.follow(advance.path);
                     self.store_field(iterator, CONTENTS, advance.iterator);
-                    advances.push(Advance { path: self.path(), item: advance.item, iterator });
+                    advances.push(self.advanced(advance.item, iterator));
                 }
             }
             (Atom::Struct(StructKind::Enumerate, _), _) => {
                 let [inner, count] = [0, 1].map(|index| self.part(iterator, index));
-                for advance in self.advance(inner) {
+                for advance in self.advance(inner, inner_demand) {
                     self.follow(advance.path);
                     let item = advance.item.map(|item| self.tuple(&[count, item]));
                     let next = self.plus(count, 1);
                     let iterator = self.pack(StructKind::Enumerate, &[advance.iterator, next]);
-                    advances.push(Advance { path: self.path(), item, iterator });
+                    advances.push(self.advanced(item, iterator));
                 }
             }
             (Atom::Struct(StructKind::Zip, _), _) => {
                 let inner = self.parts(iterator);
-                self.advance_zip(inner, Vec::new(), advances);
+                self.advance_zip(inner, Vec::new(), inner_demand, advances);
+            }
+            (Atom::Struct(kind @ (StructKind::OrderedIterator(_) | StructKind::DequeIterator), _), _) => {
+                self.advance_counted(kind, iterator, advances)?
             }
             (Atom::Struct(kind, _), _) if atom.is_by_value_iterator() => {
                 self.advance_simple(kind, iterator, advances)?
@@ -275,20 +305,51 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn advance_zip(&mut self, iterators: Vec<Value>, items: Vec<Value>, advances: &mut Vec<Advance>) {
+    /// An iterator over a deque or an `OrderedDict`, which counts down. Once it is spent its count is -1.
+    fn advance_counted(&mut self, kind: &StructKind, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+        let [container, position, stamp, left] = [0, 1, 2, 3].map(|index| self.part(iterator, index));
+        let is_deque = *kind == StructKind::DequeIterator;
+        let (zero, now) = (self.int(0), self.prim(if is_deque { &p::DEQUE_CHANGES } else { &p::DICT_STAMP }, &[container]));
+        let is_unchanged = self.compare_numbers(CompareOp::Eq, now, stamp);
+        let is_over = self.compare_numbers(if is_deque { CompareOp::Lt } else { CompareOp::Le }, left, zero);
+        let may_go_on = self.prim(&p::EITHER, &[is_unchanged, is_over]);
+        self.require(may_go_on)?;
+        let has_item = self.compare_numbers(CompareOp::Gt, left, zero);
+        let [more, end] = self.fork(has_item);
+        if let Some(path) = end {
+            self.follow(path);
+            let spent = self.int(-1);
+            let iterator = self.pack(kind.clone(), &[container, position, stamp, spent]);
+            advances.push(self.advanced(None, iterator));
+        }
+        self.follow(more.ok_or(Stop::Ended)?);
+        let (item, position) = match kind {
+            StructKind::OrderedIterator(part) => {
+                let entry = self.prim(&p::TABLE_NEXT, &[container, position]);
+                (self.entry_part(container, entry, *part)?, self.prim(&p::TABLE_POSITION_AFTER, &[container, entry]))
+            }
+            _ => (self.item_at(container, position)?, self.plus(position, 1)),
+        };
+        let left = self.plus(left, -1);
+        let iterator = self.pack(kind.clone(), &[container, position, stamp, left]);
+        advances.push(self.advanced(Some(item), iterator));
+        Ok(())
+    }
+
+    fn advance_zip(&mut self, iterators: Vec<Value>, items: Vec<Value>, demand: Demand, advances: &mut Vec<Advance>) {
         let Some(&next) = iterators.get(items.len()) else {
             let (item, iterator) = (self.tuple(&items), self.pack(StructKind::Zip, &iterators));
-            return advances.push(Advance { path: self.path(), item: Some(item), iterator });
+            return advances.push(self.advanced(Some(item), iterator));
         };
-        for advance in self.advance(next) {
+        for advance in self.advance(next, demand) {
             self.follow(advance.path);
             let mut iterators = iterators.clone();
             iterators[items.len()] = advance.iterator;
             match advance.item {
-                Some(item) => self.advance_zip(iterators, [&items[..], &[item]].concat(), advances),
+                Some(item) => self.advance_zip(iterators, [&items[..], &[item]].concat(), demand, advances),
                 None => {
                     let iterator = self.pack(StructKind::Zip, &iterators);
-                    advances.push(Advance { path: self.path(), item: None, iterator });
+                    advances.push(self.advanced(None, iterator));
                 }
             }
         }
@@ -341,7 +402,7 @@ impl Builder<'_, '_> {
                 _ => self.int(SPENT),
             };
             let iterator = repack(self, spent);
-            advances.push(Advance { path: self.path(), item: None, iterator });
+            advances.push(self.advanced(None, iterator));
         }
         let Some(path) = more else { return Ok(()) };
         self.follow(path);
@@ -360,7 +421,7 @@ impl Builder<'_, '_> {
             }
         };
         let iterator = repack(self, position);
-        advances.push(Advance { path: self.path(), item: Some(item), iterator });
+        advances.push(self.advanced(Some(item), iterator));
         Ok(())
     }
 }

@@ -1,61 +1,44 @@
-//! Dicts and sets, whose keys must hash and compare without running the user's code.
+//! Dicts, with `defaultdict`, `OrderedDict` and subclasses, and what sets have in common with them.
 
-use frazil_abi::{DictPart, StructKind};
-use frazil_ir::{Atom, CONTENTS, DICT_VALUES, HeapId, HeapKind, Op, Type, Value, primitives as p};
+use frazil_abi::{DictPart, StructKind, SymbolId};
+use frazil_flow::Const;
+use frazil_ir::{Atom, DICT_FACTORY, DICT_VALUES, CONTENTS, Field, HeapId, HeapKind, Op, Value, primitives as p};
 
+use super::binding::Arguments;
 use super::{Builder, Step, Stop};
 
+const DEFAULTDICT: &str = "collections.defaultdict";
+const ORDERED_DICT: &str = "collections.OrderedDict";
+
 impl Builder<'_, '_> {
-    fn hashes_natively(&mut self, ty: &Type, seen: &mut Vec<HeapId>) -> bool {
-        ty.all(|atom| match atom {
-            Atom::Struct(StructKind::Tuple, fields) => {
-                fields.iter().all(|field| self.hashes_natively(field, seen))
-            }
-            Atom::Heap(heap) if self.is_tuple(atom) => {
-                seen.contains(heap) || {
-                    seen.push(*heap);
-                    self.hashes_natively(&self.cx.lattice.field_type(*heap, CONTENTS), seen)
-                }
-            }
-            Atom::Float | Atom::Struct(StructKind::Complex, _) => {
-                self.cx.compares_float_identity = true;
-                true
-            }
-            _ => {
-                atom.is_number()
-                    || atom.is_like_int()
-                    || matches!(atom, Atom::Str | Atom::Bytes)
-                    || (self.compares_by_identity(atom) && !self.overrides(atom, "__hash__"))
-            }
-        })
+    pub(super) fn is_dict(&self, atom: &Atom) -> bool {
+        matches!(self.heap_kind(atom), Some(HeapKind::Dict(_)))
     }
 
-    /// The key as the table holds it, and its hash.
-    fn key_for(&mut self, table: Value, key: Value) -> Step<[Value; 2]> {
-        let heap = self.heap_of(table);
-        if !self.hashes_natively(&self.cx.lattice.field_type(heap, CONTENTS), &mut Vec::new()) {
-            self.refuse("it uses a dict or a set whose keys are hashed by Python code or stay in CPython");
-            return self.raises();
-        }
-        let native = self.ty(key).filter(|atom| self.hashes_natively(&atom.clone().into(), &mut Vec::new()));
-        if native.is_never() {
-            return self
-                .exit_because(format!("`{}` is not hashed natively", self.cx.type_name(&self.ty(key))));
-        }
-        let key = self.expect(key, |atom| native.has(atom))?;
-        let key = self.stored_in(heap, CONTENTS, key);
-        Ok([self.prim(&p::KEY_HASH, &[table, key]), key])
+    pub(super) fn is_ordered_dict(&self, atom: &Atom) -> bool {
+        self.is_dict(atom) && self.user_class(atom).is_some_and(|class| self.derives_from(class, ORDERED_DICT))
     }
 
-    fn find_entry(&mut self, table: Value, key: Value) -> Step<[Value; 2]> {
-        let [hash, key] = self.key_for(table, key)?;
-        let entry = self.prim(&p::TABLE_FIND, &[table, hash, key]);
+    pub(super) fn is_defaultdict(&self, atom: &Atom) -> bool {
+        self.is_dict(atom) && self.user_class(atom).is_some_and(|class| self.derives_from(class, DEFAULTDICT))
+    }
+
+    /// Whether reading it by the operators gives what CPython gets by going straight to its entries.
+    pub(super) fn reads_as_dict(&mut self, atom: &Atom) -> bool {
+        const METHODS: &[&str] = &["__getitem__", "__iter__", "__len__", "__contains__", "keys", "items", "get"];
+        self.is_dict(atom) && !METHODS.iter().any(|method| self.overrides(atom, method))
+    }
+
+    /// The entry, and whether there is one.
+    pub(super) fn find_entry(&mut self, table: Value, key: Value) -> Step<[Value; 2]> {
+        let hashed = self.key_for(table, key)?;
+        let entry = self.search_table(table, hashed);
         Ok([entry, self.number_truth(entry)])
     }
 
     fn existing_entry(&mut self, table: Value, key: Value) -> Step {
         let [entry, exists] = self.find_entry(table, key)?;
-        self.require(exists)?;
+        self.for_want_of_item(|b| b.require(exists))?;
         Ok(entry)
     }
 
@@ -82,17 +65,35 @@ impl Builder<'_, '_> {
         Ok(self.prim_as(primitive, &[table, entry], ty))
     }
 
+    fn value_under(&mut self, dict: Value, key: Value, entry: Value) -> Step {
+        let value = self.entry_part(dict, entry, DictPart::Values)?;
+        Ok(self.as_hinted(dict, key, value))
+    }
+
     /// `object[key]` for anything that is not a sequence.
     pub(super) fn get_mapped(&mut self, object: Value, key: Value) -> Step {
         match self.atom(object) {
             Atom::Struct(StructKind::Keywords(_), _) => self.get_or(object, key, None),
-            atom if self.heap_kind(&atom) == Some(&HeapKind::Dict) => {
+            atom if self.is_dict(&atom) && (self.overrides(&atom, "__missing__") || self.is_defaultdict(&atom)) => {
+                let [entry, exists] = self.find_entry(object, key)?;
+                self.branch(exists, |b| b.value_under(object, key, entry), |b| b.missing(object, key))
+            }
+            atom if self.is_dict(&atom) => {
                 let entry = self.existing_entry(object, key)?;
-                self.entry_part(object, entry, DictPart::Values)
+                self.value_under(object, key, entry)
             }
             atom if atom == Atom::None || atom.is_number() => self.raises(),
             _ => Err(Stop::Unsupported),
         }
+    }
+
+    fn missing(&mut self, dict: Value, key: Value) -> Step {
+        if self.overrides(&self.atom(dict), "__missing__") {
+            return self.call_special_method("__missing__", &[dict, key]);
+        }
+        let factory = self.load_field(dict, DICT_FACTORY);
+        let factory = self.expect(factory, |atom| *atom != Atom::None)?;
+        self.call_library("store_default", &[dict, key, factory])
     }
 
     /// `dict.get`. With no default, a missing key raises.
@@ -106,17 +107,39 @@ impl Builder<'_, '_> {
             };
         }
         let [entry, exists] = self.find_entry(dict, key)?;
-        self.branch(exists, |b| b.entry_part(dict, entry, DictPart::Values), missing)
+        // An empty dict has no type for its values, and no entry either.
+        if self.cx.lattice.field_type(self.heap_of(dict), DICT_VALUES).is_never() {
+            return missing(self);
+        }
+        self.branch(exists, |b| b.value_under(dict, key, entry), missing)
     }
 
-    fn new_table(&mut self, kind: HeapKind) -> Value {
-        let heap = self.site(kind);
+    pub(super) fn empty_table(&mut self, heap: HeapId) -> Value {
         self.emit(Op::Primitive(&p::TABLE_NEW), &[], Atom::Heap(heap).into(), None)
     }
 
+    fn empty_dict(&mut self, heap: HeapId, factory: Option<Value>) -> Value {
+        if *self.cx.lattice.kind(heap) == HeapKind::Dict(None) {
+            return self.empty_table(heap);
+        }
+        let factory = factory.unwrap_or_else(|| self.none());
+        let factory = self.stored_in(heap, DICT_FACTORY, factory);
+        let dict = self.empty_table(heap);
+        self.push(Op::InitField(Field::positional_name(DICT_FACTORY)), &[dict, factory], None, None);
+        dict
+    }
+
     /// `entries` holds keys and values in turn.
-    pub(super) fn new_dict(&mut self, entries: &[Value]) -> Step {
-        let dict = self.new_table(HeapKind::Dict);
+    pub(super) fn new_dict(&mut self, class: Option<SymbolId>, entries: &[Value]) -> Step {
+        let heap = self.site(HeapKind::Dict(class));
+        let dict = self.empty_dict(heap, None);
+        if let Some(keys) = entries.iter().step_by(2).map(|key| self.known_str(*key)).collect() {
+            self.cx.note_shape(heap, keys);
+        }
+        self.fill_dict(dict, entries)
+    }
+
+    fn fill_dict(&mut self, dict: Value, entries: &[Value]) -> Step {
         for pair in entries.chunks(2) {
             self.store_entry(dict, pair[0], pair[1])?;
             self.has_effect = false;
@@ -124,24 +147,58 @@ impl Builder<'_, '_> {
         Ok(dict)
     }
 
-    pub(super) fn new_set(&mut self, keys: &[Value]) -> Step {
-        let set = self.new_table(HeapKind::Set);
-        for key in keys {
-            self.add_key(set, *key)?;
-            self.has_effect = false;
+    /// A call of a class whose `__init__` is that of `dict`, `defaultdict` or `OrderedDict`.
+    pub(super) fn construct_dict(&mut self, class: Option<SymbolId>, args: &Arguments) -> Step {
+        let has_factory = class.is_some_and(|class| self.derives_from(class, DEFAULTDICT));
+        let (factory, sources) = args.positional.split_at(args.positional.len().min(usize::from(has_factory)));
+        let keywords = args.keywords.iter().flat_map(|(name, value)| [self.literal(Const::Str(name.clone())), *value]);
+        let keywords: Vec<Value> = keywords.collect();
+        if !factory.iter().all(|factory| self.ty(*factory).all(|atom| *atom == Atom::None || self.is_callable(atom) == Some(true))) {
+            return Err(Stop::Unsupported);
         }
-        Ok(set)
+        match sources {
+            [] if factory.is_empty() => self.new_dict(class, &keywords),
+            &[source] if class.is_none() && self.ty(source).single().and_then(|atom| self.heap_kind(atom)) == Some(&HeapKind::Dict(None)) => {
+                let copy = self.copy_dict(source);
+                self.fill_dict(copy, &keywords)
+            }
+            [] | [_] => {
+                let heap = self.site(HeapKind::Dict(class));
+                let dict = self.empty_dict(heap, factory.first().copied());
+                match sources {
+                    [] => self.fill_dict(dict, &keywords),
+                    &[source] if keywords.is_empty() && self.can_update(dict, source) => self.call_library("fill_dict", &[dict, source]),
+                    _ => Err(Stop::Unsupported),
+                }
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    /// Whether the library's `dict_update` does what CPython would.
+    pub(super) fn can_update(&mut self, dict: Value, source: Value) -> bool {
+        !self.overrides(&self.atom(dict), "__setitem__")
+            && self.ty(source).all(|atom| {
+                // An instance may have a `keys` method.
+                let is_pairs = self.user_class(atom).is_none() && !matches!(atom, Atom::Object | Atom::Struct(StructKind::Keywords(_), _));
+                is_pairs || self.reads_as_dict(atom)
+            })
+    }
+
+    /// The copy has the same class.
+    pub(super) fn copy_dict(&mut self, dict: Value) -> Value {
+        let factory = self.user_class(&self.atom(dict)).map(|_| self.load_field(dict, DICT_FACTORY));
+        let copy = self.empty_dict(self.heap_of(dict), factory);
+        self.fill(&p::DICT_COPY, &[copy, dict]);
+        copy
     }
 
     pub(super) fn store_entry(&mut self, dict: Value, key: Value, value: Value) -> Step {
-        let [hash, key] = self.key_for(dict, key)?;
+        let value = self.box_iterator(value)?;
+        self.note_store(dict, Some(key), value);
+        let [hash, key] = self.key_to_store(dict, key)?;
         let value = self.stored_in(self.heap_of(dict), DICT_VALUES, value);
         Ok(self.prim(&p::DICT_STORE, &[dict, hash, key, value]))
-    }
-
-    pub(super) fn add_key(&mut self, set: Value, key: Value) -> Step {
-        let [hash, key] = self.key_for(set, key)?;
-        Ok(self.prim(&p::SET_ADD, &[set, hash, key]))
     }
 
     pub(super) fn remove_entry(&mut self, table: Value, key: Value) -> Step {
@@ -149,39 +206,71 @@ impl Builder<'_, '_> {
         Ok(self.prim(&p::TABLE_REMOVE, &[table, entry]))
     }
 
-    pub(super) fn discard_key(&mut self, set: Value, key: Value) -> Step {
-        let [entry, exists] = self.find_entry(set, key)?;
-        self.branch(exists, |b| Ok(b.prim(&p::TABLE_REMOVE, &[set, entry])), |b| Ok(b.none()))
+    fn pop_entry(&mut self, dict: Value, is_last: Value) -> Step {
+        let length = self.prim(&p::TABLE_LENGTH, &[dict]);
+        let has_entries = self.number_truth(length);
+        self.require(has_entries)?;
+        let first = |b: &mut Self| {
+            let position = b.prim(&p::DICT_FIRST_POSITION, &[dict]);
+            Ok(b.prim(&p::TABLE_NEXT, &[dict, position]))
+        };
+        let entry = self.nested(|b| b.branch(is_last, |b| Ok(b.prim(&p::DICT_LAST, &[dict])), first))?;
+        let item = self.entry_part(dict, entry, DictPart::Items)?;
+        self.prim(&p::TABLE_REMOVE, &[dict, entry]);
+        Ok(item)
     }
 
-    pub(super) fn pop_key(&mut self, set: Value) -> Step {
-        let key = self.cx.lattice.field_type(self.heap_of(set), CONTENTS);
-        if key.is_never() { self.raises() } else { Ok(self.prim_as(&p::SET_POP, &[set], key)) }
-    }
-
-    /// CPython sizes the table beforehand for a set or a dict, which changes the order that results.
-    fn merge_into_set(&mut self, set: Value, keys: Value, by_loop: &str) -> Step {
-        self.dispatch(keys, &mut |b, keys| match b.heap_kind(&b.atom(keys)) {
-            Some(HeapKind::Set) => {
-                b.cx.lattice.share_contents(b.heap_of(set), b.heap_of(keys));
-                b.prim(&p::SET_MERGE, &[set, keys]);
-                Ok(if by_loop == "fill_set" { set } else { b.none() })
+    /// Gives nothing for a method that has no code of its own here.
+    pub(super) fn dict_method(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        let (dict, atom) = (args.positional[0], self.atom(args.positional[0]));
+        let (owner, method) = name.rsplit_once('.')?;
+        let mut rest = args.positional[1..].to_vec();
+        match &args.keywords[..] {
+            [] => {}
+            [(keyword, last)] if &**keyword == "last" && owner == ORDERED_DICT => rest.push(*last),
+            _ => return None,
+        }
+        let is_bool = |b: &Self, value: Value| b.ty(value).is(&Atom::Bool);
+        let has_own_items = ["__getitem__", "__setitem__", "__delitem__"].iter().any(|method| self.overrides(&atom, method));
+        let view = |b: &mut Self, part| Ok(b.pack(StructKind::DictView(part), &[dict]));
+        Some(match (method, &rest[..]) {
+            ("get", &[key, ref default @ ..]) if default.len() < 2 => {
+                let default = default.first().copied().unwrap_or_else(|| self.none());
+                self.box_iterator(default).and_then(|default| self.get_or(dict, key, Some(default)))
             }
-            Some(HeapKind::Dict) => Err(Stop::Unsupported),
-            _ if matches!(b.atom(keys), Atom::Object | Atom::Struct(StructKind::Keywords(_), _)) => {
-                Err(Stop::Unsupported)
+            _ if !self.is_dict(&atom) => return None,
+            ("__getitem__", &[key]) => self.get_mapped(dict, key),
+            ("__contains__", &[key]) => self.has_key(dict, key),
+            ("__len__", []) => self.builtin_length(dict),
+            ("__init__", []) if owner != DEFAULTDICT => Ok(self.none()),
+            ("__init__", &[factory]) if owner == DEFAULTDICT && self.ty(factory).all(|atom| self.is_callable(atom) == Some(true)) => {
+                self.store_field(dict, DICT_FACTORY, factory);
+                Ok(self.none())
             }
-            _ => b.call_library(by_loop, &[set, keys]),
+            // A plain dict's methods would not keep an `OrderedDict` in order.
+            _ if self.is_ordered_dict(&atom) && owner != ORDERED_DICT => return None,
+            ("keys", []) => view(self, DictPart::Keys),
+            ("values", []) => view(self, DictPart::Values),
+            ("items", []) => view(self, DictPart::Items),
+            ("__setitem__", &[key, value]) => self.store_entry(dict, key, value),
+            ("__delitem__", &[key]) => self.remove_entry(dict, key),
+            ("clear", []) => Ok(self.prim(&p::TABLE_CLEAR, &[dict])),
+            ("copy", []) if self.type_symbol(&atom) == self.cx.world.builtin(owner) => Ok(self.copy_dict(dict)),
+            ("move_to_end", &[key, ref last @ ..]) if last.iter().all(|last| self.known_bool(*last) == Some(true)) => {
+                self.existing_entry(dict, key).map(|entry| self.prim(&p::DICT_MOVE_TO_END, &[dict, entry]))
+            }
+            ("popitem", []) => {
+                let is_last = self.bool(true);
+                self.pop_entry(dict, is_last)
+            }
+            ("popitem", &[is_last]) if owner == ORDERED_DICT && is_bool(self, is_last) => self.pop_entry(dict, is_last),
+            ("update" | "__init__", &[source]) if owner != DEFAULTDICT && self.can_update(dict, source) => {
+                self.call_library("dict_update", &[dict, source])
+            }
+            _ if has_own_items || self.overrides(&atom, "get") => return None,
+            ("setdefault", [_] | [_, _]) => self.call_library("dict_setdefault", &args.positional),
+            ("pop", [_] | [_, _]) => self.call_library("dict_pop", &args.positional),
+            _ => return None,
         })
-    }
-
-    pub(super) fn update_set(&mut self, set: Value, keys: Value) -> Step {
-        self.merge_into_set(set, keys, "update_set")
-    }
-
-    /// `set(keys)`.
-    pub(super) fn set_from(&mut self, keys: Value) -> Step {
-        let set = self.new_table(HeapKind::Set);
-        self.merge_into_set(set, keys, "fill_set")
     }
 }

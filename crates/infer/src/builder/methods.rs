@@ -1,6 +1,6 @@
 //! Methods of built-in types. The receiver has been dispatched on, and is the first argument.
 
-use frazil_abi::{DictPart, ORIGINAL, StructKind};
+use frazil_abi::{ORIGINAL, StructKind};
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
@@ -17,6 +17,9 @@ impl Builder<'_, '_> {
             let args =
                 Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };
             return self.call_builtin(&format!("{class}.{name}"), &args);
+        }
+        if let Some(&HeapKind::Generator(code)) = self.heap_kind(receiver) {
+            return self.call_generator_method(code, name, args);
         }
         let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
         let owner = if *receiver == Atom::Bool { "builtins.int" } else { owner };
@@ -39,14 +42,15 @@ impl Builder<'_, '_> {
 
     /// `**` takes fewer things than `update` does, and `*` has a message of its own.
     fn suits_display(&mut self, display: &Atom, method: &str, value: &Atom) -> bool {
-        if self.heap_kind(display) == Some(&HeapKind::Dict) {
-            return self.builtin_type_name(value) == Some("builtins.dict");
+        if self.is_dict(display) {
+            return self.builtin_type_name(value) == Some("builtins.dict") || self.reads_as_dict(value);
         }
         method != "extend"
             || self.is_iterator(value)
             || self.is_indexable(value)
             || self.overrides(value, "__iter__")
-            || matches!(self.heap_kind(value), Some(HeapKind::Dict | HeapKind::Set))
+            || value.heap().is_some_and(|_| self.is_dict(value) || self.is_set(value) || self.is_deque(value))
+            || self.is_named_tuple(value)
             || matches!(value, Atom::Struct(StructKind::Range | StructKind::DictView(_), _))
     }
 
@@ -56,6 +60,9 @@ impl Builder<'_, '_> {
             "builtins.object" => true,
             "builtins.int" => atom.is_integer(),
             "builtins.list" => self.is_list(atom),
+            "builtins.dict" if self.is_dict(atom) => true,
+            "collections.defaultdict" => self.is_defaultdict(atom),
+            "collections.OrderedDict" => self.is_ordered_dict(atom),
             "_random.Random" => {
                 atom.heap().is_some_and(|heap| self.cx.lattice.get(heap).field_index(ORIGINAL).is_some())
             }
@@ -65,7 +72,11 @@ impl Builder<'_, '_> {
 
     /// Gives nothing for a method that has no code of its own here.
     pub(super) fn native_method(&mut self, name: &str, args: &[Value]) -> Option<Step> {
-        let is_dict = self.heap_kind(&self.atom(args[0])) == Some(&HeapKind::Dict);
+        match name.rsplit_once('.')? {
+            ("builtins.set" | "builtins.frozenset", method) => return self.set_method(method, args),
+            ("collections.deque", method) => return self.deque_method(method, args),
+            _ => {}
+        }
         Some(match (name.strip_prefix("builtins.").unwrap_or(name), args) {
             ("object.__init__", [_]) => Ok(self.none()),
             ("list.__init__" | "list.clear", &[list]) => Ok(self.clear_list(list)),
@@ -79,36 +90,6 @@ impl Builder<'_, '_> {
             }
             ("list.copy", &[list]) if !self.overrides(&self.atom(list), "__iter__") => {
                 self.copy_sequence(list, HeapKind::List(None))
-            }
-            ("dict.get", &[dict, key, ref default @ ..]) if default.len() < 2 => {
-                let default = default.first().copied().unwrap_or_else(|| self.none());
-                self.box_iterator(default).and_then(|default| self.get_or(dict, key, Some(default)))
-            }
-            ("dict.keys", &[dict]) if is_dict => Ok(self.pack(StructKind::DictView(DictPart::Keys), &[dict])),
-            ("dict.values", &[dict]) if is_dict => {
-                Ok(self.pack(StructKind::DictView(DictPart::Values), &[dict]))
-            }
-            ("dict.items", &[dict]) if is_dict => {
-                Ok(self.pack(StructKind::DictView(DictPart::Items), &[dict]))
-            }
-            ("dict.clear" | "set.clear", &[table]) => Ok(self.prim(&p::TABLE_CLEAR, &[table])),
-            ("set.add", &[set, key]) => self.add_key(set, key),
-            ("set.remove", &[set, key]) => self.remove_entry(set, key),
-            ("set.discard", &[set, key]) => self.discard_key(set, key),
-            ("set.pop", &[set]) => self.pop_key(set),
-            ("set.update", &[set, keys]) => self.update_set(set, keys),
-            ("set.copy", &[set]) => self.set_from(set),
-            ("set.difference_update", &[set, keys])
-                if self.ty(keys).is(&Atom::structure(StructKind::Tuple, [])) =>
-            {
-                Ok(self.prim(&p::SET_SHED_DUMMIES, &[set]))
-            }
-            (method, &[_, other])
-                if let Some(function) = set_operation(method)
-                    && self.ty(other).single().and_then(|atom| self.heap_kind(atom))
-                        == Some(&HeapKind::Set) =>
-            {
-                self.call_library(function, args)
             }
             ("array.array.append" | "bytearray.append", &[buffer, item])
                 if self.ty(item).all(Atom::is_number) =>
@@ -132,6 +113,7 @@ impl Builder<'_, '_> {
 
     fn insert_item(&mut self, list: Value, index: Option<Value>, item: Value) -> Step {
         let item = self.box_iterator(item)?;
+        self.note_store(list, None, item);
         let item = self.stored_in(self.heap_of(list), CONTENTS, item);
         let index = index.map(|index| self.as_int(index)).transpose()?;
         self.fill(&p::LIST_RESERVE_ONE, &[list]);
@@ -158,14 +140,3 @@ impl Builder<'_, '_> {
     }
 }
 
-/// The library's function for a method of sets whose argument is a set too.
-fn set_operation(method: &str) -> Option<&'static str> {
-    Some(match method {
-        "set.union" => "set_union",
-        "set.intersection" => "set_intersection",
-        "set.difference" => "set_difference",
-        "set.issubset" => "set_le",
-        "set.issuperset" => "set_ge",
-        _ => return None,
-    })
-}

@@ -6,20 +6,28 @@
 mod attributes;
 mod binding;
 mod builtins;
+mod callables;
 mod callouts;
 mod calls;
 mod classes;
 mod comparisons;
 mod complex;
 mod control;
+mod deques;
+mod derived;
 mod direct;
 mod emit;
+mod exceptions;
 mod exits;
 mod files;
 mod generators;
+mod hints;
 mod inert;
 mod instructions;
+mod intrinsics;
 mod iteration;
+mod itertools;
+mod keys;
 mod mappings;
 mod math;
 mod methods;
@@ -29,8 +37,12 @@ mod numpy;
 mod operators;
 mod packed;
 mod paths;
+mod patterns;
+mod reflection;
 mod sequences;
+mod sets;
 mod slices;
+mod spreading;
 mod templates;
 mod text;
 mod text_methods;
@@ -44,6 +56,8 @@ use frazil_flow::{self as flow, Const, Point, Reg};
 use frazil_ir::{Block, BlockId, Function, FunctionId, Type, Value};
 
 use self::control::Header;
+use self::exceptions::StandIn;
+pub use self::exceptions::raised;
 use self::exits::Checkpoint;
 use self::paths::Path;
 use crate::inference::{Entry, Inference, Specialized, Template};
@@ -96,6 +110,9 @@ pub struct Builder<'i, 'w> {
     has_effect: bool,
     /// The value being built is not the instruction's result, so nothing may call or call out.
     is_nested: bool,
+    /// A failure of the current instruction leads to a handler instead of an exit.
+    catches_failures: bool,
+    stand_in: StandIn,
     /// The generator that this function resumes.
     generator: Option<Value>,
 
@@ -137,6 +154,8 @@ impl<'i, 'w> Builder<'i, 'w> {
             checkpoint: Checkpoint::new(point, Env::new()),
             has_effect: false,
             is_nested: false,
+            catches_failures: false,
+            stand_in: StandIn::Nothing,
             generator: None,
             incoming: BTreeMap::new(),
             headers: BTreeMap::new(),
@@ -157,7 +176,7 @@ impl<'i, 'w> Builder<'i, 'w> {
                 self.env = self.entry_registers(&self.flow, params.len()).into_iter().zip(params).collect();
                 self.go_to(flow::BlockId(0));
             }
-            Entry::Resume => self.resume_generator(params[0]),
+            Entry::Resume(_) => self.resume_generator(params[0], params.get(1).copied()),
             Entry::Root { loop_index, inputs } => {
                 self.env = inputs.into_iter().zip(params).collect();
                 self.go_to(
@@ -167,6 +186,9 @@ impl<'i, 'w> Builder<'i, 'w> {
         }
         while let Some((block, paths)) = self.incoming.pop_first() {
             self.build_block(block, paths);
+        }
+        if self.id == FunctionId(0) {
+            self.prepare_all_keys();
         }
         self.out.result = self.cx.lattice.resolve(&self.template().result);
         let Self { out, reached, remarks, refusal, loop_types_grew, .. } = self;

@@ -47,6 +47,7 @@ impl<'i, 'w> Builder<'i, 'w> {
         match self.known_bool(condition) {
             Some(true) => {}
             Some(false) => self.raises()?,
+            None if self.can_catch_failure() => self.require_or_raise(condition)?,
             None => self.fill(&p::REQUIRE, &[condition]),
         }
         Ok(())

@@ -33,6 +33,7 @@ impl Builder<'_, '_> {
             UnaryOp::Positive => "__pos__",
             UnaryOp::Invert => "__invert__",
         };
+        let value = self.as_plain(value, &[method])?;
         self.dispatch_by(value, self.arithmetic_key(value), &mut |b, value| match b.atom(value) {
             atom if atom.is_number() => b.number_unary(op, value),
             atom if atom.is_numpy() => b.numpy_unary(op, value),
@@ -61,6 +62,14 @@ impl Builder<'_, '_> {
         if self.is_numpy(left) || self.is_numpy(right) {
             return self.numpy_binary(op, in_place, left, right);
         }
+        let methods = ["", "r", "i"].map(|prefix| format!("__{prefix}{}__", spelling(op).0));
+        let methods = methods.each_ref().map(String::as_str);
+        // Formatting and the user's own methods see the class.
+        let is_builtin = |b: &Self, value: Value| b.ty(value).all(|atom| !matches!(atom, Atom::Str | Atom::Bytes | Atom::Object | Atom::Heap(_)));
+        let (left, right) = match is_builtin(self, left) && is_builtin(self, right) {
+            true => (self.as_plain(left, &methods)?, self.as_plain(right, &methods)?),
+            false => (left, right),
+        };
         self.dispatch_pair(left, right, &mut |b, left, right| match (b.atom(left), b.atom(right)) {
             (x, y) if x.is_number() && y.is_number() => b.arithmetic(op, left, right),
             (x, y) if x.is_real_or_complex() && y.is_real_or_complex() => {
@@ -93,11 +102,12 @@ impl Builder<'_, '_> {
         if update.or(forward).or(reflected).is_none() {
             return Ok(None);
         }
-        let involves_list =
-            [&x, &y].into_iter().any(|atom| matches!(self.heap_kind(atom), Some(HeapKind::List(_))));
-        let inherits_update = in_place && update.is_none() && self.is_list(&x);
+        let has_base = |atom: &Atom| !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))) && self.user_class(atom).is_some();
+        let involves_list = [&x, &y].into_iter().any(|atom| self.is_list(atom) || has_base(atom));
+        let is_container = self.is_list(&x) || self.is_dict(&x) || self.is_set(&x);
+        let inherits_update = in_place && update.is_none() && is_container;
         if (reflected.is_some() && self.is_subclass_instance(&y, &x))
-            || (involves_list && forward.is_none())
+            || (involves_list && forward.or(update).is_none())
             || inherits_update
         {
             return Err(Stop::Unsupported);
@@ -115,7 +125,7 @@ impl Builder<'_, '_> {
 
     fn builtin_binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
         let (x, y) = (self.atom(left), self.atom(right));
-        let is_set = |atom| self.heap_kind(atom) == Some(&HeapKind::Set);
+        let is_plain_dict = |atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None));
         match (op, &x, &y) {
             (_, Atom::Object, _) | (_, _, Atom::Object) => Err(Stop::Unsupported),
             (_, Atom::None, _) | (_, _, Atom::None) => self.raises(),
@@ -134,16 +144,12 @@ impl Builder<'_, '_> {
             (BinaryOp::Add, ..) if self.is_tuple(&x) && self.is_tuple(&y) => {
                 self.concatenate_sequences(left, right)
             }
-            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) && in_place => {
-                self.update_set(left, right).map(|_| left)
+            _ if self.is_set(&x) && self.is_set(&y) => self.set_operator(op, in_place, left, right),
+            (BinaryOp::Or, ..) if is_plain_dict(&x) && is_plain_dict(&y) => {
+                let target = if in_place { left } else { self.copy_dict(left) };
+                self.call_library("fill_dict", &[target, right])
             }
-            (BinaryOp::Or, ..) if is_set(&x) && is_set(&y) => self.call_library("set_union", &[left, right]),
-            (BinaryOp::And, ..) if is_set(&x) && is_set(&y) && !in_place => {
-                self.call_library("set_intersection", &[left, right])
-            }
-            (BinaryOp::Sub, ..) if is_set(&x) && is_set(&y) => {
-                self.call_library(if in_place { "set_subtract" } else { "set_difference" }, &[left, right])
-            }
+            (_, Atom::Struct(StructKind::Derived, _), _) | (_, _, Atom::Struct(StructKind::Derived, _)) => Err(Stop::Unsupported),
             (BinaryOp::Mod, Atom::Bytes, _) => self.call_operator("mod", &[left, right], x.into()),
             _ if x.is_number() || y.is_number() => self.raises(),
             _ => Err(Stop::Unsupported),
@@ -151,6 +157,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn truth(&mut self, value: Value) -> Step {
+        let is_optional = self.ty(value).has(&Atom::None);
+        let value = if is_optional { value } else { self.as_plain(value, &["__bool__", "__len__"])? };
         let ty = self.ty(value);
         let always_true: Vec<Atom> =
             ty.atoms().iter().filter(|atom| self.is_always_true(atom)).cloned().collect();
@@ -170,6 +178,10 @@ impl Builder<'_, '_> {
                     }
                     if let Some(method) = b.special_method(&atom, "__len__")? {
                         return b.call_library("truth_by_length", &[value, method]);
+                    }
+                    if let Atom::Struct(StructKind::Derived, _) = atom {
+                        let plain = b.part(value, 1);
+                        return b.truth(plain);
                     }
                     let length = b.builtin_length(value)?;
                     Ok(b.number_truth(length))
@@ -192,7 +204,8 @@ impl Builder<'_, '_> {
                 matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator)
             }
             None => {
-                matches!(atom, Atom::Inert(_) | Atom::Struct(StructKind::Method(_) | StructKind::Bound, _))
+                use StructKind::{AttributeGetter, Bound, Cached, ItemGetter, Method, Partial};
+                matches!(atom, Atom::Inert(_) | Atom::Struct(Method(_) | Bound | Cached | Partial(_) | ItemGetter(_) | AttributeGetter(_), _))
                     || (matches!(atom, Atom::Symbol(_))
                         && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
             }

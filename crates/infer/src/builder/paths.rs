@@ -129,18 +129,23 @@ impl Builder<'_, '_> {
         then: impl FnOnce(&mut Self) -> Step,
         otherwise: impl FnOnce(&mut Self) -> Step,
     ) -> Step {
+        let (mut then, mut otherwise) = (Some(then), Some(otherwise));
+        self.either(condition, &mut |b, holds| match holds {
+            true => then.take().expect("each way is built once")(b),
+            false => otherwise.take().expect("each way is built once")(b),
+        })
+    }
+
+    /// Builds an operation once for each value that the condition can have.
+    pub(super) fn either(&mut self, condition: Value, arm: &mut dyn FnMut(&mut Self, bool) -> Step) -> Step {
         let before = self.checkpoint.clone();
         let mut outcomes = Outcomes::new();
-        let [yes, no] = self.fork(condition);
-        if let Some(path) = yes {
-            self.follow(path);
-            let step = then(self);
-            self.record(step, &mut outcomes);
-        }
-        if let Some(path) = no {
-            self.follow(path);
-            let step = otherwise(self);
-            self.record(step, &mut outcomes);
+        for (path, holds) in self.fork(condition).into_iter().zip([true, false]) {
+            if let Some(path) = path {
+                self.follow(path);
+                let step = arm(self, holds);
+                self.record(step, &mut outcomes);
+            }
         }
         self.merge_outcomes(outcomes, before)
     }

@@ -84,6 +84,7 @@ impl Builder<'_, '_> {
 
     /// `list(items)` or `tuple(items)`.
     pub(super) fn copy_sequence(&mut self, items: Value, kind: HeapKind) -> Step {
+        let items = self.as_plain(items, &["__iter__"])?;
         self.dispatch(items, &mut |b, items| match (b.atom(items), &kind) {
             (atom, HeapKind::Tuple) if b.is_tuple(&atom) => Ok(items),
             (atom, _) if atom.is_fixed_tuple() => {
@@ -178,8 +179,8 @@ impl Builder<'_, '_> {
                 let dict = self.part(value, 0);
                 self.prim(&p::TABLE_LENGTH, &[dict])
             }
-            (_, Some(HeapKind::List(_) | HeapKind::Tuple)) => self.prim(&p::LIST_LENGTH, &[value]),
-            (_, Some(HeapKind::Dict | HeapKind::Set)) => self.prim(&p::TABLE_LENGTH, &[value]),
+            (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque)) => self.prim(&p::LIST_LENGTH, &[value]),
+            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => self.prim(&p::TABLE_LENGTH, &[value]),
             _ => return Err(Stop::Unsupported),
         })
     }
@@ -192,7 +193,7 @@ impl Builder<'_, '_> {
                 Ok(self.int(index.rem_euclid(length)))
             }
             Some(_) => self.raises(),
-            None => Ok(self.prim(&p::INDEX, &[index, length])),
+            None => Ok(self.for_want_of_item(|b| b.prim(&p::INDEX, &[index, length]))),
         }
     }
 
@@ -234,7 +235,9 @@ impl Builder<'_, '_> {
     }
 
     fn subscript(&mut self, atom: &Atom) -> Subscript {
-        let is_foreign = |b: &mut Self, atom: &Atom| *atom == Atom::Object || b.overrides(atom, "__index__");
+        let is_foreign = |b: &mut Self, atom: &Atom| {
+            matches!(atom, Atom::Object | Atom::Struct(StructKind::Derived, _)) || b.overrides(atom, "__index__")
+        };
         match atom {
             _ if atom.is_integer() || atom.is_numpy_integer() => Subscript::Index,
             Atom::Struct(StructKind::Slice, parts)
@@ -255,6 +258,7 @@ impl Builder<'_, '_> {
         at: &mut dyn FnMut(&mut Self, Value) -> Step,
         sliced: &mut dyn FnMut(&mut Self, Value) -> Step,
     ) -> Step {
+        let index = self.as_plain(index, &[])?;
         self.dispatch_by(index, Self::subscript, &mut |b, index| match b.subscript(&b.atom(index)) {
             Subscript::Index => at(b, index),
             Subscript::Slice => sliced(b, index),
@@ -264,27 +268,39 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn get_item(&mut self, object: Value, index: Value) -> Step {
+        let object = self.as_plain(object, &["__getitem__"])?;
         self.dispatch(object, &mut |b, object| match b.atom(object) {
             Atom::Array(_) => b.get_elements(object, index),
-atom if b.overrides(&atom, "__getitem__") => {
+            atom if b.overrides(&atom, "__getitem__") => {
                 b.call_special_method("__getitem__", &[object, index])
             }
-            atom if b.is_indexable(&atom) => b.by_subscript(
+            atom if b.is_indexable(&atom) || b.is_deque(&atom) => b.by_subscript(
                 index,
-                &mut |b, index| b.position(object, index).and_then(|position| b.item_at(object, position)),
-                &mut |b, slice| b.get_slice(object, slice),
+                &mut |b, index| b.indexed_item(object, index),
+                &mut |b, slice| if b.is_deque(&atom) { b.raises() } else { b.get_slice(object, slice) },
             ),
-            Atom::Struct(StructKind::Range, _) if b.ty(index).all(Atom::is_integer) => {
-                let position = b.position(object, index)?;
-                let [start, step] = [0, 2].map(|index| b.part(object, index));
-                let (start, step) = (b.as_int(start)?, b.as_int(step)?);
-                let distance = b.prim(&p::WRAPPING_MUL, &[position, step]);
-                Ok(b.prim(&p::WRAPPING_ADD, &[start, distance]))
-            }
-            Atom::Struct(StructKind::Range, _) if matches!(b.ty(index).single(), Some(atom) if b.subscript(atom) == Subscript::Slice) => b.slice_range(object, index),
+            Atom::Struct(StructKind::Range, _) => b.by_subscript(
+                index,
+                &mut |b, index| b.range_item(object, index),
+                &mut |b, slice| b.slice_range(object, slice),
+            ),
             Atom::Inert(_) => b.match_item(object, index),
-_ => b.get_mapped(object, index),
+            _ => b.get_mapped(object, index),
         })
+    }
+
+    fn indexed_item(&mut self, sequence: Value, index: Value) -> Step {
+        let position = self.position(sequence, index)?;
+        let item = self.item_at(sequence, position)?;
+        Ok(if self.is_list(&self.atom(sequence)) { self.as_hinted(sequence, index, item) } else { item })
+    }
+
+    fn range_item(&mut self, range: Value, index: Value) -> Step {
+        let position = self.position(range, index)?;
+        let [start, step] = [0, 2].map(|index| self.part(range, index));
+        let (start, step) = (self.as_int(start)?, self.as_int(step)?);
+        let distance = self.prim(&p::WRAPPING_MUL, &[position, step]);
+        Ok(self.prim(&p::WRAPPING_ADD, &[start, distance]))
     }
 
     pub(super) fn set_item(&mut self, object: Value, index: Value, value: Value) -> Step {
@@ -293,9 +309,10 @@ _ => b.get_mapped(object, index),
             atom if b.overrides(&atom, "__setitem__") => {
                 b.call_special_method("__setitem__", &[object, index, value])
             }
-            atom if b.is_list(&atom) => b.by_subscript(
+            atom if b.is_list(&atom) || (b.is_deque(&atom) && b.ty(index).all(Atom::is_integer)) => b.by_subscript(
                 index,
                 &mut |b, index| {
+                    b.note_store(object, Some(index), value);
                     let (position, value) =
                         (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
                     Ok(b.prim(&p::LIST_SET, &[object, position, value]))
@@ -314,7 +331,7 @@ _ => b.get_mapped(object, index),
                     &mut |b, slice| b.call_operator("setitem", &[object, slice, value], Atom::None.into()),
                 )
             }
-            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.store_entry(object, index, value),
+            atom if b.is_dict(&atom) => b.store_entry(object, index, value),
             Atom::None => b.raises(),
             _ => Err(Stop::Unsupported),
         })
@@ -346,7 +363,8 @@ _ => b.get_mapped(object, index),
                     Ok(b.prim(&p::LIST_REMOVE, &[object, start, step, count]))
                 })
             }
-            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict) => b.remove_entry(object, index),
+            atom if b.is_dict(&atom) => b.remove_entry(object, index),
+            atom if b.is_deque(&atom) && b.ty(index).all(Atom::is_integer) => b.take_from_deque(object, index),
             Atom::Buffer(_) if b.are_plain_data(&[index]) => {
                 b.call_operator("delitem", &[object, index], Atom::None.into())
             }
@@ -364,11 +382,16 @@ _ => b.get_mapped(object, index),
     }
 
     pub(super) fn unpack(&mut self, value: Value, count: usize, star: Option<usize>) -> Step {
+        let value = self.as_plain(value, &["__iter__"])?;
         self.dispatch(value, &mut |b, value| {
             let atom = b.atom(value);
             if !b.is_indexable(&atom) || b.overrides(&atom, "__iter__") {
                 return if atom == Atom::None || atom.is_number() {
                     b.raises()
+                } else if star.is_none() && count <= LONGEST_FIXED_TUPLE && b.is_simply_iterable(value) {
+                    let none = b.none();
+                    let shape = b.tuple(&vec![none; count]);
+                    b.call_library("unpack_exactly", &[value, shape])
                 } else {
                     Err(Stop::Unsupported)
                 };

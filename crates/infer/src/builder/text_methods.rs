@@ -241,7 +241,7 @@ impl Builder<'_, '_> {
     }
 
     fn is_translation_table(&self, table: Value) -> bool {
-        self.ty(table).single().and_then(|atom| self.heap_kind(atom)) == Some(&HeapKind::Dict)
+        self.ty(table).single().and_then(|atom| self.heap_kind(atom)) == Some(&HeapKind::Dict(None))
             && self.are_plain_data(&[table])
     }
 }

@@ -16,7 +16,7 @@ use crate::memory::Address;
 use crate::outcome::Fit;
 use crate::region::BoundSources;
 use crate::tables::Tables;
-use crate::view::{classes, names};
+use crate::view::{Kind, classes, classify, names};
 
 #[derive(Default)]
 struct SymbolBinding {
@@ -87,6 +87,10 @@ impl Bindings {
         self.symbols[id.index()].object.as_ref().map(Object::of)
     }
 
+    pub(super) fn is_taken(&self, object: Object) -> bool {
+        self.met.iter().any(|&id| self.object(id) == Some(object))
+    }
+
     /// Whether the value is the one that the symbol is bound to.
     pub(super) fn is_bound_to(&self, id: SymbolId, value: Object) -> bool {
         let binding = &self.symbols[id.index()];
@@ -132,6 +136,7 @@ impl Bindings {
                 Symbol::Namespace(name) => {
                     cpython::imported(name).filter(|_| &**name == "builtins").map(Object::owned)
                 }
+                Symbol::Sentinel => None,
                 Symbol::Function { library_name, .. } | Symbol::Class(Class { library_name, .. }) => {
                     names::find_in_library(library_name.as_ref()?)
                 }
@@ -161,10 +166,7 @@ impl Bindings {
             return (bound == object).then_some(Suits::AsBefore);
         }
         let is_as_before = self.symbols[id.index()].last == Some(object.address());
-        let is_taken = |bindings: &Self| {
-            !is_as_before && bindings.met.iter().any(|&other| bindings.object(other) == Some(object))
-        };
-        (self.describes(id, object) && !is_taken(self)).then_some(if is_as_before {
+        (self.describes(id, object) && (is_as_before || !self.is_taken(object))).then_some(if is_as_before {
             Suits::AsBefore
         } else {
             Suits::ByDescription
@@ -241,6 +243,7 @@ impl Bindings {
                     && has_keywords(object.function_keyword_defaults())
                     && self.suits_code(*code, object).is_some()
             }
+            Symbol::Sentinel => matches!(classify(object), Kind::Bare),
             Symbol::Class(_) if !object.is_class() => false,
             Symbol::Class(_) if binding.version != 0 && binding.version == object.version() => true,
             Symbol::Class(class) => {
@@ -269,11 +272,12 @@ impl Bindings {
 
     #[cold]
     fn changed(&self, id: SymbolId) -> Box<Misfit> {
-        let name = match self.symbol(id) {
+        let name: &str = match self.symbol(id) {
             Symbol::Builtin(name) | Symbol::Namespace(name) | Symbol::Class(Class { qualname: name, .. }) => {
                 name
             }
             Symbol::Function { code, .. } => &self.tables.manifest.codes[code.index()].qualname,
+            Symbol::Sentinel => "object()",
         };
         Misfit::because(format!("`{name}` has been changed or replaced"))
     }

@@ -5,9 +5,11 @@
 
 use std::time::{Duration, Instant};
 
-use frazil_abi::{Callout, Form, LayoutKind, Reach, Unit};
-use frazil_sources::Resumption;
+use frazil_abi::{Callout, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
+use frazil_flow::Op;
+use frazil_sources::{Resumption, Stub};
 use frazil_sources::cpython::other_threads_exist;
+use pyo3::exceptions::{PyException, PyRecursionError, PyStopIteration};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rustc_hash::FxHashSet;
@@ -19,6 +21,7 @@ use super::{Session, harmless};
 use crate::callbacks::set_in_native_code;
 use crate::cpython::{self, Object, Owned, py, sets};
 use crate::memory::{Address, Reference};
+use crate::outcome::Fit;
 use crate::tables::Tables;
 use crate::view::classes::{Nature, nature_of};
 use crate::{CalloutExit, Misfit};
@@ -41,6 +44,8 @@ struct CallSite {
     stub: Option<Owned>,
     /// Whether the instruction touches nothing but its operands.
     is_self_contained: Option<bool>,
+    /// Whether it is a loop's step. Known when the above is.
+    is_next: bool,
 }
 
 pub(super) struct Calls {
@@ -125,6 +130,7 @@ impl Session {
         let callout = &self.tables.manifest.callouts[index];
         let began = Instant::now();
         self.calls.count += 1;
+        self.reading.has_changed = false;
         // A sync knows how to give up, so one is made when the other ways are not paying.
         let is_due = self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.sync_time > PATIENCE;
         let is_paying = !is_due || self.calls.is_paying(began);
@@ -142,7 +148,7 @@ impl Session {
         } else {
             self.exports.context.plain_file.set(Address::NULL);
             let can_watch = is_paying
-                && callout.reach == Reach::Anything
+                && (callout.reach == Reach::Anything || self.graveyard.len() >= FULLEST_GRAVEYARD)
                 && self.is_self_contained(index)
                 && !other_threads_exist(py());
             let watched = if can_watch { self.call_watched(index, buffer, began) } else { None };
@@ -175,9 +181,12 @@ impl Session {
 
     fn is_self_contained(&mut self, index: usize) -> bool {
         let callout = &self.tables.manifest.callouts[index];
-        *self.calls.sites[index].is_self_contained.get_or_insert_with(|| {
-            let function = &self.bindings.running(callout.code).0.function;
-            function.instr(callout.point).is_none_or(|instr| harmless::is_self_contained(&instr.op))
+        let site = &mut self.calls.sites[index];
+        *site.is_self_contained.get_or_insert_with(|| {
+            let source = self.bindings.running(callout.code).0;
+            let op = source.function.instr(callout.point).map(|instr| &instr.op);
+            site.is_next = matches!(op, Some(Op::Next(_)));
+            op.is_none_or(harmless::is_self_contained)
         })
     }
 
@@ -186,7 +195,22 @@ impl Session {
         self.is_self_contained(index)
             && self.graveyard.is_empty()
             && !self.calls.writes_system_state
-            && callout.operands.iter().all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand)))
+            && (self.takes_from_dispenser(index, buffer)
+                || callout.operands.iter().all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand))))
+    }
+
+    fn takes_from_dispenser(&self, index: usize, buffer: Address) -> bool {
+        let callout = &self.tables.manifest.callouts[index];
+        let forms = |position: usize| self.tables.active_form(callout.operands[position].repr, buffer.slot(callout.operands[position]));
+        let is_next = match callout.operands.len() {
+            1 => self.calls.sites[index].is_next,
+            2 => matches!(forms(0), Form::Unit(Unit::Symbol(id)) if matches!(&self.tables.manifest.symbols[id.index()], Symbol::Builtin(name) if &**name == "builtins.next")),
+            _ => false,
+        };
+        let last = callout.operands.len().wrapping_sub(1);
+        is_next
+            && matches!(forms(last), Form::Object)
+            && nature_of(buffer.slot(callout.operands[last]).get::<Object>().class()).nature == Nature::Dispenser
     }
 
     fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
@@ -223,7 +247,6 @@ impl Session {
         let written = write(self).and_then(|()| self.finish_writing());
         self.links.drain(|native, _| _ = native.head().decrement());
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
-        self.writing.has_lost_iterator = false;
         written
     }
 
@@ -232,15 +255,19 @@ impl Session {
             Some(stub) => stub,
             missing => {
                 let callout = &self.tables.manifest.callouts[index];
+                let Raising { passes_error_on, is_caught, .. } = callout.raising;
+                let stub = Stub { point: callout.point, passes_error_on, is_caught };
                 let (source, globals) = self.bindings.running(callout.code);
-                missing.insert(source.stub(callout.point, &globals.owned().cast_into::<PyDict>()?)?)
+                missing.insert(source.stub(stub, &globals.owned().cast_into::<PyDict>()?)?)
             }
         };
         Ok(Object::of(stub))
     }
 
     fn call_stub(&mut self, index: usize) -> PyResult<Owned> {
-        self.stub(index)?.call(&self.calls.operands)
+        let stub = self.stub(index)?;
+        let call = || stub.call(&self.calls.operands);
+        self.exports.context.handled.get().map_or_else(call, |exception| cpython::while_handling(exception, call))
     }
 
     /// Makes the call with the collector on, and lets what has been waiting to die do so. `inspect` runs when the
@@ -261,7 +288,8 @@ impl Session {
         while let Some(operand) = self.calls.operands.pop() {
             drop(operand);
         }
-        if self.tables.manifest.callouts[index].result.is_none()
+        let callout = &self.tables.manifest.callouts[index];
+        if (callout.result.is_none() || callout.raising.drops_value)
             && let Ok(unused) = &mut result
             && Object::of(unused).references() == 1
         {
@@ -275,17 +303,16 @@ impl Session {
     }
 
     /// Copies the result in, or leaves everything as if that had not been tried.
-    pub(super) fn deliver(
-        &mut self,
-        callout: &Callout,
-        result: PyResult<Owned>,
-        buffer: Address,
-    ) -> Result<(), Box<Stop>> {
-        let result = result.map_err(raised)?;
+    pub(super) fn deliver(&mut self, callout: &Callout, result: PyResult<Owned>, buffer: Address) -> Result<(), Box<Stop>> {
+        let result = match result {
+            Ok(result) => result,
+            Err(error) => return self.deliver_error(callout, error, buffer),
+        };
         if let Err(misfit) = self.follow_numpy() {
             return Err(Box::new(gave(result, CalloutExit::ChangedAssumption(*misfit))));
         }
-        let Some(slot) = callout.result else {
+        let Some(slot) = callout.result.filter(|_| !callout.raising.drops_value) else {
+            callout.result.into_iter().for_each(|slot| buffer.slot(slot).zero(self.tables.size(slot.repr)));
             self.discard(result);
             return Ok(());
         };
@@ -314,6 +341,24 @@ impl Session {
             result,
             if misfit.is_watched { CalloutExit::Watched } else { CalloutExit::NewResultType },
         )))
+    }
+
+    fn deliver_error(&mut self, callout: &Callout, error: PyErr, buffer: Address) -> Result<(), Box<Stop>> {
+        let py = py();
+        // Native frames do not count toward the recursion limit during a call out.
+        let is_for_cpython = !error.is_instance_of::<PyException>(py)
+            || error.is_instance_of::<PyRecursionError>(py)
+            || (callout.raising.spares_stop && error.is_instance_of::<PyStopIteration>(py));
+        let Some(slot) = callout.result.filter(|_| callout.raising.is_caught && !is_for_cpython) else {
+            return Err(Box::new(raised(error)));
+        };
+        let at = buffer.slot(slot);
+        if let Form::Tagged { tag_offset, arms } = self.tables.form(slot.repr) {
+            let arm = arms.iter().position(|&arm| matches!(self.tables.form(arm), Form::Struct(StructKind::Raised, _)));
+            at.plus(*tag_offset as usize).set(arm.expect("the result can hold an exception") as u64);
+        }
+        at.set(Object::leak(error.into_value(py).into_bound(py).into_any()));
+        Ok(())
     }
 
     fn call_with_sync(&mut self, index: usize, buffer: Address, began: Instant) -> Result<(), Box<Stop>> {
@@ -357,7 +402,7 @@ impl Session {
     pub(super) fn stamp_sets(&mut self) {
         self.reading.set_stamps.clear();
         for (_, original) in
-            (0..self.links.len()).map(|index| self.links.get(index)).filter(|(_, original)| original.is_set())
+            (0..self.links.len()).map(|index| self.links.get(index)).filter(|(_, original)| original.is_any_set())
         {
             self.reading.set_stamps.insert(original, sets::stamp(original));
         }
@@ -365,17 +410,18 @@ impl Session {
 
     pub(super) fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
         let changed = |misfit: Box<Misfit>| Box::new(CalloutExit::ChangedAssumption(*misfit));
-        if self.writing.has_lost_iterator {
-            return Err(changed(Misfit::because("an iterator has been handed to CPython")));
-        }
         if !self.calls.is_paying(now) {
             return Err(Box::new(CalloutExit::NotPaying));
         }
         self.read_everything_again().map_err(changed)?;
         self.tighten_depth_limit();
+        self.check_nothing_unexpected_changed(callout).map_err(changed)
+    }
+
+    /// Native code was compiled to expect no change at all from a call that can reach only its operands.
+    pub(super) fn check_nothing_unexpected_changed(&self, callout: &Callout) -> Fit {
         if callout.reach == Reach::Operands && self.reading.has_changed {
-            // Native code was compiled to expect no change at all here.
-            return Err(changed(Misfit::because("another thread or a signal handler has changed an object")));
+            return Err(Misfit::because("another thread, a finalizer or a signal handler has changed an object"));
         }
         Ok(())
     }

@@ -136,11 +136,10 @@ impl Session {
     fn note_running_generators(&mut self) {
         let is_declined = matches!(self.saved.last_call, Some((LastCall::Declined { .. }, _)));
         for (depth, (frame, values)) in self.saved_frames().into_iter().enumerate() {
-            if let &Frame::Python { point, pending, generator: Some(generator), .. } = frame {
+            if let &Frame::Python { point, pending, is_delegating, generator: Some(generator), .. } = frame {
                 let pending = pending && !(depth == 0 && is_declined);
-                self.writing
-                    .running
-                    .insert(values.slot(generator).get(), GeneratorStart::Running { point, pending });
+                let start = if is_delegating { GeneratorStart::AtYield(point) } else { GeneratorStart::Running { point, pending } };
+                self.writing.running.insert(values.slot(generator).get(), start);
             }
         }
     }
@@ -174,12 +173,11 @@ impl Session {
                 Frame::Constructor(instance) => frames.push(Resumption::Constructor(
                     self.write(instance.repr, values.slot(instance))?.unbind(),
                 )),
-                Frame::Python { code, point, mut pending, ref registers, generator } => {
+                Frame::Python { code, point, mut pending, ref registers, generator, .. } => {
                     let (source, globals) = self.bindings.running(code);
                     let mut written = self.write_registers(registers.iter().copied(), values)?;
                     if let Some((callout, offset)) = declined.take() {
-                        let operands =
-                            source.function.instr(point).expect("a call out is an instruction").op.operands();
+                        let operands = source.function.operands_at(point);
                         let missing = operands
                             .into_iter()
                             .zip(callout.operands.iter().copied())

@@ -163,7 +163,7 @@ impl Session {
                     continue;
                 }
             }
-            if !matches!(symbol, Symbol::Builtin(_)) {
+            if !matches!(symbol, Symbol::Builtin(_) | Symbol::Sentinel) {
                 self.exposure.symbol_of.insert(object, id);
                 self.exposure.clean.clear();
             }
@@ -239,10 +239,8 @@ impl Session {
         let names = self.exposure.names.entry(code).or_insert_with(|| Names::of(code));
         let names = names.names.clone().ok_or(Unbounded)?;
         let tables = self.tables;
-        let places =
-            self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
-        let modules =
-            cpython::system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict());
+        let places = self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
+        let modules = cpython::modules();
         for name in names {
             if let Some(&index) = places.iter().find(|&&index| Object::of(&tables.place_names[index]) == name)
             {
@@ -286,7 +284,7 @@ impl Session {
 
     fn note_exposed(&mut self, native: Address, original: Object) {
         self.exposure.objects.insert(native);
-        if original.is_set() {
+        if original.is_any_set() {
             self.reading.set_stamps.insert(original, sets::stamp(original));
         }
     }

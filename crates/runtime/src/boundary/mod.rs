@@ -122,11 +122,13 @@ impl Session {
             .context
             .depth_limit
             .set(self.depth_limit().ok_or_else(|| Misfit::busy("the stack is nearly full"))?);
+        self.exports.context.breaker.set(word);
         self.copy_in(root, globals, inputs).map_err(|misfit| *misfit)?;
         self.follow_numpy().map_err(|misfit| *misfit)?;
         self.heap.restart_growth();
         self.exports.context.breaker.set(word);
         self.exports.context.plain_file.set(Address::NULL);
+        self.exports.context.handled.set(None);
 
         let (enter, inputs) = (self.exports.enter, self.inputs_address());
         let entered = Instant::now();

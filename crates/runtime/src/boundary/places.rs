@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::Session;
 use super::read::Origin;
 use crate::Misfit;
-use crate::cpython::Object;
+use crate::cpython::{self, Object};
 use crate::outcome::Fit;
 use crate::tables::place_key;
 
@@ -15,6 +15,7 @@ pub(crate) fn place_value(place: &Place, owner: Object, name: Object) -> Option<
     match place {
         Place::Global(..) => owner.dict_get(name),
         Place::ClassAttribute(..) => owner.class_entry(name),
+        Place::Module(..) => cpython::modules()?.dict_get(name),
         Place::Default(_, index) => owner.function_defaults()?.items().nth(*index as usize),
         Place::KeywordDefault(..) => owner.function_keyword_defaults()?.dict_get(name),
         Place::DefiningClass(_) => owner.function_cells()?.items().next()?.cell_contents(),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Session;
 use super::bindings::Suits;
 use crate::Misfit;
+use crate::callbacks::with_callbacks_to;
 use crate::cpython::{BODY, Object, Owned, py};
 use crate::memory::{self, Address};
 use crate::outcome::Fit;
@@ -118,16 +119,26 @@ impl Session {
                 break;
             }
         }
-        while let Some(table) = self.reading.unhashed.pop() {
-            let key_hash = self.exports.key_hash.expect("a region with tables exports their hash");
-            let hash_key = |key| key_hash(table.layout().0, key);
-            match self.tables.layout(table.layout()).kind {
-                LayoutKind::Dict { stride, .. } => table.dict().build_index(stride, hash_key),
-                LayoutKind::Set { stride, .. } => table.set_table().rehash(stride, hash_key),
-                _ => unreachable!("only dicts and sets are hashed"),
-            }
-        }
-        Ok(())
+        if self.reading.unhashed.is_empty() { Ok(()) } else { self.hash_tables() }
+    }
+
+    fn hash_tables(&mut self) -> Fit {
+        let key_hash = self.exports.key_hash.expect("a region with tables exports their hash");
+        let (tables, mut unhashed, mut hashed) = (self.tables, std::mem::take(&mut self.reading.unhashed), Some(()));
+        // A key's `__hash__` may look into a table, which it more likely holds than is held by.
+        unhashed.reverse();
+        // Those methods allocate.
+        with_callbacks_to(self, || {
+            hashed = unhashed.into_iter().try_for_each(|table| {
+                let hash_key = |key| Some(key_hash(table.layout().0, key)).filter(|&hash| hash != -1);
+                match tables.layout(table.layout()).kind {
+                    LayoutKind::Dict { stride, .. } => table.dict().build_index(stride, hash_key),
+                    LayoutKind::Set { stride, .. } => table.set_table().rehash(stride, hash_key),
+                    _ => unreachable!("only dicts and sets are hashed"),
+                }
+            });
+        });
+        hashed.ok_or_else(|| Misfit::because("a key cannot be hashed natively"))
     }
 
     pub(super) fn abandon_reading(&mut self) {
@@ -378,11 +389,15 @@ impl Session {
                 (Kind::List, LayoutKind::List { class: None, .. }) => {
                     object.is_list().then_some(Suits::AsBefore)
                 }
-                (Kind::Dict, LayoutKind::Dict { .. })
-                | (Kind::Set, LayoutKind::Set { .. })
+                (Kind::Dict, LayoutKind::Dict { class: None, .. }) => object.is_dict().then_some(Suits::AsBefore),
+                (Kind::Set, LayoutKind::Set { is_frozen: false, .. })
+                | (Kind::FrozenSet, LayoutKind::Set { is_frozen: true, .. })
+                | (Kind::Deque, LayoutKind::Deque { .. })
                 | (Kind::Cell, LayoutKind::Cell(_)) => Some(Suits::AsBefore),
+                (Kind::Bare, _) if self.bindings.is_taken(object) => None,
                 (Kind::List, &LayoutKind::List { class: Some(class), .. })
-                | (Kind::Instance, &LayoutKind::Instance { class, .. }) => {
+                | (Kind::Dict, &LayoutKind::Dict { class: Some((class, _)), .. })
+                | (Kind::Instance | Kind::Bare, &LayoutKind::Instance { class, .. }) => {
                     self.bindings.suits(class, object.class())
                 }
                 (Kind::Closure, &LayoutKind::Closure { code, .. }) => self.bindings.suits_code(code, object),
@@ -406,12 +421,12 @@ impl Session {
             if kind != wanted || fields.len() != parts.len() {
                 continue;
             }
-            // Bound methods of different functions are different arms.
-            if let (StructKind::Bound, Form::Unit(Unit::Symbol(function))) =
-                (kind, self.tables.form(fields[0].repr))
-                && parts[0].and_then(|part| self.bindings.suits(*function, part)).is_none()
-            {
+            if kind.is_told_apart_by_first_field() && !self.could_be(fields[0].repr, parts[0]) {
                 continue;
+            }
+            if let (StructKind::Cached, &[.., wrapper]) = (kind, &fields[..]) {
+                target.take(arm).slot(wrapper).set(parts[2].map(|wrapper| Object::leak(wrapper.owned())));
+                return self.read_fields(fields, target.at, parts[..2].iter().map(|&part| (part, Origin::Shared)));
             }
             return self.read_fields(
                 fields,
@@ -420,6 +435,19 @@ impl Session {
             );
         }
         Ok(false)
+    }
+
+    /// A first look at a function or a class.
+    fn could_be(&mut self, repr: ReprId, value: Option<Object>) -> bool {
+        let (tables, Some(value)) = (self.tables, value) else { return false };
+        match tables.form(repr) {
+            Form::Unit(Unit::Symbol(symbol)) => self.bindings.suits(*symbol, value).is_some(),
+            Form::Pointer { layouts, .. } => layouts.iter().any(|&layout| match tables.layout(layout).kind {
+                LayoutKind::Closure { code, .. } => value.is_function() && self.bindings.suits_code(code, value).is_some(),
+                _ => !value.is_function(),
+            }),
+            _ => true,
+        }
     }
 
     /// The first `inner` parts are iterators too.
@@ -464,7 +492,7 @@ impl Session {
             description.kind,
             LayoutKind::List { class: None, .. }
                 | LayoutKind::Tuple { .. }
-                | LayoutKind::Dict { .. }
+                | LayoutKind::Dict { class: None, .. }
                 | LayoutKind::Set { .. }
         );
         let origin = if is_plain_container { origin.within(original) } else { Origin::Shared };

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::Session;
 use super::read::Origin;
 use crate::Misfit;
-use crate::cpython::{self, Object, sets};
+use crate::cpython::{self, Object, collections, sets};
 use crate::memory::{Address, FieldOrders, REMOVED};
 use crate::outcome::Fit;
 use crate::view::{Kind, classify};
@@ -49,7 +49,8 @@ impl Session {
     fn read_changes(&mut self, native: Address, original: Object) -> Fit {
         let kind = &self.tables.layout(native.layout()).kind;
         let is_still_native = match kind {
-            LayoutKind::Instance { .. } => matches!(classify(original), Kind::Instance),
+            LayoutKind::Instance { .. } => matches!(classify(original), Kind::Instance | Kind::Bare),
+            LayoutKind::Dict { class: Some(_), .. } => matches!(classify(original), Kind::Dict),
             LayoutKind::List { class: Some(_), .. } => matches!(classify(original), Kind::List),
             LayoutKind::Closure { code, .. } => {
                 !original.has_weak_references() && self.bindings.suits_code(*code, original).is_some()
@@ -63,7 +64,7 @@ impl Session {
             )));
         }
         match kind {
-            LayoutKind::Tuple { .. } => Ok(()),
+            LayoutKind::Tuple { .. } | LayoutKind::Set { is_frozen: true, .. } => Ok(()),
             // A table that was hashed again cannot be compared slot by slot, and must not move under a loop.
             LayoutKind::Set { .. }
                 if self.reading.set_stamps.get(&original) == Some(&sets::stamp(original)) =>
@@ -94,13 +95,24 @@ impl Session {
         match &self.tables.layout(native.layout()).kind {
             &LayoutKind::List { class, item, stride } => {
                 class.map_or(Ok(()), |class| self.bindings.meet(class, original.class()))?;
-                self.read_items(native, original, item, stride, origin)
+                self.read_items(native, original.length(), original.items(), (item, stride), origin)
             }
-            &LayoutKind::Tuple { item, stride } => self.read_items(native, original, item, stride, origin),
-            &LayoutKind::Dict { key, value, stride } => {
-                self.read_dict(native, original, [key, value], stride, origin)
+            &LayoutKind::Tuple { item, stride } => {
+                self.read_items(native, original.length(), original.items(), (item, stride), origin)
             }
-            &LayoutKind::Set { key, stride } => self.read_set(native, original, key, stride, origin),
+            &LayoutKind::Deque { item, stride } => {
+                let (deque, old_length) = (native.deque(), native.list().length.get());
+                deque.bound.set(collections::deque_bound(original));
+                deque.changes.set(deque.changes.get() + i64::from(old_length != original.length()));
+                self.read_items(native, original.length(), collections::deque_items(original), (item, stride), origin)
+            }
+            &LayoutKind::Dict { class, key, value, stride } => {
+                self.read_dict(native, original, [key, value], stride, origin)?;
+                let Some((class, factory)) = class else { return Ok(()) };
+                self.bindings.meet(class, original.class())?;
+                self.refresh(factory.repr, Some(collections::default_factory(original)), native.slot(factory))
+            }
+            &LayoutKind::Set { key, stride, .. } => self.read_set(native, original, key, stride, origin),
             LayoutKind::Instance { class, fields, absent } => {
                 self.read_instance(native, original, *class, fields, absent)
             }
@@ -127,12 +139,12 @@ impl Session {
     fn read_items(
         &mut self,
         native: Address,
-        original: Object,
-        item: ReprId,
-        stride: u32,
+        length: usize,
+        items: impl Iterator<Item = Object>,
+        (item, stride): (ReprId, u32),
         origin: Origin,
     ) -> Fit {
-        let (list, length) = (native.list(), original.length());
+        let list = native.list();
         let kept = list.length.get().min(length);
         self.reading.has_changed |= list.length.get() != length;
         for index in length..list.length.get() {
@@ -140,7 +152,7 @@ impl Session {
         }
         list.length.set(kept);
         self.heap.lengthen_list(list, length, stride).ok_or_else(no_memory)?;
-        for (index, object) in original.items().enumerate() {
+        for (index, object) in items.enumerate() {
             let at = list.item(index, stride);
             if index < kept {
                 self.refresh(item, Some(object), at)
@@ -155,7 +167,7 @@ impl Session {
     /// Empties a dict or a set that is about to be read afresh.
     fn empty_table(&mut self, native: Address) {
         let tables = self.tables;
-        tables.each_reference_in(native, &mut |reference| self.release_reference(reference));
+        tables.each_reference_in_entries(native, &mut |reference| self.release_reference(reference));
         self.heap.delete_storage(native, &tables.layout(native.layout()).kind);
         self.reading.has_changed = true;
         self.reading.unhashed.push(native);
@@ -170,7 +182,7 @@ impl Session {
         origin: Origin,
     ) -> Fit {
         let dict = native.dict();
-        let pairs = || dict.entries(stride).zip(original.dict_entries());
+        let pairs = || dict.entries(stride).zip(collections::entries(original));
         if dict.length.get() == original.length()
             && pairs().all(|(entry, (object, _))| self.is_same(key.repr, entry.slot(key), Some(object)))
         {
@@ -180,7 +192,7 @@ impl Session {
         }
         self.empty_table(native);
         self.heap.size_dict(dict, original.length(), stride).ok_or_else(no_memory)?;
-        for (key_object, value_object) in original.dict_entries() {
+        for (key_object, value_object) in collections::entries(original) {
             let entry = dict.push(stride);
             self.read(key.repr, Some(key_object), entry.slot(key), origin).map_err(through(key_object))?;
             self.read(value.repr, Some(value_object), entry.slot(value), origin)

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 
 use super::Session;
 use super::callout::{Stop, gave};
-use super::exposure::{Search, Unbounded};
+use super::exposure::Search;
 use crate::cpython::{self, Object, Owned, py};
 use crate::memory::Address;
 use crate::outcome::Fit;
@@ -112,8 +112,7 @@ impl Session {
                 buffer.slot(operand),
             )?;
         }
-        // A native generator cannot be taken back from CPython, so the run is about to end.
-        if self.writing.has_lost_iterator { Err(Unbounded) } else { Ok(()) }
+        Ok(())
     }
 
     fn reference_counts(&mut self) -> Vec<isize> {
@@ -165,7 +164,7 @@ impl Session {
         let read = if self.saved.are_originals_ahead {
             self.sync_in(callout, now)
         } else {
-            self.read_exposed_again().map_err(|misfit| {
+            self.read_exposed_again().and_then(|()| self.check_nothing_unexpected_changed(callout)).map_err(|misfit| {
                 self.write_back_the_rest();
                 Box::new(CalloutExit::ChangedAssumption(*misfit))
             })

@@ -8,7 +8,7 @@ use frazil_flow::Reg;
 use frazil_sources::{GeneratorStart, GeneratorState, Resumption};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyComplex, PyDict, PyList, PyRange, PySet, PySlice, PySuper};
+use pyo3::types::{IntoPyDict, PyBool, PyComplex, PyDict, PyList, PyRange, PySet, PySlice, PySuper, PyTuple};
 use rustc_hash::FxHashMap;
 
 use super::Session;
@@ -16,6 +16,7 @@ use super::write_tables::PendingTable;
 use crate::cpython::{self, Object, Owned, iterators, py};
 use crate::memory::Address;
 use crate::values::{Big, Text};
+use crate::tables::constant;
 
 /// The position of an iterator that has ended.
 const SPENT: i64 = 1 << 60;
@@ -43,8 +44,6 @@ pub(super) struct Writing {
     pub(super) running: FxHashMap<Address, GeneratorStart>,
     /// The generators that have been made and not yet filled.
     pub(super) generator_states: FxHashMap<Address, GeneratorState>,
-    /// Whether a by-value iterator has been written. CPython's copy then moves on without the native one.
-    pub(super) has_lost_iterator: bool,
 }
 
 impl Session {
@@ -71,9 +70,9 @@ impl Session {
             self.write_contents(native, original, true)?;
         }
         if !self.writing.tables.is_empty() {
-            std::mem::take(&mut self.writing.tables)
-                .into_iter()
-                .try_for_each(|table| self.finish_table(table))?;
+            let mut tables = std::mem::take(&mut self.writing.tables);
+            tables.sort_by_key(|table| !table.needs_no_hashing());
+            tables.into_iter().try_for_each(|table| self.finish_table(table))?;
         }
         while let Some((iterator, seek)) = self.writing.seeks.pop() {
             match seek {
@@ -98,7 +97,6 @@ impl Session {
         writing.generators.clear();
         writing.running.clear();
         writing.generator_states.clear();
-        writing.has_lost_iterator = false;
     }
 
     pub(super) fn write(&mut self, repr: ReprId, at: Address) -> PyResult<Owned> {
@@ -169,6 +167,11 @@ impl Session {
     fn write_struct(&mut self, kind: &StructKind, fields: &[Slot], at: Address) -> PyResult<Owned> {
         match kind {
             StructKind::Tuple => return self.write_tuple(fields, at),
+            StructKind::Cached => return self.write(fields[2].repr, at.slot(fields[2])),
+            StructKind::Derived if !matches!(self.tables.form(fields[1].repr), Form::Int) => {
+                let class = self.write(fields[0].repr, at.slot(fields[0]))?;
+                return self.write_derived_tuple(&class, fields[1], at);
+            }
             StructKind::Complex => {
                 return Ok(PyComplex::from_doubles(py(), at.get(), at.plus(8).get()).into_any());
             }
@@ -203,8 +206,53 @@ impl Session {
             StructKind::Method(name) => parts[0].getattr(&**name),
             StructKind::Bound => Object::of(&parts[0]).bind_to(Object::of(&parts[1])),
             StructKind::DictView(part) => dict_view(&parts[0], *part),
+            StructKind::Derived => parts[0].getattr("_value2member_map_")?.get_item(&parts[1]),
+            StructKind::TupleField(index) => py().import("_collections")?.call_method1("_tuplegetter", (index, "")),
+            StructKind::ItemGetter(keys) => {
+                let keys = keys.iter().map(constant).collect::<PyResult<Vec<_>>>()?;
+                Object::of(&py().import("operator")?.getattr("itemgetter")?).call(&keys)
+            }
+            StructKind::AttributeGetter(names) => {
+                let names: Vec<_> = names.iter().map(|name| cpython::intern(name)).collect();
+                Object::of(&py().import("operator")?.getattr("attrgetter")?).call(&names)
+            }
+            StructKind::Partial(names) => {
+                let (positional, values) = parts.split_at(parts.len() - names.len());
+                let keywords = names.iter().map(|name| &**name).zip(values).into_py_dict(py())?;
+                py().import("functools")?.call_method("partial", PyTuple::new(py(), positional)?, Some(&keywords))
+            }
+            StructKind::OrderedIterator(_) | StructKind::DequeIterator => {
+                self.write_watchful_iterator(kind, &parts, at.slot(fields[0]).get())
+            }
             _ => self.write_iterator(kind, parts, fields.first().map(|&field| at.slot(field))),
         }
+    }
+
+    /// A tuple on the heap is not filled until later, so its items are written here.
+    fn write_derived_tuple(&mut self, class: &Owned, plain: Slot, base: Address) -> PyResult<Owned> {
+        let at = base.slot(plain);
+        let items = match self.tables.active_form(plain.repr, at) {
+            Form::Pointer { .. } => {
+                let tuple: Address = at.get();
+                let LayoutKind::Tuple { item, stride } = self.tables.layout(tuple.layout()).kind else {
+                    unreachable!("it derives from a tuple")
+                };
+                let items = (0..tuple.list().length.get()).map(|index| self.write(item, tuple.list().item(index, stride)));
+                PyTuple::new(py(), items.collect::<PyResult<Vec<_>>>()?)?.into_any()
+            }
+            _ => self.write(plain.repr, at)?,
+        };
+        Object::of(class).instantiate(&[items])
+    }
+
+    /// CPython's own iterator would take the filling of its container for a change, so it is made on first use.
+    fn write_watchful_iterator(&mut self, kind: &StructKind, parts: &[Owned], native: Address) -> PyResult<Owned> {
+        let (items, stamp) = match kind {
+            StructKind::OrderedIterator(part) => (dict_view(&parts[0], *part)?, native.dict().stamp()),
+            _ => (parts[0].clone(), native.deque().changes.get()),
+        };
+        let has_changed = parts[2].extract::<i64>()? != stamp;
+        py().import("frazil._resume")?.call_method1("rest_of", (items, &parts[3], has_changed))
     }
 
     /// `first` is where the native struct has its first field.
@@ -214,7 +262,6 @@ impl Session {
         mut parts: Vec<Owned>,
         first: Option<Address>,
     ) -> PyResult<Owned> {
-        self.writing.has_lost_iterator = true;
         let iterate = |iterable: &Owned| iterable.try_iter().map(Bound::into_any);
         let container = || first.expect("the iterator has a container").get::<Address>();
         match kind {
@@ -270,7 +317,7 @@ impl Session {
         position: i64,
         length: i64,
     ) -> PyResult<Owned> {
-        let LayoutKind::Set { key, stride } = self.tables.layout(native.layout()).kind else {
+        let LayoutKind::Set { key, stride, .. } = self.tables.layout(native.layout()).kind else {
             unreachable!("it iterates over a set")
         };
         let set = native.set_table();
@@ -290,8 +337,9 @@ impl Session {
         Ok(iterator)
     }
 
-    fn hashes_by_identity(&self, repr: ReprId, at: Address) -> bool {
+    pub(super) fn hashes_by_identity(&self, repr: ReprId, at: Address) -> bool {
         match self.tables.active_form(repr, at) {
+            Form::Struct(StructKind::Derived, fields) => self.hashes_by_identity(fields[1].repr, at.slot(fields[1])),
             Form::Unit(Unit::Symbol(_)) => true,
             Form::Float => at.get::<f64>().is_nan(),
             Form::Struct(_, fields) => {
@@ -300,8 +348,9 @@ impl Session {
             Form::Pointer { .. } if at.get::<Address>().is_null() => false,
             Form::Pointer { .. } => {
                 let object: Address = at.get();
-                let LayoutKind::Tuple { item, stride } = self.tables.layout(object.layout()).kind else {
-                    return true;
+                let kind = &self.tables.layout(object.layout()).kind;
+                let &LayoutKind::Tuple { item, stride } = kind else {
+                    return !matches!(kind, LayoutKind::Set { .. });
                 };
                 (0..object.list().length.get())
                     .any(|index| self.hashes_by_identity(item, object.list().item(index, stride)))
@@ -311,10 +360,12 @@ impl Session {
     }
 }
 
+/// It passes over any method of a subclass.
 fn dict_view(dict: &Owned, part: DictPart) -> PyResult<Owned> {
-    dict.call_method0(match part {
+    let method = match part {
         DictPart::Keys => "keys",
         DictPart::Values => "values",
         DictPart::Items => "items",
-    })
+    };
+    Object::of(dict).class().c_base().owned().call_method1(method, (dict,))
 }

@@ -2,15 +2,15 @@
 
 use frazil_abi::{CodeId, Field, Form, LayoutKind, ReprId, Slot, StructKind};
 use frazil_flow::Name;
-use frazil_flow::{Instr, Op};
 use frazil_sources::{GeneratorStart, GeneratorState};
 use pyo3::exceptions::PyRuntimeError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PySet};
 
 use super::Session;
 use super::write::PendingGenerator;
-use crate::cpython::{self, BODY, Object, Owned, py};
+use crate::cpython::{self, BODY, Object, Owned, collections, py, sets};
 use crate::memory::Address;
 
 impl Session {
@@ -22,8 +22,10 @@ impl Session {
             LayoutKind::Free => unreachable!("a value points at a freed object"),
             LayoutKind::List { class: None, .. } => cpython::new_list(native.list().length.get())?,
             LayoutKind::Tuple { .. } => cpython::new_tuple(native.list().length.get())?,
-            LayoutKind::Dict { .. } => PyDict::new(py()).into_any(),
-            LayoutKind::Set { .. } => PySet::empty(py())?.into_any(),
+            LayoutKind::Deque { .. } => collections::new_deque(native.deque().bound.get())?,
+            LayoutKind::Dict { class: None, .. } => PyDict::new(py()).into_any(),
+            LayoutKind::Set { is_frozen: false, .. } => PySet::empty(py())?.into_any(),
+            LayoutKind::Set { .. } => sets::new_frozenset()?,
             LayoutKind::Instance { fields, .. }
                 if let Some(index) = self.tables.attributes[native.layout().index()]
                     .fields
@@ -33,8 +35,10 @@ impl Session {
                 // Only a throw-away copy gets here, and this state cannot be copied.
                 return Ok(native.slot(fields[index].slot).get::<Object>().owned());
             }
-            LayoutKind::List { class: Some(class), .. } | LayoutKind::Instance { class, .. } => {
-                Object::of(&self.bindings.value(*class)?).instantiate()?
+            LayoutKind::List { class: Some(class), .. }
+            | LayoutKind::Dict { class: Some((class, _)), .. }
+            | LayoutKind::Instance { class, .. } => {
+                Object::of(&self.bindings.value(*class)?).instantiate(&[])?
             }
             LayoutKind::Cell(_) => cpython::new_cell(None)?,
             LayoutKind::Closure { code, .. } => {
@@ -48,14 +52,7 @@ impl Session {
                 let start = self.writing.running.get(&native).copied().unwrap_or(
                     match self.tables.active_form(state.repr, native.slot(state)) {
                         Form::Struct(StructKind::Suspended { at, .. }, _) => {
-                            let function = &self.bindings.running(code).0.function;
-                            at.map_or(GeneratorStart::Unstarted, |point| match function.instr(point) {
-                                // Delegating again to the same iterator carries on where it was.
-                                Some(Instr { op: Op::YieldFrom(_), .. }) => {
-                                    GeneratorStart::Running { point, pending: false }
-                                }
-                                _ => GeneratorStart::AtYield(point),
-                            })
+                            at.map_or(GeneratorStart::Unstarted, GeneratorStart::AtYield)
                         }
                         _ => GeneratorStart::Finished,
                     },
@@ -89,10 +86,16 @@ impl Session {
     pub(super) fn write_contents(&mut self, native: Address, original: Object, is_new: bool) -> PyResult<()> {
         match &self.tables.layout(native.layout()).kind {
             &LayoutKind::List { item, stride, .. } => self.write_items(native, original, item, stride),
-            &LayoutKind::Dict { key, value, stride } => {
+            &LayoutKind::Deque { item, stride } => self.write_deque(native, original, item, stride),
+            &LayoutKind::Dict { class, key, value, stride } => {
+                if let Some((_, factory)) = class
+                    && !self.is_same(factory.repr, native.slot(factory), Some(collections::default_factory(original)))
+                {
+                    collections::set_default_factory(original, self.write(factory.repr, native.slot(factory))?);
+                }
                 self.write_dict(native, original, [key, value], stride)
             }
-            &LayoutKind::Set { key, stride } => self.write_set(native, original, key, stride),
+            &LayoutKind::Set { is_frozen, key, stride } if is_new || !is_frozen => self.write_set(native, original, key, stride),
             LayoutKind::Instance { fields, .. } => self.write_fields(native, original, fields, is_new),
             &LayoutKind::Cell(value) => {
                 self.store(value.repr, native.slot(value), original.address().plus(BODY))
@@ -128,7 +131,7 @@ impl Session {
                 self.writing.generators.push(PendingGenerator { state, registers, inner_frames: Vec::new() });
                 Ok(())
             }
-            LayoutKind::Free | LayoutKind::Iterator(_) => Ok(()),
+            LayoutKind::Free | LayoutKind::Iterator(_) | LayoutKind::Set { .. } => Ok(()),
         }
     }
 
@@ -162,6 +165,31 @@ impl Session {
                 .for_each(|old| self.discard(old));
         }
         original.truncate_list(length)
+    }
+
+    fn write_deque(&mut self, native: Address, original: Object, item: ReprId, stride: u32) -> PyResult<()> {
+        let (list, deque) = (native.list(), original.owned());
+        let old: Vec<Owned> = collections::deque_items(original).map(Object::owned).collect();
+        // Assigning to items, unlike any other change, does not upset CPython's iterators over it.
+        let is_in_place = old.len() == list.length.get() && native.deque().changes.get() <= 1;
+        let differs = |session: &Self, index: usize| {
+            !session.is_same(item, list.item(index, stride), old.get(index).map(Object::of))
+        };
+        if old.len() == list.length.get() && !(0..old.len()).any(|index| differs(self, index)) {
+            return Ok(());
+        }
+        if !is_in_place {
+            deque.call_method0("clear")?;
+        }
+        for index in 0..list.length.get() {
+            if !is_in_place {
+                deque.call_method1(intern!(py(), "append"), (self.write(item, list.item(index, stride))?,))?;
+            } else if differs(self, index) {
+                deque.set_item(index, self.write(item, list.item(index, stride))?)?;
+            }
+        }
+        old.into_iter().for_each(|old| self.discard(old));
+        Ok(())
     }
 
     fn write_fields(

@@ -6,12 +6,21 @@ use pyo3::types::PySet;
 
 use super::Session;
 use crate::cpython::sets::{self, SetSlot};
-use crate::cpython::{Object, Owned, py};
+use crate::cpython::{Object, Owned, collections, py};
 use crate::memory::{Address, REMOVED, VACANT};
 
 pub(super) enum PendingTable {
-    Dict { original: Object, additions: Vec<(Owned, Owned)> },
-    Set { original: Object, table: Vec<SetSlot> },
+    /// `dropped` holds the old values until they can be discarded.
+    Dict { original: Object, removed: Vec<Owned>, stored: Vec<(Owned, Owned)>, dropped: Vec<Owned> },
+    /// `is_exact` says that the hashes are known to be CPython's.
+    Set { original: Object, table: Vec<SetSlot>, is_exact: bool },
+}
+
+impl PendingTable {
+    /// Whether it can be finished without hashing. A frozenset must be, before it is hashed as a key itself.
+    pub(super) fn needs_no_hashing(&self) -> bool {
+        matches!(self, Self::Set { is_exact: true, .. })
+    }
 }
 
 impl Session {
@@ -24,31 +33,25 @@ impl Session {
         stride: u32,
     ) -> PyResult<()> {
         let mut entries = native.dict().entries(stride).peekable();
-        let mut removed = Vec::new();
-        for (old_key, old_value) in original.dict_entries() {
+        let (mut removed, mut replaced, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
+        for (old_key, old_value) in collections::entries(original) {
             match entries.next_if(|entry| self.is_same(key.repr, entry.slot(key), Some(old_key))) {
                 Some(entry) if self.is_same(value.repr, entry.slot(value), Some(old_value)) => {}
                 Some(entry) => {
-                    let old_value = old_value.owned();
-                    original
-                        .dict_set(old_key, Some(Object::of(&self.write(value.repr, entry.slot(value))?)))?;
-                    self.discard(old_value);
+                    replaced.push((old_key.owned(), self.write(value.repr, entry.slot(value))?));
+                    dropped.push(old_value.owned());
                 }
-                None => removed.push((old_key.owned(), old_value.owned())),
+                None => {
+                    removed.push(old_key.owned());
+                    dropped.push(old_value.owned());
+                }
             }
         }
-        for (old_key, old_value) in removed {
-            original.dict_set(Object::of(&old_key), None)?;
-            self.discard(old_key);
-            self.discard(old_value);
+        for entry in entries {
+            replaced.push((self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?));
         }
-        let additions = entries
-            .map(|entry| {
-                Ok((self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?))
-            })
-            .collect::<PyResult<Vec<_>>>()?;
-        if !additions.is_empty() {
-            self.writing.tables.push(PendingTable::Dict { original, additions });
+        if !replaced.is_empty() || !removed.is_empty() {
+            self.writing.tables.push(PendingTable::Dict { original, removed, stored: replaced, dropped });
         }
         Ok(())
     }
@@ -61,7 +64,9 @@ impl Session {
         stride: u32,
     ) -> PyResult<()> {
         let set = native.set_table();
-        sets::finger(original).set(set.finger.get());
+        if original.is_set() {
+            sets::finger(original).set(set.finger.get());
+        }
         let is_unchanged = |session: &Self, slot: Address, old: SetSlot| match slot.get() {
             VACANT => old.key().is_none() && !old.is_dummy(),
             REMOVED => old.is_dummy(),
@@ -86,26 +91,35 @@ impl Session {
                 (hash, _) => SetSlot::holding(self.write(key.repr, slot.slot(key))?, hash),
             });
         }
-        self.writing.tables.push(PendingTable::Set { original, table });
+        let is_exact = !set.entries(0, stride).any(|entry| self.hashes_by_identity(key.repr, entry.slot(key)));
+        self.writing.tables.push(PendingTable::Set { original, table, is_exact });
         Ok(())
     }
 
     pub(super) fn finish_table(&mut self, table: PendingTable) -> PyResult<()> {
         match table {
-            PendingTable::Dict { original, additions } => additions
-                .into_iter()
-                .try_for_each(|(key, value)| original.dict_set(Object::of(&key), Some(Object::of(&value)))),
-            PendingTable::Set { original, table }
-                if table.iter().all(|slot| slot.key().is_none_or(|key| key.hash() == slot.hash)) =>
+            PendingTable::Dict { original, removed, stored, dropped } => {
+                removed.iter().try_for_each(|key| collections::set_entry(original, Object::of(key), None))?;
+                for (key, value) in stored {
+                    collections::set_entry(original, Object::of(&key), Some(Object::of(&value)))?;
+                }
+                removed.into_iter().chain(dropped).for_each(|old| self.discard(old));
+                Ok(())
+            }
+            PendingTable::Set { original, table, is_exact }
+                if is_exact || table.iter().all(|slot| slot.key().is_none_or(|key| key.hash() == slot.hash)) =>
             {
                 sets::install(original, &table)?.into_iter().for_each(|old| self.discard(old));
                 Ok(())
             }
             // The keys hash by identity. Those that stay keep their slots.
-            PendingTable::Set { original, table } => {
+            PendingTable::Set { original, table, .. } => {
                 let keys: Vec<_> =
                     table.into_iter().filter_map(SetSlot::key).map(Object::assume_owned).collect();
-                let (wanted, set) = (PySet::new(py(), &keys)?, original.owned().cast_into::<PySet>()?);
+                let wanted = PySet::new(py(), &keys)?;
+                let Ok(set) = original.owned().cast_into::<PySet>() else {
+                    return sets::imitate(original, Object::of(&wanted));
+                };
                 for old in sets::keys(original).map(Object::owned).collect::<Vec<_>>() {
                     if !wanted.contains(&old)? {
                         set.discard(&old)?;

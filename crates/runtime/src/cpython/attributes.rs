@@ -61,6 +61,19 @@ pub(crate) fn dict_values(instance: Object) -> Vec<Object> {
     (0..shared_keys(instance.class()).len()).filter_map(|index| values.plus(index * 8).get()).collect()
 }
 
+/// The names in the instance's own dict, and those of its slots that are set.
+pub(crate) fn names(instance: Object) -> Vec<Object> {
+    let class = instance.class();
+    let declared = class.resolution_order().filter(|ancestor| ancestor.is_written_in_python());
+    let slots = declared.flat_map(|ancestor| ancestor.class_dict().dict_entries());
+    let slots = slots.filter(|&(_, descriptor)| slot_offset(descriptor, class).is_some()).map(|(name, _)| name);
+    let own: Vec<Object> = match materialized_dict(instance) {
+        Some(dict) => dict.dict_entries().map(|(name, _)| name).collect(),
+        None => shared_keys(class).collect(),
+    };
+    own.into_iter().chain(slots).filter(|name| Attribute::named(name.owned()).get(instance).is_some()).collect()
+}
+
 #[derive(Clone, Copy)]
 enum Location {
     Slot {

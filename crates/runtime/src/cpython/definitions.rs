@@ -5,8 +5,9 @@ use std::ffi::{CStr, c_ulong};
 
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-use super::{BODY, Object, Owned, adopt, new_tuple, status};
+use super::{BODY, Object, Owned, adopt, py, status};
 
 unsafe extern "C" {
     fn _PyType_Lookup(class: *mut ffi::PyTypeObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
@@ -112,11 +113,17 @@ impl Object {
         Self::new(unsafe { _PyType_Lookup(self.pointer().cast(), name.pointer()) })
     }
 
-    /// An instance with no attributes, made without `__init__`.
-    pub(crate) fn instantiate(self) -> PyResult<Owned> {
-        let new = self.slots().tp_new.expect("a class whose instances are native can make them");
-        let arguments = new_tuple(0)?;
-        // SAFETY: the slot is the class's own, and is that of `object` or `list`.
+    /// The class written in C whose layout its instances extend.
+    pub(crate) fn c_base(self) -> Self {
+        let mut bases = std::iter::successors(Some(self), |class| Self::new(class.slots().tp_base.cast()));
+        bases.find(|class| !class.is_written_in_python()).expect("every class derives from `object`")
+    }
+
+    /// An instance with no attributes, made without its class's `__new__` and `__init__`.
+    pub(crate) fn instantiate(self, arguments: &[Owned]) -> PyResult<Owned> {
+        let new = self.c_base().slots().tp_new.expect("a class whose instances are native can make them");
+        let arguments = PyTuple::new(py(), arguments)?;
+        // SAFETY: the slot is that of the class's base, so it can make the class's instances.
         adopt(unsafe { new(self.pointer().cast(), arguments.as_ptr(), std::ptr::null_mut()) })
     }
 }

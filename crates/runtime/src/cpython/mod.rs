@@ -3,6 +3,7 @@
 //! The offsets here are those of 64-bit CPython 3.11 and 3.13. [`self_test`] checks them at start-up.
 
 pub(crate) mod attributes;
+pub(crate) mod collections;
 mod definitions;
 pub(crate) mod iterators;
 mod referents;
@@ -88,6 +89,7 @@ impl Object {
         is_list: ffi::PyList_Type,
         is_dict: ffi::PyDict_Type,
         is_set: ffi::PySet_Type,
+        is_frozenset: ffi::PyFrozenSet_Type,
         is_module: ffi::PyModule_Type,
         is_function: ffi::PyFunction_Type,
         is_member_descriptor: ffi::PyMemberDescr_Type,
@@ -160,6 +162,10 @@ impl Object {
         self.is_any_exact_str() && self.address().plus(32).get::<u32>() & COMPACT != 0
     }
 
+    pub(crate) fn is_any_set(self) -> bool {
+        self.is_set() || self.is_frozenset()
+    }
+
     pub(crate) fn is_class(self) -> bool {
         self.class().has_flag(ffi::Py_TPFLAGS_TYPE_SUBCLASS)
     }
@@ -228,7 +234,7 @@ impl Object {
     /// Where a list or a tuple keeps its item at `index`.
     pub(crate) fn item_address(self, index: usize) -> Address {
         let field = self.address().plus(BODY + 8);
-        let items = if self.is_tuple() { field } else { field.get() };
+        let items = if self.class().has_flag(ffi::Py_TPFLAGS_TUPLE_SUBCLASS) { field } else { field.get() };
         items.plus(index * 8)
     }
 
@@ -359,12 +365,15 @@ pub(crate) fn system_namespace() -> Object {
     Object::of(NAMESPACE.get_or_init(py(), find).bind(py()))
 }
 
+/// `sys.modules`.
+pub(crate) fn modules() -> Option<Object> {
+    system_namespace().dict_get(name!("modules")).filter(|modules| modules.is_dict())
+}
+
 /// The dict of a module that has been imported already.
 pub(crate) fn imported(name: &str) -> Option<Object> {
-    let module = system_namespace()
-        .dict_get(name!("modules"))
-        .filter(|modules| modules.is_dict())?
-        .dict_get(Object::of(&intern(name)))?;
+    let module =
+        modules()?.dict_get(Object::of(&intern(name)))?;
     module.is_module().then(|| module.module_dict())
 }
 
@@ -372,6 +381,23 @@ pub(crate) fn imported(name: &str) -> Option<Object> {
 pub(crate) fn set_collector(enabled: bool) -> bool {
     // SAFETY: these only set a flag.
     unsafe { if enabled { ffi::PyGC_Enable() != 0 } else { ffi::PyGC_Disable() != 0 } }
+}
+
+/// Runs `call` as if in an `except` clause for the exception.
+pub(crate) fn while_handling<T>(exception: Object, call: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn PyErr_GetHandledException() -> *mut ffi::PyObject;
+        fn PyErr_SetHandledException(exception: *mut ffi::PyObject);
+    }
+    // SAFETY: the first gives a new reference or null, and the second borrows an exception or takes null.
+    unsafe {
+        let outer = PyErr_GetHandledException();
+        PyErr_SetHandledException(exception.pointer());
+        let result = call();
+        PyErr_SetHandledException(outer);
+        ffi::Py_XDECREF(outer);
+        result
+    }
 }
 
 /// Has the interpreter raise `error` when it next checks for signals.

@@ -110,3 +110,14 @@ pub(crate) fn install(set: Object, table: &[SetSlot]) -> PyResult<Vec<Owned>> {
     });
     Ok(old_keys)
 }
+
+pub(crate) fn new_frozenset() -> PyResult<Owned> {
+    // SAFETY: a null iterable gives a new, empty set.
+    super::adopt(unsafe { ffi::PyFrozenSet_New(std::ptr::null_mut()) })
+}
+
+/// Gives `set` the very table that `model` has, and so its order.
+pub(crate) fn imitate(set: Object, model: Object) -> PyResult<()> {
+    let copy = |slot: SetSlot| slot.key().map_or(slot, |key| SetSlot::holding(key.owned(), slot.hash));
+    install(set, &slots(model).map(copy).collect::<Vec<_>>()).map(drop)
+}

@@ -53,6 +53,14 @@ impl List {
 }
 
 #[repr(C)]
+pub(crate) struct Deque {
+    list: List,
+    /// Its `maxlen`, or -1.
+    pub(crate) bound: Cell<i64>,
+    pub(crate) changes: Cell<i64>,
+}
+
+#[repr(C)]
 pub(crate) struct Dict {
     head: Head,
     pub(crate) length: Cell<usize>,
@@ -61,11 +69,17 @@ pub(crate) struct Dict {
     mask: Cell<usize>,
     index: Cell<Address>,
     entries: Cell<Address>,
+    first: Cell<usize>,
 }
 
 impl Dict {
     fn capacity(&self) -> usize {
         self.mask.get().div_ceil(2)
+    }
+
+    /// As `fz_dict_stamp`.
+    pub(crate) fn stamp(&self) -> i64 {
+        (self.length.get() << 32 ^ self.room.get()) as i64
     }
 
     /// The entries before `position` that have not been removed.
@@ -94,10 +108,10 @@ impl Dict {
         entry
     }
 
-    /// It probes as `dict.h` does.
-    pub(crate) fn build_index(&self, stride: u32, hash_key: impl Fn(Address) -> i64) {
+    /// It probes as `dict.h` does. Gives nothing if a key cannot be hashed.
+    pub(crate) fn build_index(&self, stride: u32, hash_key: impl Fn(Address) -> Option<i64>) -> Option<()> {
         for (position, entry) in self.entries(stride).enumerate() {
-            let hash = hash_key(entry.plus(ENTRY_KEY as usize)) as usize;
+            let hash = hash_key(entry.plus(ENTRY_KEY as usize))? as usize;
             entry.set(hash);
             let step = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32 | 1;
             let mut slots = (0..).map(|probe: usize| {
@@ -108,6 +122,7 @@ impl Dict {
                 .expect("an index is never full")
                 .set(position as u32 + 1);
         }
+        Some(())
     }
 }
 
@@ -151,16 +166,20 @@ impl Set {
     }
 
     /// Leaves the keys in CPython's slots unless one of them has another hash natively, as an instance does.
-    pub(crate) fn rehash(&self, stride: u32, hash_key: impl Fn(Address) -> i64) {
-        let hash_of = |slot: Address| hash_key(slot.plus(ENTRY_KEY as usize));
-        if self.entries(0, stride).all(|slot| slot.get::<i64>() == hash_of(slot)) {
-            return;
+    pub(crate) fn rehash(&self, stride: u32, hash_key: impl Fn(Address) -> Option<i64>) -> Option<()> {
+        let mut has_moved = false;
+        for slot in self.entries(0, stride) {
+            let hash = hash_key(slot.plus(ENTRY_KEY as usize))?;
+            has_moved |= slot.get::<i64>() != hash;
+            slot.set(hash);
+        }
+        if !has_moved {
+            return Some(());
         }
         let size = stride as usize;
         let mut saved = super::scratch(self.length.get() as usize * size);
         let saved = Address::of(saved.as_mut_ptr());
         for (index, slot) in self.entries(0, stride).enumerate() {
-            slot.set(hash_of(slot));
             saved.plus(index * size).copy_from(slot, size);
         }
         self.slots(stride).for_each(|slot| slot.set(VACANT));
@@ -168,6 +187,7 @@ impl Set {
             self.first_vacant(entry.get(), stride).copy_from(entry, size);
         }
         self.fill.set(self.length.get());
+        Some(())
     }
 }
 
@@ -186,6 +206,10 @@ impl Address {
     }
 
     pub(crate) fn list(self) -> &'static List {
+        self.view()
+    }
+
+    pub(crate) fn deque(self) -> &'static Deque {
         self.view()
     }
 
@@ -251,7 +275,7 @@ impl Heap {
     pub(super) fn make_empty(&self, object: Address, kind: &LayoutKind) {
         let clear = |size: usize| object.plus(size_of::<Head>()).zero(size - size_of::<Head>());
         match kind {
-            LayoutKind::List { .. } | LayoutKind::Tuple { .. } => {
+            LayoutKind::List { .. } | LayoutKind::Tuple { .. } | LayoutKind::Deque { .. } => {
                 clear(size_of::<List>());
                 object.head().flags.set(object.head().flags.get() & !SHIFTED);
                 object.list().data.set(self.context.empty_block());
@@ -270,7 +294,7 @@ impl Heap {
 pub(super) fn blocks(object: Address, kind: &LayoutKind) -> [(Address, usize); 2] {
     const NONE: (Address, usize) = (Address::NULL, 0);
     match *kind {
-        LayoutKind::List { stride, .. } | LayoutKind::Tuple { stride, .. } => {
+        LayoutKind::List { stride, .. } | LayoutKind::Tuple { stride, .. } | LayoutKind::Deque { stride, .. } => {
             [object.list().block(stride), NONE]
         }
         LayoutKind::Dict { stride, .. } => {
@@ -285,12 +309,7 @@ pub(super) fn blocks(object: Address, kind: &LayoutKind) -> [(Address, usize); 2
     }
 }
 
-/// The size of an object with this layout. That of a container is fixed by the headers.
+/// A free object needs two words.
 pub(super) fn object_size(layout: &frazil_abi::Layout) -> usize {
-    match layout.kind {
-        LayoutKind::List { .. } | LayoutKind::Tuple { .. } => size_of::<List>(),
-        LayoutKind::Dict { .. } => size_of::<Dict>(),
-        LayoutKind::Set { .. } => size_of::<Set>(),
-        _ => (layout.size as usize).max(16),
-    }
+    (layout.size as usize).max(16)
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::Address;
 use crate::callbacks::Callbacks;
+use crate::cpython::Object;
 
 pub(super) const LARGEST_SMALL_BLOCK: usize = 512;
 
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     pub(crate) square_margin: Cell<f64>,
 
     pub(crate) plain_file: Cell<Address>,
+    pub(crate) handled: Cell<Option<Object>>,
     pub(crate) callbacks: Cell<Option<Callbacks>>,
     /// The tables whose constants are installed. Regions with the same C share one library.
     pub(crate) owner: Cell<Address>,

@@ -53,17 +53,25 @@ impl Tables {
     }
 
     pub(crate) fn each_reference_in(&self, object: Address, visit: &mut impl FnMut(Reference)) {
+        if let LayoutKind::Dict { class: Some((_, factory)), .. } = self.layout(object.layout()).kind {
+            self.each_reference(factory.repr, object.slot(factory), visit);
+        }
+        self.each_reference_in_entries(object, visit);
+    }
+
+    /// All but those of a dict's `default_factory`.
+    pub(crate) fn each_reference_in_entries(&self, object: Address, visit: &mut impl FnMut(Reference)) {
         let mut slot = |base: Address, slot: Slot| self.each_reference(slot.repr, base.slot(slot), visit);
         match &self.layout(object.layout()).kind {
             LayoutKind::Free => {}
-            &LayoutKind::List { item, stride, .. } | &LayoutKind::Tuple { item, stride } => {
+            &LayoutKind::List { item, stride, .. } | &LayoutKind::Tuple { item, stride } | &LayoutKind::Deque { item, stride } => {
                 let list = object.list();
                 if self.holds(item).anything() {
                     (0..list.length.get())
                         .for_each(|index| slot(list.item(index, stride), Slot { offset: 0, repr: item }));
                 }
             }
-            &LayoutKind::Dict { key, value, stride } => {
+            &LayoutKind::Dict { key, value, stride, .. } => {
                 if self.holds(key.repr).anything() || self.holds(value.repr).anything() {
                     for entry in object.dict().entries(stride) {
                         slot(entry, key);
@@ -71,7 +79,7 @@ impl Tables {
                     }
                 }
             }
-            &LayoutKind::Set { key, stride } => {
+            &LayoutKind::Set { key, stride, .. } => {
                 if self.holds(key.repr).anything() {
                     object.set_table().entries(0, stride).for_each(|entry| slot(entry, key));
                 }

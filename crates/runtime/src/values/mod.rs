@@ -3,12 +3,13 @@
 //! A routine borrows its arguments and returns an owned result, or a marker of failure where CPython must
 //! do the operation instead. The headers declare each one with `FZ_ROUTINE`.
 //!
-//! Invariant: no routine runs Python code of the user's or touches the native heap.
+//! Invariant: no routine has CPython run the user's code, or allocates on the native heap.
 
 mod big;
 mod bytes;
 mod format;
 mod parse;
+mod sort;
 mod text;
 
 use std::ffi::{CStr, c_void};
@@ -48,6 +49,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         callbacks { call_directly }
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         parse { str_to_int str_to_float }
+        sort { sort_by_ints sort_by_floats sort_by_keys }
         text { str_object str_from_wide_code_point str_python_hash }
         text::build { str_from_ascii str_slice str_concat str_join str_repeat str_pad match_part }
         text::methods {

@@ -22,8 +22,14 @@ pub(crate) enum Nature {
     Array,
     Tuple,
     List,
+    Deque,
     Dict,
+    /// `defaultdict` or `OrderedDict`.
+    SpecialDict,
     Set,
+    FrozenSet,
+    /// `object` itself.
+    Bare,
     Cell,
     Module,
     Function,
@@ -39,6 +45,11 @@ pub(crate) enum Nature {
     Property,
     StaticMethod,
     ClassMethod,
+    TupleField,
+    ItemGetter,
+    AttributeGetter,
+    Partial,
+    Cached,
     DictView(DictPart),
     RangeIterator,
     Forward,
@@ -63,6 +74,8 @@ pub(crate) enum Nature {
     ArrayFunction,
     /// It holds none of the user's objects, and its operations run none of the user's code.
     Inert,
+    /// An iterator that hands out what it holds without looking at it.
+    Dispenser,
     /// A frame, a traceback, a generator or code: what it holds is used only by running it.
     Machinery,
     WeakReference,
@@ -76,7 +89,8 @@ pub(crate) struct ClassFacts {
     pub(crate) nature: Nature,
     /// It has a `__del__` that is not written in C.
     pub(crate) finalizes: bool,
-    pub(crate) compares_by_identity: bool,
+    /// Its `__hash__` and `__eq__` are those of its base in C.
+    pub(crate) has_builtin_hash: bool,
 }
 
 struct Cache([Cell<Option<(u32, ClassFacts)>>; 512]);
@@ -101,13 +115,16 @@ pub(crate) fn nature_of(class: Object) -> ClassFacts {
 
 #[cold]
 fn examine(class: Object) -> ClassFacts {
-    let is_inherited = |name| class.class_lookup(name) == Object::object_type().class_lookup(name);
+    let is_inherited = |name| class.class_lookup(name) == class.c_base().class_lookup(name);
     let finalizes = class
         .class_lookup(name!("__del__"))
         .is_some_and(|method| method.class().class_name() != "wrapper_descriptor");
     let nature = if !class.is_written_in_python() {
         nature_of_c_type(class)
+    } else if class.class_name() == "_HAS_DEFAULT_FACTORY_CLASS" {
+        Nature::Singleton
     } else if is_symbol(class) {
+        frazil_sources::find_generated_methods(&class.owned());
         Nature::Class(base_of(class))
     } else {
         Nature::Other
@@ -115,7 +132,7 @@ fn examine(class: Object) -> ClassFacts {
     ClassFacts {
         nature,
         finalizes,
-        compares_by_identity: is_inherited(name!("__hash__")) && is_inherited(name!("__eq__")),
+        has_builtin_hash: is_inherited(name!("__hash__")) && is_inherited(name!("__eq__")),
     }
 }
 
@@ -134,6 +151,21 @@ fn nature_of_c_type(class: Object) -> Nature {
         "list" => Nature::List,
         "dict" => Nature::Dict,
         "set" => Nature::Set,
+        "frozenset" => Nature::FrozenSet,
+        "object" => Nature::Bare,
+        "collections.deque" => Nature::Deque,
+        "collections.defaultdict" | "collections.OrderedDict" => Nature::SpecialDict,
+        "_collections._tuplegetter" | "collections._tuplegetter" => Nature::TupleField,
+        "operator.itemgetter" => Nature::ItemGetter,
+        "operator.attrgetter" => Nature::AttributeGetter,
+        "functools.partial" => Nature::Partial,
+        "functools._lru_cache_wrapper" => Nature::Cached,
+        "itertools.count"
+        | "itertools.repeat"
+        | "itertools.product"
+        | "itertools.permutations"
+        | "itertools.combinations"
+        | "itertools.combinations_with_replacement" => Nature::Dispenser,
         "cell" => Nature::Cell,
         "module" => Nature::Module,
         "function" => Nature::Function,
@@ -205,11 +237,15 @@ fn defines_any(class: Object, names: &[&str]) -> bool {
 fn is_symbol(class: Object) -> bool {
     class.resolution_order().all(|ancestor| {
         if ancestor.is_written_in_python() {
-            is_plain_metaclass(ancestor.class())
+            is_plain_metaclass(ancestor.class()) || is_enum_metaclass(ancestor.class())
         } else {
             names::builtin_name(ancestor).is_some()
         }
     })
+}
+
+fn is_enum_metaclass(metaclass: Object) -> bool {
+    cpython::imported("enum").and_then(|module| module.dict_get(name!("EnumType"))) == Some(metaclass)
 }
 
 fn is_plain_metaclass(metaclass: Object) -> bool {
@@ -239,8 +275,7 @@ fn is_plain_metaclass(metaclass: Object) -> bool {
 }
 
 fn base_of(class: Object) -> Option<Base> {
-    const HOOKS: &[&str] =
-        &["__new__", "__del__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__class__"];
+    const HOOKS: &[&str] = &["__del__", "__getattribute__", "__class__"];
     if !is_compiled(class) {
         return None;
     }
@@ -250,9 +285,14 @@ fn base_of(class: Object) -> Option<Base> {
             _ if ancestor.is_written_in_python() && defines_any(ancestor, HOOKS) => return None,
             _ if ancestor.is_written_in_python() => {}
             "object" | "typing.Generic" => {}
-            // A native list has nowhere to keep slots.
-            "list" if class.resolution_order().all(|ancestor| declared_slots(ancestor).is_empty()) => {
-                base = Base::List
+            // A native container has nowhere to keep slots.
+            _ if class.resolution_order().any(|ancestor| !declared_slots(ancestor).is_empty()) => return None,
+            "list" => base = Base::List,
+            "dict" | "collections.defaultdict" | "collections.OrderedDict" => base = Base::Dict,
+            "tuple" if !attributes::instances_have_dict(class) => base = Base::Tuple,
+            // The members of a flag are made as they are needed.
+            "int" if is_enum_metaclass(class.class()) && class.class_lookup(name!("_flag_mask_")).is_none() => {
+                base = Base::Int;
             }
             "_random.Random" if cpython::twister_is_as_expected(ancestor) => base = Base::Random,
             _ => return None,
@@ -288,11 +328,18 @@ pub(crate) fn describe(class: Object, ancestors: Vec<SymbolId>) -> Option<Class>
         |name| class.class().class_lookup(name) != Object::object_type().class().class_lookup(name);
     let module = class.class_entry(name!("__module__")).and_then(Object::text);
     Some(Class {
+        module: module.as_deref().unwrap_or_default().into(),
+        name: class.class_name().into(),
         qualname: class.class_qualname()?.into(),
         ancestors,
         base,
         has_virtual_subclasses: is_overridden(name!("__instancecheck__"))
             || is_overridden(name!("__subclasscheck__")),
+        is_enum: is_enum_metaclass(class.class()),
+        match_args: class
+            .class_entry(name!("__match_args__"))
+            .filter(|names| names.is_tuple())
+            .and_then(|names| names.items().map(|name| Some(name.text()?.into())).collect()),
         has_dict: attributes::instances_have_dict(class),
         slots: declared_slots(class),
         library_name: module

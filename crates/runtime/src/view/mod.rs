@@ -12,7 +12,7 @@ use frazil_flow::Name;
 pub use world::LiveWorld;
 
 use self::classes::{Nature, nature_of};
-use crate::cpython::{Object, Owned, attributes, name, sets};
+use crate::cpython::{Object, Owned, attributes, name, py, sets};
 
 pub(crate) enum Kind {
     None,
@@ -27,8 +27,13 @@ pub(crate) enum Kind {
     Tuple,
     /// Perhaps of a subclass.
     List,
+    Deque,
+    /// Perhaps of a subclass.
     Dict,
     Set,
+    FrozenSet,
+    /// A bare `object()`, which may be a symbol or an instance.
+    Bare,
     Instance,
     Cell,
     Closure,
@@ -57,12 +62,12 @@ pub(crate) fn classify(object: Object) -> Kind {
         ),
         Nature::Tuple => Kind::Tuple,
         Nature::List => Kind::List,
-        Nature::Dict
-            if !is_namespace(object) && hashing_of(object.dict_entries().map(|(key, _)| key)).is_some() =>
-        {
-            Kind::Dict
-        }
+        Nature::Deque => unless_watched(Kind::Deque),
+        Nature::Dict if !is_namespace(object) && has_native_keys(object) => Kind::Dict,
+        Nature::SpecialDict => unless_watched(classify_instance(object, Base::Dict)),
         Nature::Set if hashing_of(sets::keys(object)).is_some() => unless_watched(Kind::Set),
+        Nature::FrozenSet if hashing_of(sets::keys(object)).is_some() => unless_watched(Kind::FrozenSet),
+        Nature::Bare if object != Object::of(&frazil_sources::exhausted(py())) => Kind::Bare,
         Nature::Cell => Kind::Cell,
         Nature::Module => Kind::Module,
         Nature::NdArray | Nature::NumpyScalar if let Some(ty) = crate::numpy::type_of(object) => {
@@ -81,7 +86,7 @@ pub(crate) fn classify(object: Object) -> Kind {
             _ => names::builtin_name(object).map_or(Kind::Object, Kind::Builtin),
         },
         _ if class.finalizes || object.has_weak_references() => Kind::Watched,
-        Nature::Class(Some(base)) => classify_instance(object, base),
+        Nature::Class(Some(base)) if !matches!(base, Base::Tuple | Base::Int) => classify_instance(object, base),
         Nature::CFunction | Nature::Descriptor | Nature::Singleton
             if let Some(name) = names::builtin_name(object) =>
         {
@@ -108,13 +113,21 @@ fn classify_instance(instance: Object, base: Base) -> Kind {
     // A `__dict__` that something else holds is a second way to the attributes.
     if attributes::materialized_dict(instance).is_some_and(|dict| dict.references() > 1 || !dict.is_dict()) {
         Kind::Object
-    } else if base != Base::List {
+    } else if !matches!(base, Base::List | Base::Dict) {
         Kind::Instance
-    } else if attributes::dict_values(instance).is_empty() {
+    } else if !attributes::dict_values(instance).is_empty() {
+        Kind::Object
+    } else if base == Base::List {
         Kind::List
+    } else if has_native_keys(instance) {
+        Kind::Dict
     } else {
         Kind::Object
     }
+}
+
+fn has_native_keys(dict: Object) -> bool {
+    hashing_of(dict.dict_entries().map(|(key, _)| key)).is_some()
 }
 
 fn classify_function(function: Object) -> Kind {
@@ -141,6 +154,7 @@ fn classify_function(function: Object) -> Kind {
 pub(crate) enum Hashing {
     /// Native code gets CPython's hash.
     ByValue,
+    /// By identity, or by a `__hash__` that may use an identity.
     ByIdentity,
 }
 
@@ -170,8 +184,16 @@ fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
             Some(Hashing::ByValue)
         }
         Kind::Tuple => hashing_within(key.items(), depth.checked_sub(1)?),
-        Kind::Instance if nature_of(key.class()).compares_by_identity => Some(Hashing::ByIdentity),
-        Kind::Closure | Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
+        Kind::Struct(StructKind::Derived, parts) if nature_of(key.class()).has_builtin_hash => {
+            key_hashing(Object::of(&parts[1]), depth.checked_sub(1)?)
+        }
+        Kind::FrozenSet => hashing_within(sets::keys(key), depth.checked_sub(1)?).filter(|&how| how == Hashing::ByValue),
+        Kind::Instance if nature_of(key.class()).has_builtin_hash => Some(Hashing::ByIdentity),
+        Kind::Instance => {
+            let method = classify(key.class().class_lookup(name!("__hash__"))?);
+            matches!(method, Kind::Function | Kind::Closure).then_some(Hashing::ByIdentity)
+        }
+        Kind::Bare | Kind::Closure | Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
             Some(Hashing::ByIdentity)
         }
         _ => None,

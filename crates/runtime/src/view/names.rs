@@ -26,6 +26,7 @@ fn claimed_name(object: Object) -> Option<String> {
         return c_type_name(object);
     }
     match nature_of(object.class()).nature {
+        Nature::Singleton if object.class().is_written_in_python() => Some("dataclasses._HAS_DEFAULT_FACTORY".into()),
         Nature::Singleton => Some(format!("builtins.{}", object.owned().repr().ok()?)),
         Nature::Descriptor => {
             Some(format!("{}.{}", c_type_name(object.member(BODY)?)?, object.member(BODY + 8)?.text()?))

@@ -2,12 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use frazil_abi::LONGEST_FIXED_TUPLE;
+use frazil_abi::{Base, LONGEST_FIXED_TUPLE};
 use rustc_hash::{FxHashSet, FxHasher};
 
 use super::classes::{Nature, nature_of};
 use super::width_of;
-use crate::cpython::{BODY, Object, attributes, sets};
+use crate::cpython::{BODY, Object, attributes, collections, sets};
 
 /// A container with no more rows than this is not sampled.
 const SMALL: usize = 32;
@@ -15,6 +15,7 @@ const MOST_SHAPES: usize = 256;
 const MOST_ALIASES: usize = 4096;
 /// Of a longer container, only about this many rows are looked into. A misfit shows what was missed.
 const MOST_INSPECTED: usize = 100_000;
+const LONGEST_RECORD: usize = 12;
 const SHAPE_DEPTH: u32 = 2;
 
 /// Evenly spaced rows, the first row of each shape, and those with a `wanted` object. A row is an item, or a
@@ -38,7 +39,7 @@ pub(super) fn sample<const N: usize>(
         let is_alias = aliases < MOST_ALIASES
             && row
                 .iter()
-                .any(|item| item.references() > 1 && (item.is_list() || item.is_dict() || item.is_set()));
+                .any(|item| item.references() > 1 && is_container(*item));
         aliases += usize::from(is_alias);
         is_new
             || is_alias
@@ -47,6 +48,14 @@ pub(super) fn sample<const N: usize>(
             || row.iter().any(|&object| wanted(object))
     };
     rows.enumerate().filter(|(index, row)| is_chosen(*index, row)).flat_map(|(_, row)| row).collect()
+}
+
+fn is_container(object: Object) -> bool {
+    use Nature::{Class, Deque, Dict, FrozenSet, List, Set, SpecialDict};
+    matches!(
+        nature_of(object.class()).nature,
+        List | Dict | Set | FrozenSet | Deque | SpecialDict | Class(Some(Base::List | Base::Dict))
+    )
 }
 
 /// Objects of one shape probably have one native type.
@@ -58,16 +67,19 @@ fn hash_shape(object: Object, depth: u32, hasher: &mut FxHasher) {
         }
     };
     match nature_of(object.class()).nature {
-        Nature::Tuple => include(&mut object.items().take(LONGEST_FIXED_TUPLE + 1)),
+        Nature::Tuple | Nature::Class(Some(Base::Tuple)) => include(&mut object.items().take(LONGEST_FIXED_TUPLE + 1)),
+        Nature::List if object.length() <= LONGEST_RECORD => include(&mut object.items()),
         Nature::List => include(&mut object.items().take(1).chain(object.items().next_back())),
-        Nature::Dict => include(&mut object.dict_entries().take(1).flat_map(<[Object; 2]>::from)),
-        Nature::Set => include(&mut sets::keys(object).take(1)),
+        Nature::Deque => include(&mut collections::deque_items(object).take(1)),
+        // A short one may be a record, whose values differ from key to key.
+        Nature::Dict | Nature::SpecialDict | Nature::Class(Some(Base::Dict)) => include(&mut object.dict_entries().take(if object.length() <= LONGEST_RECORD { LONGEST_RECORD } else { 1 }).flat_map(<[Object; 2]>::from)),
+        Nature::Set | Nature::FrozenSet => include(&mut sets::keys(object).take(1)),
         Nature::Class(Some(_)) => {
             let slots = (BODY..object.class().slots().tp_basicsize as usize).step_by(8);
             let has_only_slots = !attributes::instances_have_dict(object.class())
                 && object.class().slots().tp_weaklistoffset <= 0;
             let is_plain = has_only_slots
-                && nature_of(object.class()).nature == Nature::Class(Some(frazil_abi::Base::Object));
+                && nature_of(object.class()).nature == Nature::Class(Some(Base::Object));
             include(
                 &mut slots
                     .filter(|_| is_plain)

@@ -1,13 +1,16 @@
 //! Takes apart the objects that native code passes by value.
 
-use frazil_abi::StructKind;
+use frazil_abi::{Base, StructKind};
+use frazil_flow::Const;
 use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use super::classes::{Nature, nature_of};
 use super::{Hashing, Kind, classify, hashing_of, names};
-use crate::cpython::attributes::Attribute;
+use crate::cpython::attributes::{self, Attribute};
 use crate::cpython::iterators::{self, ints};
-use crate::cpython::{BODY, Object, Owned, intern, new_float, new_int, sets};
+use crate::cpython::{BODY, Object, Owned, collections, intern, new_float, new_int, py, sets};
 use crate::memory::Address;
 
 pub(crate) type Parts = (StructKind, Vec<Owned>);
@@ -28,7 +31,29 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         Nature::Property => (StructKind::Property, members(2)),
         Nature::StaticMethod => (StructKind::StaticMethod, members(1)),
         Nature::ClassMethod => (StructKind::ClassMethod, members(1)),
-        Nature::DictView(part) if matches!(classify(object.member(BODY)?), Kind::Dict) => {
+        Nature::Class(Some(Base::Tuple)) => {
+            let items = PyTuple::new(py(), object.items().map(Object::owned)).ok()?;
+            (StructKind::Derived, vec![object.class().owned(), items.into_any()])
+        }
+        Nature::Class(Some(Base::Int)) => {
+            (StructKind::Derived, vec![object.class().owned(), new_int(object.int_value()?).ok()?])
+        }
+        Nature::TupleField => (StructKind::TupleField(object.address().plus(BODY).get()), Vec::new()),
+        Nature::ItemGetter => {
+            let keys = constructor_arguments(object)?;
+            (StructKind::ItemGetter(Object::of(&keys).items().map(literal).collect::<Option<_>>()?), Vec::new())
+        }
+        Nature::AttributeGetter => {
+            let names = constructor_arguments(object)?;
+            let names = Object::of(&names).items().map(|name| Some(name.text()?.into()));
+            (StructKind::AttributeGetter(names.collect::<Option<_>>()?), Vec::new())
+        }
+        Nature::Partial => partial_parts(object)?,
+        Nature::Cached => {
+            let parts = collections::cache_parts(object).filter(|[_, results]| matches!(classify(*results), Kind::Dict))?;
+            (StructKind::Cached, parts.into_iter().chain([object]).map(Object::owned).collect())
+        }
+        Nature::DictView(part) if is_unordered_dict(object.member(BODY)?) => {
             (StructKind::DictView(part), members(1))
         }
         // A method of something that stays in CPython stays there with it.
@@ -39,6 +64,29 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         Nature::CFunction => c_method(object)?,
         _ => return None,
     })
+}
+
+/// The views and iterators of `dict` show an `OrderedDict` in another order than its copy has.
+fn is_unordered_dict(object: Object) -> bool {
+    matches!(classify(object), Kind::Dict) && !collections::is_ordered(object)
+}
+
+fn constructor_arguments(object: Object) -> Option<Owned> {
+    object.owned().call_method0("__reduce__").and_then(|recipe| recipe.get_item(1)).ok()
+}
+
+fn literal(object: Object) -> Option<Const> {
+    if object.is_int() { object.int_value().map(Const::Int) } else { Some(Const::Str(object.text()?.into())) }
+}
+
+fn partial_parts(partial: Object) -> Option<Parts> {
+    let [function, positional, keywords] = [0, 1, 2].map(|index| partial.member(BODY + index * 8));
+    let (function, keywords) = (function?, keywords?);
+    let is_plain = !matches!(classify(function), Kind::Object | Kind::Struct(StructKind::Partial(_), _))
+        && attributes::materialized_dict(partial).is_none_or(|dict| dict.length() == 0);
+    let names = keywords.dict_entries().map(|(name, _)| Some(name.text()?.into())).collect::<Option<_>>()?;
+    let parts = [function].into_iter().chain(positional?.items()).chain(keywords.dict_entries().map(|(_, value)| value));
+    is_plain.then(|| (StructKind::Partial(names), parts.map(Object::owned).collect()))
 }
 
 fn python_method(method: Object) -> Option<Parts> {
@@ -114,13 +162,13 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         // A dict that has just been copied has no removed entries, so the count is the position.
         Nature::DictIterator(part) => {
             let (dict, given) = iterators::dict_state(iterator)?;
-            matches!(classify(dict), Kind::Dict)
+            is_unordered_dict(dict)
                 .then(|| over(StructKind::DictIterator(part), dict, ints([given, dict.length() as i64])?))?
         }
         // A position means nothing in a table that has been hashed again.
         Nature::SetIterator => {
             let (set, position) = iterators::set_state(iterator)?;
-            let fits = matches!(classify(set), Kind::Set)
+            let fits = matches!(classify(set), Kind::Set | Kind::FrozenSet)
                 && (position == 0 || hashing_of(sets::keys(set)) == Some(Hashing::ByValue));
             fits.then(|| over(StructKind::SetIterator, set, ints([position, sets::shape(set).length])?))?
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frazil_abi::{
     Code, CodeId, LONGEST_FIXED_TUPLE, Live, Place, Site, StructKind, Symbol, SymbolId, View, World,
 };
-use frazil_flow::{Function, Name};
+use frazil_flow::{Const, Function, Name};
 use frazil_sources::Source;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -15,9 +15,12 @@ use super::sample::sample;
 use super::structs::{INNER_HOLDERS, iterator_parts};
 use super::{Kind, classes, classify, names, width_of};
 use crate::boundary::place_value;
-use crate::cpython::attributes::Attribute;
-use crate::cpython::{self, Object, Owned, sets};
+use crate::cpython::attributes::{self, Attribute};
+use crate::cpython::{self, Object, Owned, collections, sets};
 use crate::{ITERATOR_HOLDERS, Misfit};
+
+/// Further bare objects are taken for tokens that are made in numbers.
+const MOST_SENTINELS: usize = 6;
 
 struct Handle {
     object: Owned,
@@ -168,6 +171,10 @@ impl<'py> LiveWorld<'py> {
         match classify(object) {
             Kind::Module => Some(self.namespace(object.module_dict())),
             Kind::Builtin(name) => Some(self.builtin_symbol(name, object)),
+            Kind::Bare => self.symbol_with(object, |world| {
+                let known = world.symbols.iter().filter(|symbol| **symbol == Symbol::Sentinel).count();
+                (known < MOST_SENTINELS).then_some(Symbol::Sentinel)
+            }),
             Kind::Class => self.symbol_with(object, |world| {
                 let ancestors = object
                     .resolution_order()
@@ -209,8 +216,15 @@ impl<'py> LiveWorld<'py> {
             Kind::Tuple => View::Struct(StructKind::Tuple, self.handles(object.items())),
             Kind::List if object.is_list() => View::List(None),
             Kind::List => View::List(Some(self.symbol(object.class())?)),
-            Kind::Dict => View::Dict,
+            Kind::Deque => View::Deque,
+            Kind::Dict if object.is_dict() => View::Dict(None),
+            Kind::Dict => View::Dict(Some((self.symbol(object.class())?, self.handle(collections::default_factory(object))))),
             Kind::Set => View::Set,
+            Kind::FrozenSet => View::FrozenSet,
+            Kind::Bare => match self.symbol(object) {
+                Some(sentinel) => View::Symbol(sentinel),
+                None => View::Instance(self.symbol(object.class())?),
+            },
             Kind::Instance => View::Instance(self.symbol(object.class())?),
             Kind::Cell => View::Cell(object.cell_contents().map(|contents| self.handle(contents))),
             Kind::Closure => View::Closure {
@@ -220,6 +234,10 @@ impl<'py> LiveWorld<'py> {
             },
             Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
                 View::Symbol(self.symbol(object)?)
+            }
+            // The compiler knows that the wrapper comes last, and is an object.
+            Kind::Struct(StructKind::Cached, parts) => {
+                View::Struct(StructKind::Cached, self.handles(parts[..2].iter().map(Object::of)))
             }
             Kind::Struct(kind, parts) => View::Struct(kind, self.handles(parts.iter().map(Object::of))),
             Kind::Inert(inert) => View::Inert(inert),
@@ -256,9 +274,11 @@ impl World for LiveWorld<'_> {
     fn items(&mut self, container: Live) -> Vec<Live> {
         let container = self.object(container);
         let wanted = |item: Object| self.scans_everything || self.preferred.contains(&item.address().0);
-        let chosen = if container.is_dict() {
+        let chosen = if container.class().has_flag(pyo3::ffi::Py_TPFLAGS_DICT_SUBCLASS) {
             sample(container.dict_entries().map(<[Object; 2]>::from), container.length(), wanted)
-        } else if container.is_set() {
+        } else if matches!(classify(container), Kind::Deque) {
+            sample(collections::deque_items(container).map(|item| [item]), container.length(), wanted)
+        } else if container.is_any_set() {
             sample(sets::keys(container).map(|key| [key]), sets::shape(container).length as usize, wanted)
         } else if container.is_tuple() || container.class().has_flag(pyo3::ffi::Py_TPFLAGS_LIST_SUBCLASS) {
             sample(container.items().map(|item| [item]), container.length(), wanted)
@@ -272,12 +292,32 @@ impl World for LiveWorld<'_> {
         Attribute::new(name).get(self.object(instance)).map(|value| self.handle(value))
     }
 
+    fn attribute_names(&mut self, instance: Live) -> Vec<Name> {
+        let object = self.object(instance);
+        let names = if object.is_dict() { object.dict_entries().map(|(key, _)| key).collect() } else { attributes::names(object) };
+        names.into_iter().filter_map(|name| Some(name.text()?.into())).collect()
+    }
+
+    fn item(&mut self, container: Live, key: &Const) -> Option<Live> {
+        let container = self.object(container);
+        let item = match *key {
+            // A lookup could compare the key with one of the user's.
+            Const::Str(ref key) if container.is_dict() => {
+                container.dict_entries().find(|(name, _)| name.text().is_some_and(|name| name == **key))?.1
+            }
+            Const::Int(index @ 0..) if container.is_list() => container.items().nth(index as usize)?,
+            Const::Int(index) if container.is_list() => container.items().nth_back(!index as usize)?,
+            _ => return None,
+        };
+        Some(self.handle(item))
+    }
+
     fn place(&mut self, place: &Place) -> Option<Live> {
         let (owner, name) = crate::tables::place_key(place);
         let (object, symbol) =
             (Object::of(&self.symbol_objects[owner.index()]), &self.symbols[owner.index()]);
         let is_right_kind = match place {
-            Place::Global(..) => matches!(symbol, Symbol::Namespace(_)),
+            Place::Global(..) | Place::Module(..) => matches!(symbol, Symbol::Namespace(_)),
             Place::ClassAttribute(..) => object.is_class(),
             _ => object.is_function(),
         };

@@ -46,6 +46,12 @@ impl<'a> Printer<'a, '_> {
         let live = self.function.live_sets(from.block);
         let mut cursor = Cursor { id: from.block, block, live, live_out, folded: FxHashMap::default() };
         let mut index = from.index as usize;
+        if start == Start::Pending && index == block.instrs.len() {
+            // It is a `raise`.
+            self.listing.position = Position::Span(block.terminator_span);
+            self.listing.line(format!("{}({})", INNER[0], INNER[1]));
+            return Ok(());
+        }
         if start != Start::Before {
             self.begun_instruction(&cursor, index, start)?;
             index += 1;
@@ -203,13 +209,16 @@ impl<'a> Printer<'a, '_> {
             .block
             .instrs
             .get(index)
-            .filter(|instr| start == Start::Pending || matches!(instr.op, Op::Yield(_)));
+            .filter(|instr| start == Start::Pending || matches!(instr.op, Op::Yield(_) | Op::YieldFrom(_)));
         let instr = instr
             .ok_or_else(|| PySystemError::new_err(format!("cannot resume inside {}", cursor.point(index))))?;
         let [inner, state, instance] = INNER;
         let result = instr.dst.map_or_else(|| inner.to_owned(), local);
         self.mentioned.extend(instr.dst);
-        if start == Start::Suspended {
+        if let (Start::Suspended, &Op::YieldFrom(iterator)) = (start, &instr.op) {
+            let delegate = self.listing.helper("delegate")?;
+            self.listing.line(format!("{result} = yield from {delegate}[{}]", local(iterator)));
+        } else if start == Start::Suspended {
             self.listing.line(format!("{result} = yield"));
         } else if let Op::Next(_) = instr.op {
             let (stop, exhausted) =

@@ -24,7 +24,7 @@ impl Printer<'_, '_> {
                 match node {
                     Node::Block(block) => self.guarded_block(*block)?,
                     Node::Loop { index, body } => self.loop_node(*index, body)?,
-                    Node::Try { body, caught, handler } => self.try_node(body, *caught, handler)?,
+                    Node::Try { body, caught, handler, .. } => self.try_node(body, *caught, handler)?,
                     Node::Comprehension { name, body } => self.comprehension(name, body)?,
                 }
             }
@@ -74,14 +74,26 @@ impl Printer<'_, '_> {
     fn try_node(&mut self, body: &[Node], caught: Reg, handler: &[Node]) -> PyResult<()> {
         let [first, on_error] = [body, handler].map(|nodes| BlockId(Node::blocks_of(nodes).start));
         let outer = std::mem::replace(&mut self.mentioned, self.function.live_set(first.start()));
+        let starts_here = Node::blocks_of(handler).contains(&self.entry.point.block.0);
+        let is_starting = format!("if {PC} == {}:", label(self.entry.point.block) + 1);
         self.listing.open("try:");
+        if starts_here {
+            self.listing.line(format!("{is_starting} {}[{}]", self.listing.helper("reraise")?, local(caught)));
+        }
         self.nodes(body)?;
         self.listing.close();
         self.listing.open(format!("except {} as {}:", self.listing.helper("BaseException")?, local(caught)));
+        if starts_here {
+            self.listing.line(format!("{is_starting} {}[{}]", self.listing.helper("drop_own_entry")?, local(caught)));
+            self.listing.open("else:");
+        }
         let needed = self.function.live_set(on_error.start());
         let release = self.registers.release(self.mentioned.iter().filter(|&reg| !needed.contains(reg)));
         release.into_iter().for_each(|release| self.listing.line(release));
         self.listing.line(format!("{PC} = {}", label(on_error)));
+        if starts_here {
+            self.listing.close();
+        }
         self.nodes(handler)?;
         self.listing.close();
         self.mentioned.union(&outer);

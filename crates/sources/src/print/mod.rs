@@ -17,20 +17,21 @@ mod blocks;
 mod layout;
 mod operations;
 mod registers;
+mod stubs;
 
 use std::sync::Arc;
 
 use frazil_flow::{BlockId, Function, FunctionKind, Node, Op, Point, Reg, RegSet, RegisterKind};
-use pyo3::exceptions::PySystemError;
 use pyo3::prelude::*;
 
 use crate::assemble::{Listing, PREFIX, local};
 use crate::cpython::{Position, local_name};
 use crate::helpers::Outcome;
 use crate::{Source, hooks};
-use operations::Operations;
 pub(crate) use operations::{ChildCode, real_child_code};
 use registers::Registers;
+pub use stubs::Stub;
+pub(crate) use stubs::stub;
 
 /// What a root loop's resume code returns when it is back at the header.
 pub(crate) const AT_HEADER: u8 = 0;
@@ -45,6 +46,8 @@ const INNER: [&str; 3] = ["_frazil_inner", "_frazil_inner_state", "_frazil_insta
 pub(crate) struct Entry {
     pub point: Point,
     pub start: Start,
+    /// A generator that has been started takes any value that is sent to it, so it first runs to a `yield`.
+    pub is_started: bool,
     /// Only this loop is printed, and only until the end of the lap.
     pub root_loop: Option<u32>,
 }
@@ -55,7 +58,7 @@ pub(crate) enum Start {
     Before,
     /// The frames further in give its outcome.
     Pending,
-    /// It is a `yield` that has handed over its item.
+    /// It is a `yield` or a `yield from` that has handed over its item.
     Suspended,
 }
 
@@ -120,24 +123,6 @@ fn outputs(function: &Function, loop_index: u32, code: &Bound<'_, PyAny>) -> PyR
         Some(Output { reg, slot: locals.iter().position(|local| *local == name)?, may_be_deleted })
     };
     Ok(function.assigned_in(loop_index).into_iter().filter_map(output).collect())
-}
-
-/// The code of a function that performs one instruction on its arguments.
-pub(crate) fn stub<'py>(py: Python<'py>, source: &Source, point: Point) -> Outcome<'py> {
-    let instr =
-        source.function.instr(point).filter(|instr| !matches!(instr.op, Op::Yield(_) | Op::YieldFrom(_)));
-    let instr = instr.ok_or_else(|| PySystemError::new_err(format!("{point} cannot be called out")))?;
-    let operands: Vec<_> =
-        (0..instr.op.operands().len()).map(|index| format!("{PREFIX}operand_{index}")).collect();
-    let result = format!("{PREFIX}result");
-    let mut listing = Listing::new(py, &source.function)?;
-    listing.open(format!("def stub({}):", operands.join(", ")));
-    operations::declare_globals(&mut listing, [instr]);
-    listing.position = Position::Span(instr.span);
-    let operations = Operations { listing: &listing, source, child_code: real_child_code };
-    let statement = operations.statement(point, &operands, Some(&result))?;
-    listing.line(format!("{result} = None; {statement}; return {result}"));
-    listing.assemble(source)
 }
 
 /// Finishes a listing whose `def` line and prologue have bound the registers that `entry` needs.
@@ -217,7 +202,8 @@ impl Printer<'_, '_> {
         let instrs = Node::blocks_of(nodes).flat_map(|block| &function.block(BlockId(block)).instrs);
         operations::declare_globals(&mut self.listing, instrs);
         if function.kind == FunctionKind::Generator && self.entry.root_loop.is_none() {
-            self.listing.line("if 0: yield");
+            let is_midway = self.entry.start != Start::Suspended && self.entry.is_started;
+            self.listing.line(if is_midway { "yield" } else { "if 0: yield" });
         }
         for (info, index) in function.loops.iter().zip(0..) {
             if self.is_reached[info.header.index()]

@@ -85,7 +85,7 @@ fn stand_in<'py>(original: &Bound<'py, PyAny>, source: &Arc<Source>) -> Outcome<
     for (index, &reg) in function.free.iter().enumerate() {
         listing.line(format!("{} = {closure_cell}[{}]", local(reg), free.len() - index));
     }
-    let entry = Entry { point: BlockId(0).start(), start: Start::Before, root_loop: None };
+    let entry = Entry { point: BlockId(0).start(), start: Start::Before, is_started: false, root_loop: None };
     print::body(listing, source, entry, |py, parent, child| {
         let code = print::real_child_code(py, parent, child)?;
         Some(as_resume_code(code.bind(py)).expect("a child can be printed").unbind())

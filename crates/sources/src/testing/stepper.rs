@@ -129,7 +129,8 @@ fn step<'py>(stack: &mut Vec<Activation<'py>>) -> PyResult<Step<'py>> {
         }
         _ => {}
     }
-    Ok(Step::CalledOut(frame.source.stub(frame.point, &frame.globals)?.call1(PyTuple::new(py, operands)?)))
+    let stub = crate::Stub { point: frame.point, passes_error_on: false, is_caught: false };
+    Ok(Step::CalledOut(frame.source.stub(stub, &frame.globals)?.call1(PyTuple::new(py, operands)?)))
 }
 
 impl<'py> Activation<'py> {

@@ -1,0 +1,61 @@
+//! The functions of `frazil._library.intrinsics`, which mean something special to the compiler.
+
+use frazil_abi::StructKind;
+use frazil_ir::{Atom, CONTENTS, INT, Type, Value, primitives as p};
+
+use super::{Builder, Step};
+
+impl Builder<'_, '_> {
+    /// Gives nothing for any other function of the library.
+    pub(super) fn call_intrinsic(&mut self, name: &str, args: &[Value]) -> Option<Step> {
+        Some(match (name, args) {
+            ("leave", []) if self.catches_raise_in(self.flow.block(self.point.block)) => Ok(self.none()),
+            ("leave", []) => self.raises(),
+            ("end_of_items", []) => Ok(self.unit(Atom::Exhausted)),
+            ("identical", &[left, right]) => self.identical(left, right),
+            ("machine_word", &[value]) => self.as_int(value),
+            ("is_iterator", &[value]) => {
+                let iterators = self.ty(value).filter(|atom| {
+                    self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__")
+                });
+                Ok(self.is_one_of(value, |atom| iterators.has(atom)))
+            }
+            ("has_pure_order", &[keys]) => {
+                let is_pure = self.has_pure_order(keys);
+                Ok(self.bool(is_pure))
+            }
+            ("sort_natively", &[items, keys, is_reversed]) => self.sort_natively(items, keys, is_reversed),
+            ("shaped", &[items, shape]) if self.atom(shape).is_fixed_tuple() => {
+                self.nested(|b| b.leading_items(items, b.ty(shape).fields().len())).map(|items| self.pack(StructKind::Tuple, &items))
+            }
+            ("picked", &[pool, indexes, shape]) if self.atom(shape).is_fixed_tuple() => self.nested(|b| {
+                let indexes = b.leading_items(indexes, b.ty(shape).fields().len())?;
+                let items = indexes.into_iter().map(|index| b.get_item(pool, index)).collect::<Step<Vec<_>>>()?;
+                Ok(b.pack(StructKind::Tuple, &items))
+            }),
+            ("frozen", &[set]) => Ok(self.freeze(set)),
+            ("replace_keys", &[set, model]) => {
+                self.cx.lattice.share_contents(self.heap_of(set), self.heap_of(model));
+                Ok(self.prim(&p::SET_SWAP, &[set, model]))
+            }
+            ("expect_keys", &[set, table]) => {
+                let count = self.prim(&p::TABLE_LENGTH, &[table]);
+                self.prim(&p::SET_EXPECT, &[set, count]);
+                Ok(self.bool(true))
+            }
+            ("count_call", &[_, _]) => Ok(self.prim(&p::COUNT_CACHED_CALL, args)),
+            _ => return None,
+        })
+    }
+
+    fn sort_natively(&mut self, items: Value, keys: Value, is_reversed: Value) -> Step {
+        let key: Type = self.cx.lattice.field_type(self.heap_of(keys), CONTENTS);
+        let ordering = match key.single() {
+            None if key.is_never() => return Ok(self.bool(true)),
+            Some(&INT) => &p::SORT_BY_INTS,
+            Some(atom) if atom.is_double() => &p::SORT_BY_FLOATS,
+            _ => &p::SORT_BY_KEYS,
+        };
+        Ok(self.prim(ordering, &[items, keys, is_reversed]))
+    }
+}

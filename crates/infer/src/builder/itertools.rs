@@ -1,0 +1,65 @@
+//! The parts of `itertools` whose tuples have a length that the call shows. The rest are plain rows of the registry.
+
+use frazil_abi::{LONGEST_FIXED_TUPLE, Reach};
+use frazil_flow::Op;
+use frazil_ir::{Atom, INT, Value, primitives as p};
+
+use super::binding::Arguments;
+use super::{Builder, Step, Stop};
+
+impl Builder<'_, '_> {
+    /// Gives nothing for a function that has no code of its own here.
+    pub(super) fn itertools_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        Some(match name.strip_prefix("itertools.")? {
+            kind @ ("combinations" | "combinations_with_replacement" | "permutations") => {
+                let [Some(items), count] = args.by_name(["iterable", "r"])? else { return None };
+                let count = count.or_else(|| (kind == "permutations").then(|| self.none()))?;
+                let shape = self.shape_for(count);
+                self.call_library(&format!("start_{kind}"), &[items, count, shape])
+            }
+            "product" => match (&args.positional[..], &args.keywords[..]) {
+                ([_, _], []) => self.call_library("product_of_two", &args.positional),
+                ([_, _, _], []) => self.call_library("product_of_three", &args.positional),
+                (&[items], [(keyword, count)]) if &**keyword == "repeat" => {
+                    let shape = self.shape_for(*count);
+                    self.call_library("product_of_power", &[items, *count, shape])
+                }
+                _ => return None,
+            },
+            // One that is kept is asked for a number now and then, and must outlive the run cheaply.
+            "count" if self.is_result_kept() => self.call_out_for(Atom::Object.into()),
+            "count" if args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number)) => self.call_library_with("start_count", args),
+            _ => return None,
+        })
+    }
+
+    /// A tuple of that many `None`s, or `None` if the count is not a small literal.
+    fn shape_for(&mut self, count: Value) -> Value {
+        let none = self.none();
+        match self.known_int(count).and_then(|count| usize::try_from(count).ok()) {
+            Some(count @ ..=LONGEST_FIXED_TUPLE) => self.tuple(&vec![none; count]),
+            _ => none,
+        }
+    }
+
+    fn is_result_kept(&self) -> bool {
+        let result = self.instr().and_then(|instr| instr.dst);
+        let later = &self.flow.block(self.point.block).instrs[self.point.index as usize + 1..];
+        let user = later.iter().find(|instr| result.is_some_and(|result| instr.op.operands().contains(&result)));
+        !user.is_some_and(|instr| matches!(instr.op, Op::Iter(_) | Op::Call { .. }))
+    }
+
+    /// `next` of an object that stays in CPython. If it gives integers, it is probably an `itertools.count`.
+    pub(super) fn next_of_object(&mut self, iterator: Value) -> Step {
+        if !self.cx.observe_results(self.current_site()).is_some_and(|results| results.is(&INT)) {
+            return Err(Stop::Unsupported);
+        }
+        let is_count = self.prim(&p::COUNT_IS_SMALL, &[iterator]);
+        let take = |b: &mut Self| Ok(b.prim(&p::COUNT_NEXT, &[iterator]));
+        if self.can_guess() {
+            self.guess_that(is_count);
+            return take(self);
+        }
+        self.branch(is_count, take, |b| b.call_out(Reach::Anything, INT.into()))
+    }
+}

@@ -1,0 +1,75 @@
+//! Sorts a native list by a list of keys, which may be the same list.
+//!
+//! The order is found first, as a list of indexes, so nothing has moved if a comparison must be left to CPython.
+
+mod timsort;
+
+use self::timsort::Timsort;
+use crate::cpython::minor_version;
+use crate::memory::Address;
+
+/// It gives -1 if it cannot tell.
+type Less = extern "C" fn(keys: Address, a: u32, b: u32) -> i32;
+
+pub(super) extern "C" fn sort_by_ints(items: Address, stride: usize, count: usize, keys: Address, is_reversed: bool) -> bool {
+    let ranks = (0..count).map(|index| keys.plus(index * 8).get::<i64>());
+    arrange(items, stride, order_by_rank(ranks, is_reversed))
+}
+
+pub(super) extern "C" fn sort_by_floats(items: Address, stride: usize, count: usize, keys: Address, is_reversed: bool) -> bool {
+    let key = |index: usize| keys.plus(index * 8).get::<f64>();
+    if (0..count).any(|index| key(index).is_nan()) {
+        return arrange(items, stride, order_by(count, is_reversed, |a, b| Some(key(a as usize) < key(b as usize))));
+    }
+    let rank = |index| {
+        let magnitude = key(index).abs().to_bits() as i64;
+        if key(index) < 0.0 { -magnitude } else { magnitude }
+    };
+    arrange(items, stride, order_by_rank((0..count).map(rank), is_reversed))
+}
+
+pub(super) extern "C" fn sort_by_keys(
+    items: Address,
+    stride: usize,
+    count: usize,
+    keys: Address,
+    is_reversed: bool,
+    less: Less,
+) -> bool {
+    let is_less = |a, b| Some(less(keys, a, b)).filter(|answer| *answer >= 0).map(|answer| answer > 0);
+    arrange(items, stride, order_by(count, is_reversed, is_less))
+}
+
+/// Every stable sort agrees on keys that have a total order.
+fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -> Option<Vec<u32>> {
+    let indexes = 0..u32::try_from(ranks.len()).ok()?;
+    let mut ranked: Vec<(i64, u32)> = ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    Some(ranked.into_iter().map(|(_, index)| index).collect())
+}
+
+fn order_by(count: usize, is_reversed: bool, is_less: impl FnMut(u32, u32) -> Option<bool>) -> Option<Vec<u32>> {
+    let mut order: Vec<u32> = (0..u32::try_from(count).ok()?).collect();
+    if is_reversed {
+        order.reverse();
+    }
+    Timsort::new(is_less, minor_version() >= 13).sort(&mut order)?;
+    if is_reversed {
+        order.reverse();
+    }
+    Some(order)
+}
+
+fn arrange(items: Address, stride: usize, order: Option<Vec<u32>>) -> bool {
+    let Some(order) = order else { return false };
+    if stride == 0 || order.is_empty() {
+        return true;
+    }
+    // SAFETY: the list has one item for each index, and nothing else looks at it during this call.
+    let items = unsafe { std::slice::from_raw_parts_mut(items.0 as *mut u8, order.len() * stride) };
+    let before = items.to_vec();
+    for (item, index) in items.chunks_exact_mut(stride).zip(order) {
+        item.copy_from_slice(&before[index as usize * stride..][..stride]);
+    }
+    true
+}

@@ -1,0 +1,169 @@
+"""The rest of `itertools`, as generators. Each takes `iter` of its arguments at once."""
+
+from __future__ import annotations
+
+from .intrinsics import Missing, leave
+from .iterators import filtered
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+
+def start_count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start += step
+
+
+def start_repeat(object: Any, times: Any = Missing) -> Iterator[Any]:
+    return forever(object) if times is Missing else repeated(object, range(times))
+
+
+def forever(item: Any) -> Iterator[Any]:
+    while True:
+        yield item
+
+
+def repeated(item: Any, times: range) -> Iterator[Any]:
+    for _ in times:
+        yield item
+
+
+def start_cycle(items: Any, /) -> Iterator[Any]:
+    return cycled(iter(items))
+
+
+def cycled(items: Iterator[Any]) -> Iterator[Any]:
+    saved = []
+    for item in items:
+        saved.append(item)
+        yield item
+    while saved:
+        yield from saved
+
+
+def start_accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:
+    return accumulated(iter(iterable), func, initial)
+
+
+def accumulated(items: Iterator[Any], function: Any, initial: Any) -> Iterator[Any]:
+    total = next(items, Missing) if initial is None else initial
+    if total is Missing:
+        return
+    yield total
+    for item in items:
+        total = total + item if function is None else function(total, item)
+        yield total
+
+
+def chain_arguments(*groups: Any) -> Iterator[Any]:
+    return chained(iter(groups))
+
+
+def chain_all(groups: Any, /) -> Iterator[Any]:
+    return chained(iter(groups))
+
+
+def chained(groups: Iterator[Any]) -> Iterator[Any]:
+    for group in groups:
+        # Unlike `yield from`, this never closes the group.
+        for item in group:  # noqa: UP028
+            yield item
+
+
+def start_compress(data: Any, selectors: Any) -> Iterator[Any]:
+    return (item for item, is_selected in zip(data, selectors) if is_selected)
+
+
+def start_dropwhile(test: Any, items: Any, /) -> Iterator[Any]:
+    return after_dropping(test, iter(items))
+
+
+def after_dropping(test: Any, items: Iterator[Any]) -> Iterator[Any]:
+    has_started = False
+    for item in items:
+        if has_started or not test(item):
+            has_started = True
+            yield item
+
+
+def start_takewhile(test: Any, items: Any, /) -> Iterator[Any]:
+    return while_true(test, iter(items))
+
+
+def while_true(test: Any, items: Iterator[Any]) -> Iterator[Any]:
+    for item in items:
+        if not test(item):
+            return
+        yield item
+
+
+def start_filterfalse(test: Any, items: Any, /) -> Iterator[Any]:
+    return filtered(lambda item: not (item if test is None else test(item)), iter(items))
+
+
+def start_starmap(function: Any, items: Any, /) -> Iterator[Any]:
+    return (function(*arguments) for arguments in items)
+
+
+def start_pairwise(items: Any, /) -> Iterator[Any]:
+    return neighbours(iter(items))
+
+
+def neighbours(items: Iterator[Any]) -> Iterator[Any]:
+    previous = next(items, Missing)
+    if previous is Missing:
+        return
+    for item in items:
+        yield previous, item
+        previous = item
+
+
+def islice_to(items: Any, stop: int | None, /) -> Iterator[Any]:
+    return islice_between(items, 0, stop)
+
+
+def is_bound(value: Any, least: int) -> bool:
+    return value is None or (isinstance(value, int) and least <= value <= 0x7FFF_FFFF_FFFF_FFFF)
+
+
+def islice_between(items: Any, start: int | None, stop: int | None, step: int | None = 1, /) -> Iterator[Any]:
+    if not (is_bound(start, 0) and is_bound(stop, 0) and is_bound(step, 1)):
+        leave()
+        from itertools import islice
+
+        return islice(items, start, stop, step)
+    return sliced(iter(items), 0 if start is None else start, stop, 1 if step is None else step)
+
+
+def sliced(items: Iterator[Any], wanted: int, stop: int | None, step: int) -> Iterator[Any]:
+    """It reads as far as the later of the start and the stop, and no further."""
+    last, position = None if stop is None else max(wanted, stop), 0
+    if last is not None and last == 0:
+        return
+    for item in items:
+        if position == wanted:
+            wanted += step
+            yield item
+        position += 1
+        if last is not None and position == last:
+            return
+
+
+def zip_longest_two(first: Any, second: Any, /, *, fillvalue: Any = None) -> Iterator[Any]:
+    return padded_pairs(iter(first), iter(second), fillvalue)
+
+
+def padded_pairs(first: Iterator[Any], second: Iterator[Any], filler: Any) -> Iterator[Any]:
+    for a in first:
+        b = next(second, Missing)
+        if b is Missing:
+            yield a, filler
+            for rest in first:
+                yield rest, filler
+            return
+        yield a, b
+    for b in second:
+        yield filler, b

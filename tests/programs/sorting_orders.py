@@ -1,0 +1,53 @@
+"""Sorting gives CPython's result even when the keys have no consistent order."""
+
+import random
+import zlib
+
+from support import NAN, call
+
+
+class Erratic:
+    def __init__(self, value):
+        self.value = value
+
+    def __lt__(self, other):
+        return (self.value < other.value) != ((self.value * 7 + other.value) % 23 == 0)
+
+
+def by_floats(values, reverse):
+    return sorted(range(len(values)), key=lambda index: values[index], reverse=reverse)
+
+
+def by_method(values, reverse):
+    return [item.value for item in sorted([Erratic(value) for value in values], reverse=reverse)]
+
+
+def by_tuples(values, reverse):
+    return [pair[1] for pair in sorted([(str(value % 50), value) for value in values], reverse=reverse)]
+
+
+def mixed(values):
+    values.sort()
+
+
+def in_runs(rng, count):
+    values = []
+    while len(values) < count:
+        start, length = rng.randrange(count), rng.choice([1, 2, 9, 40, 200])
+        run = sorted(start + rng.randrange(length * rng.choice([1, 5])) for _ in range(length))
+        values += run[:: rng.choice([1, -1])]
+    return values[:count]
+
+
+def samples():
+    rng = random.Random(5)
+    for count in [2, 3, 7, 63, 64, 65, 130, 500, 3000] * 6:
+        values = in_runs(rng, count)
+        yield values, [NAN if rng.random() < 0.02 else value / 2 for value in values], rng.random() < 0.3
+
+
+for values, floats, reverse in list(samples()):
+    results = by_floats(floats, reverse), by_method(values, reverse), by_tuples(values, reverse)
+    print([zlib.crc32(repr(result).encode()) for result in results])
+call(by_floats, [0.0, -0.0, -1.5, 0.0, -0.0], True)
+call(mixed, [3, 1.5, 2, "a", 0])
