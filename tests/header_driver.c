@@ -129,7 +129,7 @@ O test_list_without_slice(O length, O start, O stop, O step) {
     for (int64_t item = 0; item < int_(length) && fz_list_reserve_one(list, 8); item++) FZ_ITEMS(int64_t, list)[list->length++] = item;
     fz_list_remove_slice(list, slice(list->length, start, stop, step), 8);
     O items = from_list(list);
-    fz_list_delete(list, 8);
+    fz_list_delete(list, 8, sizeof *list);
     return items;
 }
 
@@ -156,7 +156,12 @@ static bool equal(const void *a, const void *b) { return *(const int64_t *)a == 
 static entry *find(int64_t key) { return fz_dict_find(dict, fz_hash_int(key), &key, DICT_STRIDE, equal); }
 
 O test_dict_clear(void) { return fz_dict_clear(dict, DICT_STRIDE), none(); }
-O test_dict_pop_last(void) { return from_int_(((entry *)fz_dict_pop_last(dict, DICT_STRIDE))->key); }
+O test_dict_pop_last(void) {
+    entry *last = fz_dict_last(dict, DICT_STRIDE);
+    O key = from_int_(last->key);
+    fz_dict_remove(dict, last);
+    return key;
+}
 
 O test_dict_set(O key, O value) {
     entry *found = find(int_(key)) ?: fz_dict_append(dict, fz_hash_int(int_(key)), DICT_STRIDE);
@@ -172,11 +177,13 @@ O test_dict_pop(O key) {
 }
 
 O test_dict_items_of_copy(void) {
-    fz_dict *copy = fz_dict_copy(dict, 1, DICT_STRIDE);
+    fz_dict *copy = fz_dict_new(1, sizeof *copy);
+    fz_dict_copy(copy, dict, DICT_STRIDE);
     O items = PyList_New(0);
     int64_t position = 0;
     for (entry *next; (next = fz_dict_next(copy, &position, DICT_STRIDE));) append(items, Py_BuildValue("ll", next->key, next->value));
-    fz_dict_delete(copy, DICT_STRIDE);
+    fz_dict_free_storage(copy, DICT_STRIDE);
+    fz_delete(copy, sizeof *copy);
     return items;
 }
 
@@ -202,7 +209,8 @@ O test_set_clear(O which) { return fz_set_clear(sets[int_(which)], SET_STRIDE), 
 O test_set_merge(O which) { return from_truth(fz_set_merge(sets[int_(which)], sets[1 - int_(which)], SET_STRIDE, equal, NULL)); }
 
 O test_set_copy(O which) {
-    fz_set_delete(sets[int_(which)], SET_STRIDE);
+    fz_set_free_storage(sets[int_(which)], SET_STRIDE);
+    fz_delete(sets[int_(which)], sizeof(fz_set));
     sets[int_(which)] = fz_set_new(1, SET_STRIDE);
     return test_set_merge(which);
 }
@@ -221,6 +229,6 @@ O test_start(O marker) {
     fz.refill_blocks = refill_blocks;
     fz.resize_large = resize_large;
     queue = fz_list_new(1, 0, 8);
-    dict = fz_dict_new(1);
+    dict = fz_dict_new(1, sizeof *dict);
     return none();
 }

@@ -4,6 +4,7 @@ Use ``frazil run script.py`` for a whole program, or :func:`jit` for one functio
 """
 
 from frazil import _engine
+from frazil._describe import describe
 from frazil._translate import TranslationError, translate
 
 # Importing `typing` would take longer than the rest of frazil's start-up.
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     Function = TypeVar("Function")
 
-__all__ = ["CompileError", "TranslationError", "__version__", "jit", "translate"]
+__all__ = ["CompileError", "TranslationError", "__version__", "describe", "jit", "translate"]
 __version__ = _engine.VERSION
 
 

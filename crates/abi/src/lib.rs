@@ -4,6 +4,7 @@
 //! [`Manifest`]. Invariant: nothing here refers to a Python object, so all of it can be cached.
 
 mod arrays;
+mod described;
 mod facts;
 mod manifest;
 mod memory;
@@ -11,6 +12,7 @@ mod report;
 mod world;
 
 pub use arrays::*;
+pub use described::*;
 pub use facts::*;
 pub use manifest::*;
 pub use memory::*;

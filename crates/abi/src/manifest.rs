@@ -39,6 +39,8 @@ pub struct PlaceSlot {
     pub place: Place,
     pub slot: Slot,
     pub written: bool,
+    /// The code only reads attributes of its object, so that object may have a finalizer.
+    pub is_watched: bool,
 }
 
 /// A check in the generated code. `fz.guard` holds the index of the one that failed.

@@ -113,14 +113,16 @@ impl<'p> FunctionWriter<'_, 'p> {
 
 fn describe(state: &State, slot_of: &dyn Fn(Value) -> Slot) -> Vec<frazil_abi::Frame> {
     let frame = |frame: &Frame| match frame {
-        Frame::Python { code, point, pending, is_delegating, registers, generator } => frazil_abi::Frame::Python {
-            code: *code,
-            point: *point,
-            pending: *pending,
-            is_delegating: *is_delegating,
-            registers: registers.iter().map(|(register, value)| (*register, slot_of(*value))).collect(),
-            generator: generator.map(slot_of),
-        },
+        Frame::Python { code, point, pending, is_delegating, registers, generator } => {
+            frazil_abi::Frame::Python {
+                code: *code,
+                point: *point,
+                pending: *pending,
+                is_delegating: *is_delegating,
+                registers: registers.iter().map(|(register, value)| (*register, slot_of(*value))).collect(),
+                generator: generator.map(slot_of),
+            }
+        }
         Frame::Constructor(instance) => frazil_abi::Frame::Constructor(slot_of(*instance)),
     };
     state.frames.iter().map(frame).collect()

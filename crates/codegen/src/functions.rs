@@ -205,8 +205,12 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         let either = self.function.ty(dst);
         let success = either.without(&Atom::Absent);
         let fails = self.expand(&primitive.fails.expect("it can fail").replace("$r", "tried"), inst);
-        let code = primitive.code.map(|code| format!("tried = {}; ", self.expand(code, inst))).unwrap_or_default();
-        let (absent, present) = (self.unit.convert("", &Atom::Absent.into(), either), self.unit.convert("tried", &success, either));
+        let code =
+            primitive.code.map(|code| format!("tried = {}; ", self.expand(code, inst))).unwrap_or_default();
+        let (absent, present) = (
+            self.unit.convert("", &Atom::Absent.into(), either),
+            self.unit.convert("tried", &success, either),
+        );
         let ty = self.unit.c_type(&success);
         self.line(&format!("{{ {ty} tried; if (FZ_UNLIKELY({fails})) {dst} = {absent}; else {{ {code}{dst} = {present}; }} }}"));
     }

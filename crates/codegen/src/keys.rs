@@ -15,7 +15,12 @@ impl Unit<'_> {
     }
 
     fn key_methods_in(&self, ty: &Type) -> Vec<KeyMethods> {
-        self.program.key_methods.iter().filter(|methods| ty.has(&Atom::Heap(methods.class))).copied().collect()
+        self.program
+            .key_methods
+            .iter()
+            .filter(|methods| ty.has(&Atom::Heap(methods.class)))
+            .copied()
+            .collect()
     }
 
     fn call_key_method(&self, method: FunctionId, args: &str, failure: &str) -> String {
@@ -28,7 +33,11 @@ impl Unit<'_> {
         let heap = list.heaps().next().expect("the keys are in a list");
         let item = format!("((item_{} *)keys)", self.c_type(self.program.heap(heap).contents()));
         let name = format!("less_h{}", self.layout(heap).0);
-        let call = self.call_key_method(self.program.orders[&heap], &format!("{item}[a].value, {item}[b].value"), "-1");
+        let call = self.call_key_method(
+            self.program.orders[&heap],
+            &format!("{item}[a].value, {item}[b].value"),
+            "-1",
+        );
         self.helper(name, "int", "const void *keys, uint32_t a, uint32_t b", |_| format!("return {call};"))
     }
 
@@ -59,7 +68,9 @@ impl Unit<'_> {
             Some(Atom::Str) => format!("fz_hash_str({value})"),
             Some(Atom::Bytes) => format!("fz_hash_bytes({value})"),
             Some(Atom::Symbol(id)) => id.0.to_string(),
-            Some(Atom::Struct(StructKind::Derived, fields)) => format!("{}({value}.m1)", self.hash_helper(&fields[1], is_dict)),
+            Some(Atom::Struct(StructKind::Derived, fields)) => {
+                format!("{}({value}.m1)", self.hash_helper(&fields[1], is_dict))
+            }
             Some(Atom::Struct(StructKind::Tuple, fields)) => {
                 let items: String = fields
                     .iter()
@@ -92,7 +103,8 @@ impl Unit<'_> {
                     );
                 }
                 for methods in self.key_methods_in(arm) {
-                    let (layout, hash) = (self.layout(methods.class).0, self.call_key_method(methods.hash, value, "-1"));
+                    let (layout, hash) =
+                        (self.layout(methods.class).0, self.call_key_method(methods.hash, value, "-1"));
                     text += &format!("if ({value}->layout == {layout}) return {hash}; ");
                 }
                 return text + &format!("return fz_hash_identity({value});");
@@ -133,7 +145,9 @@ impl Unit<'_> {
             (Atom::Struct(StructKind::Derived, fields), _) => {
                 format!("{}({a}.m1, {b})", self.equality_between(&fields[1], right))
             }
-            (_, Atom::Struct(StructKind::Derived, _) | Atom::Heap(_)) => return self.equal_arms(b, right, a, left),
+            (_, Atom::Struct(StructKind::Derived, _) | Atom::Heap(_)) => {
+                return self.equal_arms(b, right, a, left);
+            }
             (Atom::Heap(_), _) => return self.pointer_equals_value(a, left, b, right),
             (Atom::Struct(StructKind::Tuple, fields), Atom::Struct(StructKind::Tuple, others))
                 if fields.len() == others.len() =>
@@ -169,7 +183,10 @@ impl Unit<'_> {
     fn unless_comparable(&mut self, pointer: &str, ty: &Type) -> String {
         let classes = self.key_methods_in(ty).into_iter().filter(|methods| methods.equal.is_some());
         let test = |methods: KeyMethods| {
-            format!("if ({pointer} && {pointer}->layout == {}) return fz_cannot_compare_keys(); ", self.layout(methods.class).0)
+            format!(
+                "if ({pointer} && {pointer}->layout == {}) return fz_cannot_compare_keys(); ",
+                self.layout(methods.class).0
+            )
         };
         classes.map(test).collect()
     }
@@ -191,10 +208,14 @@ impl Unit<'_> {
                  return true; }} "
             );
         }
-        if let Some((first, second)) = self.heap_in(left, &HeapKind::FrozenSet).zip(self.heap_in(right, &HeapKind::FrozenSet)) {
+        if let Some((first, second)) =
+            self.heap_in(left, &HeapKind::FrozenSet).zip(self.heap_in(right, &HeapKind::FrozenSet))
+        {
             let layout = self.layout(first).0;
             let answer = if first == second {
-                format!("fz_frozenset_equal((fz_set *){a}, (fz_set *){b}, sizeof(entry_h{layout}), same_key_h{layout})")
+                format!(
+                    "fz_frozenset_equal((fz_set *){a}, (fz_set *){b}, sizeof(entry_h{layout}), same_key_h{layout})"
+                )
             } else {
                 "fz_cannot_compare_keys()".into()
             };
@@ -217,10 +238,15 @@ impl Unit<'_> {
         if let Some(heap) = self.tuples_in(left).filter(|_| right.all(Atom::is_fixed_tuple)) {
             let (layout, item) = (self.layout(heap).0, self.program.heap(heap).contents());
             let parts = right.fields().iter().enumerate().map(|(index, field)| {
-                format!(" && {}(list_items_h{layout}({a})[{index}].value, {b}.m{index})", self.equality_between(item, field))
+                format!(
+                    " && {}(list_items_h{layout}({a})[{index}].value, {b}.m{index})",
+                    self.equality_between(item, field)
+                )
             });
             let (parts, length) = (parts.collect::<String>(), right.fields().len());
-            text += &format!("return {a} && {a}->layout == {layout} && ((fz_list *){a})->length == {length}{parts};");
+            text += &format!(
+                "return {a} && {a}->layout == {layout} && ((fz_list *){a})->length == {length}{parts};"
+            );
         }
         text
     }

@@ -143,6 +143,7 @@ impl<'p> Unit<'p> {
         let describe = |(index, ((place, _), slot)): (usize, (&(frazil_abi::Place, Type), Slot))| PlaceSlot {
             place: place.clone(),
             slot,
+            is_watched: program.watched_places.contains(place),
             written: stores()
                 .any(|inst| matches!(inst.op, Op::StorePlace(stored) if stored.index() == index)),
         };

@@ -207,7 +207,9 @@ fn describe(cause: &Cause, after_callout: Option<&CalloutExit>) -> String {
         (Cause::Overflow(Width::Bits64), None) => "an integer outgrew 64 bits",
         (Cause::Overflow(_), None) => "an integer outgrew 128 bits",
         (Cause::LargeIntAmongFloats, None) => "an integer beyond 2**53 met a float",
-        (Cause::WrongGuess, None) => "a guess about an object, or about the length of an inner loop, was wrong",
+        (Cause::WrongGuess, None) => {
+            "a guess about an object, or about the length of an inner loop, was wrong"
+        }
         (Cause::Unseen, None) => "it had not been seen to run",
         (Cause::Callout, None) => "a call to CPython",
         (Cause::Interrupt, None) => "a signal or another thread was waiting",

@@ -37,7 +37,9 @@ impl Errors {
             "AssertionError" => Self::ASSERTION,
             "Exception" => Self::ASSERTION | Self::OTHER,
             "BaseException" => Self::named("Exception") | Self::CLOSING,
-            "KeyboardInterrupt" | "SystemExit" | "MemoryError" | "RecursionError" | "ImportError" => Self::NONE,
+            "KeyboardInterrupt" | "SystemExit" | "MemoryError" | "RecursionError" | "ImportError" => {
+                Self::NONE
+            }
             "GeneratorExit" => Self::CLOSING,
             _ if class.ends_with("Error") || class.ends_with("Exception") => Self::OTHER,
             _ => Self::OTHER | Self::CLOSING,

@@ -123,7 +123,8 @@ impl Function {
 
     /// Those of the instruction, or of the terminator.
     pub fn operands_at(&self, point: Point) -> Vec<Reg> {
-        self.instr(point).map_or_else(|| self.block(point.block).terminator.operands(), |instr| instr.op.operands())
+        self.instr(point)
+            .map_or_else(|| self.block(point.block).terminator.operands(), |instr| instr.op.operands())
     }
 
     pub fn span_at(&self, point: Point) -> Span {

@@ -55,6 +55,8 @@ pub struct PlaceState {
     pub written: bool,
     /// As opposed to by a module's own loop.
     pub written_by_function: bool,
+    /// It holds an object whose death the program could notice, so native code may only read its attributes.
+    pub is_watched: bool,
 }
 
 /// Where a template starts to run.
@@ -174,6 +176,10 @@ impl<'w> Inference<'w> {
 
     pub fn is_users(&self, code: CodeId) -> bool {
         !self.is_library(code) && !self.is_standard(code)
+    }
+
+    pub fn note_float_identity(&mut self) {
+        self.lattice.changed |= !std::mem::replace(&mut self.compares_float_identity, true);
     }
 
     /// Specializes everything that the root reaches once more, and says whether any type grew.

@@ -64,6 +64,12 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         key_methods: inference.key_methods.values().copied().collect(),
         orders: inference.orders.clone(),
         places: places.collect(),
+        watched_places: inference
+            .places
+            .iter()
+            .filter(|(_, state)| state.is_watched)
+            .map(|(place, _)| place.clone())
+            .collect(),
         symbols: inference.world.symbols().to_vec(),
         codes: inference.world.codes().to_vec(),
         loop_index: root.loop_index,
@@ -81,7 +87,8 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
 /// The root and whatever it calls; earlier rounds leave other templates behind.
 fn used_templates(inference: &Inference) -> Vec<FunctionId> {
     let mut used = vec![FunctionId(0)];
-    let methods = inference.key_methods.values().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
+    let methods =
+        inference.key_methods.values().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
     used.extend(methods.chain(inference.orders.values().copied()).collect::<BTreeSet<_>>());
     let mut next = 0;
     while let Some(id) = used.get(next) {

@@ -1,7 +1,9 @@
 //! Gives types to live objects. Containers are typed by access path; an instance's attributes are
 //! looked at only when the code asks for them.
 
-use frazil_abi::{Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, StructKind, Symbol, SymbolId, View};
+use frazil_abi::{
+    Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, StructKind, Symbol, SymbolId, View,
+};
 use frazil_flow::Name;
 use frazil_ir::{Atom, CONTENTS, DICT_FACTORY, DICT_VALUES, Field, HeapId, HeapKind, PlaceId, Type};
 
@@ -211,13 +213,18 @@ impl Inference<'_> {
             return PlaceId::new(index);
         }
         let mut ty = self.world.place(&place).map_or(Atom::Absent.into(), |value| self.observe(value));
-        if let Place::Global(_, name) | Place::ClassAttribute(_, name) = &place
+        let is_watched = ty.is_never() && matches!(place, Place::Global(..));
+        if is_watched {
+            ty = Atom::Object.into();
+        } else if let Place::Global(_, name) | Place::ClassAttribute(_, name) = &place
             && !ty.is(&Atom::Absent)
         {
             ty = self.with_earlier_misfits(name, ty);
         }
         PlaceId::new(
-            self.places.insert_full(place, PlaceState { ty, written: false, written_by_function: false }).0,
+            self.places
+                .insert_full(place, PlaceState { ty, written: false, written_by_function: false, is_watched })
+                .0,
         )
     }
 

@@ -40,7 +40,11 @@ impl Inference<'_> {
                 && methods.equal.is_none_or(|equal| self.is_pure_test(equal))
         });
         let reason = "a key's `__hash__` or `__eq__` changes something, or needs CPython";
-        are_pure.then_some(()).ok_or_else(|| Refusal { code: self.templates[0].code, point: None, reason: reason.into() })
+        are_pure.then_some(()).ok_or_else(|| Refusal {
+            code: self.templates[0].code,
+            point: None,
+            reason: reason.into(),
+        })
     }
 }
 
@@ -49,11 +53,14 @@ fn has_effect(function: &Function) -> bool {
         Op::Primitive(primitive) => [&p::LIST_NEW, &p::TABLE_NEW].contains(primitive),
         _ => *op == Op::New,
     };
-    let own: BTreeSet<Value> = function.insts().filter(|inst| allocates(&inst.op)).filter_map(|inst| inst.dst).collect();
+    let own: BTreeSet<Value> =
+        function.insts().filter(|inst| allocates(&inst.op)).filter_map(|inst| inst.dst).collect();
     function.insts().any(|inst| match &inst.op {
         Op::CallOut { .. } | Op::StorePlace(_) | Op::Kernel(_) | Op::FastLoop(_) => true,
         Op::StoreField(_) | Op::TakeField(_) => !own.contains(&inst.args[0]),
-        Op::Primitive(primitive) => primitive.has_effect() && !inst.args.first().is_some_and(|arg| own.contains(arg)),
+        Op::Primitive(primitive) => {
+            primitive.has_effect() && !inst.args.first().is_some_and(|arg| own.contains(arg))
+        }
         _ => false,
     })
 }

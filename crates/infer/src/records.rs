@@ -27,7 +27,8 @@ impl Inference<'_> {
         let container = self.lattice.find(container);
         for atom in self.lattice.resolve(ty).atoms() {
             let is_new = self.records.stores.insert((container, key.cloned(), atom.clone()));
-            self.lattice.changed |= is_new && self.hinted.iter().any(|heap| self.lattice.find(*heap) == container);
+            self.lattice.changed |=
+                is_new && self.hinted.iter().any(|heap| self.lattice.find(*heap) == container);
         }
     }
 
@@ -36,7 +37,8 @@ impl Inference<'_> {
     }
 
     fn witnesses_of(&self, container: HeapId) -> Vec<Live> {
-        let witnesses = self.records.witnesses.iter().filter(|(heap, _)| self.lattice.find(*heap) == container);
+        let witnesses =
+            self.records.witnesses.iter().filter(|(heap, _)| self.lattice.find(*heap) == container);
         witnesses.map(|(_, witness)| *witness).take(MOST_WITNESSES).collect()
     }
 

@@ -1,6 +1,7 @@
 //! What is known about built-in functions and methods, by their dotted names.
 
 use frazil_abi::{Buffer, Reach};
+use frazil_flow::Op;
 use frazil_ir::{Primitive, primitives as p};
 
 /// The built-in types that `isinstance` and attribute access know.
@@ -35,7 +36,9 @@ pub fn abstract_members(module: &str, class: &str) -> Option<&'static [&'static 
     Some(match (module, class) {
         ("collections.abc", "Mapping" | "MutableMapping") => &["dict", "defaultdict", "OrderedDict"],
         ("collections.abc", "Set") => &["set", "frozenset"],
-        ("collections.abc", "Sequence") => &["list", "tuple", "str", "bytes", "bytearray", "range", "deque", "array"],
+        ("collections.abc", "Sequence") => {
+            &["list", "tuple", "str", "bytes", "bytearray", "range", "deque", "array"]
+        }
         ("numbers", "Integral" | "Rational") => &["bool", "int"],
         ("numbers", "Real") => &["bool", "int", "float"],
         ("numbers", "Number" | "Complex") => &["bool", "int", "float", "complex"],
@@ -198,4 +201,13 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
         _ => crate::pure_functions::result_of(name)?,
     };
     Some((returns, Reach::Operands))
+}
+
+/// What an operation gives in a function of the standard library, where nothing records it.
+pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
+    match (module, op) {
+        ("csv", Op::GetAttr { name, .. }) if &**name == "line_num" => Some(Returns::Int),
+        ("csv", Op::Call { .. }) if function.starts_with("DictReader.") => Some(Returns::List(&Returns::Str)),
+        _ => None,
+    }
 }

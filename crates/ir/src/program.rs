@@ -26,6 +26,8 @@ pub struct Program {
     /// It changes nothing, as [`KeyMethods`] do not.
     pub orders: BTreeMap<HeapId, FunctionId>,
     pub places: Vec<(Place, Type)>,
+    /// Those whose objects have finalizers. The code only reads their attributes.
+    pub watched_places: Vec<Place>,
     pub symbols: Vec<Symbol>,
     pub codes: Vec<Code>,
     pub loop_index: Option<u32>,
@@ -51,14 +53,17 @@ pub struct KeyMethods {
 impl Program {
     /// The functions that are called by something other than an instruction.
     pub fn roots(&self) -> Vec<FunctionId> {
-        let methods = self.key_methods.iter().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
+        let methods =
+            self.key_methods.iter().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
         std::iter::once(FunctionId(0)).chain(methods).chain(self.orders.values().copied()).collect()
     }
 
     /// All of those but the region's own.
     pub fn callbacks(&mut self) -> impl Iterator<Item = &mut FunctionId> {
         let methods = self.key_methods.iter_mut();
-        methods.flat_map(|methods| methods.equal.iter_mut().chain([&mut methods.hash])).chain(self.orders.values_mut())
+        methods
+            .flat_map(|methods| methods.equal.iter_mut().chain([&mut methods.hash]))
+            .chain(self.orders.values_mut())
     }
 
     pub fn heap(&self, id: HeapId) -> &HeapType {

@@ -8,6 +8,7 @@ use crate::cpython::{Object, collections, sets};
 use crate::view::classes::{Nature, nature_of};
 
 pub fn add_intrinsics(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(crate::view::described::describe, module)?)?;
     module.add("EXHAUSTED", frazil_sources::exhausted(module.py()))?;
     module.add_function(wrap_pyfunction!(freeze_set, module)?)?;
     module.add_function(wrap_pyfunction!(replace_set, module)?)?;

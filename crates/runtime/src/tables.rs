@@ -201,7 +201,9 @@ fn holds_of(reprs: &[Repr], repr: ReprId) -> Holds {
 fn reprs_in(kind: &LayoutKind) -> Vec<ReprId> {
     match kind {
         LayoutKind::Free => Vec::new(),
-        LayoutKind::List { item, .. } | LayoutKind::Tuple { item, .. } | LayoutKind::Deque { item, .. } => vec![*item],
+        LayoutKind::List { item, .. } | LayoutKind::Tuple { item, .. } | LayoutKind::Deque { item, .. } => {
+            vec![*item]
+        }
         LayoutKind::Dict { class, key, value, .. } => {
             [key.repr, value.repr].into_iter().chain(class.map(|(_, factory)| factory.repr)).collect()
         }

@@ -24,7 +24,8 @@ fn register_methods(class: &Bound<'_, PyType>) -> PyResult<()> {
     let mut unknown = Vec::new();
     for value in class.getattr("__dict__")?.call_method0("values")?.try_iter()? {
         let value = value?;
-        let function = if value.get_type().name()? == "staticmethod" { value.getattr("__func__")? } else { value };
+        let function =
+            if value.get_type().name()? == "staticmethod" { value.getattr("__func__")? } else { value };
         if function.is_exact_instance_of::<PyFunction>() {
             let code = function.getattr("__code__")?;
             if code.getattr("co_filename")?.eq(registry::GENERATED)? && !registry::is_known(&code) {

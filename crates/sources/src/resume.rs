@@ -125,8 +125,10 @@ impl<'py> Chain<'py> {
                 Resumption::Constructor(instance) => chain.instance = Some(instance.into_bound(py)),
                 Resumption::Python { source, globals, point, pending, registers } => {
                     let root_loop = root_loop.filter(|_| frames.peek().is_none());
-                    let code =
-                        source.resume_code(py, Entry { point, start: Start::new(pending), is_started: false, root_loop })?;
+                    let code = source.resume_code(
+                        py,
+                        Entry { point, start: Start::new(pending), is_started: false, root_loop },
+                    )?;
                     let state = PyList::new(py, chain.state_of_caller(&source, &code, registers))?;
                     chain = Chain {
                         function: new_function(code.code.bind(py), globals.bind(py))?,

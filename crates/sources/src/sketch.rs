@@ -4,8 +4,8 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyBool, PyByteArray, PyBytes, PyCFunction, PyComplex, PyDict, PyFloat, PyFrozenSet, PyFunction, PyInt, PyList,
-    PyRange, PySet, PySlice, PyString, PyTuple, PyType,
+    PyBool, PyByteArray, PyBytes, PyCFunction, PyComplex, PyDict, PyFloat, PyFrozenSet, PyFunction, PyInt,
+    PyList, PyRange, PySet, PySlice, PyString, PyTuple, PyType,
 };
 use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
@@ -47,7 +47,11 @@ struct Sketcher<'py> {
 
 impl<'py> Sketcher<'py> {
     fn sketch(&mut self, value: &Bound<'py, PyAny>, depth: u32) -> Bound<'py, PyAny> {
-        if is_scalar(value) || is_lasting(value) || value.is_instance_of::<PyType>() || value.is_instance_of::<PyModule>() {
+        if is_scalar(value)
+            || is_lasting(value)
+            || value.is_instance_of::<PyType>()
+            || value.is_instance_of::<PyModule>()
+        {
             return value.clone();
         }
         if let Some(replica) = self.replicas.get(&value.as_ptr().addr()) {
@@ -128,7 +132,12 @@ impl<'py> Sketcher<'py> {
         indices.try_for_each(|index| replica.append(self.sketch(&list.get_item(index)?, depth)))
     }
 
-    fn fill_dict(&mut self, dict: &Bound<'py, PyDict>, replica: &Bound<'py, PyDict>, depth: u32) -> PyResult<()> {
+    fn fill_dict(
+        &mut self,
+        dict: &Bound<'py, PyDict>,
+        replica: &Bound<'py, PyDict>,
+        depth: u32,
+    ) -> PyResult<()> {
         let count = match dict.len() {
             _ if !self.is_detailed(depth) => 0,
             length @ ..=RECORD_ENTRIES => length,
@@ -216,7 +225,13 @@ impl<'py> Sketcher<'py> {
                 class.call1((part("__func__")?, part("__self__")?))
             }
             "re.Match" if value.getattr("string")?.is_exact_instance_of::<PyString>() => Ok(value.clone()),
-            "re.Pattern" | "_struct.Struct" | "operator.itemgetter" | "operator.attrgetter" | "method_descriptor" | "wrapper_descriptor" | "ellipsis"
+            "re.Pattern"
+            | "_struct.Struct"
+            | "operator.itemgetter"
+            | "operator.attrgetter"
+            | "method_descriptor"
+            | "wrapper_descriptor"
+            | "ellipsis"
             | "NotImplementedType" => Ok(value.clone()),
             _ => Ok(opaque(value.py())),
         }
@@ -230,7 +245,8 @@ impl<'py> Sketcher<'py> {
         }
         let base = c_base(&class);
         if let Ok(tuple) = instance.cast::<PyTuple>() {
-            return base.call_method1(intern!(py, "__new__"), (&class, self.tuple(tuple, TUPLE_ITEMS, depth)?));
+            return base
+                .call_method1(intern!(py, "__new__"), (&class, self.tuple(tuple, TUPLE_ITEMS, depth)?));
         }
         let replica = self.remember(instance, base.call_method1(intern!(py, "__new__"), (&class,))?);
         if let Ok(dict) = instance.cast::<PyDict>() {
@@ -316,7 +332,9 @@ fn is_written_in_python(class: &Bound<'_, PyType>) -> bool {
     const BASES: &[&str] = &["object", "Generic", "list", "tuple", "dict", "defaultdict", "OrderedDict"];
     let py = class.py();
     let is_plain = |base: Bound<'_, PyAny>| {
-        base.cast().is_ok_and(|base| !is_immutable(base) || base.name().is_ok_and(|name| BASES.iter().any(|known| name == *known)))
+        base.cast().is_ok_and(|base| {
+            !is_immutable(base) || base.name().is_ok_and(|name| BASES.iter().any(|known| name == *known))
+        })
     };
     !is_immutable(class)
         && ancestry(class).into_iter().all(is_plain)

@@ -5,7 +5,7 @@ use ruff_text_size::Ranged;
 
 use super::Lowering;
 use super::control::LoopKind;
-use crate::{Meaning, Growth, Node, Op, Reg, Span};
+use crate::{Growth, Meaning, Node, Op, Reg, Span};
 
 /// What the innermost loop does.
 #[derive(Clone, Copy)]
@@ -81,7 +81,11 @@ impl<'a> Lowering<'a> {
             // CPython iterates over the frozenset itself, whose order is not that of a copy.
             Expr::Set(set) if set.elts.len() > 1 && self.is_constant_set(set) => {
                 let escaped = self.unit.tree.slice(set.range).replace('{', "{{");
-                self.python(Meaning::ConstantSet, &format!("[_frazil_item for _frazil_item in {escaped}]"), &[])
+                self.python(
+                    Meaning::ConstantSet,
+                    &format!("[_frazil_item for _frazil_item in {escaped}]"),
+                    &[],
+                )
             }
             _ => self.expression(iterable),
         };

@@ -9,7 +9,7 @@ use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{Errors, Meaning, Const, Loop, Node, Op, Reg, Span, Terminator};
+use crate::{Const, Errors, Loop, Meaning, Node, Op, Reg, Span, Terminator};
 
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
@@ -173,7 +173,8 @@ impl<'a> Lowering<'a> {
     fn protect(&mut self, cleanup: Cleanup<'a>, body: impl FnOnce(&mut Self)) {
         let (on_continue, finished, end) = (self.code.label(), self.code.label(), self.code.label());
         let mut pads = None;
-        let suppressed = if let Cleanup::ExitContext(..) = cleanup { Errors::SUPPRESSED } else { Errors::NONE };
+        let suppressed =
+            if let Cleanup::ExitContext(..) = cleanup { Errors::SUPPRESSED } else { Errors::NONE };
         self.guard(
             Errors::CLOSING | suppressed,
             |this| {
@@ -221,7 +222,8 @@ impl<'a> Lowering<'a> {
     fn clean_up_after_error(&mut self, cleanup: Cleanup<'a>, caught: Reg, suppressed: Label) {
         if let Cleanup::ExitContext(exit, span) = cleanup {
             self.code.here = span;
-            let verdict = self.python(Meaning::Other, "{0}({type}({1}), {1}, {1}.__traceback__)", &[exit, caught]);
+            let verdict =
+                self.python(Meaning::Other, "{0}({type}({1}), {1}, {1}.__traceback__)", &[exit, caught]);
             let reraise = self.code.label();
             self.branch(verdict, suppressed, reraise);
             self.code.place(reraise);
@@ -270,7 +272,8 @@ impl<'a> Lowering<'a> {
         let next = self.code.label();
         if let Some(class) = &clause.type_ {
             let class = self.expression(class);
-            let matches = self.python(Meaning::ExceptionMatches, "{exception_matches}[{0}, {1}]", &[caught, class]);
+            let matches =
+                self.python(Meaning::ExceptionMatches, "{exception_matches}[{0}, {1}]", &[caught, class]);
             self.require_value(matches, next);
         }
         match &clause.name {

@@ -6,7 +6,7 @@ use ruff_python_ast::{self as ast, Expr, Parameters};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Lowering;
-use crate::{Meaning, Const, MakeFunction, Op, Reg};
+use crate::{Const, MakeFunction, Meaning, Op, Reg};
 
 impl<'a> Lowering<'a> {
     pub(super) fn def(&mut self, def: &'a ast::StmtFunctionDef) {
@@ -95,7 +95,8 @@ impl<'a> Lowering<'a> {
                     package
                 }
             };
-            let meaning = if path.contains('.') { Meaning::Other } else { Meaning::Import((*path).into(), None) };
+            let meaning =
+                if path.contains('.') { Meaning::Other } else { Meaning::Import((*path).into(), None) };
             let module = self.python(meaning, &statement, &[]);
             self.store_name(name, module);
         }
@@ -110,9 +111,13 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             let name = self.mangle(&alias.name);
-            let meaning =
-                if dots.is_empty() { Meaning::Import((*module).into(), Some((*name).into())) } else { Meaning::Other };
-            let value = self.python(meaning, &format!("from {dots}{module} import {name} as {{result}}"), &[]);
+            let meaning = if dots.is_empty() {
+                Meaning::Import((*module).into(), Some((*name).into()))
+            } else {
+                Meaning::Other
+            };
+            let value =
+                self.python(meaning, &format!("from {dots}{module} import {name} as {{result}}"), &[]);
             self.store_name(alias.asname.as_ref().unwrap_or(&alias.name), value);
         }
     }

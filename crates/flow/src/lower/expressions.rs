@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
 use super::Lowering;
-use crate::{Meaning, BinaryOp, Const, Growth, Op, Reg, Span, UnaryOp};
+use crate::{BinaryOp, Const, Growth, Meaning, Op, Reg, Span, UnaryOp};
 
 impl<'a> Lowering<'a> {
     pub(super) fn expression(&mut self, expr: &'a Expr) -> Reg {

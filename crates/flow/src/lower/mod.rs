@@ -21,7 +21,7 @@ use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use crate::{Meaning, Const, Function, FunctionKind, Name, Op, Params, Reg, Span};
+use crate::{Const, Function, FunctionKind, Meaning, Name, Op, Params, Reg, Span};
 use builder::Builder;
 use control::Enclosure;
 

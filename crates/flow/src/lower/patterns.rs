@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Pattern, Singleton};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{Meaning, BinaryOp, CompareOp, Const, Op, Reg};
+use crate::{BinaryOp, CompareOp, Const, Meaning, Op, Reg};
 
 /// The names that a pattern binds, and their values. They are stored once all of it has matched.
 type Captures<'a> = Vec<(&'a str, Reg)>;

@@ -7,7 +7,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Lowering;
 use super::control::Exit;
 use super::expressions::binary_op;
-use crate::{Meaning, Const, Op, Reg, Terminator};
+use crate::{Const, Meaning, Op, Reg, Terminator};
 
 impl<'a> Lowering<'a> {
     pub(super) fn statements(&mut self, body: &'a [Stmt]) {

@@ -1,6 +1,6 @@
 //! Reading and writing attributes of instances, classes, modules and built-in values.
 
-use frazil_abi::{Cause, Place, StructKind, Symbol, SymbolId};
+use frazil_abi::{Cause, Description, Place, StructKind, Symbol, SymbolId};
 use frazil_flow::{Const, Name};
 use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value};
 
@@ -11,8 +11,19 @@ use super::{Builder, Step, Stop};
 /// An instance has a word of presence bits.
 const MOST_FIELDS: usize = 64;
 /// Attributes of built-in values that are not methods.
-const DATA_ATTRIBUTES: &[&str] =
-    &["real", "imag", "numerator", "denominator", "typecode", "itemsize", "start", "stop", "step", "maxlen", "default_factory"];
+const DATA_ATTRIBUTES: &[&str] = &[
+    "real",
+    "imag",
+    "numerator",
+    "denominator",
+    "typecode",
+    "itemsize",
+    "start",
+    "stop",
+    "step",
+    "maxlen",
+    "default_factory",
+];
 
 /// The special methods of built-in types that are compiled when called by name.
 const BOUND_SPECIALS: &[&str] =
@@ -81,7 +92,11 @@ impl Builder<'_, '_> {
             Definition::Missing | Definition::Slot if !own.is_never() => {
                 Access::Field((!own.is_pointer()).then_some(own))
             }
-            Definition::Builtin(_) if own.is_never() && !is_special(name) && !DATA_ATTRIBUTES.contains(&&**name) => Access::Method,
+            Definition::Builtin(_)
+                if own.is_never() && !is_special(name) && !DATA_ATTRIBUTES.contains(&&**name) =>
+            {
+                Access::Method
+            }
             Definition::Place(place) if own.is_never() && !self.cx.places[place.index()].written => {
                 let is_function = self.cx.place_type(place).all(|atom| self.is_function(atom));
                 if is_function { Access::Method } else { Access::Other(atom.clone()) }
@@ -117,7 +132,10 @@ impl Builder<'_, '_> {
             _ if atom.is_numpy() => self.numpy_attribute(object, name),
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             _ if self.is_deque(atom) && &**name == "maxlen" => self.deque_bound(object),
-            Atom::Heap(_) if matches!(self.heap_kind(atom), Some(HeapKind::Generator(_))) && matches!(&**name, "send" | "close" | "__next__") => {
+            Atom::Heap(_)
+                if matches!(self.heap_kind(atom), Some(HeapKind::Generator(_)))
+                    && matches!(&**name, "send" | "close" | "__next__") =>
+            {
                 Ok(self.pack(StructKind::Method(name.clone()), &[object]))
             }
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
@@ -189,12 +207,19 @@ impl Builder<'_, '_> {
     pub(super) fn descriptor_key(&mut self, atom: &Atom) -> Option<Atom> {
         let is_descriptor = self.is_function(atom)
             || self.overrides(atom, "__get__")
-            || self.builtin_name(atom).is_some_and(|name| name.matches('.').count() > 1)
+            || self
+                .builtin_name(atom)
+                .is_some_and(|name| name.matches('.').count() > 1 || Description::in_name(&name).is_some())
             || matches!(
                 atom,
                 Atom::Object
                     | Atom::Struct(
-                        StructKind::Property | StructKind::StaticMethod | StructKind::ClassMethod | StructKind::TupleField(_) | StructKind::Cached | StructKind::Partial(_),
+                        StructKind::Property
+                            | StructKind::StaticMethod
+                            | StructKind::ClassMethod
+                            | StructKind::TupleField(_)
+                            | StructKind::Cached
+                            | StructKind::Partial(_),
                         _
                     )
             );
@@ -213,11 +238,15 @@ impl Builder<'_, '_> {
                 let parts = [self.part(attribute, 0), self.unit(Atom::Symbol(class))];
                 Ok(self.pack(StructKind::Bound, &parts))
             }
-            (&Atom::Struct(StructKind::TupleField(index), _), Some(named)) if self.is_named_tuple(&self.atom(named)) => {
+            (&Atom::Struct(StructKind::TupleField(index), _), Some(named))
+                if self.is_named_tuple(&self.atom(named)) =>
+            {
                 self.tuple_field(named, index)
             }
             // If the getter raises `AttributeError`, CPython goes on to `__getattr__`.
-            (Atom::Struct(StructKind::Property, _), Some(instance)) if !self.overrides(&self.atom(instance), "__getattr__") => {
+            (Atom::Struct(StructKind::Property, _), Some(instance))
+                if !self.overrides(&self.atom(instance), "__getattr__") =>
+            {
                 let getter = self.part(attribute, 0);
                 self.call(getter, &Arguments::positional(&[instance]))
             }
@@ -248,7 +277,9 @@ impl Builder<'_, '_> {
                         b.bind(attribute, None, id)
                     })
                 }
-                Definition::Builtin(method) if BOUND_SPECIALS.contains(&&**name) || &**name == "__new__" => Ok(self.unit(Atom::Symbol(method))),
+                Definition::Builtin(method) if BOUND_SPECIALS.contains(&&**name) || &**name == "__new__" => {
+                    Ok(self.unit(Atom::Symbol(method)))
+                }
                 _ => Err(Stop::Unsupported),
             },
             Symbol::Builtin(owner)
@@ -285,7 +316,8 @@ impl Builder<'_, '_> {
                 }
                 (Definition::Builtin(method), _) if &**name == "__new__" => Ok(b.unit(Atom::Symbol(method))),
                 (Definition::Builtin(method), Some(instance))
-                    if (!is_special(name) && !DATA_ATTRIBUTES.contains(&&**name)) || BOUND_SPECIALS.contains(&&**name) =>
+                    if (!is_special(name) && !DATA_ATTRIBUTES.contains(&&**name))
+                        || BOUND_SPECIALS.contains(&&**name) =>
                 {
                     let method = b.unit(Atom::Symbol(method));
                     Ok(b.pack(StructKind::Bound, &[method, instance]))

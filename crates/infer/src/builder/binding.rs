@@ -25,8 +25,18 @@ impl Arguments {
     /// The arguments for parameters of these names, if they fit those.
     pub fn by_name<const N: usize>(&self, names: [&str; N]) -> Option<[Option<Value>; N]> {
         let mut slots = [None; N];
-        let named = self.keywords.iter().map(|(name, value)| (names.iter().position(|known| **known == **name), *value));
-        for (index, value) in self.positional.iter().copied().enumerate().map(|(index, value)| (Some(index), value)).chain(named) {
+        let named = self
+            .keywords
+            .iter()
+            .map(|(name, value)| (names.iter().position(|known| **known == **name), *value));
+        for (index, value) in self
+            .positional
+            .iter()
+            .copied()
+            .enumerate()
+            .map(|(index, value)| (Some(index), value))
+            .chain(named)
+        {
             if slots.get_mut(index?)?.replace(value).is_some() {
                 return None;
             }

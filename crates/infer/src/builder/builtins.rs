@@ -1,6 +1,6 @@
 //! Calls of built-in functions: compiled here, compiled from the library's Python, or called out.
 
-use frazil_abi::{Buffer, Cause, LONGEST_FIXED_TUPLE, Reach, StructKind};
+use frazil_abi::{Buffer, Cause, Description, LONGEST_FIXED_TUPLE, Reach, StructKind};
 use frazil_flow::{BinaryOp, Const, UnaryOp};
 use frazil_ir::{Atom, HeapKind, INT, Primitive, Type, Value, primitives as p};
 
@@ -10,6 +10,9 @@ use crate::registry::{self, Returns};
 
 impl Builder<'_, '_> {
     pub(super) fn call_builtin(&mut self, name: &str, args: &Arguments) -> Step {
+        if let Some(description) = Description::in_name(name) {
+            return self.call_described(description, args);
+        }
         if name.starts_with("numpy.") || name.starts_with("scipy.") {
             return self.call_numpy(name, args);
         }
@@ -18,7 +21,8 @@ impl Builder<'_, '_> {
             Some(step) => return step,
         }
         let (owner, attribute) = name.rsplit_once('.').unwrap_or_default();
-        let is_method = owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute) && attribute != "__new__";
+        let is_method =
+            owner.contains('.') && !registry::STATIC_METHODS.contains(&attribute) && attribute != "__new__";
         if !is_method {
             return self.call_resolved_builtin(name, args, false);
         }
@@ -286,7 +290,14 @@ impl Builder<'_, '_> {
         self.dispatch_by(value, |_, atom| (atom.is_number(), *atom == Atom::Str), &mut |b, value| match b
             .atom(value)
         {
-            Atom::Str => Ok(b.prim(&p::STR_TO_FLOAT, &[value])),
+            Atom::Str => {
+                let parsed = b.prim(&p::STR_TO_FLOAT, &[value]);
+                // Each NaN that CPython parses is a new object, which a container can tell from the last.
+                if b.cx.compares_float_identity {
+                    b.fill(&p::NOT_BOTH_NAN, &[parsed, parsed]);
+                }
+                Ok(parsed)
+            }
             atom if atom.is_number() => b.as_float(value),
             _ => b.call_out_described(Returns::Float),
         })
@@ -344,4 +355,3 @@ impl Builder<'_, '_> {
 fn is_copied_by_value(atom: &Atom) -> bool {
     matches!(atom, Atom::Int(_) | Atom::Float | Atom::NumpyScalar(_) | Atom::Str | Atom::Struct(..))
 }
-

@@ -31,11 +31,15 @@ impl Builder<'_, '_> {
         };
         Some(match (name, args) {
             (_, &[left, right]) if let Some(op) = binary(name) => self.binary(op, false, left, right),
-            (_, &[left, right]) if let Some(op) = name.strip_prefix('i').and_then(binary) => self.binary(op, true, left, right),
+            (_, &[left, right]) if let Some(op) = name.strip_prefix('i').and_then(binary) => {
+                self.binary(op, true, left, right)
+            }
             (_, &[left, right]) if let Some(op) = comparison => self.compare(op, left, right),
             ("contains", &[container, item]) => self.compare(CompareOp::In, item, container),
             ("getitem", &[container, key]) => self.get_item(container, key),
-            ("setitem", &[container, key, item]) if self.ty(container).all(|atom| self.user_class(atom).is_none()) => {
+            ("setitem", &[container, key, item])
+                if self.ty(container).all(|atom| self.user_class(atom).is_none()) =>
+            {
                 self.set_item(container, key, item)
             }
             ("neg", &[value]) => self.unary(UnaryOp::Negative, value),
@@ -53,20 +57,30 @@ impl Builder<'_, '_> {
         let is_plain = args.keywords.is_empty() && !args.positional.is_empty();
         Some(Ok(match name {
             "operator.itemgetter" if is_plain => {
-                let key = |key: &Value| self.constant(*key).filter(|key| matches!(key, Const::Int(_) | Const::Str(_))).cloned();
-                self.pack(StructKind::ItemGetter(args.positional.iter().map(key).collect::<Option<_>>()?), &[])
+                let key = |key: &Value| {
+                    self.constant(*key).filter(|key| matches!(key, Const::Int(_) | Const::Str(_))).cloned()
+                };
+                self.pack(
+                    StructKind::ItemGetter(args.positional.iter().map(key).collect::<Option<_>>()?),
+                    &[],
+                )
             }
             "operator.attrgetter" if is_plain => {
-                let names = args.positional.iter().map(|name| self.known_str(*name)).collect::<Option<_>>()?;
+                let names =
+                    args.positional.iter().map(|name| self.known_str(*name)).collect::<Option<_>>()?;
                 self.pack(StructKind::AttributeGetter(names), &[])
             }
             "functools.partial" => {
                 let (names, values): (Vec<Name>, Vec<Value>) = args.keywords.iter().cloned().unzip();
                 let parts = [&args.positional[..], &values].concat();
                 // A partial that held another could be nested without end.
-                let is_nested = |atom: &Atom| matches!(atom, Atom::Struct(StructKind::Partial(_), _)) || atom.is_by_value_iterator();
+                let is_nested = |atom: &Atom| {
+                    matches!(atom, Atom::Struct(StructKind::Partial(_), _)) || atom.is_by_value_iterator()
+                };
                 let function = self.ty(*args.positional.first()?);
-                if self.is_callable(function.single()?) != Some(true) || parts.iter().any(|part| self.ty(*part).holds(&is_nested)) {
+                if self.is_callable(function.single()?) != Some(true)
+                    || parts.iter().any(|part| self.ty(*part).holds(&is_nested))
+                {
                     return None;
                 }
                 self.pack(StructKind::Partial(names), &parts)
@@ -77,20 +91,30 @@ impl Builder<'_, '_> {
 
     /// Gives nothing for a struct that is none of these.
     pub(super) fn call_struct(&mut self, kind: &StructKind, callee: Value, args: &Arguments) -> Option<Step> {
-        let subject = if let ([subject], []) = (&args.positional[..], &args.keywords[..]) { Some(*subject) } else { None };
+        let subject = if let ([subject], []) = (&args.positional[..], &args.keywords[..]) {
+            Some(*subject)
+        } else {
+            None
+        };
         Some(match (kind, subject) {
             (StructKind::ItemGetter(keys), Some(subject)) => self.get_each(keys, |b, key| {
                 let key = b.literal(key.clone());
                 b.get_item(subject, key)
             }),
-            (StructKind::AttributeGetter(paths), Some(subject)) => self.get_each(paths, |b, path| match path.rsplit_once('.') {
-                None => b.get_attribute(subject, path),
-                Some((outer, last)) => {
-                    let get = |b: &mut Self| outer.split('.').try_fold(subject, |object, name| b.get_attribute(object, &name.into()));
-                    let object = b.nested(get)?;
-                    b.get_attribute(object, &last.into())
-                }
-            }),
+            (StructKind::AttributeGetter(paths), Some(subject)) => {
+                self.get_each(paths, |b, path| match path.rsplit_once('.') {
+                    None => b.get_attribute(subject, path),
+                    Some((outer, last)) => {
+                        let get = |b: &mut Self| {
+                            outer
+                                .split('.')
+                                .try_fold(subject, |object, name| b.get_attribute(object, &name.into()))
+                        };
+                        let object = b.nested(get)?;
+                        b.get_attribute(object, &last.into())
+                    }
+                })
+            }
             (StructKind::ItemGetter(_) | StructKind::AttributeGetter(_), None) => self.raises(),
             (StructKind::Partial(names), _) => {
                 let parts = self.parts(callee);
@@ -102,7 +126,10 @@ impl Builder<'_, '_> {
                         None => keywords.push((name.clone(), *value)),
                     }
                 }
-                self.call(parts[0], &Arguments { positional: [positional, &args.positional].concat(), keywords })
+                self.call(
+                    parts[0],
+                    &Arguments { positional: [positional, &args.positional].concat(), keywords },
+                )
             }
             (StructKind::Cached, _) if args.keywords.is_empty() => self.call_cached(callee, &args.positional),
             (StructKind::Cached | StructKind::StaticMethod, _) => Err(Stop::Unsupported),
@@ -147,8 +174,13 @@ impl Builder<'_, '_> {
                 Symbol::Function { .. } | Symbol::Class(_) => true,
                 Symbol::Namespace(_) | Symbol::Sentinel => false,
             },
-            Atom::Struct(Method(_) | Bound | Partial(_) | Cached | ItemGetter(_) | AttributeGetter(_), _) => true,
-            _ => matches!(self.heap_kind(atom), Some(HeapKind::Closure { .. })) || self.overrides(atom, "__call__"),
+            Atom::Struct(Method(_) | Bound | Partial(_) | Cached | ItemGetter(_) | AttributeGetter(_), _) => {
+                true
+            }
+            _ => {
+                matches!(self.heap_kind(atom), Some(HeapKind::Closure { .. }))
+                    || self.overrides(atom, "__call__")
+            }
         })
     }
 }

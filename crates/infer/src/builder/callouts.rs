@@ -26,7 +26,9 @@ impl Builder<'_, '_> {
             Some(
                 flow::Op::Iter(_) | flow::Op::ContextMethod { .. } | flow::Op::GetAttr { called: true, .. },
             ) => Atom::Object.into(),
-            Some(flow::Op::Call { callee, .. }) if self.env.get(callee).is_some_and(|callee| self.makes_objects(*callee)) => {
+            Some(flow::Op::Call { callee, .. })
+                if self.env.get(callee).is_some_and(|callee| self.makes_objects(*callee)) =>
+            {
                 Atom::Object.into()
             }
             _ => Type::never(),
@@ -51,10 +53,12 @@ impl Builder<'_, '_> {
     pub(super) fn reach_of(&self, operands: &[Value]) -> Reach {
         let is_call = matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. }));
         let data = &operands[usize::from(is_call && self.is_builtin_function(operands[0]))..];
-        let is_spent = |value: &Value| {
-            matches!(self.atom(*value), Atom::Struct(StructKind::Forward, parts) if parts[0].fields().is_empty() && parts[0].all(Atom::is_fixed_tuple))
-        };
-        if data.iter().all(|value| is_spent(value) || self.are_plain_data(&[*value])) { Reach::Operands } else { Reach::Anything }
+        let is_spent = |value: &Value| matches!(self.atom(*value), Atom::Struct(StructKind::Forward, parts) if parts[0].fields().is_empty() && parts[0].all(Atom::is_fixed_tuple));
+        if data.iter().all(|value| is_spent(value) || self.are_plain_data(&[*value])) {
+            Reach::Operands
+        } else {
+            Reach::Anything
+        }
     }
 
     /// Such as `len`, or `int.from_bytes`, which is bound to its type.
@@ -124,8 +128,15 @@ impl Builder<'_, '_> {
             Atom::Heap(heap) => {
                 seen.push(*heap);
                 let heap = self.cx.lattice.get(*heap);
-                matches!(heap.kind, HeapKind::List(None) | HeapKind::Tuple | HeapKind::Dict(None) | HeapKind::Set | HeapKind::FrozenSet | HeapKind::Deque)
-                    && heap.fields.iter().all(|field| self.is_plain_data(&field.ty, seen))
+                matches!(
+                    heap.kind,
+                    HeapKind::List(None)
+                        | HeapKind::Tuple
+                        | HeapKind::Dict(None)
+                        | HeapKind::Set
+                        | HeapKind::FrozenSet
+                        | HeapKind::Deque
+                ) && heap.fields.iter().all(|field| self.is_plain_data(&field.ty, seen))
             }
             _ => true,
         })
@@ -139,6 +150,11 @@ impl Builder<'_, '_> {
         }
         let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
         if is_used {
+            let known = self.instr().and_then(|instr| {
+                crate::registry::result_in(self.cx.module_of(self.code), &self.flow.qualname, &instr.op)
+            });
+            let known = self.described_type(known.unwrap_or(Returns::Unknown));
+            self.cx.lattice.grow(&mut expected, &known);
             let seen = self.cx.observe_results(self.current_site());
             let has_run = seen.is_some();
             self.cx.lattice.grow(&mut expected, &seen.unwrap_or_default());
@@ -171,7 +187,10 @@ impl Builder<'_, '_> {
 
     /// A decorator gives back the function that it was given, inside something else.
     fn merge_closures_with_operands(&mut self, result: &Type) -> Step<()> {
-        let held = result.atoms().iter().flat_map(|atom| if let Atom::Struct(_, fields) = atom { &fields[..] } else { &[] });
+        let held = result
+            .atoms()
+            .iter()
+            .flat_map(|atom| if let Atom::Struct(_, fields) = atom { &fields[..] } else { &[] });
         let returned: Vec<HeapId> = held.chain([result]).flat_map(Type::heaps).collect();
         for operand in self.operand_values()? {
             for given in self.ty(operand).heaps() {

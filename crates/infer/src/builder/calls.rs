@@ -66,7 +66,9 @@ impl Builder<'_, '_> {
             let args = args.with_receiver(receiver);
             let function = match resolve(b, &b.atom(receiver)) {
                 Ok(Definition::Place(place)) => b.load_place(place)?,
-                Ok(Definition::Builtin(_)) if STATIC_METHODS.contains(&&**name) => return Err(Stop::Unsupported),
+                Ok(Definition::Builtin(_)) if STATIC_METHODS.contains(&&**name) => {
+                    return Err(Stop::Unsupported);
+                }
                 Ok(Definition::Builtin(method)) => b.unit(Atom::Symbol(method)),
                 Ok(_) => return Err(Stop::Unsupported),
                 Err(Atom::Object) => return b.call_file_method(name, &args),

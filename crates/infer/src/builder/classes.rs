@@ -37,7 +37,10 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Derived, parts), _) => {
                 if let Some(Atom::Symbol(class)) = parts[0].single() { Some(*class) } else { None }
             }
-            (_, Some(HeapKind::Instance(class) | HeapKind::List(Some(class)) | HeapKind::Dict(Some(class)))) => Some(*class),
+            (
+                _,
+                Some(HeapKind::Instance(class) | HeapKind::List(Some(class)) | HeapKind::Dict(Some(class))),
+            ) => Some(*class),
             _ => None,
         }
     }
@@ -47,13 +50,16 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn derives_from(&self, class: SymbolId, builtin: &str) -> bool {
-        self.resolution_order(class).into_iter().any(|id| self.builtin_name(&Atom::Symbol(id)).as_deref() == Some(builtin))
+        self.resolution_order(class)
+            .into_iter()
+            .any(|id| self.builtin_name(&Atom::Symbol(id)).as_deref() == Some(builtin))
     }
 
     /// Whether it is a class whose instances stay in CPython, as exceptions do.
     pub(super) fn makes_objects(&self, callee: Value) -> bool {
         let is_exception = |name: Name| {
-            name.starts_with("builtins.") && ["Error", "Exception", "Iteration"].iter().any(|end| name.ends_with(end))
+            name.starts_with("builtins.")
+                && ["Error", "Exception", "Iteration"].iter().any(|end| name.ends_with(end))
         };
         self.out.ty(callee).all(|atom| {
             self.builtin_name(atom).is_some_and(is_exception)
@@ -78,7 +84,9 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Range, _), _) => "builtins.range",
             (Atom::Struct(StructKind::Slice, _), _) => "builtins.slice",
             (Atom::Struct(StructKind::Tuple, _), _) | (_, Some(HeapKind::Tuple)) => "builtins.tuple",
-            (Atom::Struct(StructKind::Keywords(_), _), _) | (_, Some(HeapKind::Dict(None))) => "builtins.dict",
+            (Atom::Struct(StructKind::Keywords(_), _), _) | (_, Some(HeapKind::Dict(None))) => {
+                "builtins.dict"
+            }
             (_, Some(HeapKind::List(None))) => "builtins.list",
             (_, Some(HeapKind::Set)) => "builtins.set",
             (_, Some(HeapKind::FrozenSet)) => "builtins.frozenset",
@@ -221,16 +229,22 @@ impl Builder<'_, '_> {
         if wanted.iter().any(|class| ancestry.contains(class)) {
             return Some(true);
         }
-        let builtins: Vec<Name> = ancestry.iter().filter_map(|id| self.builtin_name(&Atom::Symbol(*id))).collect();
+        let builtins: Vec<Name> =
+            ancestry.iter().filter_map(|id| self.builtin_name(&Atom::Symbol(*id))).collect();
         let is_builtin = own.is_none_or(|own| self.class(own).is_none()) && !atom.is_numpy();
         let mut is_certain = *atom != Atom::Object && !self.overrides(atom, "__class__");
-        for class in wanted.iter().filter_map(|id| self.class(*id)).filter(|class| class.has_virtual_subclasses) {
+        for class in
+            wanted.iter().filter_map(|id| self.class(*id)).filter(|class| class.has_virtual_subclasses)
+        {
             let members = crate::registry::abstract_members(&class.module, &class.name);
-            let is_member = |name: &Name| members.zip(name.rsplit_once('.')).is_some_and(|(all, (_, name))| all.contains(&name));
+            let is_member = |name: &Name| {
+                members.zip(name.rsplit_once('.')).is_some_and(|(all, (_, name))| all.contains(&name))
+            };
             if builtins.iter().any(is_member) && !atom.is_numpy() {
                 return Some(true);
             }
-            is_certain &= members.is_some() && is_builtin && !matches!(atom, Atom::Struct(StructKind::DictView(_), _));
+            is_certain &=
+                members.is_some() && is_builtin && !matches!(atom, Atom::Struct(StructKind::DictView(_), _));
         }
         is_certain.then_some(false)
     }
@@ -238,7 +252,9 @@ impl Builder<'_, '_> {
     /// `object.__new__(class)`.
     pub(super) fn new_instance(&mut self, class: Value) -> Step {
         self.dispatch(class, &mut |b, class| match b.atom(class) {
-            Atom::Symbol(id) if b.class(id).is_some_and(|class| class.base == Some(Base::Object)) => Ok(b.blank_instance(id)),
+            Atom::Symbol(id) if b.class(id).is_some_and(|class| class.base == Some(Base::Object)) => {
+                Ok(b.blank_instance(id))
+            }
             _ => Err(Stop::Unsupported),
         })
     }
@@ -249,11 +265,16 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn construct(&mut self, class: SymbolId, args: &Arguments) -> Step {
-        let base = self.class(class).filter(|class| !class.is_enum).and_then(|class| class.base).ok_or(Stop::Unsupported)?;
+        let base = self
+            .class(class)
+            .filter(|class| !class.is_enum)
+            .and_then(|class| class.base)
+            .ok_or(Stop::Unsupported)?;
         let initializer = self.look_up(class, "__init__");
         let is_inherited = matches!(initializer, Definition::Builtin(_));
         if let Definition::Place(place) = self.look_up(class, "__new__") {
-            if !matches!(self.cx.place_type(place).single(), Some(Atom::Struct(StructKind::StaticMethod, _))) {
+            if !matches!(self.cx.place_type(place).single(), Some(Atom::Struct(StructKind::StaticMethod, _)))
+            {
                 return Err(Stop::Unsupported);
             }
             let (method, class) = (self.load_place(place)?, self.unit(Atom::Symbol(class)));

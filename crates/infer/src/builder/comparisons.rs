@@ -157,7 +157,7 @@ impl Builder<'_, '_> {
                     Ok(b.bool(false))
                 }
                 (Atom::Float, Atom::Float) => {
-                    b.cx.compares_float_identity = true;
+                    b.cx.note_float_identity();
                     b.fill(&p::NOT_BOTH_NAN, &[left, right]);
                     Ok(b.bool(false))
                 }
@@ -202,7 +202,9 @@ impl Builder<'_, '_> {
             _ if (self.is_tuple(&x) && self.is_tuple(&y)) || (self.is_list(&x) && self.is_list(&y)) => {
                 self.compare_sequences(op, left, right)
             }
-            _ if is_equality(op) && [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None))) => {
+            _ if is_equality(op)
+                && [&x, &y].into_iter().all(|atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None))) =>
+            {
                 let negate = self.bool(op == CompareOp::Ne);
                 self.call_library("dict_eq", &[left, right, negate])
             }
@@ -237,7 +239,9 @@ impl Builder<'_, '_> {
             return Ok(None);
         }
         // A built-in base's own methods stand in for the missing ones.
-        let has_base = |atom: &Atom| self.user_class(atom).is_some() && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)));
+        let has_base = |atom: &Atom| {
+            self.user_class(atom).is_some() && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+        };
         if self.is_subclass_instance(&y, &x)
             || (has_base(&x) && methods[0].is_none())
             || (has_base(&y) && methods[1].is_none())
@@ -265,7 +269,9 @@ impl Builder<'_, '_> {
                 fields.iter().all(|field| self.compares_inline(field, op))
             }
             Atom::Struct(StructKind::Derived, parts) if parts[1].all(Atom::is_integer) => {
-                !["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"].iter().any(|method| self.overrides(atom, method))
+                !["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"]
+                    .iter()
+                    .any(|method| self.overrides(atom, method))
             }
             _ => {
                 atom.is_number()
@@ -280,13 +286,15 @@ impl Builder<'_, '_> {
             return Err(Stop::Unsupported);
         }
         let are_fixed = self.atom(left).is_fixed_tuple() && self.atom(right).is_fixed_tuple();
-        if are_fixed && self.compares_inline(&self.ty(left), op) && self.compares_inline(&self.ty(right), op) {
+        if are_fixed && self.compares_inline(&self.ty(left), op) && self.compares_inline(&self.ty(right), op)
+        {
             let (left, right) = (self.parts(left), self.parts(right));
             return self.nested(|b| b.compare_items(op, &left, &right));
         }
         // Field by field keeps their types apart, which a loop over the items would not.
         let length = self.ty(left).fields().len();
-        let by_field = are_fixed && (1..=LONGEST_UNROLLED).contains(&length) && length == self.ty(right).fields().len();
+        let by_field =
+            are_fixed && (1..=LONGEST_UNROLLED).contains(&length) && length == self.ty(right).fields().len();
         if by_field && op == CompareOp::Lt {
             return self.call_library("fields_lt", &[left, right]);
         }
@@ -328,7 +336,9 @@ impl Builder<'_, '_> {
         let is_inline = self.compares_inline(&atom.clone().into(), CompareOp::Eq)
             && self.compares_inline(&self.ty(item), CompareOp::Eq);
         let found = match (&atom, self.heap_kind(&atom).cloned()) {
-            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => self.has_key(container, item)?,
+            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => {
+                self.has_key(container, item)?
+            }
             (Atom::Struct(StructKind::DictView(DictPart::Keys), _), _) => {
                 let dict = self.part(container, 0);
                 self.has_key(dict, item)?

@@ -39,7 +39,12 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn deque_iterator(&mut self, deque: Value) -> Value {
-        let parts = [deque, self.int(0), self.prim(&p::DEQUE_CHANGES, &[deque]), self.prim(&p::LIST_LENGTH, &[deque])];
+        let parts = [
+            deque,
+            self.int(0),
+            self.prim(&p::DEQUE_CHANGES, &[deque]),
+            self.prim(&p::LIST_LENGTH, &[deque]),
+        ];
         self.pack(StructKind::DequeIterator, &parts)
     }
 
@@ -48,7 +53,9 @@ impl Builder<'_, '_> {
         let deque = args[0];
         Some(match (method, &args[1..]) {
             ("append", &[item]) => self.push_on_deque(deque, item, [&p::LIST_RESERVE_ONE, &p::DEQUE_PUSH]),
-            ("appendleft", &[item]) => self.push_on_deque(deque, item, [&p::DEQUE_RESERVE_FRONT, &p::DEQUE_PUSH_FRONT]),
+            ("appendleft", &[item]) => {
+                self.push_on_deque(deque, item, [&p::DEQUE_RESERVE_FRONT, &p::DEQUE_PUSH_FRONT])
+            }
             ("pop" | "popleft", []) => {
                 let index = self.int(if method == "pop" { -1 } else { 0 });
                 self.take_from_deque(deque, index)
@@ -76,7 +83,12 @@ impl Builder<'_, '_> {
         Ok(item)
     }
 
-    fn push_on_deque(&mut self, deque: Value, item: Value, [reserve, push]: [&'static frazil_ir::Primitive; 2]) -> Step {
+    fn push_on_deque(
+        &mut self,
+        deque: Value,
+        item: Value,
+        [reserve, push]: [&'static frazil_ir::Primitive; 2],
+    ) -> Step {
         let item = self.box_iterator(item)?;
         let item = self.stored_in(self.heap_of(deque), CONTENTS, item);
         self.fill(reserve, &[deque]);

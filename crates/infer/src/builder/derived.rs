@@ -12,7 +12,8 @@ impl Builder<'_, '_> {
     /// The plain value in place of any derived one whose class defines none of these methods.
     pub(super) fn as_plain(&mut self, value: Value, methods: &[&str]) -> Step {
         let inherits = |b: &mut Self, atom: &Atom| {
-            matches!(atom, Atom::Struct(StructKind::Derived, _)) && !methods.iter().any(|method| b.overrides(atom, method))
+            matches!(atom, Atom::Struct(StructKind::Derived, _))
+                && !methods.iter().any(|method| b.overrides(atom, method))
         };
         if !self.ty(value).any(|atom| inherits(self, atom)) {
             return Ok(value);
@@ -80,8 +81,15 @@ impl Builder<'_, '_> {
     /// `member.value` or `member.name`, which `Enum` defines as descriptors.
     pub(super) fn enum_attribute(&mut self, member: Value, class: SymbolId, name: &str) -> Option<Step> {
         let is_enum = self.class(class)?.is_enum;
-        let own_classes: Vec<SymbolId> = self.resolution_order(class).into_iter().filter(|id| self.class(*id).is_some_and(|class| &*class.module != "enum")).collect();
-        if !is_enum || !matches!(name, "name" | "value") || self.look_up_in(&own_classes, name) != Definition::Missing {
+        let own_classes: Vec<SymbolId> = self
+            .resolution_order(class)
+            .into_iter()
+            .filter(|id| self.class(*id).is_some_and(|class| &*class.module != "enum"))
+            .collect();
+        if !is_enum
+            || !matches!(name, "name" | "value")
+            || self.look_up_in(&own_classes, name) != Definition::Missing
+        {
             return None;
         }
         Some(match (self.atom(member), name) {

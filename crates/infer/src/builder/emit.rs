@@ -63,7 +63,13 @@ impl Builder<'_, '_> {
         self.typed_primitive(primitive, args, ty, Cause::Raises)
     }
 
-    fn typed_primitive(&mut self, primitive: &'static Primitive, args: &[Value], ty: Type, cause: Cause) -> Value {
+    fn typed_primitive(
+        &mut self,
+        primitive: &'static Primitive,
+        args: &[Value],
+        ty: Type,
+        cause: Cause,
+    ) -> Value {
         let is_tried = cause == Cause::Raises && self.can_catch_failure() && primitive.can_be_tried();
         if is_tried && ty.single().is_some() {
             return self.try_primitive(primitive, args, &ty);

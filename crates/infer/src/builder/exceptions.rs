@@ -57,20 +57,27 @@ impl Builder<'_, '_> {
         if anywhere == Errors::NONE || self.is_known_to_raise() {
             return anywhere != Errors::NONE;
         }
-        let first = op.operands().first().and_then(|register| self.env.get(register)).map(|value| self.ty(*value));
+        let first =
+            op.operands().first().and_then(|register| self.env.get(register)).map(|value| self.ty(*value));
         let first = first.unwrap_or_default();
-        let calls = |test: &dyn Fn(&str) -> bool| first.any(|atom| self.builtin_name(atom).is_some_and(|name| test(&name)));
+        let calls = |test: &dyn Fn(&str) -> bool| {
+            first.any(|atom| self.builtin_name(atom).is_some_and(|name| test(&name)))
+        };
         match op {
             flow::Op::Call { .. } if calls(&|name| name == "builtins.next") => anywhere.meets(Errors::STOP),
             _ if !self.cx.is_users(self.code) => false,
-            flow::Op::GetItem { .. } | flow::Op::DeleteItem { .. } if first.any(|atom| self.is_dict(atom)) => {
+            flow::Op::GetItem { .. } | flow::Op::DeleteItem { .. }
+                if first.any(|atom| self.is_dict(atom)) =>
+            {
                 anywhere.meets(Errors::KEY)
             }
             flow::Op::GetItem { .. } | flow::Op::SetItem { .. } => near.meets(Errors::INDEX),
             flow::Op::Binary { op: BinaryOp::Div | BinaryOp::FloorDiv | BinaryOp::Mod, .. } => {
                 anywhere.meets(Errors::ZERO_DIVISION)
             }
-            flow::Op::Binary { op: BinaryOp::Pow, .. } => anywhere.meets(Errors::ZERO_DIVISION | Errors::OVERFLOW),
+            flow::Op::Binary { op: BinaryOp::Pow, .. } => {
+                anywhere.meets(Errors::ZERO_DIVISION | Errors::OVERFLOW)
+            }
             flow::Op::Unpack { .. } => near.meets(Errors::VALUE),
             flow::Op::Call { .. } if calls(&converts_or_computes) => {
                 anywhere.meets(Errors::VALUE | Errors::OVERFLOW | Errors::ZERO_DIVISION)
@@ -89,7 +96,8 @@ impl Builder<'_, '_> {
 
     /// How an ordinary call out here should deal with an exception.
     pub(super) fn raising(&self) -> Raising {
-        let is_caught = self.catches_failures || self.caught_in_function().without(Errors::SUPPRESSED) != Errors::NONE;
+        let is_caught =
+            self.catches_failures || self.caught_in_function().without(Errors::SUPPRESSED) != Errors::NONE;
         Raising { is_caught, ..self.raising_always() }
     }
 
@@ -109,7 +117,12 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn try_primitive(&mut self, primitive: &'static Primitive, args: &[Value], ty: &Type) -> Value {
+    pub(super) fn try_primitive(
+        &mut self,
+        primitive: &'static Primitive,
+        args: &[Value],
+        ty: &Type,
+    ) -> Value {
         let either: Type = ty.atoms().iter().cloned().chain([Atom::Absent]).collect();
         let outcome = self.emit(Op::Try(primitive), args, either, None);
         let has_worked = self.is_one_of(outcome, |atom| *atom != Atom::Absent);
@@ -142,7 +155,9 @@ impl Builder<'_, '_> {
     fn empty_out(&mut self, operands: &mut [Value]) {
         let (first, op) = (self.atom(operands[0]), self.instr().map(|instr| &instr.op));
         match (op, self.heap_kind(&first)) {
-            (Some(flow::Op::Call { .. }), _) if self.builtin_name(&first).as_deref() == Some("builtins.next") => {
+            (Some(flow::Op::Call { .. }), _)
+                if self.builtin_name(&first).as_deref() == Some("builtins.next") =>
+            {
                 let parts = [self.tuple(&[]), self.int(0)];
                 operands[1] = self.pack(StructKind::Forward, &parts);
             }
@@ -219,7 +234,8 @@ impl Builder<'_, '_> {
         self.caught() != Errors::NONE
             && (exception.is_none()
                 || self.is_known_to_raise()
-                || (named.without(Errors::OTHER | Errors::CLOSING).meets(caught) && !self.cx.is_standard(self.code))
+                || (named.without(Errors::OTHER | Errors::CLOSING).meets(caught)
+                    && !self.cx.is_standard(self.code))
                 || ((is_own_kind || may_be_caught) && self.cx.is_users(self.code)))
     }
 
@@ -227,12 +243,18 @@ impl Builder<'_, '_> {
         self.catches_failures = false;
         if exception.is_some() {
             let operands = self.operand_values()?;
-            let is_made = operands.iter().all(|value| self.ty(*value).all(|atom| self.class_of_symbol(atom).is_none()));
-            self.call_out_to_raise(if is_made { Reach::Operands } else { Reach::Anything }, operands, self.raising_always());
+            let is_made =
+                operands.iter().all(|value| self.ty(*value).all(|atom| self.class_of_symbol(atom).is_none()));
+            self.call_out_to_raise(
+                if is_made { Reach::Operands } else { Reach::Anything },
+                operands,
+                self.raising_always(),
+            );
             return Ok(());
         }
         // Only CPython turns a `StopIteration` that leaves a generator into an error.
-        let handled = self.handled().filter(|_| self.caught() != Errors::NONE && !self.raising_always().spares_stop);
+        let handled =
+            self.handled().filter(|_| self.caught() != Errors::NONE && !self.raising_always().spares_stop);
         let Some(exception) = handled else { return self.exit(Cause::Raises) };
         self.throw(exception);
         Ok(())

@@ -19,12 +19,19 @@ impl Builder<'_, '_> {
     }
 
     /// `args` are the generator and any value to send.
-    pub(super) fn advance_generator(&mut self, code: CodeId, args: &[Value], demand: Demand) -> Step<Vec<Advance>> {
+    pub(super) fn advance_generator(
+        &mut self,
+        code: CodeId,
+        args: &[Value],
+        demand: Demand,
+    ) -> Step<Vec<Advance>> {
         let state = self.load_field(args[0], CONTENTS);
         let is_idle = self.is_one_of(state, |atom| *atom != Atom::Absent);
         self.require(is_idle)?;
         if let Some(&sent) = args.get(1) {
-            let has_started = self.is_one_of(state, |atom| !matches!(atom, Atom::Struct(StructKind::Suspended { at: None, .. }, _)));
+            let has_started = self.is_one_of(state, |atom| {
+                !matches!(atom, Atom::Struct(StructKind::Suspended { at: None, .. }, _))
+            });
             let is_none = self.is_one_of(sent, |atom| *atom == Atom::None);
             let may_send = self.prim(&p::EITHER, &[has_started, is_none]);
             self.require(may_send)?;
@@ -120,7 +127,9 @@ impl Builder<'_, '_> {
         self.set_checkpoint(self.point);
         self.checkpoint.is_delegating = true;
         let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
-        for advance in self.advance(self.env[&register], if is_used { Demand::Delegated } else { Demand::Item }) {
+        for advance in
+            self.advance(self.env[&register], if is_used { Demand::Delegated } else { Demand::Item })
+        {
             self.follow(advance.path);
             match advance.item {
                 Some(item) => _ = self.suspend_generator(item, Some((register, advance.iterator))),
@@ -144,7 +153,9 @@ impl Builder<'_, '_> {
     pub(super) fn finish_generator(&mut self, generator: Value, returned: Value) -> Step<()> {
         let outcome = match self.template().entry {
             Entry::Resume(Demand::Delegated) => self.pack(StructKind::Returned, &[returned]),
-            Entry::Resume(Demand::Call) => self.expect(returned, |atom| *atom == Atom::None).map(|_| self.unit(Atom::Exhausted))?,
+            Entry::Resume(Demand::Call) => {
+                self.expect(returned, |atom| *atom == Atom::None).map(|_| self.unit(Atom::Exhausted))?
+            }
             _ => self.unit(Atom::Exhausted),
         };
         self.drop_variables();

@@ -23,9 +23,16 @@ impl Builder<'_, '_> {
     pub(super) fn as_hinted(&mut self, container: Value, key: Value, item: Value) -> Value {
         let ty = self.ty(item);
         // A wrong guess costs a compile, which is too much to pay for knowing that a number is a float.
-        let is_mixed = ty.single().is_none() && (!ty.all(Atom::is_number) || self.is_dict(&self.atom(container)));
-        let (Some(key), Some(heap)) = (self.constant(key).cloned(), self.atom(container).heap()) else { return item };
-        if !is_mixed || ty.is_pointer() && self.is_list(&self.atom(container)) || !self.can_guess() || self.has_effect {
+        let is_mixed =
+            ty.single().is_none() && (!ty.all(Atom::is_number) || self.is_dict(&self.atom(container)));
+        let (Some(key), Some(heap)) = (self.constant(key).cloned(), self.atom(container).heap()) else {
+            return item;
+        };
+        if !is_mixed
+            || ty.is_pointer() && self.is_list(&self.atom(container))
+            || !self.can_guess()
+            || self.has_effect
+        {
             return item;
         }
         let hinted = self.cx.hint(heap, &key, &ty);

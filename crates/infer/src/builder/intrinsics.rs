@@ -25,12 +25,13 @@ impl Builder<'_, '_> {
                 Ok(self.bool(is_pure))
             }
             ("sort_natively", &[items, keys, is_reversed]) => self.sort_natively(items, keys, is_reversed),
-            ("shaped", &[items, shape]) if self.atom(shape).is_fixed_tuple() => {
-                self.nested(|b| b.leading_items(items, b.ty(shape).fields().len())).map(|items| self.pack(StructKind::Tuple, &items))
-            }
+            ("shaped", &[items, shape]) if self.atom(shape).is_fixed_tuple() => self
+                .nested(|b| b.leading_items(items, b.ty(shape).fields().len()))
+                .map(|items| self.pack(StructKind::Tuple, &items)),
             ("picked", &[pool, indexes, shape]) if self.atom(shape).is_fixed_tuple() => self.nested(|b| {
                 let indexes = b.leading_items(indexes, b.ty(shape).fields().len())?;
-                let items = indexes.into_iter().map(|index| b.get_item(pool, index)).collect::<Step<Vec<_>>>()?;
+                let items =
+                    indexes.into_iter().map(|index| b.get_item(pool, index)).collect::<Step<Vec<_>>>()?;
                 Ok(b.pack(StructKind::Tuple, &items))
             }),
             ("frozen", &[set]) => Ok(self.freeze(set)),

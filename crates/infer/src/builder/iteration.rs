@@ -140,7 +140,8 @@ impl Builder<'_, '_> {
     }
 
     fn dict_iterator(&mut self, part: DictPart, dict: Value) -> Value {
-        let [first, length] = [&p::DICT_FIRST_POSITION, &p::TABLE_LENGTH].map(|primitive| self.prim(primitive, &[dict]));
+        let [first, length] =
+            [&p::DICT_FIRST_POSITION, &p::TABLE_LENGTH].map(|primitive| self.prim(primitive, &[dict]));
         if !self.is_ordered_dict(&self.atom(dict)) {
             return self.pack(StructKind::DictIterator(part), &[dict, first, length]);
         }
@@ -205,17 +206,25 @@ impl Builder<'_, '_> {
             (None, _) => {
                 b.set_checkpoint(b.point);
                 let before = b.checkpoint.clone();
-                let advances = b.advance(iterator, if default.is_some() { Demand::Item } else { Demand::Call });
+                let advances =
+                    b.advance(iterator, if default.is_some() { Demand::Item } else { Demand::Call });
                 b.item_or_default(advances, default, before)
             }
             (Some(Atom::Object), _) => b.next_of_object(iterator),
             (Some(_), None) => b.call_special_method("__next__", &[iterator]),
-            (Some(atom), Some(default)) if b.overrides(&atom, "__next__") => b.call_library("next_or", &[iterator, default]),
+            (Some(atom), Some(default)) if b.overrides(&atom, "__next__") => {
+                b.call_library("next_or", &[iterator, default])
+            }
             _ => Err(Stop::Unsupported),
         })
     }
 
-    pub(super) fn item_or_default(&mut self, advances: Vec<Advance>, default: Option<Value>, before: Checkpoint) -> Step {
+    pub(super) fn item_or_default(
+        &mut self,
+        advances: Vec<Advance>,
+        default: Option<Value>,
+        before: Checkpoint,
+    ) -> Step {
         let mut outcomes = Outcomes::new();
         for advance in advances {
             self.follow(advance.path);
@@ -271,7 +280,9 @@ impl Builder<'_, '_> {
         // `next` passes on the `StopIteration` of an inner iterator, and the value in it.
         let inner_demand = if demand == Demand::Item { Demand::Item } else { Demand::Call };
         match (&atom, self.heap_kind(&atom).cloned()) {
-            (_, Some(HeapKind::Generator(code))) => advances.extend(self.advance_generator(code, &[iterator], demand)?),
+            (_, Some(HeapKind::Generator(code))) => {
+                advances.extend(self.advance_generator(code, &[iterator], demand)?)
+            }
             (_, Some(HeapKind::Iterator)) => {
                 let state = self.load_field(iterator, CONTENTS);
                 for advance in self.advance(state, inner_demand) {
@@ -306,10 +317,16 @@ impl Builder<'_, '_> {
     }
 
     /// An iterator over a deque or an `OrderedDict`, which counts down. Once it is spent its count is -1.
-    fn advance_counted(&mut self, kind: &StructKind, iterator: Value, advances: &mut Vec<Advance>) -> Step<()> {
+    fn advance_counted(
+        &mut self,
+        kind: &StructKind,
+        iterator: Value,
+        advances: &mut Vec<Advance>,
+    ) -> Step<()> {
         let [container, position, stamp, left] = [0, 1, 2, 3].map(|index| self.part(iterator, index));
         let is_deque = *kind == StructKind::DequeIterator;
-        let (zero, now) = (self.int(0), self.prim(if is_deque { &p::DEQUE_CHANGES } else { &p::DICT_STAMP }, &[container]));
+        let (zero, now) =
+            (self.int(0), self.prim(if is_deque { &p::DEQUE_CHANGES } else { &p::DICT_STAMP }, &[container]));
         let is_unchanged = self.compare_numbers(CompareOp::Eq, now, stamp);
         let is_over = self.compare_numbers(if is_deque { CompareOp::Lt } else { CompareOp::Le }, left, zero);
         let may_go_on = self.prim(&p::EITHER, &[is_unchanged, is_over]);
@@ -326,7 +343,10 @@ impl Builder<'_, '_> {
         let (item, position) = match kind {
             StructKind::OrderedIterator(part) => {
                 let entry = self.prim(&p::TABLE_NEXT, &[container, position]);
-                (self.entry_part(container, entry, *part)?, self.prim(&p::TABLE_POSITION_AFTER, &[container, entry]))
+                (
+                    self.entry_part(container, entry, *part)?,
+                    self.prim(&p::TABLE_POSITION_AFTER, &[container, entry]),
+                )
             }
             _ => (self.item_at(container, position)?, self.plus(position, 1)),
         };
@@ -336,7 +356,13 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn advance_zip(&mut self, iterators: Vec<Value>, items: Vec<Value>, demand: Demand, advances: &mut Vec<Advance>) {
+    fn advance_zip(
+        &mut self,
+        iterators: Vec<Value>,
+        items: Vec<Value>,
+        demand: Demand,
+        advances: &mut Vec<Advance>,
+    ) {
         let Some(&next) = iterators.get(items.len()) else {
             let (item, iterator) = (self.tuple(&items), self.pack(StructKind::Zip, &iterators));
             return advances.push(self.advanced(Some(item), iterator));

@@ -28,7 +28,9 @@ impl Builder<'_, '_> {
             },
             // One that is kept is asked for a number now and then, and must outlive the run cheaply.
             "count" if self.is_result_kept() => self.call_out_for(Atom::Object.into()),
-            "count" if args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number)) => self.call_library_with("start_count", args),
+            "count" if args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number)) => {
+                self.call_library_with("start_count", args)
+            }
             _ => return None,
         })
     }
@@ -45,7 +47,8 @@ impl Builder<'_, '_> {
     fn is_result_kept(&self) -> bool {
         let result = self.instr().and_then(|instr| instr.dst);
         let later = &self.flow.block(self.point.block).instrs[self.point.index as usize + 1..];
-        let user = later.iter().find(|instr| result.is_some_and(|result| instr.op.operands().contains(&result)));
+        let user =
+            later.iter().find(|instr| result.is_some_and(|result| instr.op.operands().contains(&result)));
         !user.is_some_and(|instr| matches!(instr.op, Op::Iter(_) | Op::Call { .. }))
     }
 

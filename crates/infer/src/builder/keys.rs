@@ -36,7 +36,9 @@ impl Builder<'_, '_> {
     }
 
     fn hashing_within(&mut self, ty: &Type, seen: &mut Vec<HeapId>) -> Option<Hashing> {
-        ty.atoms().iter().try_fold(Hashing::default(), |all, atom| Some(all.and(self.hashing_of(atom, seen)?)))
+        ty.atoms()
+            .iter()
+            .try_fold(Hashing::default(), |all, atom| Some(all.and(self.hashing_of(atom, seen)?)))
     }
 
     fn hashing_of(&mut self, atom: &Atom, seen: &mut Vec<HeapId>) -> Option<Hashing> {
@@ -44,9 +46,9 @@ impl Builder<'_, '_> {
         match (atom, self.heap_kind(atom).cloned()) {
             (&Atom::Heap(heap), Some(HeapKind::Instance(_))) if has_methods => self.hashing_by_methods(heap),
             _ if has_methods => None,
-            (Atom::Struct(StructKind::Tuple, fields), _) => {
-                fields.iter().try_fold(Hashing::default(), |all, field| Some(all.and(self.hashing_within(field, seen)?)))
-            }
+            (Atom::Struct(StructKind::Tuple, fields), _) => fields
+                .iter()
+                .try_fold(Hashing::default(), |all, field| Some(all.and(self.hashing_within(field, seen)?))),
             (Atom::Struct(StructKind::Derived, fields), _) => self.hashing_within(&fields[1], seen),
             (Atom::Heap(heap), _) if seen.contains(heap) => Some(Hashing::default()),
             (&Atom::Heap(heap), Some(kind @ (HeapKind::Tuple | HeapKind::FrozenSet))) => {
@@ -58,7 +60,7 @@ impl Builder<'_, '_> {
                 (!items.by_identity && !items.by_method).then_some(Hashing { may_fail: true, ..items })
             }
             (Atom::Float | Atom::Struct(StructKind::Complex, _), _) => {
-                self.cx.compares_float_identity = true;
+                self.cx.note_float_identity();
                 Some(Hashing::default())
             }
             (Atom::None | Atom::Bool | Atom::Int(_) | Atom::Str | Atom::Bytes, _) => Some(Hashing::default()),
@@ -76,7 +78,9 @@ impl Builder<'_, '_> {
         }
         let key = Type::from(atom.clone());
         let hash = self.library_template("key_hash", std::slice::from_ref(&key));
-        let equal = self.overrides(&atom, "__eq__").then(|| self.library_template("keys_are_equal", &[key.clone(), key]));
+        let equal = self
+            .overrides(&atom, "__eq__")
+            .then(|| self.library_template("keys_are_equal", &[key.clone(), key]));
         self.cx.key_methods.insert(class, KeyMethods { class, hash, equal });
         Some(Hashing { by_identity: false, by_method: true, may_fail: equal.is_some() })
     }
@@ -114,7 +118,8 @@ impl Builder<'_, '_> {
         }
         let native = self.ty(key).filter(|atom| self.hashing(&atom.clone().into()).is_some());
         if native.is_never() {
-            return self.exit_because(format!("`{}` is not hashed natively", self.cx.type_name(&self.ty(key))));
+            return self
+                .exit_because(format!("`{}` is not hashed natively", self.cx.type_name(&self.ty(key))));
         }
         let key = self.expect(key, |atom| native.has(atom))?;
         let key = self.stored_in(heap, CONTENTS, key);
@@ -122,7 +127,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn comparing_keys_may_fail(&mut self, table: Value) -> bool {
-        self.hashing(&self.cx.lattice.field_type(self.heap_of(table), CONTENTS)).is_none_or(|hashing| hashing.may_fail)
+        self.hashing(&self.cx.lattice.field_type(self.heap_of(table), CONTENTS))
+            .is_none_or(|hashing| hashing.may_fail)
     }
 
     /// The address of the key's entry, or zero.

@@ -2,7 +2,9 @@
 
 use frazil_abi::{DictPart, StructKind, SymbolId};
 use frazil_flow::Const;
-use frazil_ir::{Atom, DICT_FACTORY, DICT_VALUES, CONTENTS, Field, HeapId, HeapKind, Op, Value, primitives as p};
+use frazil_ir::{
+    Atom, CONTENTS, DICT_FACTORY, DICT_VALUES, Field, HeapId, HeapKind, Op, Value, primitives as p,
+};
 
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
@@ -16,7 +18,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn is_ordered_dict(&self, atom: &Atom) -> bool {
-        self.is_dict(atom) && self.user_class(atom).is_some_and(|class| self.derives_from(class, ORDERED_DICT))
+        self.is_dict(atom)
+            && self.user_class(atom).is_some_and(|class| self.derives_from(class, ORDERED_DICT))
     }
 
     pub(super) fn is_defaultdict(&self, atom: &Atom) -> bool {
@@ -25,7 +28,8 @@ impl Builder<'_, '_> {
 
     /// Whether reading it by the operators gives what CPython gets by going straight to its entries.
     pub(super) fn reads_as_dict(&mut self, atom: &Atom) -> bool {
-        const METHODS: &[&str] = &["__getitem__", "__iter__", "__len__", "__contains__", "keys", "items", "get"];
+        const METHODS: &[&str] =
+            &["__getitem__", "__iter__", "__len__", "__contains__", "keys", "items", "get"];
         self.is_dict(atom) && !METHODS.iter().any(|method| self.overrides(atom, method))
     }
 
@@ -74,7 +78,9 @@ impl Builder<'_, '_> {
     pub(super) fn get_mapped(&mut self, object: Value, key: Value) -> Step {
         match self.atom(object) {
             Atom::Struct(StructKind::Keywords(_), _) => self.get_or(object, key, None),
-            atom if self.is_dict(&atom) && (self.overrides(&atom, "__missing__") || self.is_defaultdict(&atom)) => {
+            atom if self.is_dict(&atom)
+                && (self.overrides(&atom, "__missing__") || self.is_defaultdict(&atom)) =>
+            {
                 let [entry, exists] = self.find_entry(object, key)?;
                 self.branch(exists, |b| b.value_under(object, key, entry), |b| b.missing(object, key))
             }
@@ -150,15 +156,23 @@ impl Builder<'_, '_> {
     /// A call of a class whose `__init__` is that of `dict`, `defaultdict` or `OrderedDict`.
     pub(super) fn construct_dict(&mut self, class: Option<SymbolId>, args: &Arguments) -> Step {
         let has_factory = class.is_some_and(|class| self.derives_from(class, DEFAULTDICT));
-        let (factory, sources) = args.positional.split_at(args.positional.len().min(usize::from(has_factory)));
-        let keywords = args.keywords.iter().flat_map(|(name, value)| [self.literal(Const::Str(name.clone())), *value]);
+        let (factory, sources) =
+            args.positional.split_at(args.positional.len().min(usize::from(has_factory)));
+        let keywords =
+            args.keywords.iter().flat_map(|(name, value)| [self.literal(Const::Str(name.clone())), *value]);
         let keywords: Vec<Value> = keywords.collect();
-        if !factory.iter().all(|factory| self.ty(*factory).all(|atom| *atom == Atom::None || self.is_callable(atom) == Some(true))) {
+        if !factory.iter().all(|factory| {
+            self.ty(*factory).all(|atom| *atom == Atom::None || self.is_callable(atom) == Some(true))
+        }) {
             return Err(Stop::Unsupported);
         }
         match sources {
             [] if factory.is_empty() => self.new_dict(class, &keywords),
-            &[source] if class.is_none() && self.ty(source).single().and_then(|atom| self.heap_kind(atom)) == Some(&HeapKind::Dict(None)) => {
+            &[source]
+                if class.is_none()
+                    && self.ty(source).single().and_then(|atom| self.heap_kind(atom))
+                        == Some(&HeapKind::Dict(None)) =>
+            {
                 let copy = self.copy_dict(source);
                 self.fill_dict(copy, &keywords)
             }
@@ -167,7 +181,9 @@ impl Builder<'_, '_> {
                 let dict = self.empty_dict(heap, factory.first().copied());
                 match sources {
                     [] => self.fill_dict(dict, &keywords),
-                    &[source] if keywords.is_empty() && self.can_update(dict, source) => self.call_library("fill_dict", &[dict, source]),
+                    &[source] if keywords.is_empty() && self.can_update(dict, source) => {
+                        self.call_library("fill_dict", &[dict, source])
+                    }
                     _ => Err(Stop::Unsupported),
                 }
             }
@@ -180,7 +196,8 @@ impl Builder<'_, '_> {
         !self.overrides(&self.atom(dict), "__setitem__")
             && self.ty(source).all(|atom| {
                 // An instance may have a `keys` method.
-                let is_pairs = self.user_class(atom).is_none() && !matches!(atom, Atom::Object | Atom::Struct(StructKind::Keywords(_), _));
+                let is_pairs = self.user_class(atom).is_none()
+                    && !matches!(atom, Atom::Object | Atom::Struct(StructKind::Keywords(_), _));
                 is_pairs || self.reads_as_dict(atom)
             })
     }
@@ -231,7 +248,8 @@ impl Builder<'_, '_> {
             _ => return None,
         }
         let is_bool = |b: &Self, value: Value| b.ty(value).is(&Atom::Bool);
-        let has_own_items = ["__getitem__", "__setitem__", "__delitem__"].iter().any(|method| self.overrides(&atom, method));
+        let has_own_items =
+            ["__getitem__", "__setitem__", "__delitem__"].iter().any(|method| self.overrides(&atom, method));
         let view = |b: &mut Self, part| Ok(b.pack(StructKind::DictView(part), &[dict]));
         Some(match (method, &rest[..]) {
             ("get", &[key, ref default @ ..]) if default.len() < 2 => {
@@ -243,7 +261,10 @@ impl Builder<'_, '_> {
             ("__contains__", &[key]) => self.has_key(dict, key),
             ("__len__", []) => self.builtin_length(dict),
             ("__init__", []) if owner != DEFAULTDICT => Ok(self.none()),
-            ("__init__", &[factory]) if owner == DEFAULTDICT && self.ty(factory).all(|atom| self.is_callable(atom) == Some(true)) => {
+            ("__init__", &[factory])
+                if owner == DEFAULTDICT
+                    && self.ty(factory).all(|atom| self.is_callable(atom) == Some(true)) =>
+            {
                 self.store_field(dict, DICT_FACTORY, factory);
                 Ok(self.none())
             }
@@ -255,15 +276,21 @@ impl Builder<'_, '_> {
             ("__setitem__", &[key, value]) => self.store_entry(dict, key, value),
             ("__delitem__", &[key]) => self.remove_entry(dict, key),
             ("clear", []) => Ok(self.prim(&p::TABLE_CLEAR, &[dict])),
-            ("copy", []) if self.type_symbol(&atom) == self.cx.world.builtin(owner) => Ok(self.copy_dict(dict)),
-            ("move_to_end", &[key, ref last @ ..]) if last.iter().all(|last| self.known_bool(*last) == Some(true)) => {
+            ("copy", []) if self.type_symbol(&atom) == self.cx.world.builtin(owner) => {
+                Ok(self.copy_dict(dict))
+            }
+            ("move_to_end", &[key, ref last @ ..])
+                if last.iter().all(|last| self.known_bool(*last) == Some(true)) =>
+            {
                 self.existing_entry(dict, key).map(|entry| self.prim(&p::DICT_MOVE_TO_END, &[dict, entry]))
             }
             ("popitem", []) => {
                 let is_last = self.bool(true);
                 self.pop_entry(dict, is_last)
             }
-            ("popitem", &[is_last]) if owner == ORDERED_DICT && is_bool(self, is_last) => self.pop_entry(dict, is_last),
+            ("popitem", &[is_last]) if owner == ORDERED_DICT && is_bool(self, is_last) => {
+                self.pop_entry(dict, is_last)
+            }
             ("update" | "__init__", &[source]) if owner != DEFAULTDICT && self.can_update(dict, source) => {
                 self.call_library("dict_update", &[dict, source])
             }

@@ -139,4 +139,3 @@ impl Builder<'_, '_> {
         self.branch(has_room, append, grow)
     }
 }
-

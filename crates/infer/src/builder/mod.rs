@@ -15,6 +15,7 @@ mod complex;
 mod control;
 mod deques;
 mod derived;
+mod described;
 mod direct;
 mod emit;
 mod exceptions;

@@ -65,7 +65,9 @@ impl Builder<'_, '_> {
         let methods = ["", "r", "i"].map(|prefix| format!("__{prefix}{}__", spelling(op).0));
         let methods = methods.each_ref().map(String::as_str);
         // Formatting and the user's own methods see the class.
-        let is_builtin = |b: &Self, value: Value| b.ty(value).all(|atom| !matches!(atom, Atom::Str | Atom::Bytes | Atom::Object | Atom::Heap(_)));
+        let is_builtin = |b: &Self, value: Value| {
+            b.ty(value).all(|atom| !matches!(atom, Atom::Str | Atom::Bytes | Atom::Object | Atom::Heap(_)))
+        };
         let (left, right) = match is_builtin(self, left) && is_builtin(self, right) {
             true => (self.as_plain(left, &methods)?, self.as_plain(right, &methods)?),
             false => (left, right),
@@ -102,7 +104,9 @@ impl Builder<'_, '_> {
         if update.or(forward).or(reflected).is_none() {
             return Ok(None);
         }
-        let has_base = |atom: &Atom| !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))) && self.user_class(atom).is_some();
+        let has_base = |atom: &Atom| {
+            !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))) && self.user_class(atom).is_some()
+        };
         let involves_list = [&x, &y].into_iter().any(|atom| self.is_list(atom) || has_base(atom));
         let is_container = self.is_list(&x) || self.is_dict(&x) || self.is_set(&x);
         let inherits_update = in_place && update.is_none() && is_container;
@@ -149,7 +153,9 @@ impl Builder<'_, '_> {
                 let target = if in_place { left } else { self.copy_dict(left) };
                 self.call_library("fill_dict", &[target, right])
             }
-            (_, Atom::Struct(StructKind::Derived, _), _) | (_, _, Atom::Struct(StructKind::Derived, _)) => Err(Stop::Unsupported),
+            (_, Atom::Struct(StructKind::Derived, _), _) | (_, _, Atom::Struct(StructKind::Derived, _)) => {
+                Err(Stop::Unsupported)
+            }
             (BinaryOp::Mod, Atom::Bytes, _) => self.call_operator("mod", &[left, right], x.into()),
             _ if x.is_number() || y.is_number() => self.raises(),
             _ => Err(Stop::Unsupported),
@@ -205,9 +211,15 @@ impl Builder<'_, '_> {
             }
             None => {
                 use StructKind::{AttributeGetter, Bound, Cached, ItemGetter, Method, Partial};
-                matches!(atom, Atom::Inert(_) | Atom::Struct(Method(_) | Bound | Cached | Partial(_) | ItemGetter(_) | AttributeGetter(_), _))
-                    || (matches!(atom, Atom::Symbol(_))
-                        && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
+                matches!(
+                    atom,
+                    Atom::Inert(_)
+                        | Atom::Struct(
+                            Method(_) | Bound | Cached | Partial(_) | ItemGetter(_) | AttributeGetter(_),
+                            _
+                        )
+                ) || (matches!(atom, Atom::Symbol(_))
+                    && self.builtin_name(atom).as_deref() != Some("builtins.NotImplemented"))
             }
         }
     }

@@ -7,7 +7,8 @@ use frazil_ir::{Atom, HeapKind, Type, Value};
 use super::{Builder, Step, Stop};
 
 /// The classes for which `case int(n)` binds the subject itself.
-const SELF_MATCHING: &[&str] = &["bool", "int", "float", "str", "bytes", "list", "tuple", "dict", "set", "frozenset"];
+const SELF_MATCHING: &[&str] =
+    &["bool", "int", "float", "str", "bytes", "list", "tuple", "dict", "set", "frozenset"];
 
 impl Builder<'_, '_> {
     pub(super) fn rare_operation(&mut self, meaning: &Meaning, operands: &[Value]) -> Step {
@@ -21,11 +22,15 @@ impl Builder<'_, '_> {
             (Meaning::ExceptionMatches, _) => self.call_out(Reach::Operands, Atom::Bool.into()),
             (Meaning::Length, &[subject]) => self.length(subject),
             (Meaning::IsSequence, &[subject]) => self.test_kind(subject, |b, atom| {
-                b.is_list(atom) || b.is_tuple(atom) || b.is_deque(atom) || b.is_named_tuple(atom) || matches!(atom, Atom::Struct(StructKind::Range, _))
+                b.is_list(atom)
+                    || b.is_tuple(atom)
+                    || b.is_deque(atom)
+                    || b.is_named_tuple(atom)
+                    || matches!(atom, Atom::Struct(StructKind::Range, _))
             }),
-            (Meaning::IsMapping, &[subject]) => {
-                self.test_kind(subject, |b, atom| b.is_dict(atom) || matches!(atom, Atom::Struct(StructKind::Keywords(_), _)))
-            }
+            (Meaning::IsMapping, &[subject]) => self.test_kind(subject, |b, atom| {
+                b.is_dict(atom) || matches!(atom, Atom::Struct(StructKind::Keywords(_), _))
+            }),
             (Meaning::MatchKeys, &[subject, keys]) => self.dispatch(subject, &mut |b, subject| {
                 let keys = b.parts(keys);
                 let are_literals = keys.iter().all(|key| b.constant(*key).is_some());
@@ -34,7 +39,9 @@ impl Builder<'_, '_> {
                 }
                 b.nested(|b| b.values_of_keys(subject, &keys, &[]))
             }),
-            (Meaning::MatchClass(count, names), &[subject, class]) => self.match_class(subject, class, *count, names),
+            (Meaning::MatchClass(count, names), &[subject, class]) => {
+                self.match_class(subject, class, *count, names)
+            }
             _ => Err(Stop::Unsupported),
         }
     }
@@ -42,8 +49,9 @@ impl Builder<'_, '_> {
     /// A module that has been imported already.
     fn import(&mut self, module: &Name, attribute: Option<&Name>) -> Step {
         let builtins = self.cx.world.builtins();
-        let [place, importer] = [Place::Module(builtins, module.clone()), Place::Global(builtins, "__import__".into())]
-            .map(|place| self.cx.demand_place(place));
+        let [place, importer] =
+            [Place::Module(builtins, module.clone()), Place::Global(builtins, "__import__".into())]
+                .map(|place| self.cx.demand_place(place));
         let is_usual = self.cx.place_type(importer).all(|atom| self.builtin_name(atom).is_some());
         let Some(&Atom::Symbol(id)) = self.cx.place_type(place).single().filter(|_| is_usual) else {
             return Err(Stop::Unsupported);
@@ -60,7 +68,8 @@ impl Builder<'_, '_> {
     fn test_kind(&mut self, subject: Value, is_of_kind: fn(&Self, &Atom) -> bool) -> Step {
         let is_open = |b: &mut Self, atom: &Atom| {
             let has_items = b.overrides(atom, "__len__") || b.overrides(atom, "__getitem__");
-            matches!(atom, Atom::Object | Atom::Buffer(_)) || (has_items && matches!(b.heap_kind(atom), Some(HeapKind::Instance(_))))
+            matches!(atom, Atom::Object | Atom::Buffer(_))
+                || (has_items && matches!(b.heap_kind(atom), Some(HeapKind::Instance(_))))
         };
         self.dispatch_by(subject, is_open, &mut |b, subject| {
             if is_open(b, &b.atom(subject)) {
@@ -84,28 +93,35 @@ impl Builder<'_, '_> {
     fn match_class(&mut self, subject: Value, class: Value, count: usize, names: &[Name]) -> Step {
         let Some(&Atom::Symbol(id)) = self.ty(class).single() else { return Err(Stop::Unsupported) };
         let is_itself = self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| {
-            count == 1 && names.is_empty() && name.strip_prefix("builtins.").is_some_and(|name| SELF_MATCHING.contains(&name))
+            count == 1
+                && names.is_empty()
+                && name.strip_prefix("builtins.").is_some_and(|name| SELF_MATCHING.contains(&name))
         });
-        let positional = if is_itself { Vec::new() } else { self.match_args(id, count).ok_or(Stop::Unsupported)? };
+        let positional =
+            if is_itself { Vec::new() } else { self.match_args(id, count).ok_or(Stop::Unsupported)? };
         let names = [&positional[..], names].concat();
         if names.iter().enumerate().any(|(index, name)| names[..index].contains(name)) {
             return self.raises();
         }
         let wanted = self.classes_in(&self.ty(class))?;
-        self.dispatch_by(subject, |b, atom| b.is_instance_of(atom, &wanted), &mut |b, subject| {
-            match b.is_instance_of(&b.atom(subject), &wanted).ok_or(Stop::Unsupported)? {
-                false => Ok(b.none()),
-                true if is_itself => Ok(b.tuple(&[subject])),
-                true => {
-                    let values = b.nested(|b| names.iter().map(|name| b.get_attribute(subject, name)).collect::<Step<Vec<_>>>())?;
-                    Ok(b.tuple(&values))
-                }
+        self.dispatch_by(subject, |b, atom| b.is_instance_of(atom, &wanted), &mut |b, subject| match b
+            .is_instance_of(&b.atom(subject), &wanted)
+            .ok_or(Stop::Unsupported)?
+        {
+            false => Ok(b.none()),
+            true if is_itself => Ok(b.tuple(&[subject])),
+            true => {
+                let values = b.nested(|b| {
+                    names.iter().map(|name| b.get_attribute(subject, name)).collect::<Step<Vec<_>>>()
+                })?;
+                Ok(b.tuple(&values))
             }
         })
     }
 
     fn match_args(&self, class: SymbolId, count: usize) -> Option<Vec<Name>> {
-        let declared = self.resolution_order(class).into_iter().find_map(|id| self.class(id)?.match_args.clone());
+        let declared =
+            self.resolution_order(class).into_iter().find_map(|id| self.class(id)?.match_args.clone());
         declared.unwrap_or_default().get(..count).map(<[Name]>::to_vec)
     }
 }

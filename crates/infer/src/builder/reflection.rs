@@ -16,21 +16,29 @@ impl Builder<'_, '_> {
     /// Gives nothing for another function.
     pub(super) fn reflective_function(&mut self, name: &str, args: &[Value]) -> Option<Step> {
         Some(match (name.strip_prefix("builtins.")?, args) {
-            ("getattr", &[object, name]) => self.by_name(object, name, &mut |b, name| b.get_attribute(object, name)),
+            ("getattr", &[object, name]) => {
+                self.by_name(object, name, &mut |b, name| b.get_attribute(object, name))
+            }
             ("getattr", &[object, name, default]) => self.by_name(object, name, &mut |b, name| {
                 b.dispatch(object, &mut |b, object| {
                     let exists = b.has_attribute(object, name)?;
                     b.branch(exists, |b| b.get_attribute(object, name), |b| b.box_iterator(default))
                 })
             }),
-            ("hasattr", &[object, name]) => {
-                self.by_name(object, name, &mut |b, name| b.dispatch(object, &mut |b, object| b.has_attribute(object, name)))
-            }
+            ("hasattr", &[object, name]) => self.by_name(object, name, &mut |b, name| {
+                b.dispatch(object, &mut |b, object| b.has_attribute(object, name))
+            }),
             ("setattr", &[object, name, value]) if self.ty(object).all(|atom| self.stores_directly(atom)) => {
-                self.box_iterator(value).and_then(|value| self.by_name(object, name, &mut |b, name| b.set_field(object, name, value)))
+                self.box_iterator(value).and_then(|value| {
+                    self.by_name(object, name, &mut |b, name| b.set_field(object, name, value))
+                })
             }
-            ("object.__setattr__", &[object, name, value]) if self.ty(object).all(|atom| self.is_instance_atom(atom)) => {
-                self.box_iterator(value).and_then(|value| self.by_name(object, name, &mut |b, name| b.set_field(object, name, value)))
+            ("object.__setattr__", &[object, name, value])
+                if self.ty(object).all(|atom| self.is_instance_atom(atom)) =>
+            {
+                self.box_iterator(value).and_then(|value| {
+                    self.by_name(object, name, &mut |b, name| b.set_field(object, name, value))
+                })
             }
             ("callable", &[value]) if !self.ty(value).has(&Atom::Object) => {
                 let callables = self.ty(value).filter(|atom| self.is_callable(atom) == Some(true));
@@ -52,7 +60,8 @@ impl Builder<'_, '_> {
         let atom = self.atom(object);
         let Some(class) = self.user_class(&atom) else {
             let owner = self.builtin_type_name(&atom).or((atom == Atom::None).then_some("builtins.NoneType"));
-            let exists = self.cx.world.builtin(&format!("{}.{name}", owner.ok_or(Stop::Unsupported)?)).is_some();
+            let exists =
+                self.cx.world.builtin(&format!("{}.{name}", owner.ok_or(Stop::Unsupported)?)).is_some();
             return Ok(self.bool(exists));
         };
         match self.look_up(class, name) {
@@ -60,7 +69,10 @@ impl Builder<'_, '_> {
             // A property may raise `AttributeError`.
             Definition::Place(place) => {
                 let is_plain = self.cx.place_type(place).all(|atom| {
-                    *atom != Atom::Absent && (self.is_function(atom) || self.descriptor_key(atom).is_none() || matches!(atom, Atom::Struct(StructKind::TupleField(_), _)))
+                    *atom != Atom::Absent
+                        && (self.is_function(atom)
+                            || self.descriptor_key(atom).is_none()
+                            || matches!(atom, Atom::Struct(StructKind::TupleField(_), _)))
                 });
                 if is_plain { Ok(self.bool(true)) } else { Err(Stop::Unsupported) }
             }
@@ -89,7 +101,9 @@ impl Builder<'_, '_> {
         let (first, rest) = candidates.split_first().ok_or(Stop::Unsupported)?;
         let candidate = self.literal(Const::Str(first.clone()));
         let is_it = self.compare(CompareOp::Eq, name, candidate)?;
-        self.either(is_it, &mut |b, is_it| if is_it { arm(b, first) } else { b.by_candidate(name, rest, arm) })
+        self.either(is_it, &mut |b, is_it| {
+            if is_it { arm(b, first) } else { b.by_candidate(name, rest, arm) }
+        })
     }
 
     /// Those of the functions and methods that this call has given, or else of the object's own attributes.
@@ -112,7 +126,9 @@ impl Builder<'_, '_> {
                 let witness = self.cx.witnesses.get(&heap).and_then(|witnesses| witnesses.first()).copied();
                 names.extend(witness.into_iter().flat_map(|witness| self.cx.world.attribute_names(witness)));
                 let fields = &self.cx.lattice.get(heap).fields;
-                names.extend(fields.iter().filter(|field| field.rank != u32::MAX).map(|field| field.name.clone()));
+                names.extend(
+                    fields.iter().filter(|field| field.rank != u32::MAX).map(|field| field.name.clone()),
+                );
             }
         }
         names.sort();

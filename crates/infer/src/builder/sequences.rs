@@ -179,8 +179,12 @@ impl Builder<'_, '_> {
                 let dict = self.part(value, 0);
                 self.prim(&p::TABLE_LENGTH, &[dict])
             }
-            (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque)) => self.prim(&p::LIST_LENGTH, &[value]),
-            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => self.prim(&p::TABLE_LENGTH, &[value]),
+            (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque)) => {
+                self.prim(&p::LIST_LENGTH, &[value])
+            }
+            (_, Some(HeapKind::Dict(_) | HeapKind::Set | HeapKind::FrozenSet)) => {
+                self.prim(&p::TABLE_LENGTH, &[value])
+            }
             _ => return Err(Stop::Unsupported),
         })
     }
@@ -236,7 +240,8 @@ impl Builder<'_, '_> {
 
     fn subscript(&mut self, atom: &Atom) -> Subscript {
         let is_foreign = |b: &mut Self, atom: &Atom| {
-            matches!(atom, Atom::Object | Atom::Struct(StructKind::Derived, _)) || b.overrides(atom, "__index__")
+            matches!(atom, Atom::Object | Atom::Struct(StructKind::Derived, _))
+                || b.overrides(atom, "__index__")
         };
         match atom {
             _ if atom.is_integer() || atom.is_numpy_integer() => Subscript::Index,
@@ -274,16 +279,16 @@ impl Builder<'_, '_> {
             atom if b.overrides(&atom, "__getitem__") => {
                 b.call_special_method("__getitem__", &[object, index])
             }
-            atom if b.is_indexable(&atom) || b.is_deque(&atom) => b.by_subscript(
-                index,
-                &mut |b, index| b.indexed_item(object, index),
-                &mut |b, slice| if b.is_deque(&atom) { b.raises() } else { b.get_slice(object, slice) },
-            ),
-            Atom::Struct(StructKind::Range, _) => b.by_subscript(
-                index,
-                &mut |b, index| b.range_item(object, index),
-                &mut |b, slice| b.slice_range(object, slice),
-            ),
+            atom if b.is_indexable(&atom) || b.is_deque(&atom) => {
+                b.by_subscript(index, &mut |b, index| b.indexed_item(object, index), &mut |b, slice| {
+                    if b.is_deque(&atom) { b.raises() } else { b.get_slice(object, slice) }
+                })
+            }
+            Atom::Struct(StructKind::Range, _) => {
+                b.by_subscript(index, &mut |b, index| b.range_item(object, index), &mut |b, slice| {
+                    b.slice_range(object, slice)
+                })
+            }
             Atom::Inert(_) => b.match_item(object, index),
             _ => b.get_mapped(object, index),
         })
@@ -309,16 +314,17 @@ impl Builder<'_, '_> {
             atom if b.overrides(&atom, "__setitem__") => {
                 b.call_special_method("__setitem__", &[object, index, value])
             }
-            atom if b.is_list(&atom) || (b.is_deque(&atom) && b.ty(index).all(Atom::is_integer)) => b.by_subscript(
-                index,
-                &mut |b, index| {
-                    b.note_store(object, Some(index), value);
-                    let (position, value) =
-                        (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
-                    Ok(b.prim(&p::LIST_SET, &[object, position, value]))
-                },
-                &mut |b, slice| b.dispatch(value, &mut |b, items| b.set_slice(object, slice, items)),
-            ),
+            atom if b.is_list(&atom) || (b.is_deque(&atom) && b.ty(index).all(Atom::is_integer)) => b
+                .by_subscript(
+                    index,
+                    &mut |b, index| {
+                        b.note_store(object, Some(index), value);
+                        let (position, value) =
+                            (b.position(object, index)?, b.stored_in(b.heap_of(object), CONTENTS, value));
+                        Ok(b.prim(&p::LIST_SET, &[object, position, value]))
+                    },
+                    &mut |b, slice| b.dispatch(value, &mut |b, items| b.set_slice(object, slice, items)),
+                ),
             Atom::Buffer(_)
                 if !b.ty(value).any(|atom| *atom == Atom::Object || b.user_class(atom).is_some()) =>
             {
@@ -364,7 +370,9 @@ impl Builder<'_, '_> {
                 })
             }
             atom if b.is_dict(&atom) => b.remove_entry(object, index),
-            atom if b.is_deque(&atom) && b.ty(index).all(Atom::is_integer) => b.take_from_deque(object, index),
+            atom if b.is_deque(&atom) && b.ty(index).all(Atom::is_integer) => {
+                b.take_from_deque(object, index)
+            }
             Atom::Buffer(_) if b.are_plain_data(&[index]) => {
                 b.call_operator("delitem", &[object, index], Atom::None.into())
             }

@@ -38,7 +38,9 @@ impl Builder<'_, '_> {
                 b.prim(&p::SET_MERGE, &[set, keys]);
                 Ok(result)
             }
-            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict(None)) => b.call_library("add_all_of_table", &[set, keys, result]),
+            atom if b.heap_kind(&atom) == Some(&HeapKind::Dict(None)) => {
+                b.call_library("add_all_of_table", &[set, keys, result])
+            }
             Atom::Object | Atom::Struct(StructKind::Keywords(_), _) => Err(Stop::Unsupported),
             _ => b.call_library("add_all", &[set, keys, result]),
         })
@@ -89,14 +91,18 @@ impl Builder<'_, '_> {
         let set = args[0];
         let is_set = |b: &Self, value: Value| b.ty(value).all(|atom| b.is_set(atom));
         // CPython has cases of its own for dicts.
-        let is_iterable = |b: &mut Self, value: Value| b.is_simply_iterable(value) && !b.ty(value).any(|atom| b.is_dict(atom));
+        let is_iterable = |b: &mut Self, value: Value| {
+            b.is_simply_iterable(value) && !b.ty(value).any(|atom| b.is_dict(atom))
+        };
         let function = match (method, &args[1..]) {
             ("add", &[key]) => return Some(self.add_key(set, key)),
             ("remove", &[key]) => return Some(self.remove_entry(set, key)),
             ("discard", &[key]) => return Some(self.discard_key(set, key)),
             ("pop", []) => return Some(self.pop_key(set)),
             ("clear", []) => return Some(Ok(self.prim(&p::TABLE_CLEAR, &[set]))),
-            ("copy", []) if self.heap_kind(&self.atom(set)) == Some(&HeapKind::FrozenSet) => return Some(Ok(set)),
+            ("copy", []) if self.heap_kind(&self.atom(set)) == Some(&HeapKind::FrozenSet) => {
+                return Some(Ok(set));
+            }
             ("copy", []) => return Some(self.set_from(set)),
             ("update", &[keys]) => {
                 let none = self.none();

@@ -119,45 +119,58 @@ impl Builder<'_, '_> {
         let Some(count) = lengths.next() else { return Err(Stop::Unsupported) };
         let candidate = self.int(count as i64);
         let is_it = self.compare_numbers(CompareOp::Eq, length, candidate);
-        self.either(is_it, &mut |b, is_it| if is_it { arm(b, count) } else { b.by_length(length, lengths.clone(), arm) })
+        self.either(is_it, &mut |b, is_it| {
+            if is_it { arm(b, count) } else { b.by_length(length, lengths.clone(), arm) }
+        })
     }
 
     /// How many positional arguments it takes, if there is a limit.
     fn positional_counts(&mut self, callee: &Atom) -> Option<RangeInclusive<usize>> {
-        let without_receiver = |counts: RangeInclusive<usize>| Some(counts.start().saturating_sub(1)..=counts.end().checked_sub(1)?);
+        let without_receiver = |counts: RangeInclusive<usize>| {
+            Some(counts.start().saturating_sub(1)..=counts.end().checked_sub(1)?)
+        };
         let method = |b: &mut Self, class, name: &str| {
             let Definition::Place(place) = b.look_up(class, name) else { return None };
             let function = b.cx.place_type(place).single()?.clone();
             without_receiver(b.positional_counts(&function)?)
         };
         let defaults = match (callee, self.heap_kind(callee)) {
-            (Atom::Struct(StructKind::Bound, parts), _) => return without_receiver(self.positional_counts(parts[0].single()?)?),
-            (Atom::Struct(StructKind::StaticMethod, parts), _) => return self.positional_counts(parts[0].single()?),
+            (Atom::Struct(StructKind::Bound, parts), _) => {
+                return without_receiver(self.positional_counts(parts[0].single()?)?);
+            }
+            (Atom::Struct(StructKind::StaticMethod, parts), _) => {
+                return self.positional_counts(parts[0].single()?);
+            }
             (Atom::Struct(StructKind::Method(name), parts), _) => {
                 return method(self, self.user_class(parts[0].atoms().first()?)?, name);
             }
             (&Atom::Symbol(id), _) => match self.cx.symbol(id) {
                 Symbol::Function { defaults, .. } => *defaults as usize,
-                Symbol::Class(_) => return method(self, id, "__init__").or_else(|| method(self, id, "__new__")),
+                Symbol::Class(_) => {
+                    return method(self, id, "__init__").or_else(|| method(self, id, "__new__"));
+                }
                 _ => return None,
             },
             (_, Some(HeapKind::Closure { defaults, .. })) => *defaults,
             _ => return method(self, self.user_class(callee)?, "__call__"),
         };
         let params = self.cx.world.function(self.code_of(callee)?).params;
-        (!params.star).then(|| (params.positional as usize).saturating_sub(defaults)..=params.positional as usize)
+        (!params.star)
+            .then(|| (params.positional as usize).saturating_sub(defaults)..=params.positional as usize)
     }
 
     /// A dict is taken to have the keys, in the order, of the first one like it that was seen.
     fn as_keywords(&mut self, dict: Value) -> Step {
-        let names = self.cx.record_keys(self.heap_of(dict)).filter(|_| self.can_guess()).ok_or(Stop::Unsupported)?;
+        let names =
+            self.cx.record_keys(self.heap_of(dict)).filter(|_| self.can_guess()).ok_or(Stop::Unsupported)?;
         let (length, count) = (self.prim(&p::TABLE_LENGTH, &[dict]), self.int(names.len() as i64));
         let is_right = self.compare_numbers(CompareOp::Eq, length, count);
         self.guess_that(is_right);
         let (mut position, mut values) = (self.int(0), Vec::new());
         for name in &names {
             let entry = self.prim(&p::TABLE_NEXT, &[dict, position]);
-            let (key, wanted) = (self.entry_part(dict, entry, DictPart::Keys)?, self.literal(Const::Str(name.clone())));
+            let (key, wanted) =
+                (self.entry_part(dict, entry, DictPart::Keys)?, self.literal(Const::Str(name.clone())));
             let key = self.expect(key, |atom| *atom == Atom::Str)?;
             let is_right = self.compare(CompareOp::Eq, key, wanted)?;
             self.guess_that(is_right);

@@ -101,11 +101,20 @@ impl Builder<'_, '_> {
         let ty = self.cx.place_type(place);
         match ty.single() {
             Some(atom) if atom.is_unit() => Ok(self.unit(atom.clone())),
-            _ if ty.is_never() => {
+            _ if ty.is_never()
+                || (self.cx.places[place.index()].is_watched && !self.loads_for_attribute()) =>
+            {
                 self.exit_because("it uses an object with a `__del__` or a weak reference".into())
             }
             _ => Ok(self.emit(Op::LoadPlace(place), &[], ty, None)),
         }
+    }
+
+    /// Whether the instruction loads a global for the next to read an attribute of.
+    fn loads_for_attribute(&self) -> bool {
+        let instrs = &self.flow.block(self.point.block).instrs[self.point.index as usize..];
+        matches!(instrs, [load, next, ..] if matches!(load.op, frazil_flow::Op::LoadGlobal(_))
+            && matches!(next.op, frazil_flow::Op::GetAttr { object, .. } if Some(object) == load.dst))
     }
 
     pub(super) fn load_bound_place(&mut self, place: PlaceId) -> Step {

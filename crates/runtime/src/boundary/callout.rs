@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use frazil_abi::{Callout, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
 use frazil_flow::Op;
-use frazil_sources::{Resumption, Stub};
 use frazil_sources::cpython::other_threads_exist;
+use frazil_sources::{Resumption, Stub};
 use pyo3::exceptions::{PyException, PyRecursionError, PyStopIteration};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -196,21 +196,29 @@ impl Session {
             && self.graveyard.is_empty()
             && !self.calls.writes_system_state
             && (self.takes_from_dispenser(index, buffer)
-                || callout.operands.iter().all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand))))
+                || callout
+                    .operands
+                    .iter()
+                    .all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand))))
     }
 
     fn takes_from_dispenser(&self, index: usize, buffer: Address) -> bool {
         let callout = &self.tables.manifest.callouts[index];
-        let forms = |position: usize| self.tables.active_form(callout.operands[position].repr, buffer.slot(callout.operands[position]));
+        let forms = |position: usize| {
+            self.tables.active_form(callout.operands[position].repr, buffer.slot(callout.operands[position]))
+        };
         let is_next = match callout.operands.len() {
             1 => self.calls.sites[index].is_next,
-            2 => matches!(forms(0), Form::Unit(Unit::Symbol(id)) if matches!(&self.tables.manifest.symbols[id.index()], Symbol::Builtin(name) if &**name == "builtins.next")),
+            2 => {
+                matches!(forms(0), Form::Unit(Unit::Symbol(id)) if matches!(&self.tables.manifest.symbols[id.index()], Symbol::Builtin(name) if &**name == "builtins.next"))
+            }
             _ => false,
         };
         let last = callout.operands.len().wrapping_sub(1);
         is_next
             && matches!(forms(last), Form::Object)
-            && nature_of(buffer.slot(callout.operands[last]).get::<Object>().class()).nature == Nature::Dispenser
+            && nature_of(buffer.slot(callout.operands[last]).get::<Object>().class()).nature
+                == Nature::Dispenser
     }
 
     fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
@@ -267,7 +275,11 @@ impl Session {
     fn call_stub(&mut self, index: usize) -> PyResult<Owned> {
         let stub = self.stub(index)?;
         let call = || stub.call(&self.calls.operands);
-        self.exports.context.handled.get().map_or_else(call, |exception| cpython::while_handling(exception, call))
+        self.exports
+            .context
+            .handled
+            .get()
+            .map_or_else(call, |exception| cpython::while_handling(exception, call))
     }
 
     /// Makes the call with the collector on, and lets what has been waiting to die do so. `inspect` runs when the
@@ -303,7 +315,12 @@ impl Session {
     }
 
     /// Copies the result in, or leaves everything as if that had not been tried.
-    pub(super) fn deliver(&mut self, callout: &Callout, result: PyResult<Owned>, buffer: Address) -> Result<(), Box<Stop>> {
+    pub(super) fn deliver(
+        &mut self,
+        callout: &Callout,
+        result: PyResult<Owned>,
+        buffer: Address,
+    ) -> Result<(), Box<Stop>> {
         let result = match result {
             Ok(result) => result,
             Err(error) => return self.deliver_error(callout, error, buffer),
@@ -354,7 +371,9 @@ impl Session {
         };
         let at = buffer.slot(slot);
         if let Form::Tagged { tag_offset, arms } = self.tables.form(slot.repr) {
-            let arm = arms.iter().position(|&arm| matches!(self.tables.form(arm), Form::Struct(StructKind::Raised, _)));
+            let arm = arms
+                .iter()
+                .position(|&arm| matches!(self.tables.form(arm), Form::Struct(StructKind::Raised, _)));
             at.plus(*tag_offset as usize).set(arm.expect("the result can hold an exception") as u64);
         }
         at.set(Object::leak(error.into_value(py).into_bound(py).into_any()));
@@ -401,8 +420,9 @@ impl Session {
 
     pub(super) fn stamp_sets(&mut self) {
         self.reading.set_stamps.clear();
-        for (_, original) in
-            (0..self.links.len()).map(|index| self.links.get(index)).filter(|(_, original)| original.is_any_set())
+        for (_, original) in (0..self.links.len())
+            .map(|index| self.links.get(index))
+            .filter(|(_, original)| original.is_any_set())
         {
             self.reading.set_stamps.insert(original, sets::stamp(original));
         }
@@ -421,7 +441,9 @@ impl Session {
     /// Native code was compiled to expect no change at all from a call that can reach only its operands.
     pub(super) fn check_nothing_unexpected_changed(&self, callout: &Callout) -> Fit {
         if callout.reach == Reach::Operands && self.reading.has_changed {
-            return Err(Misfit::because("another thread, a finalizer or a signal handler has changed an object"));
+            return Err(Misfit::because(
+                "another thread, a finalizer or a signal handler has changed an object",
+            ));
         }
         Ok(())
     }

@@ -138,7 +138,11 @@ impl Session {
         for (depth, (frame, values)) in self.saved_frames().into_iter().enumerate() {
             if let &Frame::Python { point, pending, is_delegating, generator: Some(generator), .. } = frame {
                 let pending = pending && !(depth == 0 && is_declined);
-                let start = if is_delegating { GeneratorStart::AtYield(point) } else { GeneratorStart::Running { point, pending } };
+                let start = if is_delegating {
+                    GeneratorStart::AtYield(point)
+                } else {
+                    GeneratorStart::Running { point, pending }
+                };
                 self.writing.running.insert(values.slot(generator).get(), start);
             }
         }

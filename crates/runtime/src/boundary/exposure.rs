@@ -239,7 +239,8 @@ impl Session {
         let names = self.exposure.names.entry(code).or_insert_with(|| Names::of(code));
         let names = names.names.clone().ok_or(Unbounded)?;
         let tables = self.tables;
-        let places = self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
+        let places =
+            self.exposure.symbol_of.get(&globals).map_or(&[][..], |id| &tables.places_of[id.index()]);
         let modules = cpython::modules();
         for name in names {
             if let Some(&index) = places.iter().find(|&&index| Object::of(&tables.place_names[index]) == name)

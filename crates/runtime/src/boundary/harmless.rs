@@ -3,9 +3,9 @@
 
 use frazil_abi::{Base, Form, LayoutKind, Manifest, Place, ReprId, StructKind, Symbol, Unit};
 use frazil_flow::Op;
-use pyo3::{ffi, intern};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
+use pyo3::{ffi, intern};
 
 use super::Session;
 use crate::cpython::attributes::materialized_dict;
@@ -157,15 +157,23 @@ fn dies_quietly_within(object: Object, depth: u32) -> bool {
             parts_do(&mut (0..object.length()).filter_map(|index| object.item_address(index).get()))
         }
         Nature::Dict => parts_do(&mut object.dict_entries().flat_map(<[Object; 2]>::from)),
-        Nature::Dispenser | Nature::Forward | Nature::Class(Some(Base::Tuple)) if !nature_of(object.class()).finalizes => {
+        Nature::Dispenser | Nature::Forward | Nature::Class(Some(Base::Tuple))
+            if !nature_of(object.class()).finalizes =>
+        {
             let mut referents = Vec::new();
             object.push_referents(&mut referents);
             parts_do(&mut referents.into_iter().filter(|part| part.references() == 1))
         }
         Nature::Bare => true,
-        _ if object.class().has_flag(ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) => exception_dies_quietly(object, depth),
-        Nature::Deque => !object.has_weak_references() && parts_do(&mut cpython::collections::deque_items(object)),
-        Nature::Set | Nature::FrozenSet => !object.has_weak_references() && parts_do(&mut cpython::sets::keys(object)),
+        _ if object.class().has_flag(ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) => {
+            exception_dies_quietly(object, depth)
+        }
+        Nature::Deque => {
+            !object.has_weak_references() && parts_do(&mut cpython::collections::deque_items(object))
+        }
+        Nature::Set | Nature::FrozenSet => {
+            !object.has_weak_references() && parts_do(&mut cpython::sets::keys(object))
+        }
         Nature::Method => parts_do(&mut object.member(BODY + 8).into_iter()),
         _ => is_harmless_object(object, 0) && !object.has_weak_references(),
     }
@@ -184,7 +192,10 @@ fn exception_dies_quietly(exception: Object, depth: u32) -> bool {
             // Its frame dies with it, though the next frame in may hold that too.
             let [next, frame] = [BODY, BODY + 8].map(|offset| part.member(offset));
             pending.extend(next);
-            frame.into_iter().filter(|frame| frame.is_tracked()).for_each(|frame| frame.push_referents(&mut pending));
+            frame
+                .into_iter()
+                .filter(|frame| frame.is_tracked())
+                .for_each(|frame| frame.push_referents(&mut pending));
         } else if part.references() == 1 && !dies_quietly_within(part, depth - 1) {
             return false;
         }

@@ -50,7 +50,12 @@ impl Session {
             at.zero(tables.size(place.slot.repr));
             self.loaded_places.push(index);
             let value = self.look_at_place(index).2;
-            self.read(place.slot.repr, value, at, Origin::Shared).map_err(named_after(&place.place))?;
+            match value.filter(|_| place.is_watched && !place.written) {
+                Some(object) => at.set(Object::leak(object.owned())),
+                None => self
+                    .read(place.slot.repr, value, at, Origin::Shared)
+                    .map_err(named_after(&place.place))?,
+            }
             value.into_iter().filter(|_| !place.written).for_each(|value| self.originals.note(value));
         }
         Ok(true)

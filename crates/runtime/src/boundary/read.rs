@@ -124,7 +124,8 @@ impl Session {
 
     fn hash_tables(&mut self) -> Fit {
         let key_hash = self.exports.key_hash.expect("a region with tables exports their hash");
-        let (tables, mut unhashed, mut hashed) = (self.tables, std::mem::take(&mut self.reading.unhashed), Some(()));
+        let (tables, mut unhashed, mut hashed) =
+            (self.tables, std::mem::take(&mut self.reading.unhashed), Some(()));
         // A key's `__hash__` may look into a table, which it more likely holds than is held by.
         unhashed.reverse();
         // Those methods allocate.
@@ -389,7 +390,9 @@ impl Session {
                 (Kind::List, LayoutKind::List { class: None, .. }) => {
                     object.is_list().then_some(Suits::AsBefore)
                 }
-                (Kind::Dict, LayoutKind::Dict { class: None, .. }) => object.is_dict().then_some(Suits::AsBefore),
+                (Kind::Dict, LayoutKind::Dict { class: None, .. }) => {
+                    object.is_dict().then_some(Suits::AsBefore)
+                }
                 (Kind::Set, LayoutKind::Set { is_frozen: false, .. })
                 | (Kind::FrozenSet, LayoutKind::Set { is_frozen: true, .. })
                 | (Kind::Deque, LayoutKind::Deque { .. })
@@ -426,7 +429,11 @@ impl Session {
             }
             if let (StructKind::Cached, &[.., wrapper]) = (kind, &fields[..]) {
                 target.take(arm).slot(wrapper).set(parts[2].map(|wrapper| Object::leak(wrapper.owned())));
-                return self.read_fields(fields, target.at, parts[..2].iter().map(|&part| (part, Origin::Shared)));
+                return self.read_fields(
+                    fields,
+                    target.at,
+                    parts[..2].iter().map(|&part| (part, Origin::Shared)),
+                );
             }
             return self.read_fields(
                 fields,
@@ -443,7 +450,9 @@ impl Session {
         match tables.form(repr) {
             Form::Unit(Unit::Symbol(symbol)) => self.bindings.suits(*symbol, value).is_some(),
             Form::Pointer { layouts, .. } => layouts.iter().any(|&layout| match tables.layout(layout).kind {
-                LayoutKind::Closure { code, .. } => value.is_function() && self.bindings.suits_code(code, value).is_some(),
+                LayoutKind::Closure { code, .. } => {
+                    value.is_function() && self.bindings.suits_code(code, value).is_some()
+                }
                 _ => !value.is_function(),
             }),
             _ => true,

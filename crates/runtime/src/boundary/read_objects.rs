@@ -104,7 +104,13 @@ impl Session {
                 let (deque, old_length) = (native.deque(), native.list().length.get());
                 deque.bound.set(collections::deque_bound(original));
                 deque.changes.set(deque.changes.get() + i64::from(old_length != original.length()));
-                self.read_items(native, original.length(), collections::deque_items(original), (item, stride), origin)
+                self.read_items(
+                    native,
+                    original.length(),
+                    collections::deque_items(original),
+                    (item, stride),
+                    origin,
+                )
             }
             &LayoutKind::Dict { class, key, value, stride } => {
                 self.read_dict(native, original, [key, value], stride, origin)?;

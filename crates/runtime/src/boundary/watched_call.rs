@@ -164,10 +164,12 @@ impl Session {
         let read = if self.saved.are_originals_ahead {
             self.sync_in(callout, now)
         } else {
-            self.read_exposed_again().and_then(|()| self.check_nothing_unexpected_changed(callout)).map_err(|misfit| {
-                self.write_back_the_rest();
-                Box::new(CalloutExit::ChangedAssumption(*misfit))
-            })
+            self.read_exposed_again().and_then(|()| self.check_nothing_unexpected_changed(callout)).map_err(
+                |misfit| {
+                    self.write_back_the_rest();
+                    Box::new(CalloutExit::ChangedAssumption(*misfit))
+                },
+            )
         };
         self.reading.set_stamps.clear();
         if let Err(why) = read {

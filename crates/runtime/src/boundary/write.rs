@@ -15,8 +15,8 @@ use super::Session;
 use super::write_tables::PendingTable;
 use crate::cpython::{self, Object, Owned, iterators, py};
 use crate::memory::Address;
-use crate::values::{Big, Text};
 use crate::tables::constant;
+use crate::values::{Big, Text};
 
 /// The position of an iterator that has ended.
 const SPENT: i64 = 1 << 60;
@@ -207,7 +207,9 @@ impl Session {
             StructKind::Bound => Object::of(&parts[0]).bind_to(Object::of(&parts[1])),
             StructKind::DictView(part) => dict_view(&parts[0], *part),
             StructKind::Derived => parts[0].getattr("_value2member_map_")?.get_item(&parts[1]),
-            StructKind::TupleField(index) => py().import("_collections")?.call_method1("_tuplegetter", (index, "")),
+            StructKind::TupleField(index) => {
+                py().import("_collections")?.call_method1("_tuplegetter", (index, ""))
+            }
             StructKind::ItemGetter(keys) => {
                 let keys = keys.iter().map(constant).collect::<PyResult<Vec<_>>>()?;
                 Object::of(&py().import("operator")?.getattr("itemgetter")?).call(&keys)
@@ -219,7 +221,11 @@ impl Session {
             StructKind::Partial(names) => {
                 let (positional, values) = parts.split_at(parts.len() - names.len());
                 let keywords = names.iter().map(|name| &**name).zip(values).into_py_dict(py())?;
-                py().import("functools")?.call_method("partial", PyTuple::new(py(), positional)?, Some(&keywords))
+                py().import("functools")?.call_method(
+                    "partial",
+                    PyTuple::new(py(), positional)?,
+                    Some(&keywords),
+                )
             }
             StructKind::OrderedIterator(_) | StructKind::DequeIterator => {
                 self.write_watchful_iterator(kind, &parts, at.slot(fields[0]).get())
@@ -237,7 +243,8 @@ impl Session {
                 let LayoutKind::Tuple { item, stride } = self.tables.layout(tuple.layout()).kind else {
                     unreachable!("it derives from a tuple")
                 };
-                let items = (0..tuple.list().length.get()).map(|index| self.write(item, tuple.list().item(index, stride)));
+                let items = (0..tuple.list().length.get())
+                    .map(|index| self.write(item, tuple.list().item(index, stride)));
                 PyTuple::new(py(), items.collect::<PyResult<Vec<_>>>()?)?.into_any()
             }
             _ => self.write(plain.repr, at)?,
@@ -246,7 +253,12 @@ impl Session {
     }
 
     /// CPython's own iterator would take the filling of its container for a change, so it is made on first use.
-    fn write_watchful_iterator(&mut self, kind: &StructKind, parts: &[Owned], native: Address) -> PyResult<Owned> {
+    fn write_watchful_iterator(
+        &mut self,
+        kind: &StructKind,
+        parts: &[Owned],
+        native: Address,
+    ) -> PyResult<Owned> {
         let (items, stamp) = match kind {
             StructKind::OrderedIterator(part) => (dict_view(&parts[0], *part)?, native.dict().stamp()),
             _ => (parts[0].clone(), native.deque().changes.get()),
@@ -339,7 +351,9 @@ impl Session {
 
     pub(super) fn hashes_by_identity(&self, repr: ReprId, at: Address) -> bool {
         match self.tables.active_form(repr, at) {
-            Form::Struct(StructKind::Derived, fields) => self.hashes_by_identity(fields[1].repr, at.slot(fields[1])),
+            Form::Struct(StructKind::Derived, fields) => {
+                self.hashes_by_identity(fields[1].repr, at.slot(fields[1]))
+            }
             Form::Unit(Unit::Symbol(_)) => true,
             Form::Float => at.get::<f64>().is_nan(),
             Form::Struct(_, fields) => {

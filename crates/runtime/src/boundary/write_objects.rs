@@ -89,13 +89,22 @@ impl Session {
             &LayoutKind::Deque { item, stride } => self.write_deque(native, original, item, stride),
             &LayoutKind::Dict { class, key, value, stride } => {
                 if let Some((_, factory)) = class
-                    && !self.is_same(factory.repr, native.slot(factory), Some(collections::default_factory(original)))
+                    && !self.is_same(
+                        factory.repr,
+                        native.slot(factory),
+                        Some(collections::default_factory(original)),
+                    )
                 {
-                    collections::set_default_factory(original, self.write(factory.repr, native.slot(factory))?);
+                    collections::set_default_factory(
+                        original,
+                        self.write(factory.repr, native.slot(factory))?,
+                    );
                 }
                 self.write_dict(native, original, [key, value], stride)
             }
-            &LayoutKind::Set { is_frozen, key, stride } if is_new || !is_frozen => self.write_set(native, original, key, stride),
+            &LayoutKind::Set { is_frozen, key, stride } if is_new || !is_frozen => {
+                self.write_set(native, original, key, stride)
+            }
             LayoutKind::Instance { fields, .. } => self.write_fields(native, original, fields, is_new),
             &LayoutKind::Cell(value) => {
                 self.store(value.repr, native.slot(value), original.address().plus(BODY))
@@ -183,7 +192,8 @@ impl Session {
         }
         for index in 0..list.length.get() {
             if !is_in_place {
-                deque.call_method1(intern!(py(), "append"), (self.write(item, list.item(index, stride))?,))?;
+                deque
+                    .call_method1(intern!(py(), "append"), (self.write(item, list.item(index, stride))?,))?;
             } else if differs(self, index) {
                 deque.set_item(index, self.write(item, list.item(index, stride))?)?;
             }

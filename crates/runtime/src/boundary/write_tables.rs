@@ -48,7 +48,8 @@ impl Session {
             }
         }
         for entry in entries {
-            replaced.push((self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?));
+            replaced
+                .push((self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?));
         }
         if !replaced.is_empty() || !removed.is_empty() {
             self.writing.tables.push(PendingTable::Dict { original, removed, stored: replaced, dropped });
@@ -91,7 +92,8 @@ impl Session {
                 (hash, _) => SetSlot::holding(self.write(key.repr, slot.slot(key))?, hash),
             });
         }
-        let is_exact = !set.entries(0, stride).any(|entry| self.hashes_by_identity(key.repr, entry.slot(key)));
+        let is_exact =
+            !set.entries(0, stride).any(|entry| self.hashes_by_identity(key.repr, entry.slot(key)));
         self.writing.tables.push(PendingTable::Set { original, table, is_exact });
         Ok(())
     }
@@ -107,7 +109,8 @@ impl Session {
                 Ok(())
             }
             PendingTable::Set { original, table, is_exact }
-                if is_exact || table.iter().all(|slot| slot.key().is_none_or(|key| key.hash() == slot.hash)) =>
+                if is_exact
+                    || table.iter().all(|slot| slot.key().is_none_or(|key| key.hash() == slot.hash)) =>
             {
                 sets::install(original, &table)?.into_iter().for_each(|old| self.discard(old));
                 Ok(())

@@ -66,12 +66,16 @@ pub(crate) fn names(instance: Object) -> Vec<Object> {
     let class = instance.class();
     let declared = class.resolution_order().filter(|ancestor| ancestor.is_written_in_python());
     let slots = declared.flat_map(|ancestor| ancestor.class_dict().dict_entries());
-    let slots = slots.filter(|&(_, descriptor)| slot_offset(descriptor, class).is_some()).map(|(name, _)| name);
+    let slots =
+        slots.filter(|&(_, descriptor)| slot_offset(descriptor, class).is_some()).map(|(name, _)| name);
     let own: Vec<Object> = match materialized_dict(instance) {
         Some(dict) => dict.dict_entries().map(|(name, _)| name).collect(),
         None => shared_keys(class).collect(),
     };
-    own.into_iter().chain(slots).filter(|name| Attribute::named(name.owned()).get(instance).is_some()).collect()
+    own.into_iter()
+        .chain(slots)
+        .filter(|name| Attribute::named(name.owned()).get(instance).is_some())
+        .collect()
 }
 
 #[derive(Clone, Copy)]

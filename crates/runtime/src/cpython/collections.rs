@@ -10,9 +10,14 @@ use crate::memory::Address;
 
 unsafe extern "C" {
     static mut PyODict_Type: ffi::PyTypeObject;
-    fn PyODict_SetItem(dict: *mut ffi::PyObject, key: *mut ffi::PyObject, value: *mut ffi::PyObject) -> c_int;
+    fn PyODict_SetItem(dict: *mut ffi::PyObject, key: *mut ffi::PyObject, value: *mut ffi::PyObject)
+    -> c_int;
     fn PyODict_DelItem(dict: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int;
-    fn _PyDict_GetItem_KnownHash(dict: *mut ffi::PyObject, key: *mut ffi::PyObject, hash: isize) -> *mut ffi::PyObject;
+    fn _PyDict_GetItem_KnownHash(
+        dict: *mut ffi::PyObject,
+        key: *mut ffi::PyObject,
+        hash: isize,
+    ) -> *mut ffi::PyObject;
 }
 
 /// Where a subclass of `dict` that is written in C has its own fields.
@@ -20,7 +25,8 @@ const AFTER_DICT: usize = BODY + 32;
 const DEQUE_BLOCK: usize = 64;
 
 pub(crate) fn deque_items(deque: Object) -> impl Iterator<Item = Object> {
-    let (mut block, first): (Address, usize) = (deque.address().plus(24).get(), deque.address().plus(40).get());
+    let (mut block, first): (Address, usize) =
+        (deque.address().plus(24).get(), deque.address().plus(40).get());
     (first..first + deque.length()).map(move |position| {
         if position.is_multiple_of(DEQUE_BLOCK) && position != first {
             block = block.plus(8 + DEQUE_BLOCK * 8).get();
@@ -62,7 +68,8 @@ pub(crate) fn entries(dict: Object) -> impl Iterator<Item = (Object, Object)> {
     let is_ordered = is_ordered(dict);
     let first = is_ordered.then(|| dict.address().plus(AFTER_DICT).get::<Address>());
     let is_node = |node: &Address| !node.is_null();
-    let nodes = std::iter::successors(first.filter(is_node), move |node| Some(node.plus(16).get()).filter(is_node));
+    let nodes =
+        std::iter::successors(first.filter(is_node), move |node| Some(node.plus(16).get()).filter(is_node));
     let ordered = nodes.filter_map(move |node| {
         let key: Object = node.get();
         // SAFETY: a node holds a live key of the dict, and its hash.

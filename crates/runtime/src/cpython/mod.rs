@@ -372,8 +372,7 @@ pub(crate) fn modules() -> Option<Object> {
 
 /// The dict of a module that has been imported already.
 pub(crate) fn imported(name: &str) -> Option<Object> {
-    let module =
-        modules()?.dict_get(Object::of(&intern(name)))?;
+    let module = modules()?.dict_get(Object::of(&intern(name)))?;
     module.is_module().then(|| module.module_dict())
 }
 

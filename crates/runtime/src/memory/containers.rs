@@ -294,9 +294,9 @@ impl Heap {
 pub(super) fn blocks(object: Address, kind: &LayoutKind) -> [(Address, usize); 2] {
     const NONE: (Address, usize) = (Address::NULL, 0);
     match *kind {
-        LayoutKind::List { stride, .. } | LayoutKind::Tuple { stride, .. } | LayoutKind::Deque { stride, .. } => {
-            [object.list().block(stride), NONE]
-        }
+        LayoutKind::List { stride, .. }
+        | LayoutKind::Tuple { stride, .. }
+        | LayoutKind::Deque { stride, .. } => [object.list().block(stride), NONE],
         LayoutKind::Dict { stride, .. } => {
             let dict = object.dict();
             [(dict.index.get(), dict.capacity() * 8), (dict.entries.get(), dict.capacity() * stride as usize)]

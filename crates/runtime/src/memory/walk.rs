@@ -64,7 +64,9 @@ impl Tables {
         let mut slot = |base: Address, slot: Slot| self.each_reference(slot.repr, base.slot(slot), visit);
         match &self.layout(object.layout()).kind {
             LayoutKind::Free => {}
-            &LayoutKind::List { item, stride, .. } | &LayoutKind::Tuple { item, stride } | &LayoutKind::Deque { item, stride } => {
+            &LayoutKind::List { item, stride, .. }
+            | &LayoutKind::Tuple { item, stride }
+            | &LayoutKind::Deque { item, stride } => {
                 let list = object.list();
                 if self.holds(item).anything() {
                     (0..list.length.get())

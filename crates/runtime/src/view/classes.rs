@@ -286,12 +286,16 @@ fn base_of(class: Object) -> Option<Base> {
             _ if ancestor.is_written_in_python() => {}
             "object" | "typing.Generic" => {}
             // A native container has nowhere to keep slots.
-            _ if class.resolution_order().any(|ancestor| !declared_slots(ancestor).is_empty()) => return None,
+            _ if class.resolution_order().any(|ancestor| !declared_slots(ancestor).is_empty()) => {
+                return None;
+            }
             "list" => base = Base::List,
             "dict" | "collections.defaultdict" | "collections.OrderedDict" => base = Base::Dict,
             "tuple" if !attributes::instances_have_dict(class) => base = Base::Tuple,
             // The members of a flag are made as they are needed.
-            "int" if is_enum_metaclass(class.class()) && class.class_lookup(name!("_flag_mask_")).is_none() => {
+            "int"
+                if is_enum_metaclass(class.class()) && class.class_lookup(name!("_flag_mask_")).is_none() =>
+            {
                 base = Base::Int;
             }
             "_random.Random" if cpython::twister_is_as_expected(ancestor) => base = Base::Random,

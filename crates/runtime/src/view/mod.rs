@@ -1,6 +1,7 @@
 //! What kind of thing an object is. The compiler and the boundary both ask here, so they agree.
 
 pub(crate) mod classes;
+pub(crate) mod described;
 pub(crate) mod inert;
 pub(crate) mod names;
 mod sample;
@@ -70,6 +71,7 @@ pub(crate) fn classify(object: Object) -> Kind {
         Nature::Bare if object != Object::of(&frazil_sources::exhausted(py())) => Kind::Bare,
         Nature::Cell => Kind::Cell,
         Nature::Module => Kind::Module,
+        _ if let Some(name) = described::name_of(object) => Kind::Builtin(name),
         Nature::NdArray | Nature::NumpyScalar if let Some(ty) = crate::numpy::type_of(object) => {
             unless_watched(Kind::Numpy(ty))
         }
@@ -86,7 +88,9 @@ pub(crate) fn classify(object: Object) -> Kind {
             _ => names::builtin_name(object).map_or(Kind::Object, Kind::Builtin),
         },
         _ if class.finalizes || object.has_weak_references() => Kind::Watched,
-        Nature::Class(Some(base)) if !matches!(base, Base::Tuple | Base::Int) => classify_instance(object, base),
+        Nature::Class(Some(base)) if !matches!(base, Base::Tuple | Base::Int) => {
+            classify_instance(object, base)
+        }
         Nature::CFunction | Nature::Descriptor | Nature::Singleton
             if let Some(name) = names::builtin_name(object) =>
         {
@@ -187,7 +191,9 @@ fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
         Kind::Struct(StructKind::Derived, parts) if nature_of(key.class()).has_builtin_hash => {
             key_hashing(Object::of(&parts[1]), depth.checked_sub(1)?)
         }
-        Kind::FrozenSet => hashing_within(sets::keys(key), depth.checked_sub(1)?).filter(|&how| how == Hashing::ByValue),
+        Kind::FrozenSet => {
+            hashing_within(sets::keys(key), depth.checked_sub(1)?).filter(|&how| how == Hashing::ByValue)
+        }
         Kind::Instance if nature_of(key.class()).has_builtin_hash => Some(Hashing::ByIdentity),
         Kind::Instance => {
             let method = classify(key.class().class_lookup(name!("__hash__"))?);

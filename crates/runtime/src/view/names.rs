@@ -26,7 +26,9 @@ fn claimed_name(object: Object) -> Option<String> {
         return c_type_name(object);
     }
     match nature_of(object.class()).nature {
-        Nature::Singleton if object.class().is_written_in_python() => Some("dataclasses._HAS_DEFAULT_FACTORY".into()),
+        Nature::Singleton if object.class().is_written_in_python() => {
+            Some("dataclasses._HAS_DEFAULT_FACTORY".into())
+        }
         Nature::Singleton => Some(format!("builtins.{}", object.owned().repr().ok()?)),
         Nature::Descriptor => {
             Some(format!("{}.{}", c_type_name(object.member(BODY)?)?, object.member(BODY + 8)?.text()?))
@@ -67,6 +69,9 @@ fn entry(namespace: Object, name: &str) -> Option<Object> {
 /// What a dotted name leads to among the modules that have been imported. For an attribute of a type, the
 /// name that comes back is that of the type that defines it.
 pub(crate) fn find_builtin(name: &str) -> Option<(String, Owned)> {
+    if frazil_abi::Description::in_name(name).is_some() {
+        return Some((name.to_owned(), super::described::find(name)?));
+    }
     let (owner, attribute) = name.rsplit_once('.')?;
     if let Some(module) = imported(owner) {
         let found = entry(module, attribute)

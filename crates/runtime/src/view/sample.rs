@@ -36,10 +36,8 @@ pub(super) fn sample<const N: usize>(
         row.iter().for_each(|&object| hash_shape(object, SHAPE_DEPTH, &mut hasher));
         let is_new = shapes.len() < MOST_SHAPES && shapes.insert(hasher.finish());
         // A container that is held elsewhere too must get the same type by both paths.
-        let is_alias = aliases < MOST_ALIASES
-            && row
-                .iter()
-                .any(|item| item.references() > 1 && is_container(*item));
+        let is_alias =
+            aliases < MOST_ALIASES && row.iter().any(|item| item.references() > 1 && is_container(*item));
         aliases += usize::from(is_alias);
         is_new
             || is_alias
@@ -67,19 +65,26 @@ fn hash_shape(object: Object, depth: u32, hasher: &mut FxHasher) {
         }
     };
     match nature_of(object.class()).nature {
-        Nature::Tuple | Nature::Class(Some(Base::Tuple)) => include(&mut object.items().take(LONGEST_FIXED_TUPLE + 1)),
+        Nature::Tuple | Nature::Class(Some(Base::Tuple)) => {
+            include(&mut object.items().take(LONGEST_FIXED_TUPLE + 1))
+        }
         Nature::List if object.length() <= LONGEST_RECORD => include(&mut object.items()),
         Nature::List => include(&mut object.items().take(1).chain(object.items().next_back())),
         Nature::Deque => include(&mut collections::deque_items(object).take(1)),
         // A short one may be a record, whose values differ from key to key.
-        Nature::Dict | Nature::SpecialDict | Nature::Class(Some(Base::Dict)) => include(&mut object.dict_entries().take(if object.length() <= LONGEST_RECORD { LONGEST_RECORD } else { 1 }).flat_map(<[Object; 2]>::from)),
+        Nature::Dict | Nature::SpecialDict | Nature::Class(Some(Base::Dict)) => include(
+            &mut object
+                .dict_entries()
+                .take(if object.length() <= LONGEST_RECORD { LONGEST_RECORD } else { 1 })
+                .flat_map(<[Object; 2]>::from),
+        ),
         Nature::Set | Nature::FrozenSet => include(&mut sets::keys(object).take(1)),
         Nature::Class(Some(_)) => {
             let slots = (BODY..object.class().slots().tp_basicsize as usize).step_by(8);
             let has_only_slots = !attributes::instances_have_dict(object.class())
                 && object.class().slots().tp_weaklistoffset <= 0;
-            let is_plain = has_only_slots
-                && nature_of(object.class()).nature == Nature::Class(Some(Base::Object));
+            let is_plain =
+                has_only_slots && nature_of(object.class()).nature == Nature::Class(Some(Base::Object));
             include(
                 &mut slots
                     .filter(|_| is_plain)

@@ -41,7 +41,10 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         Nature::TupleField => (StructKind::TupleField(object.address().plus(BODY).get()), Vec::new()),
         Nature::ItemGetter => {
             let keys = constructor_arguments(object)?;
-            (StructKind::ItemGetter(Object::of(&keys).items().map(literal).collect::<Option<_>>()?), Vec::new())
+            (
+                StructKind::ItemGetter(Object::of(&keys).items().map(literal).collect::<Option<_>>()?),
+                Vec::new(),
+            )
         }
         Nature::AttributeGetter => {
             let names = constructor_arguments(object)?;
@@ -50,7 +53,8 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         }
         Nature::Partial => partial_parts(object)?,
         Nature::Cached => {
-            let parts = collections::cache_parts(object).filter(|[_, results]| matches!(classify(*results), Kind::Dict))?;
+            let parts = collections::cache_parts(object)
+                .filter(|[_, results]| matches!(classify(*results), Kind::Dict))?;
             (StructKind::Cached, parts.into_iter().chain([object]).map(Object::owned).collect())
         }
         Nature::DictView(part) if is_unordered_dict(object.member(BODY)?) => {
@@ -85,7 +89,10 @@ fn partial_parts(partial: Object) -> Option<Parts> {
     let is_plain = !matches!(classify(function), Kind::Object | Kind::Struct(StructKind::Partial(_), _))
         && attributes::materialized_dict(partial).is_none_or(|dict| dict.length() == 0);
     let names = keywords.dict_entries().map(|(name, _)| Some(name.text()?.into())).collect::<Option<_>>()?;
-    let parts = [function].into_iter().chain(positional?.items()).chain(keywords.dict_entries().map(|(_, value)| value));
+    let parts = [function]
+        .into_iter()
+        .chain(positional?.items())
+        .chain(keywords.dict_entries().map(|(_, value)| value));
     is_plain.then(|| (StructKind::Partial(names), parts.map(Object::owned).collect()))
 }
 

@@ -218,7 +218,10 @@ impl<'py> LiveWorld<'py> {
             Kind::List => View::List(Some(self.symbol(object.class())?)),
             Kind::Deque => View::Deque,
             Kind::Dict if object.is_dict() => View::Dict(None),
-            Kind::Dict => View::Dict(Some((self.symbol(object.class())?, self.handle(collections::default_factory(object))))),
+            Kind::Dict => View::Dict(Some((
+                self.symbol(object.class())?,
+                self.handle(collections::default_factory(object)),
+            ))),
             Kind::Set => View::Set,
             Kind::FrozenSet => View::FrozenSet,
             Kind::Bare => match self.symbol(object) {
@@ -294,7 +297,11 @@ impl World for LiveWorld<'_> {
 
     fn attribute_names(&mut self, instance: Live) -> Vec<Name> {
         let object = self.object(instance);
-        let names = if object.is_dict() { object.dict_entries().map(|(key, _)| key).collect() } else { attributes::names(object) };
+        let names = if object.is_dict() {
+            object.dict_entries().map(|(key, _)| key).collect()
+        } else {
+            attributes::names(object)
+        };
         names.into_iter().filter_map(|name| Some(name.text()?.into())).collect()
     }
 

@@ -205,11 +205,10 @@ impl<'a> Printer<'a, '_> {
 
     /// Ends an instruction that native code has started.
     fn begun_instruction(&mut self, cursor: &Cursor<'a>, index: usize, start: Start) -> PyResult<()> {
-        let instr = cursor
-            .block
-            .instrs
-            .get(index)
-            .filter(|instr| start == Start::Pending || matches!(instr.op, Op::Yield(_) | Op::YieldFrom(_)));
+        let instr =
+            cursor.block.instrs.get(index).filter(|instr| {
+                start == Start::Pending || matches!(instr.op, Op::Yield(_) | Op::YieldFrom(_))
+            });
         let instr = instr
             .ok_or_else(|| PySystemError::new_err(format!("cannot resume inside {}", cursor.point(index))))?;
         let [inner, state, instance] = INNER;

@@ -78,13 +78,21 @@ impl Printer<'_, '_> {
         let is_starting = format!("if {PC} == {}:", label(self.entry.point.block) + 1);
         self.listing.open("try:");
         if starts_here {
-            self.listing.line(format!("{is_starting} {}[{}]", self.listing.helper("reraise")?, local(caught)));
+            self.listing.line(format!(
+                "{is_starting} {}[{}]",
+                self.listing.helper("reraise")?,
+                local(caught)
+            ));
         }
         self.nodes(body)?;
         self.listing.close();
         self.listing.open(format!("except {} as {}:", self.listing.helper("BaseException")?, local(caught)));
         if starts_here {
-            self.listing.line(format!("{is_starting} {}[{}]", self.listing.helper("drop_own_entry")?, local(caught)));
+            self.listing.line(format!(
+                "{is_starting} {}[{}]",
+                self.listing.helper("drop_own_entry")?,
+                local(caught)
+            ));
             self.listing.open("else:");
         }
         let needed = self.function.live_set(on_error.start());

@@ -36,28 +36,43 @@ pub(crate) fn stub<'py>(py: Python<'py>, source: &Source, stub: Stub) -> Outcome
     for (operator, position) in amendments.into_iter().rev() {
         listing.close();
         listing.position = position;
-        listing.line(format!("except {} as {ERROR}: {operator}[{ERROR}]; raise", listing.helper("BaseException")?));
+        listing.line(format!(
+            "except {} as {ERROR}: {operator}[{ERROR}]; raise",
+            listing.helper("BaseException")?
+        ));
     }
     listing.assemble(source)
 }
 
 fn statement(listing: &Listing<'_>, source: &Source, stub: Stub, operands: &[String]) -> PyResult<String> {
     let (function, result) = (&source.function, format!("{PREFIX}result"));
-    Ok(match (function.instr(stub.point).map(|instr| &instr.op), &function.block(stub.point.block).terminator) {
-        _ if stub.passes_error_on => format!("{}[{}]", listing.helper("reraise")?, operands[0]),
-        (None, Terminator::Raise { .. }) => format!("raise {}", operands.join(" from ")),
-        (None | Some(Op::Yield(_) | Op::YieldFrom(_)), _) => {
-            return Err(PySystemError::new_err(format!("{} cannot be called out", stub.point)));
-        }
-        (Some(_), _) => {
-            let operations = Operations { listing, source, child_code: real_child_code };
-            format!("{result} = None; {}; return {result}", operations.statement(stub.point, operands, Some(&result))?)
-        }
-    })
+    Ok(
+        match (
+            function.instr(stub.point).map(|instr| &instr.op),
+            &function.block(stub.point.block).terminator,
+        ) {
+            _ if stub.passes_error_on => format!("{}[{}]", listing.helper("reraise")?, operands[0]),
+            (None, Terminator::Raise { .. }) => format!("raise {}", operands.join(" from ")),
+            (None | Some(Op::Yield(_) | Op::YieldFrom(_)), _) => {
+                return Err(PySystemError::new_err(format!("{} cannot be called out", stub.point)));
+            }
+            (Some(_), _) => {
+                let operations = Operations { listing, source, child_code: real_child_code };
+                format!(
+                    "{result} = None; {}; return {result}",
+                    operations.statement(stub.point, operands, Some(&result))?
+                )
+            }
+        },
+    )
 }
 
 /// The operators that make the traceback what CPython's would be, outermost first.
-fn traceback_amendments(listing: &Listing<'_>, source: &Source, point: Point) -> PyResult<Vec<(String, Position)>> {
+fn traceback_amendments(
+    listing: &Listing<'_>,
+    source: &Source,
+    point: Point,
+) -> PyResult<Vec<(String, Position)>> {
     let (py, function) = (listing.py(), &source.function);
     if source.is_library {
         return Ok(vec![(listing.helper("hide_library")?, Position::Line(function.first_line))]);
@@ -68,12 +83,15 @@ fn traceback_amendments(listing: &Listing<'_>, source: &Source, point: Point) ->
             && node.blocks().contains(&point.block.0)
             && comprehensions_have_frames(py)
         {
-            let first_loop = body.iter().find_map(|node| if let Node::Loop { index, .. } = node { Some(*index) } else { None });
+            let first_loop = body
+                .iter()
+                .find_map(|node| if let Node::Loop { index, .. } = node { Some(*index) } else { None });
             comprehensions.extend(first_loop.map(|index| (name, index)));
         }
     });
     let amendment = |(name, index): (&frazil_flow::Name, u32)| {
-        let framer = listing.refer(&format!("framer_{index}"), &tracebacks::comprehension_framer(py, name.clone())?)?;
+        let framer = listing
+            .refer(&format!("framer_{index}"), &tracebacks::comprehension_framer(py, name.clone())?)?;
         Ok((framer, Position::Span(function.loops[index as usize].span)))
     };
     comprehensions.into_iter().map(amendment).collect()

@@ -11,15 +11,31 @@ use crate::memory::Address;
 /// It gives -1 if it cannot tell.
 type Less = extern "C" fn(keys: Address, a: u32, b: u32) -> i32;
 
-pub(super) extern "C" fn sort_by_ints(items: Address, stride: usize, count: usize, keys: Address, is_reversed: bool) -> bool {
+pub(super) extern "C" fn sort_by_ints(
+    items: Address,
+    stride: usize,
+    count: usize,
+    keys: Address,
+    is_reversed: bool,
+) -> bool {
     let ranks = (0..count).map(|index| keys.plus(index * 8).get::<i64>());
     arrange(items, stride, order_by_rank(ranks, is_reversed))
 }
 
-pub(super) extern "C" fn sort_by_floats(items: Address, stride: usize, count: usize, keys: Address, is_reversed: bool) -> bool {
+pub(super) extern "C" fn sort_by_floats(
+    items: Address,
+    stride: usize,
+    count: usize,
+    keys: Address,
+    is_reversed: bool,
+) -> bool {
     let key = |index: usize| keys.plus(index * 8).get::<f64>();
     if (0..count).any(|index| key(index).is_nan()) {
-        return arrange(items, stride, order_by(count, is_reversed, |a, b| Some(key(a as usize) < key(b as usize))));
+        return arrange(
+            items,
+            stride,
+            order_by(count, is_reversed, |a, b| Some(key(a as usize) < key(b as usize))),
+        );
     }
     let rank = |index| {
         let magnitude = key(index).abs().to_bits() as i64;
@@ -43,12 +59,17 @@ pub(super) extern "C" fn sort_by_keys(
 /// Every stable sort agrees on keys that have a total order.
 fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -> Option<Vec<u32>> {
     let indexes = 0..u32::try_from(ranks.len()).ok()?;
-    let mut ranked: Vec<(i64, u32)> = ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
+    let mut ranked: Vec<(i64, u32)> =
+        ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     Some(ranked.into_iter().map(|(_, index)| index).collect())
 }
 
-fn order_by(count: usize, is_reversed: bool, is_less: impl FnMut(u32, u32) -> Option<bool>) -> Option<Vec<u32>> {
+fn order_by(
+    count: usize,
+    is_reversed: bool,
+    is_less: impl FnMut(u32, u32) -> Option<bool>,
+) -> Option<Vec<u32>> {
     let mut order: Vec<u32> = (0..u32::try_from(count).ok()?).collect();
     if is_reversed {
         order.reverse();

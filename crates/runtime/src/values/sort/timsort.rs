@@ -32,7 +32,8 @@ impl<Less: FnMut(u32, u32) -> Option<bool>> Timsort<Less> {
             let length = natural.max(shortest.min(total - start));
             self.insert_rest(&mut items[start..start + length], natural)?;
             if let Some(last) = runs.last() {
-                let fraction = |start: usize, length: usize| (((2 * start + length) as u128) << 63) / total as u128;
+                let fraction =
+                    |start: usize, length: usize| (((2 * start + length) as u128) << 63) / total as u128;
                 let depth = (fraction(last.start, last.length) ^ fraction(start, length)).leading_zeros();
                 while let Some(index) = runs.len().checked_sub(2).filter(|index| runs[*index].depth > depth) {
                     self.merge_runs(items, &mut runs, index)?;
@@ -61,7 +62,9 @@ impl<Less: FnMut(u32, u32) -> Option<bool>> Timsort<Less> {
     /// The length of the run at the start, which is left ascending.
     fn take_run(&mut self, items: &mut [u32]) -> Option<usize> {
         let mut end = self.stretch(items, 1, false)?;
-        if end == items.len() || (end > 1 && (!self.descends_through_ties || (self.is_less)(items[0], items[end - 1])?)) {
+        if end == items.len()
+            || (end > 1 && (!self.descends_through_ties || (self.is_less)(items[0], items[end - 1])?))
+        {
             return Some(end);
         }
         if !self.descends_through_ties {
@@ -108,22 +111,29 @@ impl<Less: FnMut(u32, u32) -> Option<bool>> Timsort<Less> {
             (passed, offset) = (offset + 1, 2 * offset + 1);
         }
         let offset = offset.min(count);
-        if from_end { bisect(count - offset, count - passed, goes_before) } else { bisect(passed, offset, goes_before) }
+        if from_end {
+            bisect(count - offset, count - passed, goes_before)
+        } else {
+            bisect(passed, offset, goes_before)
+        }
     }
 
     fn merge_runs(&mut self, items: &mut [u32], runs: &mut Vec<Run>, index: usize) -> Option<()> {
         let second = runs.remove(index + 1);
         runs[index].length += second.length;
         let middle = second.start;
-        let start = runs[index].start + self.gallop(items[middle], &items[runs[index].start..middle], false, true)?;
+        let start =
+            runs[index].start + self.gallop(items[middle], &items[runs[index].start..middle], false, true)?;
         if start == middle {
             return Some(());
         }
-        let end = middle + self.gallop(items[middle - 1], &items[middle..middle + second.length], true, false)?;
+        let end =
+            middle + self.gallop(items[middle - 1], &items[middle..middle + second.length], true, false)?;
         if end > middle {
             let (left, right) = (&items[start..middle], &items[middle..end]);
             let is_backward = left.len() > right.len();
-            let mut merge = Merge { sides: [left, right], is_backward, merged: Vec::with_capacity(end - start) };
+            let mut merge =
+                Merge { sides: [left, right], is_backward, merged: Vec::with_capacity(end - start) };
             self.merge(&mut merge)?;
             let merged = merge.finish();
             items[start..end].copy_from_slice(&merged);
@@ -150,7 +160,8 @@ impl<Less: FnMut(u32, u32) -> Option<bool>> Timsort<Less> {
                 self.streak -= usize::from(self.streak > 1);
                 wins = 0;
                 for (side, other) in [(0, 1), (1, 0)] {
-                    let before = self.gallop(merge.next(other), merge.sides[side], merge.is_backward, side == 0)?;
+                    let before =
+                        self.gallop(merge.next(other), merge.sides[side], merge.is_backward, side == 0)?;
                     let leap = if merge.is_backward { merge.sides[side].len() - before } else { before };
                     wins += usize::from(leap >= STREAK);
                     for (side, count) in [(side, leap), (other, 1)] {
@@ -209,7 +220,11 @@ impl Merge<'_> {
     }
 }
 
-fn bisect(mut low: usize, mut high: usize, mut goes_before: impl FnMut(usize) -> Option<bool>) -> Option<usize> {
+fn bisect(
+    mut low: usize,
+    mut high: usize,
+    mut goes_before: impl FnMut(usize) -> Option<bool>,
+) -> Option<usize> {
     while low < high {
         let middle = low + (high - low) / 2;
         if goes_before(middle)? { low = middle + 1 } else { high = middle }
