@@ -172,6 +172,7 @@ impl Unit<'_> {
             _ if x.is_number() && y.is_number() => format!("{a} == {b}"),
             _ if left != right => return String::new(),
             (Atom::Str, _) => format!("fz_str_equal({a}, {b})"),
+            _ if x.is_complex() => format!("{a}.m0 == {b}.m0 && {a}.m1 == {b}.m1"),
             (Atom::Bytes, _) => format!("fz_bytes_equal({a}, {b})"),
             _ if x.is_unit() => "true".into(),
             _ => return String::new(),

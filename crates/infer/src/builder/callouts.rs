@@ -231,7 +231,16 @@ impl Builder<'_, '_> {
             let value = instr.op.operands().get(index).and_then(|register| self.env.get(register).copied());
             value.map_or_else(Type::never, |value| self.ty(value))
         };
-        let name = |index| format!("`{}`", self.cx.type_name(&operand(index)).replace(['<', '>'], ""));
+        let name = |index| {
+            format!(
+                "`{}`",
+                self.cx
+                    .type_name(&operand(index))
+                    .replace('<', "")
+                    .replace("->", "returning")
+                    .replace('>', "")
+            )
+        };
         match &instr.op {
             flow::Op::Call { .. } => match operand(0).single() {
                 Some(Atom::Struct(StructKind::Method(method), receiver)) => {

@@ -36,15 +36,23 @@ impl Builder<'_, '_> {
     }
 
     fn caught_in_function(&self) -> Errors {
-        // The library's generators catch only what should never be raised.
-        if self.flow.kind == FunctionKind::Generator && self.cx.is_library(self.code) {
+        if self.imitates_iterator() {
             return Errors::NONE;
         }
         self.handlers().fold(Errors::NONE, |all, handler| all | handler.catches).without(Errors::CLOSING)
     }
 
     pub(super) fn caught(&self) -> Errors {
-        self.caught_in_function() | self.template().caught
+        if self.imitates_iterator() {
+            Errors::NONE
+        } else {
+            self.caught_in_function() | self.template().caught
+        }
+    }
+
+    /// An exception would end such a generator, where the built-in that it stands for goes on. So it exits.
+    fn imitates_iterator(&self) -> bool {
+        self.flow.kind == FunctionKind::Generator && self.cx.is_library(self.code)
     }
 
     fn is_known_to_raise(&self) -> bool {

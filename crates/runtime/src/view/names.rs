@@ -19,7 +19,10 @@ pub(crate) fn builtin_name(object: Object) -> Option<Name> {
 }
 
 fn claimed_name(object: Object) -> Option<String> {
-    if let Some(name) = crate::numpy::function_name(object) {
+    if let Some(name) = super::described::name_of(object)
+        .map(|name| name.to_string())
+        .or_else(|| crate::numpy::function_name(object))
+    {
         return Some(name);
     }
     if object.is_class() {
