@@ -63,9 +63,7 @@ def time_kernel(kernel: str, folder: Path) -> None:
     (reference, expected), (seconds, checksum) = best["gfortran"], best["frazil"]
     if abs(checksum - expected) > 1e-9 * abs(expected):
         sys.exit(f"error: {kernel} gives {checksum}, and the original {expected}")
-    print(
-        f"{kernel}: gfortran -O2 {reference:.3f} s, frazil {seconds:.3f} s, {seconds / reference:.2f}x as long"
-    )
+    print(f"{kernel}: gfortran -O2 {reference:.3f} s, frazil {seconds:.3f} s ({seconds / reference:.2f}x)")
 
 
 def main() -> None:

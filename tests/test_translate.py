@@ -314,3 +314,9 @@ def test_translated_fortran_runs_natively(tmp_path, cache_dir):
     program.write_text(from_fortran(FIXED) + "print(sumsq(1000, np.arange(1000.0), 0.0))\n")
     result = run_frazil(program, cache=cache_dir, eager=True)
     assert (result.stdout, result.ran_natively) == ("332833500.0\n", True)
+
+
+def test_a_function_whose_body_is_a_try_block(tmp_path):
+    text = 'int f(int n) try { if (n) throw std::runtime_error("no"); return 1; } catch (...) { return 2; }'
+    module = load(from_cpp(text), tmp_path)
+    assert (module.f(0), module.f(1)) == (1, 2)
