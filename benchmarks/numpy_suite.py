@@ -17,6 +17,8 @@ from targets import Verdict
 WORKER = Path(__file__).resolve().with_name("numpy_worker.py")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 UNDECORATED = "frazil run"
+# A short run can end before the compiler does.
+RUNS_TO_FILL_CACHE = 3
 # Two measurements of the same code differ by about this much.
 SAME_SPEED = 0.9
 
@@ -65,7 +67,9 @@ def time_programs(programs: dict[str, Path], scale: int, peers: list[str]) -> Re
     report.print_line("kernels' time (first)", runners, "")
     for name, path in programs.items():
         results[name] = runs = {
-            runner: measure("program", runner, scale, str(path), runs=1 + (runner == UNDECORATED))
+            runner: measure(
+                "program", runner, scale, str(path), runs=RUNS_TO_FILL_CACHE if runner == UNDECORATED else 1
+            )
             for runner in runners
         }
         cells = [f"{run['warm']:.3f} s ({run['first']:.2f} s)" for run in runs.values()]

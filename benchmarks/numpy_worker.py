@@ -21,7 +21,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 KERNELS = Path(__file__).resolve().parent.parent / "programs" / "kernels"
-C_FLAGS = ["-O3", "-march=native", "-ffp-contract=off", "-shared", "-fPIC"]
+# Setting errno would keep `sqrt` from vectorizing, which would flatter frazil.
+C_FLAGS = ["-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
 WARM_RUNS = 3
 TRIVIAL_CALLS = 200_000
 GROWTH_STEPS = 5000

@@ -113,6 +113,10 @@ def tally(values, names):
     return counts, seen, [names[value] for value in values[:3]], sorted(values), repeated
 
 
+def backwards(x):
+    return (np.log2(x[::-1]) + np.arcsinh(x[::-1])).tobytes().hex()[:2000]
+
+
 def draws(count):
     np.random.seed(5)
     total = 0.0
@@ -163,6 +167,8 @@ call(views, np.zeros((3, 4)).view(np.recarray))
 call(reshape_in_place, np.arange(6))
 call(rotate, np.sqrt(ramp), 0.6, 0.8)
 call(draws, 50)
+for _ in range(3):
+    call(backwards, np.sqrt(ramp))
 for spoiled in (5, 0, 2000):
     call(roots, np.zeros(1200), np.where(ramp == 700, spoiled, ramp))
 call(tally, np.array([3, -1, 3, 2, -1], np.int16), {-1: "a", 3.0: "b"})

@@ -165,6 +165,9 @@ impl Builder<'_, '_> {
             self.require(is_natural)?;
         }
         only_if(has_array)?;
+        if matches!(plan.work, Work::Loop(_)) && plan.input.is_float() {
+            args.iter().chain(&out).try_for_each(|operand| self.guess_runs_forward(*operand))?;
+        }
         let mut expression = Expression::default();
         let nodes = args[..count]
             .iter()
@@ -174,6 +177,19 @@ impl Builder<'_, '_> {
         let Some(out) = out else { return Ok(self.evaluate(expression)) };
         only_if(plan.output.is_assignable_to(self.array_type(out)?.dtype))?;
         self.store_elements(out, expression)
+    }
+
+    /// On an array that runs backwards, NumPy's loops call libm instead of their vector code, and get other bits.
+    fn guess_runs_forward(&mut self, operand: Value) -> Step<()> {
+        let is_new = self.definition(operand).is_some_and(|inst| matches!(inst.op, Op::Kernel(_)));
+        if is_new || !self.array_type(operand).is_ok_and(|array| array.order == Order::Strided) {
+            return Ok(());
+        }
+        for axis in self.view_of(operand)?.axes {
+            let is_forward = self.prim(&p::IS_NATURAL, &[axis.stride]);
+            self.guess(&p::REQUIRE, &[is_forward], None)?;
+        }
+        Ok(())
     }
 
     /// The ufunc that NumPy uses for a power of an array, and how many of the operands it takes.
