@@ -13,10 +13,29 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar, overload
 
+    from frazil._ndarray import ndarray
+    from frazil._transform import inline, unroll, vectorize
+    from frazil._transpile import transpile
+
     Function = TypeVar("Function")
 
-__all__ = ["CompileError", "TranslationError", "__version__", "describe", "jit", "translate"]
+__all__ = ["CompileError", "TranslationError", "__version__", "inline", "jit", "ndarray", "translate", "transpile", "unroll", "vectorize"]
 __version__ = _engine.VERSION
+
+# Most programs never use these, so they are imported on first use.
+_LAZY_MODULES = {
+    "inline": "_transform",
+    "ndarray": "_ndarray",
+    "transpile": "_transpile",
+    "unroll": "_transform",
+    "vectorize": "_transform",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module 'frazil' has no attribute {name!r}")
+    return getattr(__import__(f"frazil.{_LAZY_MODULES[name]}", fromlist=[name]), name)
 
 
 class CompileError(Exception):

@@ -21,6 +21,14 @@ def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, b
     """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
 
 def jit(function: object, strict: bool, fastmath: bool) -> None: ...
+def jit(function: object, strict: bool) -> None: ...
+def translate_for_binding(
+    path: str, text: str, to_fortran: bool
+) -> tuple[
+    str, str, list[tuple[str, str, list[tuple[str, str]], list[str]]], list[tuple[str, str | None, int | None]]
+]:
+    """Return the output, its Fortran module, the signatures of its functions, and the errors."""
+
 def translate(
     paths: Sequence[str | PathLike[str]], texts: list[tuple[str, str]], flags: list[str]
 ) -> tuple[str, list[tuple[str, str | None, int | None]]]:

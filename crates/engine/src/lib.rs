@@ -46,6 +46,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(program::load_module, module)?)?;
     module.add_function(wrap_pyfunction!(translation::translate, module)?)?;
     frazil_runtime::add_intrinsics(module)?;
+    module.add_function(wrap_pyfunction!(translation::translate_for_binding, module)?)?;
 
     let testing = PyModule::new(module.py(), "_testing")?;
     frazil_sources::add_testing_functions(&testing)?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
+use frazil_emit::{Ancestry, Target, Translation};
 use frazil_translate::command::read_sources;
 use frazil_translate::{Diagnostics, Options, Source};
 use pyo3::exceptions::PyValueError;
@@ -36,12 +37,30 @@ pub fn translate(
     });
     Ok(match result {
         Ok(text) => (text, Vec::new()),
-        Err(Diagnostics(errors)) => {
-            let errors = errors.iter().map(|error| {
-                let (path, line) = error.place.as_ref().map(|place| (place.path.clone(), place.line)).unzip();
-                (error.to_string(), path, line)
-            });
-            (String::new(), errors.collect())
-        }
+        Err(errors) => (String::new(), listed(errors)),
     })
+}
+
+/// A function's name in Python and in the target, its parameters' names and types, and its results' types.
+type Export = (String, String, Vec<(String, String)>, Vec<String>);
+
+/// Translates a Python text for `frazil.transpile`. Returns the output, its module and functions, and the errors.
+#[pyfunction]
+pub fn translate_for_binding(path: &str, text: &str, to_fortran: bool) -> (String, String, Vec<Export>, Vec<Error>) {
+    let target = if to_fortran { Target::Fortran } else { Target::Cpp };
+    match frazil_emit::print(&[Source::new(path, text)], target, Ancestry::Python) {
+        Ok(Translation { text, module, functions }) => {
+            let exports = functions.into_iter().map(|it| (it.python_name, it.name, it.parameters, it.results));
+            (text, module, exports.collect(), Vec::new())
+        }
+        Err(errors) => (String::new(), String::new(), Vec::new(), listed(errors)),
+    }
+}
+
+fn listed(Diagnostics(errors): Diagnostics) -> Vec<Error> {
+    let errors = errors.iter().map(|error| {
+        let (path, line) = error.place.as_ref().map(|place| (place.path.clone(), place.line)).unzip();
+        (error.to_string(), path, line)
+    });
+    errors.collect()
 }

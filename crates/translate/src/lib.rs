@@ -12,6 +12,7 @@ mod language;
 mod python;
 
 pub use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
+use frazil_emit::{Ancestry, Target, Transformations};
 pub use language::Language;
 
 /// What to make of the sources.
@@ -23,6 +24,8 @@ pub struct Options {
     /// The language of the sources (default: told from their extensions)
     #[arg(long, value_name = "LANGUAGE")]
     pub from: Option<Language>,
+    #[command(flatten)]
+    pub transformations: Transformations,
 }
 
 /// Whom a reader's Python is for.
@@ -36,8 +39,9 @@ enum Audience {
 /// Translates the sources into one text, or returns every error in them.
 pub fn translate(sources: &[Source], options: &Options) -> Result<String, Diagnostics> {
     let audience = if options.to == Language::Python { Audience::People } else { Audience::Printers };
-    let python = read(sources, Language::of_sources(sources, options.from)?, audience)?;
-    print(&python, options)
+    let from = Language::of_sources(sources, options.from)?;
+    let python = frazil_emit::transform(read(sources, from, audience)?, &options.transformations)?;
+    print(&python, from, options.to)
 }
 
 /// The sources in the common form.
@@ -51,9 +55,16 @@ fn read(sources: &[Source], language: Language, audience: Audience) -> Result<Ve
     Ok(vec![Source { path: format!("{first} (as Python)"), text }])
 }
 
-fn print(python: &[Source], options: &Options) -> Result<String, Diagnostics> {
-    match options.to {
-        Language::Python => Ok(python.iter().map(|source| &*source.text).collect::<Vec<_>>().join("\n\n")),
-        language => Err(Diagnostic::general(format!("{language} cannot be written"), "").into()),
-    }
+fn print(python: &[Source], from: Language, to: Language) -> Result<String, Diagnostics> {
+    let target = match to {
+        Language::Python => return Ok(python.iter().map(|source| &*source.text).collect::<Vec<_>>().join("\n\n")),
+        Language::Cpp => Target::Cpp,
+        Language::Fortran => Target::Fortran,
+    };
+    let ancestry = match from {
+        Language::Python => Ancestry::Python,
+        Language::Cpp => Ancestry::Cpp,
+        Language::Fortran => Ancestry::Fortran,
+    };
+    Ok(frazil_emit::print(python, target, ancestry)?.text)
 }
