@@ -190,9 +190,8 @@ pub fn float_digits(value: f64, is_single: bool) -> String {
     if is_single { format!("{:?}", value as f32) } else { format!("{value:?}") }
 }
 
-/// The words of a text, such as `py_wrap` or `std::vector`.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':').map(|word| word.trim_matches(':')).filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 /// The sections of a file of support code, each headed by `marker` and the names that it defines.

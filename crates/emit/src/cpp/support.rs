@@ -6,7 +6,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use crate::writer::{sections, words};
+use crate::writer::sections;
 
 /// Each standard header, and the names that it is included for.
 const HEADERS: &[(&str, &str)] = &[
@@ -36,6 +36,10 @@ const HEADERS: &[(&str, &str)] = &[
 ("type_traits", "is_integral_v is_same_v enable_if_t conditional_t"), ("utility", "swap pair"), ("vector", "vector"),
 ];
 
+fn qualified_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':').filter(|word| word.contains("::"))
+}
+
 pub fn prelude(program: &str, array_functions: &IndexMap<&str, (usize, String)>) -> String {
     let mut elementwise = String::new();
     for (name, (count, element)) in array_functions {
@@ -47,7 +51,7 @@ pub fn prelude(program: &str, array_functions: &IndexMap<&str, (usize, String)>)
             parameters.join(", ")
         );
     }
-    let qualified: FxHashSet<_> = words(program).chain(words(&elementwise)).filter(|word| word.contains("::")).collect();
+    let qualified: FxHashSet<_> = qualified_names(program).chain(qualified_names(&elementwise)).collect();
     let mut wanted: FxHashSet<_> = qualified.iter().filter_map(|word| word.strip_prefix("py::")).collect();
     // A section uses only those above it, and says which on its first line.
     let mut chosen = Vec::new();
@@ -65,7 +69,7 @@ pub fn prelude(program: &str, array_functions: &IndexMap<&str, (usize, String)>)
     if !elementwise.is_empty() {
         support += &format!("// Functions that apply to each element of an array.\nnamespace np {{\n\n{elementwise}}}  // namespace np\n\n");
     }
-    let standard = qualified.iter().copied().chain(words(&support)).filter_map(|word| word.strip_prefix("std::")?.split("::").next());
+    let standard = qualified.iter().copied().chain(qualified_names(&support)).filter_map(|word| word.strip_prefix("std::")?.split("::").next());
     let standard: FxHashSet<_> = standard.collect();
     let is_needed = |(_, names): &&(&str, &str)| names.split_whitespace().any(|name| standard.contains(name));
     let headers: BTreeSet<_> = HEADERS.iter().filter(is_needed).map(|(header, _)| format!("#include <{header}>\n")).collect();

@@ -85,7 +85,7 @@ pub fn print(program: &Program, scopes: &Scopes, settings: &Settings) -> Result<
         procedure: Procedure::default(),
         problems: Vec::new(),
     };
-    let stem: String = settings.modules.first().map_or("", String::as_str).chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let stem = settings.modules.iter().flat_map(|name| words(name)).next().unwrap_or("translated");
     let module = printer.names.add_global(&format!("{stem}_module"));
     let text = printer.module(&module);
     if printer.problems.is_empty() { Ok((text, module, printer.names)) } else { Err(printer.problems) }

@@ -1,0 +1,173 @@
+"""Python as C++ and as Fortran: it compiles without a warning, and prints what Python prints."""
+
+import io
+import os
+import re
+import sys
+import textwrap
+import tokenize
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS
+from translating import SAMPLES, execute
+
+import frazil
+
+PICKS_QUICK_TESTS = True
+
+COMPILERS = {
+    "cpp": ["g++", "-std=c++17", "program.cpp"],
+    "fortran": ["gfortran", "-std=f2008", "-fcheck=bounds", "program.f90"],
+}
+both_targets = pytest.mark.parametrize("target", COMPILERS)
+sweep = pytest.mark.skipif(not os.environ.get("FRAZIL_TEST_ALL"), reason="FRAZIL_TEST_ALL is not set")
+
+FEATURES = sorted((SAMPLES / "python").glob("*.py"))
+OTHER_PROGRAMS = [
+    *sorted((PROGRAMS / "numpy").glob("*.py")),
+    *(PROGRAMS / "plain" / f"{name}.py" for name in ["binary_trees", "ising", "mandelbrot", "prime_gaps", "rna_folding"]),
+    *(PROGRAMS / "recursion" / f"{name}.py" for name in ["fact", "fib"]),
+]
+
+
+def program_text(path: Path) -> str:
+    """A program whose data comes from NumPy's newer generator keeps its kernels, and gets a driver."""
+    driver = SAMPLES / "python/drivers" / path.name
+    text = path.read_text()
+    return text.partition("\ndef main(")[0] + "\n" + driver.read_text() if driver.exists() else text
+
+
+def run_translation(code: str, target: str, folder: Path):
+    command = COMPILERS[target]
+    (folder / command[-1]).write_text(code)
+    built = execute(*command, "-Wall", "-Wextra", "-O0", "-ffp-contract=off", "-fopenmp", "-o", "program", folder=folder)
+    assert (built.exit_code, built.stderr) == (0, "")
+    return execute(folder / "program", "1", folder=folder)
+
+
+def run_python(text: str, folder: Path):
+    (folder / "program.py").write_text(text)
+    return execute(sys.executable, "program.py", "1", folder=folder)
+
+
+def translate(text: str, target: str, *flags: str) -> str:
+    return frazil.translate(text=textwrap.dedent(text), from_="python", to=target, flags=flags)
+
+
+@both_targets
+@pytest.mark.parametrize(
+    "path", [*FEATURES, *(pytest.param(path, marks=sweep) for path in OTHER_PROGRAMS)], ids=lambda path: path.stem
+)
+def test_program_prints_the_same(path, target, tmp_path):
+    text = program_text(path)
+    expected = run_python(text, tmp_path)
+    assert expected.stdout and expected.exit_code == 0, expected.stderr
+    assert run_translation(translate(text, target), target, tmp_path) == expected
+
+
+@pytest.mark.quick
+@both_targets
+@pytest.mark.parametrize("path", FEATURES + OTHER_PROGRAMS, ids=lambda path: path.stem)
+def test_no_comment_is_lost(path, target):
+    text = program_text(path)
+    code = translate(text, target)
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        if token.type == tokenize.COMMENT and not re.match(r"# (type:|omp )", token.string):
+            assert token.string.lstrip("# ") in code
+
+
+@pytest.mark.parametrize("name", ["legacy.f", "control.f", "modern.f90", "arrays.f90"])
+def test_fortran_comes_back_from_python(name, tmp_path):
+    source = SAMPLES / "fortran" / name
+    execute("gfortran", "-std=legacy", "-w", source, "-o", "original", folder=tmp_path)
+    assert execute(tmp_path / "original", folder=tmp_path).stdout
+
+
+@pytest.mark.quick
+def test_directives_get_their_target_s_spelling_and_private_variables():
+    text = """
+        def blur(a: frazil.ndarray[2, float], out: list[float]) -> None:
+            # omp parallel for private(t) schedule(static, 4)
+            for i in range(len(out)):
+                t = 0.0
+                # acc loop reduction(+:t)
+                for j in range(3):
+                    t += a[i, j]
+                # omp critical
+                out[i] = t
+    """
+    cpp, fortran = translate(text, "cpp"), translate(text, "fortran")
+    for line in ["omp parallel for schedule(static, 4)\n", "acc loop reduction(+:t)\n", "omp critical\n"]:
+        assert f"#pragma {line}" in cpp
+    for line in ["omp parallel do private(j, t) schedule(static, 4)", "acc loop reduction(+:t)", "omp end critical"]:
+        assert f"!${line}\n" in fortran
+
+
+@pytest.mark.quick
+def test_only_the_support_code_in_use_is_printed():
+    text = "def half(x: float) -> float:\n    return x / 2\n\ndef solve(n: np.int32) -> None: ...\n"
+    assert translate(text, "cpp") == textwrap.dedent("""\
+        #include <cstdint>
+
+        double half(double x) {
+            return x / 2.0;
+        }
+
+        void solve(std::int32_t n);
+    """)
+    fortran = translate(text, "fortran")
+    assert "py_" not in fortran and "interface\n        subroutine solve(n)" in fortran
+
+
+@both_targets
+def test_an_exception_ends_the_program_with_its_message(target, tmp_path):
+    code = translate("print('before')\nn = 3\nassert n < 2, f'{n} is too many'\n", target)
+    result = run_translation(code, target, tmp_path)
+    assert (result.stdout, result.exit_code) == ("before\n", 1) and "3 is too many" in result.stderr
+
+
+@pytest.mark.quick
+@both_targets
+def test_every_refusal_of_a_run_has_its_line_and_a_way_forward(target):
+    text = """
+        def lonely(x):
+            return x
+        def numbers(n: int):
+            yield n
+        def mixed(flag: bool):
+            return 1 if flag else "one"
+        def guarded() -> None:
+            try:
+                pass
+            finally:
+                pass
+    """
+    with pytest.raises(frazil.TranslationError) as raised:
+        translate(text, target)
+    assert [line for _, _, line in raised.value.errors] == [2, 5, 7, 9]
+    assert all("help: " in message for message, _, _ in raised.value.errors)
+
+
+@pytest.mark.quick
+@both_targets
+@pytest.mark.parametrize(
+    "text",
+    [
+        "row = [0]\nrows = [row]\nrow.append(1)\nprint(rows)",
+        "row = [0]\nrows = []\nfor _ in range(2):\n    rows.append(row)\nrows[0][0] = 1\nprint(rows)",
+        "def same(a):\n    return a\nx = [0]\ny = same(x)\ny[0] = 1\nprint(x)",
+        "grid = [[0] * 2] * 2\nprint(grid)",
+        "grid = [[0], [1]]\ngrid[0] = grid[1]\ngrid[1][0] = 5\nprint(grid)",
+    ],
+)
+def test_sharing_that_a_copy_would_break_is_refused(text, target):
+    with pytest.raises(frazil.TranslationError, match=r"through another name|the same object"):
+        translate(text, target)
+
+
+def test_several_sources_make_one_output(tmp_path):
+    (tmp_path / "shapes.py").write_text("SIDES = 4\ndef area(side):\n    return side * side\n")
+    (tmp_path / "main.py").write_text("import shapes\nfrom shapes import area\nprint(area(1.5), shapes.SIDES)\n")
+    code = frazil.translate(tmp_path / "shapes.py", tmp_path / "main.py", to="fortran")
+    assert run_translation(code, "fortran", tmp_path).stdout == "2.25 4\n"
