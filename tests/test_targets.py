@@ -8,11 +8,10 @@ import textwrap
 import tokenize
 from pathlib import Path
 
+import frazil
 import pytest
 from harness import PROGRAMS
 from translating import SAMPLES, execute
-
-import frazil
 
 PICKS_QUICK_TESTS = True
 
@@ -24,9 +23,13 @@ both_targets = pytest.mark.parametrize("target", COMPILERS)
 sweep = pytest.mark.skipif(not os.environ.get("FRAZIL_TEST_ALL"), reason="FRAZIL_TEST_ALL is not set")
 
 FEATURES = sorted((SAMPLES / "python").glob("*.py"))
+NUMPY_PROGRAMS = sorted((PROGRAMS / "numpy").glob("*.py"))
 OTHER_PROGRAMS = [
-    *sorted((PROGRAMS / "numpy").glob("*.py")),
-    *(PROGRAMS / "plain" / f"{name}.py" for name in ["binary_trees", "ising", "mandelbrot", "prime_gaps", "rna_folding"]),
+    *NUMPY_PROGRAMS,
+    *(
+        PROGRAMS / "plain" / f"{name}.py"
+        for name in ["binary_trees", "ising", "mandelbrot", "prime_gaps", "rna_folding"]
+    ),
     *(PROGRAMS / "recursion" / f"{name}.py" for name in ["fact", "fib"]),
 ]
 
@@ -41,7 +44,9 @@ def program_text(path: Path) -> str:
 def run_translation(code: str, target: str, folder: Path):
     command = COMPILERS[target]
     (folder / command[-1]).write_text(code)
-    built = execute(*command, "-Wall", "-Wextra", "-O0", "-ffp-contract=off", "-fopenmp", "-o", "program", folder=folder)
+    built = execute(
+        *command, "-Wall", "-Wextra", "-O0", "-ffp-contract=off", "-fopenmp", "-o", "program", folder=folder
+    )
     assert (built.exit_code, built.stderr) == (0, "")
     return execute(folder / "program", "1", folder=folder)
 
@@ -57,7 +62,9 @@ def translate(text: str, target: str, *flags: str) -> str:
 
 @both_targets
 @pytest.mark.parametrize(
-    "path", [*FEATURES, *(pytest.param(path, marks=sweep) for path in OTHER_PROGRAMS)], ids=lambda path: path.stem
+    "path",
+    [*FEATURES, *(pytest.param(path, marks=sweep) for path in OTHER_PROGRAMS)],
+    ids=lambda path: path.stem,
 )
 def test_program_prints_the_same(path, target, tmp_path):
     text = program_text(path)
@@ -77,11 +84,44 @@ def test_no_comment_is_lost(path, target):
             assert token.string.lstrip("# ") in code
 
 
-@pytest.mark.parametrize("name", ["legacy.f", "control.f", "modern.f90", "arrays.f90"])
-def test_fortran_comes_back_from_python(name, tmp_path):
-    source = SAMPLES / "fortran" / name
-    execute("gfortran", "-std=legacy", "-w", source, "-o", "original", folder=tmp_path)
-    assert execute(tmp_path / "original", folder=tmp_path).stdout
+@pytest.mark.parametrize(
+    "path",
+    [SAMPLES / "python/arithmetic.py", *(pytest.param(path, marks=sweep) for path in NUMPY_PROGRAMS)],
+    ids=lambda path: path.stem,
+)
+def test_program_comes_back_from_fortran(path, tmp_path):
+    # The Fortran reader takes no command line.
+    text = re.sub(r"int\(sys.argv.* else \d+", "1", program_text(path))
+    back = frazil.translate(text=translate(text, "fortran"), from_="fortran", to="python")
+    assert run_python(back, tmp_path).stdout == run_python(text, tmp_path).stdout != ""
+
+
+def test_fortran_is_modernized(tmp_path):
+    legacy = """\
+      PROGRAM OLD
+      DIMENSION A(40, 3)
+      DOUBLE PRECISION A, S, T, TWICE
+C     fill the columns
+      DO 10 J = 1, 3
+      DO 10 I = 1, 40
+      T = TWICE(DBLE(I))
+   10 A(I, J) = T + J
+      S = 0
+      DO 20 I = 1, 40
+   20 S = S + A(I, 2)
+      PRINT *, INT(S)
+      END
+      DOUBLE PRECISION FUNCTION TWICE(X)
+      DOUBLE PRECISION X
+      TWICE = 2 * X
+      END
+"""
+    (tmp_path / "old.f").write_text(legacy)
+    code = frazil.translate(tmp_path / "old.f", to="fortran", flags=["--inline", "twice", "--parallelize"])
+    for part in ["! fill the columns", "a(i, j) = ", "!$omp parallel do private(", "reduction(+:s)"]:
+        assert part in code
+    assert "= twice(" not in code
+    assert run_translation(code, "fortran", tmp_path).stdout.split() == ["1720"]
 
 
 @pytest.mark.quick
@@ -100,7 +140,11 @@ def test_directives_get_their_target_s_spelling_and_private_variables():
     cpp, fortran = translate(text, "cpp"), translate(text, "fortran")
     for line in ["omp parallel for schedule(static, 4)\n", "acc loop reduction(+:t)\n", "omp critical\n"]:
         assert f"#pragma {line}" in cpp
-    for line in ["omp parallel do private(j, t) schedule(static, 4)", "acc loop reduction(+:t)", "omp end critical"]:
+    for line in [
+        "omp parallel do private(j, t) schedule(static, 4)",
+        "acc loop reduction(+:t)",
+        "omp end critical",
+    ]:
         assert f"!${line}\n" in fortran
 
 
@@ -117,7 +161,8 @@ def test_only_the_support_code_in_use_is_printed():
         void solve(std::int32_t n);
     """)
     fortran = translate(text, "fortran")
-    assert "py_" not in fortran and "interface\n        subroutine solve(n)" in fortran
+    assert "py_" not in fortran
+    assert re.search(r"interface\s+subroutine solve\(n\)", fortran)
 
 
 @both_targets
@@ -168,6 +213,8 @@ def test_sharing_that_a_copy_would_break_is_refused(text, target):
 
 def test_several_sources_make_one_output(tmp_path):
     (tmp_path / "shapes.py").write_text("SIDES = 4\ndef area(side):\n    return side * side\n")
-    (tmp_path / "main.py").write_text("import shapes\nfrom shapes import area\nprint(area(1.5), shapes.SIDES)\n")
+    (tmp_path / "main.py").write_text(
+        "import shapes\nfrom shapes import area\nprint(area(1.5), shapes.SIDES)\n"
+    )
     code = frazil.translate(tmp_path / "shapes.py", tmp_path / "main.py", to="fortran")
     assert run_translation(code, "fortran", tmp_path).stdout == "2.25 4\n"

@@ -3,10 +3,9 @@
 import copy
 import textwrap
 
+import frazil
 import numpy as np
 import pytest
-
-import frazil
 
 
 def transform(text, *flags):
@@ -21,7 +20,9 @@ def outcome(text, arguments):
     return repr((namespace["f"](*arguments), arguments, namespace["log"]))
 
 
-@pytest.mark.parametrize("bounds", ["n", "2, n", "1, n + 1, 3", "n, -1, -2", "0, n, n // 4 + 2", "len(log) + n"])
+@pytest.mark.parametrize(
+    "bounds", ["n", "2, n", "1, n + 1, 3", "n, -1, -2", "0, n, n // 4 + 2", "len(log) + n"]
+)
 def test_unrolling_keeps_every_iteration_and_the_last_value(bounds):
     text = f"""
         def f(n):
@@ -72,7 +73,13 @@ CALLEES = [
 
 @pytest.mark.parametrize("callee", CALLEES)
 @pytest.mark.parametrize(
-    "line", ["t = 3 * g(n - 1) - t", "t = [noted(1), g(y=noted(n), x=noted(t)), len(log)]", "t += g(g(n), 0)", "g(n)"]
+    "line",
+    [
+        "t = 3 * g(n - 1) - t",
+        "t = [noted(1), g(y=noted(n), x=noted(t)), len(log)]",
+        "t += g(g(n), 0)",
+        "g(n)",
+    ],
 )
 def test_inlining_keeps_the_results_and_the_order_of_effects(callee, line):
     text = f"def noted(v):\n    log.append(v)\n    return v\n{callee}\ndef f(n):\n    t = 1\n    {line}\n    return t, n\n"
@@ -121,7 +128,11 @@ def test_only_independent_iterations_are_parallelized(body, directive):
         ("for i in range(9):\n    if i: break", "--unroll=i:2", "has a `break`"),
         ("for i in [1]:\n    pass", "--unroll=i:2", "does not run over a `range`"),
         ("for j in range(9):\n    pass", "--unroll=i:2", "no loop over `i`"),
-        ("for i in range(9):\n    a[i + 1] = a[i]", "--vectorize=i:2", r"write `a\[i \+ 1\]` where another uses"),
+        (
+            "for i in range(9):\n    a[i + 1] = a[i]",
+            "--vectorize=i:2",
+            r"write `a\[i \+ 1\]` where another uses",
+        ),
         ("def g(n):\n    return g(n)\ng(1)", "--inline=g", "recursive"),
         ("def g():\n    x = 1\n    return x\nwhile g():\n    pass", "--inline=g", "exactly once"),
         ("def g():\n    return k\ndef f(k):\n    return g()", "--inline=g", "the global `k`"),

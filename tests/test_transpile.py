@@ -4,10 +4,9 @@ import math
 import subprocess
 import sys
 
+import frazil
 import numpy as np
 import pytest
-
-import frazil
 
 PICKS_QUICK_TESTS = True
 

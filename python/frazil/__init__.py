@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 
     Function = TypeVar("Function")
 
-__all__ = ["CompileError", "TranslationError", "__version__", "inline", "jit", "ndarray", "translate", "transpile", "unroll", "vectorize"]
+__all__ = [
+    "CompileError",
+    "TranslationError",
+    "__version__",
+    "inline",
+    "jit",
+    "ndarray",
+    "translate",
+    "transpile",
+    "unroll",
+    "vectorize",
+]
 __version__ = _engine.VERSION
 
 # Most programs never use these, so they are imported on first use.

@@ -28,10 +28,18 @@ KINDS = {
     "float64": Kind("double", "real(8)", 3 + 8 * 256),
     "complex64": Kind("std::complex<float>", "complex(4)", 4 + 4 * 256),
     "complex128": Kind("std::complex<double>", "complex(8)", 4 + 8 * 256),
-    **{f"int{8 * size}": Kind(f"std::int{8 * size}_t", f"integer({size})", 1 + size * 256) for size in (1, 2, 4, 8)},
+    **{
+        f"int{8 * size}": Kind(f"std::int{8 * size}_t", f"integer({size})", 1 + size * 256)
+        for size in (1, 2, 4, 8)
+    },
     **{f"uint{8 * size}": Kind(f"std::uint{8 * size}_t", "", 0) for size in (1, 2, 4, 8)},
 }
-EXCEPTIONS = {"invalid_argument": ValueError, "out_of_range": IndexError, "logic_error": AssertionError, "exception": RuntimeError}
+EXCEPTIONS = {
+    "invalid_argument": ValueError,
+    "out_of_range": IndexError,
+    "logic_error": AssertionError,
+    "exception": RuntimeError,
+}
 
 
 class Value(NamedTuple):
@@ -57,11 +65,13 @@ class Export(NamedTuple):
     def check(self, is_fortran: bool) -> None:
         for annotation in [*(annotation for _, annotation in self.parameters), *self.results]:
             value = Value.parse(annotation)
-            is_foreign = value and (not KINDS[value.dtype].fortran or (value.dtype == "bool" and value.rank > 0))
+            is_foreign = value and (
+                not KINDS[value.dtype].fortran or (value.dtype == "bool" and value.rank > 0)
+            )
             if value is None or (is_fortran and is_foreign):
                 reason = (
-                    f"`{self.name}` takes or returns `{annotation}`, which cannot cross to compiled code: use "
-                    "numbers, and arrays and lists of them (for Fortran, signed ones and no arrays of booleans)"
+                    f"`{self.name}` takes or returns `{annotation}`, which cannot cross to compiled code: "
+                    "use numbers, or arrays and lists of them (for Fortran, not unsigned or boolean ones)"
                 )
                 raise TranslationError([(reason, None, None)])
 
@@ -106,7 +116,9 @@ def fortran_wrapper(export: Export, module: str) -> str:
         call = f"result0 = translated({', '.join(arguments)})"
     else:
         call = f"call translated({', '.join(arguments + results)})"
-    dummies = [f"in{index}" for index in range(len(arguments))] + [f"out{index}" for index in range(len(after))]
+    dummies = [f"in{index}" for index in range(len(arguments))] + [
+        f"out{index}" for index in range(len(after))
+    ]
     lines = [
         f"integer function frazil_entry({', '.join(['message', *dummies])}) bind(c)",
         f"use {module}, only: translated => {export.name}",
@@ -157,7 +169,9 @@ void give(const Items& items, std::int64_t count, Descriptor& to) {
 template <class T, class Array>
 void give(const Array& array, Descriptor& to) {
     give<T>(array.copy().data, array.size(), to);
-    for (std::size_t axis = 0; axis < array.shape.size(); ++axis) to.axes[axis].length = array.shape.rbegin()[axis];
+    for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+        to.axes[axis].length = array.shape.rbegin()[axis];
+    }
 }
 }
 """
@@ -187,7 +201,7 @@ def cpp_wrapper(export: Export, module: str) -> str:
         give = f"frazil::give<{KINDS[value.dtype].cpp}>({name}, {count}out{index});"
         lines.append(give if value.rank else f"out{index} = {name};")
     handlers = [
-        f'catch (const std::{name}& error) {{ std::snprintf(message, 512, "%s", error.what()); return {code}; }}'
+        f'catch (const std::{name}& e) {{ std::snprintf(message, 512, "%s", e.what()); return {code}; }}'
         for code, name in enumerate(EXCEPTIONS, start=1)
     ]
     head = f'extern "C" int frazil_entry({", ".join(parameters)}) try {{'
@@ -212,7 +226,9 @@ class Descriptor(ctypes.Structure):
     def of(cls, value: Value, array: Any = None) -> "Descriptor":
         """Describes an array, or else makes room for one that the callee allocates."""
         data, attribute = (None, cls.ALLOCATABLE) if array is None else (array.ctypes.data, cls.OTHER)
-        descriptor = cls(data, np.dtype(value.dtype).itemsize, 1, value.rank, attribute, KINDS[value.dtype].code)
+        descriptor = cls(
+            data, np.dtype(value.dtype).itemsize, 1, value.rank, attribute, KINDS[value.dtype].code
+        )
         for axis in range(0 if array is None else value.rank):
             descriptor.axes[axis][:] = (0, array.shape[-1 - axis], array.strides[-1 - axis])
         return descriptor
@@ -237,32 +253,57 @@ class Variant:
         self._entry = ctypes.CDLL(str(library)).frazil_entry
 
     def call(self, arguments: dict[str, Any]) -> Any:
-        names = [name if name in arguments else name.removesuffix("_in") for name, _ in self.export.parameters]
-        arrays = [self._as_array(name, arguments[name], value) for name, value in zip(names, self._inputs, strict=True)]
-        inputs = [Descriptor.of(value, array) if value.rank else array for value, array in zip(self._inputs, arrays, strict=True)]
-        outputs = [Descriptor.of(value) if value.rank else np.zeros((), value.dtype) for value in self._outputs]
+        names = [
+            name if name in arguments else name.removesuffix("_in") for name, _ in self.export.parameters
+        ]
+        arrays = [
+            self._as_array(name, arguments[name], value)
+            for name, value in zip(names, self._inputs, strict=True)
+        ]
+        inputs = [
+            Descriptor.of(value, array) if value.rank else array
+            for value, array in zip(self._inputs, arrays, strict=True)
+        ]
+        outputs = [
+            Descriptor.of(value) if value.rank else np.zeros((), value.dtype) for value in self._outputs
+        ]
         message = ctypes.create_string_buffer(512)
         sys.stdout.flush()
         addresses = [ctypes.byref(it) if isinstance(it, Descriptor) else it.ctypes for it in inputs + outputs]
         if failure := self._entry(message, *addresses):
             raise list(EXCEPTIONS.values())[failure - 1](message.value.decode(errors="replace"))
 
-        results = [it.take(value) if isinstance(it, Descriptor) else it.item() for value, it in zip(self._outputs, outputs, strict=True)]
+        results = [
+            it.take(value) if isinstance(it, Descriptor) else it.item()
+            for value, it in zip(self._outputs, outputs, strict=True)
+        ]
         for name, value, array in reversed(list(zip(names, self._inputs, arrays, strict=True))):
             if value.is_list and (items := results.pop()) != array.tolist():
                 arguments[name][:] = items
-            elif value.rank and not value.is_list and array is not arguments[name] and array.tobytes() != arguments[name].tobytes():
+            elif (
+                value.rank
+                and not value.is_list
+                and array is not arguments[name]
+                and array.tobytes() != arguments[name].tobytes()
+            ):
                 raise ValueError(f"{self.name}() writes to `{name}`, which is read-only or not aligned")
         return tuple(results) if len(results) > 1 else next(iter(results), None)
 
     def _as_array(self, name: str, argument: Any, value: Value) -> Any:
         if value.rank and not value.is_list:
-            if isinstance(argument, np.ndarray) and (argument.dtype, argument.ndim) == (value.dtype, value.rank):
-                is_usable = argument.flags.writeable and all(stride % argument.itemsize == 0 for stride in argument.strides)
+            if isinstance(argument, np.ndarray) and (argument.dtype, argument.ndim) == (
+                value.dtype,
+                value.rank,
+            ):
+                is_usable = argument.flags.writeable and all(
+                    stride % argument.itemsize == 0 for stride in argument.strides
+                )
                 return argument if is_usable else argument.copy()
         else:
             given = np.asarray(argument)
-            if given.ndim == value.rank and (given.size == 0 or np.can_cast(given.dtype, value.dtype, "same_kind")):
+            if given.ndim == value.rank and (
+                given.size == 0 or np.can_cast(given.dtype, value.dtype, "same_kind")
+            ):
                 return np.array(argument, value.dtype)
         wanted = dict(self.export.parameters).get(name, value.dtype)
         raise TypeError(f"{self.name}() takes `{name}` as {wanted}, not {annotation_of(argument)}")

@@ -25,7 +25,10 @@ def jit(function: object, strict: bool) -> None: ...
 def translate_for_binding(
     path: str, text: str, to_fortran: bool
 ) -> tuple[
-    str, str, list[tuple[str, str, list[tuple[str, str]], list[str]]], list[tuple[str, str | None, int | None]]
+    str,
+    str,
+    list[tuple[str, str, list[tuple[str, str]], list[str]]],
+    list[tuple[str, str | None, int | None]],
 ]:
     """Return the output, its Fortran module, the signatures of its functions, and the errors."""
 

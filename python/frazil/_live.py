@@ -46,7 +46,9 @@ def surroundings(live: FunctionType | type) -> dict[str, object]:
     else:
         namespace, own = vars(sys.modules[live.__module__]), set()
     names = [node.id for node in ast.walk(ast.parse(definition(live).text)) if isinstance(node, ast.Name)]
-    wanted = [name for name in names if name not in own and (name in namespace or not hasattr(builtins, name))]
+    wanted = [
+        name for name in names if name not in own and (name in namespace or not hasattr(builtins, name))
+    ]
     return {name: namespace.get(name, UNBOUND) for name in wanted}
 
 

@@ -13,5 +13,7 @@ class ndarray:
         if not isinstance(rank, int) or rank < 1:
             raise TypeError(f"the rank of a frazil.ndarray is a positive integer, not {rank!r}")
         if shape and (not isinstance(shape[0], tuple) or len(shape[0]) != rank):
-            raise TypeError(f"the shape of this frazil.ndarray is a tuple of {rank} lengths, not {shape[0]!r}")
+            raise TypeError(
+                f"the shape of this frazil.ndarray is a tuple of {rank} lengths, not {shape[0]!r}"
+            )
         return GenericAlias(cls, parameters)

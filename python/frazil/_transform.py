@@ -45,7 +45,8 @@ def inline(caller: Callable[..., Any], callee: Callable[..., Any]) -> Any:
     cells = {
         free: CellType(value)
         for free, value in borrowed.items()
-        if value is not _live.UNBOUND and (inner.__globals__ is not outer.__globals__ or free not in outer.__globals__)
+        if value is not _live.UNBOUND
+        and (inner.__globals__ is not outer.__globals__ or free not in outer.__globals__)
     }
     text = _live.definition(inner).text.replace(f"def {inner.__name__}(", f"def {name}(", 1)
     return _rewritten(outer, ["--inline", name], text, cells | _cells(inner))
@@ -86,7 +87,9 @@ def _compiled(original: FunctionType, source: str, cells: dict[str, CellType]) -
     module.body[0].body[-1] = ast.parse(source).body[0]
     code = compile(module, filename, "exec")
     for name in ("outer", original.__code__.co_name):
-        code = next(inner for inner in code.co_consts if isinstance(inner, CodeType) and inner.co_name == name)
+        code = next(
+            inner for inner in code.co_consts if isinstance(inner, CodeType) and inner.co_name == name
+        )
     closure = tuple(cells[name] for name in code.co_freevars)
     function = FunctionType(code, original.__globals__, None, original.__defaults__, closure)
     function.__kwdefaults__ = original.__kwdefaults__

@@ -33,7 +33,9 @@ COMPILERS = {
 FLAGS = ("-O2", "-ffp-contract=off", "-fopenmp", "-fPIC", "-shared")
 
 
-def transpile(language: str, *, source: str | os.PathLike[str] | None = None) -> Callable[[Callable[..., Any]], Any]:
+def transpile(
+    language: str, *, source: str | os.PathLike[str] | None = None
+) -> Callable[[Callable[..., Any]], Any]:
     """Run a function as ``"fortran"`` or ``"cpp"``, with OpenMP on and arrays passed without a copy.
 
     The result's `source` attribute is the translation. With `source`, that is written to the file if there
@@ -46,7 +48,7 @@ def transpile(language: str, *, source: str | os.PathLike[str] | None = None) ->
 
 
 class Transpiled:
-    """A function's stand-in. It is translated once for each set of argument types that annotations leave open."""
+    """A function's stand-in. Types that annotations leave open come from the arguments of each call."""
 
     def __init__(self, function: FunctionType, language: str, path: Path | None) -> None:
         functools.update_wrapper(self, function, updated=())
@@ -91,7 +93,9 @@ class Transpiled:
         own = _live.definition(function)
         text, _ = _live.module_text(function, own if types is None else _with_type_comment(own, types))
         is_fortran = self._language == "fortran"
-        code, module, exports, errors = _engine.translate_for_binding(function.__code__.co_filename, text, is_fortran)
+        code, module, exports, errors = _engine.translate_for_binding(
+            function.__code__.co_filename, text, is_fortran
+        )
         if errors:
             raise TranslationError(errors)
         export = next(_binding.Export(*it[1:]) for it in exports if it[0] == function.__name__)

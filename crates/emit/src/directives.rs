@@ -3,10 +3,42 @@
 use crate::tree::{Program, Stmt, VariableId, walk};
 
 const FIRST_WORDS: [&str; 36] = [
-    "parallel", "for", "do", "simd", "critical", "atomic", "barrier", "single", "master", "masked", "sections",
-    "section", "task", "taskloop", "taskwait", "taskgroup", "ordered", "flush", "target", "teams", "distribute",
-    "declare", "threadprivate", "end", "loop", "kernels", "data", "enter", "exit", "update", "serial", "routine",
-    "wait", "host_data", "cache", "workshare",
+    "parallel",
+    "for",
+    "do",
+    "simd",
+    "critical",
+    "atomic",
+    "barrier",
+    "single",
+    "master",
+    "masked",
+    "sections",
+    "section",
+    "task",
+    "taskloop",
+    "taskwait",
+    "taskgroup",
+    "ordered",
+    "flush",
+    "target",
+    "teams",
+    "distribute",
+    "declare",
+    "threadprivate",
+    "end",
+    "loop",
+    "kernels",
+    "data",
+    "enter",
+    "exit",
+    "update",
+    "serial",
+    "routine",
+    "wait",
+    "host_data",
+    "cache",
+    "workshare",
 ];
 
 /// The directive that a comment holds, without any `pragma` or `$` before it.
@@ -43,8 +75,21 @@ pub fn governs_loop(directive: &str) -> bool {
 /// Whether it governs a block, which Fortran closes with an `end` directive.
 pub fn opens_region(directive: &str) -> bool {
     const REGIONS: [&str; 15] = [
-        "parallel", "critical", "single", "master", "masked", "sections", "task", "taskgroup", "ordered", "target",
-        "teams", "kernels", "data", "serial", "host_data",
+        "parallel",
+        "critical",
+        "single",
+        "master",
+        "masked",
+        "sections",
+        "task",
+        "taskgroup",
+        "ordered",
+        "target",
+        "teams",
+        "kernels",
+        "data",
+        "serial",
+        "host_data",
     ];
     has_word(directive, &REGIONS)
         && !has_word(directive, &["enter", "exit", "update", "declare", "end"])
@@ -59,7 +104,11 @@ pub fn accepts_private(directive: &str) -> bool {
 ///
 /// `rename` gets the clause and the name. A name for which it gives nothing is dropped, and so is a
 /// clause that this leaves empty.
-pub fn rewrite(directive: &str, keyword: &str, mut rename: impl FnMut(&str, &str) -> Option<String>) -> String {
+pub fn rewrite(
+    directive: &str,
+    keyword: &str,
+    mut rename: impl FnMut(&str, &str) -> Option<String>,
+) -> String {
     let mut clauses: Vec<String> = Vec::new();
     let mut rest = directive;
     while !rest.is_empty() {

@@ -84,7 +84,8 @@ pub fn print(sources: &[Source], target: Target, ancestry: Ancestry) -> Result<T
         is_column_major: ancestry == Ancestry::Fortran,
     };
     let translate = || {
-        let module = Module::parse(sources.iter().map(|source| &*source.text).collect()).map_err(|problem| vec![problem])?;
+        let module = Module::parse(sources.iter().map(|source| &*source.text).collect())
+            .map_err(|problem| vec![problem])?;
         let mut program = check::check(&module, &settings)?;
         let scopes = analysis::analyze(&mut program, &settings)?;
         let (text, module, names) = match target {
@@ -97,13 +98,17 @@ pub fn print(sources: &[Source], target: Target, ancestry: Ancestry) -> Result<T
     const STACK_SIZE: usize = 1 << 29;
     let outcome = std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, translate);
-        worker.map_or_else(|_| translate(), |worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        worker.map_or_else(
+            |_| translate(),
+            |worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
     });
     outcome.map_err(|problems| source::locate(sources, problems))
 }
 
 fn exports(program: &Program, names: &names::Names) -> Vec<Export> {
-    let is_exported = |&id: &usize| !program.functions[id].is_support && program.functions[id].kind == Kind::Plain;
+    let is_exported =
+        |&id: &usize| !program.functions[id].is_support && program.functions[id].kind == Kind::Plain;
     let export = |id: usize| {
         let function = &program.functions[id];
         let parameters = program.passed_parameters(id).map(|id| &program.variables[id]);
@@ -115,7 +120,9 @@ fn exports(program: &Program, names: &names::Names) -> Vec<Export> {
         Export {
             python_name: function.name.clone(),
             name: names.functions[id].clone(),
-            parameters: parameters.map(|parameter| (parameter.name.clone(), program.describe(&parameter.ty))).collect(),
+            parameters: parameters
+                .map(|parameter| (parameter.name.clone(), program.describe(&parameter.ty)))
+                .collect(),
             results: results.iter().map(|ty| program.describe(ty)).collect(),
         }
     };

@@ -3,7 +3,7 @@
 A function is printed only if the program needs it, once for each set of argument types. A test of
 `ndim` is decided while translating. A name with a leading underscore is built into the translator.
 """
-# ruff: noqa: F821, SIM110, SIM113, B905
+# ruff: noqa: F821, SIM110
 
 import math
 

@@ -41,19 +41,31 @@ impl Names {
         for (class, members) in program.classes.iter().zip(&mut members) {
             let name = names.add_global(&class.name);
             names.classes.push(name);
-            names.fields.push(class.fields.iter().map(|field| names.unique(&field.name, members, false)).collect());
+            names
+                .fields
+                .push(class.fields.iter().map(|field| names.unique(&field.name, members, false)).collect());
         }
         for (id, variable) in program.variables.iter().enumerate() {
-            if matches!(variable.role, Role::Global | Role::Constant) && (variable.is_read || variable.assignments > 0) {
+            if matches!(variable.role, Role::Global | Role::Constant)
+                && (variable.is_read || variable.assignments > 0)
+            {
                 names.variables[id] = names.add_global(&variable.name);
             }
         }
         for &id in &functions {
             let function = &program.functions[id];
-            let bare = if function.name.starts_with("__") { function.name.trim_matches('_') } else { &function.name };
+            let bare = if function.name.starts_with("__") {
+                function.name.trim_matches('_')
+            } else {
+                &function.name
+            };
             names.functions[id] = match function.kind {
-                Kind::Method(class) if rules.is_fortran => names.add_global(&format!("{}_{bare}", names.classes[class].to_lowercase())),
-                Kind::Constructor(class, _) if rules.is_fortran => names.add_global(&format!("new_{}", names.classes[class].to_lowercase())),
+                Kind::Method(class) if rules.is_fortran => {
+                    names.add_global(&format!("{}_{bare}", names.classes[class].to_lowercase()))
+                }
+                Kind::Constructor(class, _) if rules.is_fortran => {
+                    names.add_global(&format!("new_{}", names.classes[class].to_lowercase()))
+                }
                 Kind::Method(class) => names.unique(bare, &mut members[class], true),
                 Kind::Constructor(class, _) => names.classes[class].clone(),
                 Kind::Plain => names.add_global(bare),
@@ -78,7 +90,10 @@ impl Names {
 
     /// A name like `wanted` that is not `taken`, and is from now on.
     pub fn unique(&self, wanted: &str, taken: &mut FxHashSet<String>, avoids_globals: bool) -> String {
-        let mut base: String = wanted.chars().flat_map(|c| if c.is_ascii() { vec![c] } else { format!("u{:x}", c as u32).chars().collect() }).collect();
+        let mut base: String = wanted
+            .chars()
+            .flat_map(|c| if c.is_ascii() { vec![c] } else { format!("u{:x}", c as u32).chars().collect() })
+            .collect();
         if base.trim_matches('_').is_empty() {
             base = "lap".into();
         } else if self.rules.is_fortran {
@@ -92,12 +107,15 @@ impl Names {
             1 => base.clone(),
             _ => format!("{base}_{number}"),
         });
-        let is_free = |name: &String| !(avoids_globals && self.global.contains(&self.key(name))) && taken.insert(self.key(name));
+        let is_free = |name: &String| {
+            !(avoids_globals && self.global.contains(&self.key(name))) && taken.insert(self.key(name))
+        };
         { candidates }.find(is_free).unwrap_or_default()
     }
 
     pub fn is_global(&self, name: &str) -> bool {
-        self.global.contains(&self.key(name)) && !self.rules.reserved_globally.split_whitespace().any(|word| word == name)
+        self.global.contains(&self.key(name))
+            && !self.rules.reserved_globally.split_whitespace().any(|word| word == name)
     }
 
     pub fn key(&self, name: &str) -> String {
@@ -112,7 +130,9 @@ impl Names {
         // A C++ local may hide a global that its function does not use.
         let mut taken = FxHashSet::default();
         walk_expressions(function.statements(), &mut |expr| match expr.node {
-            Node::Variable(id) if !self.variables[id].is_empty() => _ = taken.insert(self.key(&self.variables[id])),
+            Node::Variable(id) if !self.variables[id].is_empty() => {
+                _ = taken.insert(self.key(&self.variables[id]))
+            }
             Node::Call(id) | Node::Function(id) => _ = taken.insert(self.key(&self.functions[id])),
             _ => {}
         });
@@ -120,7 +140,8 @@ impl Names {
         let mut named: FxHashMap<&str, Vec<(&Type, VariableId)>> = FxHashMap::default();
         for id in locals {
             let variable = &program.variables[id];
-            let is_borrowed = variable.role == Role::Reference || variable.role == Role::Parameter && !variable.ty.is_number();
+            let is_borrowed = variable.role == Role::Reference
+                || variable.role == Role::Parameter && !variable.ty.is_number();
             let is_apart = variable.is_temporary || is_borrowed || variable.name == "_";
             let kin = named.entry(&variable.name).or_default();
             match kin.iter().find(|(ty, _)| !is_apart && ty.same(&variable.ty)) {
@@ -136,7 +157,8 @@ impl Names {
 
 /// A function's parameters, and then its other variables in the order of their first mention.
 pub fn locals(program: &Program, function: FunctionId) -> Vec<VariableId> {
-    let mut found: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = program.passed_parameters(function).collect();
+    let mut found: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> =
+        program.passed_parameters(function).collect();
     if let Kind::Constructor(_, receiver) = program.functions[function].kind {
         found.insert(receiver);
     }
@@ -144,5 +166,8 @@ pub fn locals(program: &Program, function: FunctionId) -> Vec<VariableId> {
         found.extend(statement.assigned());
         statement.reads(&mut |id| _ = found.insert(id));
     });
-    found.into_iter().filter(|&id| !matches!(program.variables[id].role, Role::Global | Role::Constant)).collect()
+    found
+        .into_iter()
+        .filter(|&id| !matches!(program.variables[id].role, Role::Global | Role::Constant))
+        .collect()
 }

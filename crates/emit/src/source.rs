@@ -27,8 +27,9 @@ pub struct Module {
 
 impl Module {
     pub fn parse(text: String) -> Result<Self, Problem> {
-        let parsed = ruff_python_parser::parse_module(&text)
-            .map_err(|error| Problem::new(error.location, error.error.to_string(), "mend the Python syntax"))?;
+        let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
+            Problem::new(error.location, error.error.to_string(), "mend the Python syntax")
+        })?;
         let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
         Ok(Self { comments: comments.map(Ranged::range).collect(), syntax: parsed.into_syntax(), text })
     }
@@ -93,7 +94,11 @@ pub fn locate(sources: &[Source], problems: Vec<Problem>) -> Diagnostics {
             start -= rest[0].text.len();
             rest = &rest[1..];
         }
-        errors.push(rest[0].error(start..start + problem.range.len().to_usize(), problem.message, problem.help));
+        errors.push(rest[0].error(
+            start..start + problem.range.len().to_usize(),
+            problem.message,
+            problem.help,
+        ));
     }
     errors.or_value(()).err().unwrap_or_default()
 }

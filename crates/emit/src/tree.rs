@@ -147,7 +147,11 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     /// Writes strings and integers.
-    Print { pieces: Vec<Expr>, to_stderr: bool, ends_line: bool },
+    Print {
+        pieces: Vec<Expr>,
+        to_stderr: bool,
+        ends_line: bool,
+    },
     /// Raises the exception of this name, with a message.
     Fail(String, Expr),
 }
@@ -294,7 +298,9 @@ impl Expr {
             (Node::Int(value), _) => return (None, *value),
             (Node::Binary(Operator::Add), [left, Expr { node: Node::Int(value), .. }])
             | (Node::Binary(Operator::Add), [Expr { node: Node::Int(value), .. }, left]) => (left, *value),
-            (Node::Binary(Operator::Subtract), [left, Expr { node: Node::Int(value), .. }]) => (left, -*value),
+            (Node::Binary(Operator::Subtract), [left, Expr { node: Node::Int(value), .. }]) => {
+                (left, -*value)
+            }
             _ => return (Some(self), 0),
         };
         let (base, offset) = left.split_offset();

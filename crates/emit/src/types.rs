@@ -45,8 +45,19 @@ impl DType {
 
     pub fn name(self) -> &'static str {
         const NAMES: [&str; 13] = [
-            "bool", "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32",
-            "float64", "complex64", "complex128",
+            "bool",
+            "uint8",
+            "int8",
+            "uint16",
+            "int16",
+            "uint32",
+            "int32",
+            "uint64",
+            "int64",
+            "float32",
+            "float64",
+            "complex64",
+            "complex128",
         ];
         NAMES[self as usize]
     }
@@ -215,12 +226,15 @@ impl Type {
             (Self::Number(a, _), Self::Number(b, _)) => a == b,
             (Self::Array(a), Self::Array(b)) => (a.dtype, a.rank) == (b.dtype, b.rank),
             _ if self.parts().is_empty() => self == other,
-            _ => self.same_constructor(other) && self.parts().iter().zip(other.parts()).all(|(a, b)| a.same(b)),
+            _ => {
+                self.same_constructor(other) && self.parts().iter().zip(other.parts()).all(|(a, b)| a.same(b))
+            }
         }
     }
 
     pub fn same_constructor(&self, other: &Self) -> bool {
-        std::mem::discriminant(self) == std::mem::discriminant(other) && self.parts().len() == other.parts().len()
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && self.parts().len() == other.parts().len()
     }
 
     /// The narrowest type that holds the values of both, if there is one.

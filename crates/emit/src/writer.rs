@@ -109,7 +109,8 @@ fn break_point(line: &str, width: usize) -> Option<usize> {
             (b')' | b']' | b'}', _) => depth -= 1,
             (b' ', _) if position > width && best.is_some() => break,
             (b' ', _) if position > 0 => {
-                let is_joint = bytes[position - 1] == b',' || bytes.get(position + 1).is_some_and(|next| b"+-*/<&|?:.".contains(next));
+                let is_joint = bytes[position - 1] == b','
+                    || bytes.get(position + 1).is_some_and(|next| b"+-*/<&|?:.".contains(next));
                 let score = position as i64 - 15 * depth + 40 * i64::from(is_joint);
                 best = best.max(Some((score, position)));
             }
@@ -196,6 +197,8 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The sections of a file of support code, each headed by `marker` and the names that it defines.
 pub fn sections<'a>(file: &'a str, marker: &str) -> Vec<(Vec<&'a str>, &'a str)> {
-    let split = |section: &'a str| section.split_once('\n').map(|(names, code)| (names.split(' ').collect(), code.trim_end()));
+    let split = |section: &'a str| {
+        section.split_once('\n').map(|(names, code)| (names.split(' ').collect(), code.trim_end()))
+    };
     file.split(marker).skip(1).filter_map(split).collect()
 }

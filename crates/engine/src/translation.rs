@@ -46,11 +46,16 @@ type Export = (String, String, Vec<(String, String)>, Vec<String>);
 
 /// Translates a Python text for `frazil.transpile`. Returns the output, its module and functions, and the errors.
 #[pyfunction]
-pub fn translate_for_binding(path: &str, text: &str, to_fortran: bool) -> (String, String, Vec<Export>, Vec<Error>) {
+pub fn translate_for_binding(
+    path: &str,
+    text: &str,
+    to_fortran: bool,
+) -> (String, String, Vec<Export>, Vec<Error>) {
     let target = if to_fortran { Target::Fortran } else { Target::Cpp };
     match frazil_emit::print(&[Source::new(path, text)], target, Ancestry::Python) {
         Ok(Translation { text, module, functions }) => {
-            let exports = functions.into_iter().map(|it| (it.python_name, it.name, it.parameters, it.results));
+            let exports =
+                functions.into_iter().map(|it| (it.python_name, it.name, it.parameters, it.results));
             (text, module, exports.collect(), Vec::new())
         }
         Err(errors) => (String::new(), String::new(), Vec::new(), listed(errors)),

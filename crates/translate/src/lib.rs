@@ -57,7 +57,9 @@ fn read(sources: &[Source], language: Language, audience: Audience) -> Result<Ve
 
 fn print(python: &[Source], from: Language, to: Language) -> Result<String, Diagnostics> {
     let target = match to {
-        Language::Python => return Ok(python.iter().map(|source| &*source.text).collect::<Vec<_>>().join("\n\n")),
+        Language::Python => {
+            return Ok(python.iter().map(|source| &*source.text).collect::<Vec<_>>().join("\n\n"));
+        }
         Language::Cpp => Target::Cpp,
         Language::Fortran => Target::Fortran,
     };

@@ -56,7 +56,7 @@ def main():
     print(counts, counts.get("dog"), sorted(counts.items(), key=lambda entry: (-entry[1], entry[0])))
     print(reachable([(0, 2), (2, 1), (1, 0), (3, 0)], 0), sorted({1, 2, 3} - {2} | {9}))
 
-    text = "  Hello, it's \"me\" "
+    text = '  Hello, it\'s "me" '
     print(text.strip().upper(), text[2], text[-3:-1], "-".join(["a", "b"]) * 2, repr("it's"), "a" == "a ")
     a, b = 0, 1
     while (total := a + b) < 50:

@@ -48,25 +48,34 @@ fn extract_constants(program: &mut Program) {
         let varies = |part: &Expr| match &part.node {
             Node::Variable(id) => program.variables[*id].role != Role::Constant,
             Node::Float(value) => !value.is_finite(),
-            Node::Binary(Add | Subtract | Multiply | Divide | ShiftLeft) | Node::Negate | Node::Cast => part.dtype().is_unsigned(),
+            Node::Binary(Add | Subtract | Multiply | Divide | ShiftLeft) | Node::Negate | Node::Cast => {
+                part.dtype().is_unsigned()
+            }
             Node::Binary(Power) => !part.dtype().is_float(),
-            Node::Primitive(primitive) => !["sqrt", "exp", "log", "sin", "cos", "atan", "acos"].contains(&primitive.name),
+            Node::Primitive(primitive) => {
+                !["sqrt", "exp", "log", "sin", "cos", "atan", "acos"].contains(&primitive.name)
+            }
             _ => !part.is_literal() || part.node == Node::Nothing,
         };
         let constant = match &statement.kind {
             StmtKind::Assign(target, value) if !value.any(&varies) => target.as_variable(),
             _ => None,
         };
-        let is_fixed = |&id: &VariableId| program.variables[id].role == Role::Global && program.variables[id].assignments == 1;
+        let is_fixed = |&id: &VariableId| {
+            program.variables[id].role == Role::Global && program.variables[id].assignments == 1
+        };
         match constant.filter(is_fixed) {
             Some(id) => {
                 program.variables[id].role = Role::Constant;
-                let notes = rest.iter().rposition(|it| !matches!(it.kind, StmtKind::Blank | StmtKind::Comment(_)));
+                let notes =
+                    rest.iter().rposition(|it| !matches!(it.kind, StmtKind::Blank | StmtKind::Comment(_)));
                 program.constants.extend(rest.drain(notes.map_or(0, |last| last + 1)..));
                 program.constants.push(statement);
                 follows_constant = true;
             }
-            None if follows_constant && matches!(statement.kind, StmtKind::Remark(_)) => program.constants.push(statement),
+            None if follows_constant && matches!(statement.kind, StmtKind::Remark(_)) => {
+                program.constants.push(statement)
+            }
             None => {
                 follows_constant = false;
                 rest.push(statement);
@@ -104,16 +113,27 @@ fn find_shared_classes(program: &mut Program) {
     fn holds(program: &Program, ty: &Type, wanted: ClassId, seen: &mut FxHashSet<ClassId>) -> bool {
         match *ty {
             Type::Object(class) if class == wanted => true,
-            Type::Object(class) => seen.insert(class) && program.classes[class].fields.iter().any(|it| holds(program, &it.ty, wanted, seen)),
+            Type::Object(class) => {
+                seen.insert(class)
+                    && program.classes[class].fields.iter().any(|it| holds(program, &it.ty, wanted, seen))
+            }
             _ => ty.parts().iter().any(|part| holds(program, part, wanted, seen)),
         }
     }
     let mut shared = Vec::new();
     for (id, class) in program.classes.iter().enumerate() {
         class.fields.iter().for_each(|field| note_optional(&field.ty, &mut shared));
-        shared.extend(class.fields.iter().any(|field| holds(program, &field.ty, id, &mut FxHashSet::default())).then_some(id));
+        shared.extend(
+            class
+                .fields
+                .iter()
+                .any(|field| holds(program, &field.ty, id, &mut FxHashSet::default()))
+                .then_some(id),
+        );
     }
-    for function in program.order.iter().map(|&id| &program.functions[id]).filter(|_| !program.classes.is_empty()) {
+    for function in
+        program.order.iter().map(|&id| &program.functions[id]).filter(|_| !program.classes.is_empty())
+    {
         function.parameters.iter().for_each(|&id| note_optional(&program.variables[id].ty, &mut shared));
         walk_expressions(function.statements(), &mut |expr| {
             note_optional(&expr.ty, &mut shared);
@@ -127,6 +147,7 @@ fn find_shared_classes(program: &mut Program) {
 
 /// The global variables that the functions in use mention.
 pub fn globals_in_use(program: &Program) -> Vec<VariableId> {
-    let is_used = |variable: &Variable| variable.role == Role::Global && (variable.is_read || variable.assignments > 0);
+    let is_used =
+        |variable: &Variable| variable.role == Role::Global && (variable.is_read || variable.assignments > 0);
     (0..program.variables.len()).filter(|&id| is_used(&program.variables[id])).collect()
 }

@@ -18,7 +18,9 @@ impl Scopes {
         let mut scopes = Self::default();
         let mut totals = vec![0; program.variables.len()];
         for function in program.order.iter().map(|&id| &program.functions[id]) {
-            walk_expressions(function.statements(), &mut |expr| expr.as_variable().into_iter().for_each(|id| totals[id] += 1));
+            walk_expressions(function.statements(), &mut |expr| {
+                expr.as_variable().into_iter().for_each(|id| totals[id] += 1)
+            });
             if let Kind::Constructor(_, receiver) = function.kind {
                 totals[receiver] = usize::MAX;
             }
@@ -61,7 +63,8 @@ impl Scopes {
         }
         mentions.retain(|&id, &mut (count, first)| {
             // A value that one lap may leave for the next has to outlive the body.
-            let is_own = count == totals[id] && !(is_repeated && first_use(&block[first..], id) == Some(Use::Read));
+            let is_own =
+                count == totals[id] && !(is_repeated && first_use(&block[first..], id) == Some(Use::Read));
             if is_own {
                 self.declared.entry(std::ptr::from_ref(&block[first])).or_default().push(id);
             }

@@ -127,7 +127,11 @@ impl Checker<'_> {
         self.problems.clear();
         let mut is_unsettled = false;
         let mut is_called = vec![false; self.program.functions.len()];
-        self.program.order.iter().flat_map(|&id| &self.program.functions[id].callees).for_each(|&id| is_called[id] = true);
+        self.program
+            .order
+            .iter()
+            .flat_map(|&id| &self.program.functions[id].callees)
+            .for_each(|&id| is_called[id] = true);
         for id in self.program.order.clone() {
             let body = self.program.functions[id].body.take();
             self.function(id, body.as_deref());
@@ -148,13 +152,15 @@ impl Checker<'_> {
     }
 
     fn function(&mut self, id: FunctionId, body: Option<&[Stmt]>) {
-        (self.state, self.exit, self.range) = (Some(State::default()), None, self.program.functions[id].range);
+        (self.state, self.exit, self.range) =
+            (Some(State::default()), None, self.program.functions[id].range);
         self.references.clear();
         self.summary = self.summaries[id].clone();
         let Some(body) = body else {
             // A function that is only declared may write to the arrays that it gets.
             for parameter in self.program.functions[id].parameters.clone() {
-                let place = Expr::leaf(Node::Variable(parameter), self.program.variables[parameter].ty.clone());
+                let place =
+                    Expr::leaf(Node::Variable(parameter), self.program.variables[parameter].ty.clone());
                 self.mutate_place(&place, false);
             }
             return;
@@ -163,7 +169,11 @@ impl Checker<'_> {
         let mut exit = self.exit.take();
         join(&mut exit, self.state.take());
         let exit = exit.unwrap_or_default();
-        let receiver = if let Kind::Constructor(_, receiver) = self.program.functions[id].kind { receiver } else { HEAP - 1 };
+        let receiver = if let Kind::Constructor(_, receiver) = self.program.functions[id].kind {
+            receiver
+        } else {
+            HEAP - 1
+        };
         for (a, b, ty) in exit.shared {
             match (self.is_outer(a), self.is_outer(b)) {
                 (true, true) => insert(&mut self.summary.at_exit.shared, (a, b, ty)),
@@ -182,7 +192,8 @@ impl Checker<'_> {
     }
 
     fn is_outer(&self, root: Root) -> bool {
-        root.variable == HEAP || matches!(self.program.variables[root.variable].role, Role::Parameter | Role::Global)
+        root.variable == HEAP
+            || matches!(self.program.variables[root.variable].role, Role::Parameter | Role::Global)
     }
 
     /// Whether the target copies something mutable when it assigns a value of this type.
@@ -200,7 +211,10 @@ impl Checker<'_> {
         match (outer, inner) {
             (Type::Array(a), Type::Array(b)) => a.dtype == b.dtype,
             _ if outer.same(inner) => true,
-            (&Type::Object(class), _) => self.is_tracked(outer) && self.program.classes[class].fields.iter().any(|it| self.contains(&it.ty, inner)),
+            (&Type::Object(class), _) => {
+                self.is_tracked(outer)
+                    && self.program.classes[class].fields.iter().any(|it| self.contains(&it.ty, inner))
+            }
             _ => outer.parts().iter().any(|part| self.contains(part, inner)),
         }
     }
@@ -225,17 +239,31 @@ impl Checker<'_> {
     fn evaluate(&mut self, expr: &Expr) -> Vec<Holding> {
         if let Some(root) = self.root(expr) {
             self.evaluate_subscripts(expr);
-            let names = [root].into_iter().chain(expr.root().map(Root::whole).filter(|it| self.referents[it.variable].is_some()));
+            let names = [root]
+                .into_iter()
+                .chain(expr.root().map(Root::whole).filter(|it| self.referents[it.variable].is_some()));
             let names: Vec<_> = names.collect();
-            let stale = self.state.iter().flat_map(|state| &state.stale).filter(|(it, _)| names.iter().any(|name| name.overlaps(*it)));
+            let stale = self
+                .state
+                .iter()
+                .flat_map(|state| &state.stale)
+                .filter(|(it, _)| names.iter().any(|name| name.overlaps(*it)));
             stale.cloned().collect::<Vec<_>>().into_iter().for_each(|holding| self.stale_read(holding));
             return if self.is_tracked(&expr.ty) { vec![(root, expr.ty.clone())] } else { Vec::new() };
         }
         let operands: Vec<_> = expr.operands.iter().map(|operand| self.evaluate(operand)).collect();
         let holdings = match expr.node {
             Node::Call(id) => return self.call(id, expr, &operands),
-            Node::Function(id) if !self.summaries[id].mutations.iter().all(|it| it.root.variable == HEAP || self.program.variables[it.root.variable].role != Role::Parameter) => {
-                let message = format!("`{}` changes its arguments, and is passed as a value", self.program.functions[id].name);
+            Node::Function(id)
+                if !self.summaries[id].mutations.iter().all(|it| {
+                    it.root.variable == HEAP
+                        || self.program.variables[it.root.variable].role != Role::Parameter
+                }) =>
+            {
+                let message = format!(
+                    "`{}` changes its arguments, and is passed as a value",
+                    self.program.functions[id].name
+                );
                 self.problems.push(Problem::new(self.range, message, "have it return its results"));
                 Vec::new()
             }
@@ -244,7 +272,9 @@ impl Checker<'_> {
                 if let Some(id) = expr.operands[0].as_variable().filter(|_| primitive.name != "reverse") {
                     self.note_resized(id);
                 }
-                self.root(&expr.operands[0]).into_iter().for_each(|root| self.share(root, operands[1..].concat()));
+                self.root(&expr.operands[0])
+                    .into_iter()
+                    .for_each(|root| self.share(root, operands[1..].concat()));
                 Vec::new()
             }
             Node::Primitive(primitive) if primitive.effect == Effect::Shares => operands.concat(),
@@ -252,7 +282,10 @@ impl Checker<'_> {
             Node::Display | Node::Select | Node::Part(_) => operands.concat(),
             // A new container may hold the items of its operands.
             _ if !expr.ty.parts().is_empty() => {
-                let items = operands.concat().into_iter().flat_map(|(root, _)| expr.ty.parts().iter().map(move |ty| (root, ty.clone())));
+                let items = operands
+                    .concat()
+                    .into_iter()
+                    .flat_map(|(root, _)| expr.ty.parts().iter().map(move |ty| (root, ty.clone())));
                 items.filter(|(_, ty)| self.is_tracked(ty)).collect()
             }
             _ => Vec::new(),
@@ -262,7 +295,11 @@ impl Checker<'_> {
 
     fn evaluate_subscripts(&mut self, place: &Expr) {
         if let [whole, subscripts @ ..] = &place.operands[..] {
-            if self.root(whole).is_some() { self.evaluate_subscripts(whole) } else { drop(self.evaluate(whole)) }
+            if self.root(whole).is_some() {
+                self.evaluate_subscripts(whole)
+            } else {
+                drop(self.evaluate(whole))
+            }
             subscripts.iter().for_each(|subscript| drop(self.evaluate(subscript)));
         }
     }
@@ -275,22 +312,32 @@ impl Checker<'_> {
             None => vec![root],
             Some(position) => {
                 let is_whole = call.operands[position].as_variable();
-                let refine = |&(it, _): &Holding| if is_whole == Some(it.variable) { Root { field: root.field, ..it } } else { it };
+                let refine = |&(it, _): &Holding| {
+                    if is_whole == Some(it.variable) { Root { field: root.field, ..it } } else { it }
+                };
                 arguments[position].iter().map(refine).collect()
             }
         };
         for (position, (&parameter, argument)) in parameters.iter().zip(&call.operands).enumerate() {
             let Variable { is_mutated, is_resized, .. } = self.program.variables[parameter];
-            argument.root().filter(|_| is_mutated).into_iter().for_each(|id| self.program.variables[id].is_mutated = true);
+            argument
+                .root()
+                .filter(|_| is_mutated)
+                .into_iter()
+                .for_each(|id| self.program.variables[id].is_mutated = true);
             argument.as_variable().filter(|_| is_resized).into_iter().for_each(|id| self.note_resized(id));
-            let is_repeated = call.operands.iter().enumerate().any(|(other, it)| other != position && it == argument);
+            let is_repeated =
+                call.operands.iter().enumerate().any(|(other, it)| other != position && it == argument);
             if is_mutated && is_repeated && self.is_fortran {
-                let message = "the same object is passed twice to a function that changes it, which Fortran forbids";
+                let message =
+                    "the same object is passed twice to a function that changes it, which Fortran forbids";
                 self.problems.push(Problem::new(self.range, message, "pass a copy for one of the two"));
             }
         }
         for mutation in summary.mutations {
-            outside(mutation.root).into_iter().for_each(|root| self.mutate(Mutation { root, ..mutation.clone() }));
+            outside(mutation.root)
+                .into_iter()
+                .for_each(|root| self.mutate(Mutation { root, ..mutation.clone() }));
         }
         if let Some(state) = &mut self.state {
             for (root, ty) in summary.at_exit.stale {
@@ -298,9 +345,15 @@ impl Checker<'_> {
             }
         }
         for (a, b, ty) in summary.at_exit.shared {
-            outside(a).into_iter().for_each(|a| self.share(a, outside(b).into_iter().map(|b| (b, ty.clone())).collect()));
+            outside(a)
+                .into_iter()
+                .for_each(|a| self.share(a, outside(b).into_iter().map(|b| (b, ty.clone())).collect()));
         }
-        summary.result.into_iter().flat_map(|(root, ty)| outside(root).into_iter().map(move |root| (root, ty.clone()))).collect()
+        summary
+            .result
+            .into_iter()
+            .flat_map(|(root, ty)| outside(root).into_iter().map(move |root| (root, ty.clone())))
+            .collect()
     }
 
     fn note_resized(&mut self, id: VariableId) {
@@ -313,7 +366,13 @@ impl Checker<'_> {
     fn with_partners(&self, mut holdings: Vec<Holding>) -> Vec<Holding> {
         for (root, ty) in holdings.clone() {
             for (a, b, shared) in self.state.iter().flat_map(|state| &state.shared) {
-                let common = if self.contains(&ty, shared) { shared } else if self.contains(shared, &ty) { &ty } else { continue };
+                let common = if self.contains(&ty, shared) {
+                    shared
+                } else if self.contains(shared, &ty) {
+                    &ty
+                } else {
+                    continue;
+                };
                 for (_, partner) in [(a, b), (b, a)].into_iter().filter(|(it, _)| it.overlaps(root)) {
                     insert(&mut holdings, (*partner, common.clone()));
                 }
@@ -331,7 +390,10 @@ impl Checker<'_> {
 
     fn mutate_place(&mut self, place: &Expr, moves: bool) {
         if let Some(root) = self.root(place).filter(|_| self.is_tracked(&place.ty)) {
-            place.root().into_iter().for_each(|id| self.program.variables[id].is_mutated |= root.variable != HEAP);
+            place
+                .root()
+                .into_iter()
+                .for_each(|id| self.program.variables[id].is_mutated |= root.variable != HEAP);
             self.mutate(Mutation { root, ty: place.ty.clone(), moves });
         }
     }
@@ -339,16 +401,28 @@ impl Checker<'_> {
     fn mutate(&mut self, mutation: Mutation) {
         let Mutation { root, ty, moves } = &mutation;
         let mut stale = Vec::new();
-        for (a, b, shared) in self.state.iter().flat_map(|state| &state.shared).filter(|pair| self.contains(&pair.2, ty)) {
-            stale.extend([(a, b), (b, a)].into_iter().filter(|(it, _)| it.overlaps(*root)).map(|(_, other)| (*other, shared.clone())));
+        for (a, b, shared) in
+            self.state.iter().flat_map(|state| &state.shared).filter(|pair| self.contains(&pair.2, ty))
+        {
+            stale.extend(
+                [(a, b), (b, a)]
+                    .into_iter()
+                    .filter(|(it, _)| it.overlaps(*root))
+                    .map(|(_, other)| (*other, shared.clone())),
+            );
         }
         for &id in self.references.iter().filter(|_| *moves) {
             let referred = &self.program.variables[id].ty;
-            if self.referents[id].is_some_and(|it| it.overlaps(*root)) && self.contains(ty, referred) && !self.contains(referred, ty) {
+            if self.referents[id].is_some_and(|it| it.overlaps(*root))
+                && self.contains(ty, referred)
+                && !self.contains(referred, ty)
+            {
                 stale.push((Root::whole(id), referred.clone()));
             }
         }
-        self.state.iter_mut().for_each(|state| stale.drain(..).for_each(|holding| _ = insert(&mut state.stale, holding)));
+        self.state
+            .iter_mut()
+            .for_each(|state| stale.drain(..).for_each(|holding| _ = insert(&mut state.stale, holding)));
         if root.variable != HEAP {
             self.program.variables[root.variable].is_mutated = true;
         }
@@ -379,7 +453,10 @@ impl Checker<'_> {
                 Some((class, index)) => &self.program.classes[class].fields[index].name,
                 None => &self.program.variables[root.variable].name,
             };
-            let message = format!("`{name}` holds a `{}` that may have been changed through another name", self.program.describe(&ty));
+            let message = format!(
+                "`{name}` holds a `{}` that may have been changed through another name",
+                self.program.describe(&ty)
+            );
             let help = "the translation would have two copies of it: change it through one name only, or take a `.copy()`";
             self.problems.push(Problem::new(self.range, message, help));
         }
@@ -396,7 +473,11 @@ impl Checker<'_> {
         if let Some(state) = &mut self.state {
             state.shared.retain(|(a, b, _)| a.variable != id && b.variable != id);
             state.stale.retain(|(root, _)| root.variable != id);
-            for &reference in self.references.iter().filter(|&&it| self.referents[it].is_some_and(|root| root.variable == id)) {
+            for &reference in self
+                .references
+                .iter()
+                .filter(|&&it| self.referents[it].is_some_and(|root| root.variable == id))
+            {
                 insert(&mut state.stale, (Root::whole(reference), ty.clone()));
             }
         }
@@ -421,8 +502,15 @@ impl Checker<'_> {
         self.evaluate_subscripts(target);
         let (whole, moves) = (&target.operands[0], self.is_tracked(&target.ty));
         match self.root(target) {
-            Some(root) if root.field.is_some() && matches!(target.node, Node::Part(_)) && matches!(whole.ty, Type::Object(_)) => {
-                target.root().into_iter().for_each(|id| self.program.variables[id].is_mutated |= root.variable != HEAP);
+            Some(root)
+                if root.field.is_some()
+                    && matches!(target.node, Node::Part(_))
+                    && matches!(whole.ty, Type::Object(_)) =>
+            {
+                target
+                    .root()
+                    .into_iter()
+                    .for_each(|id| self.program.variables[id].is_mutated |= root.variable != HEAP);
                 self.mutate(Mutation { root, ty: whole.ty.clone(), moves });
             }
             _ => self.mutate_place(whole, moves),
@@ -445,7 +533,10 @@ impl Checker<'_> {
                 let variable = &self.program.variables[id];
                 // A name that `associate` gives is not allocatable, unless it names the box around a list's item.
                 let keeps_size = !self.is_fortran || !variable.is_resized || value.node == Node::Index;
-                let can_refer = keeps_size && variable.assignments == 1 && value.root().is_some() && self.scopes.declared_at(statement).contains(&id);
+                let can_refer = keeps_size
+                    && variable.assignments == 1
+                    && value.root().is_some()
+                    && self.scopes.declared_at(statement).contains(&id);
                 self.bind(id, holdings, can_refer);
             }
             StmtKind::Update(target, _, value) => {
@@ -463,14 +554,21 @@ impl Checker<'_> {
             StmtKind::Unpack(targets, call) => {
                 let holdings = self.evaluate(call);
                 for target in targets {
-                    let related = holdings.iter().filter(|(_, ty)| self.contains(&target.ty, ty) || self.contains(ty, &target.ty));
+                    let related = holdings
+                        .iter()
+                        .filter(|(_, ty)| self.contains(&target.ty, ty) || self.contains(ty, &target.ty));
                     self.store(target, related.cloned().collect());
                 }
             }
             StmtKind::Swap(a, b) => self.swap(a, b),
             StmtKind::Return(Some(value)) => {
                 let holdings = self.evaluate(value);
-                for holding in self.with_partners(holdings).into_iter().filter(|it| self.is_outer(it.0)).collect::<Vec<_>>() {
+                for holding in self
+                    .with_partners(holdings)
+                    .into_iter()
+                    .filter(|it| self.is_outer(it.0))
+                    .collect::<Vec<_>>()
+                {
                     insert(&mut self.summary.result, holding);
                 }
                 join(&mut self.exit, self.state.take());
@@ -502,9 +600,19 @@ impl Checker<'_> {
         match (a.as_variable(), b.as_variable(), &mut self.state) {
             (Some(a), Some(b), Some(state)) => {
                 for root in state.shared.iter_mut().flat_map(|(x, y, _)| [x, y]) {
-                    root.variable = if root.variable == a { b } else if root.variable == b { a } else { root.variable };
+                    root.variable = if root.variable == a {
+                        b
+                    } else if root.variable == b {
+                        a
+                    } else {
+                        root.variable
+                    };
                 }
-                for &id in self.references.iter().filter(|&&id| self.referents[id].is_some_and(|it| it.variable == a || it.variable == b)) {
+                for &id in self
+                    .references
+                    .iter()
+                    .filter(|&&id| self.referents[id].is_some_and(|it| it.variable == a || it.variable == b))
+                {
                     insert(&mut state.stale, (Root::whole(id), Type::Unknown));
                 }
             }
@@ -521,11 +629,16 @@ impl Checker<'_> {
         let mut after = None;
         loop {
             (self.state, self.range) = (top.clone(), statement.range);
-            let holdings: Vec<_> = statement.expressions().into_iter().flat_map(|expr| self.evaluate(expr)).collect();
+            let holdings: Vec<_> =
+                statement.expressions().into_iter().flat_map(|expr| self.evaluate(expr)).collect();
             join(&mut after, self.state.clone());
             if let StmtKind::Each(id, container, _) = &statement.kind {
                 let ty = self.program.variables[*id].ty.clone();
-                let items = holdings.into_iter().map(|(root, _)| (root, ty.clone())).filter(|_| self.is_tracked(&ty)).collect();
+                let items = holdings
+                    .into_iter()
+                    .map(|(root, _)| (root, ty.clone()))
+                    .filter(|_| self.is_tracked(&ty))
+                    .collect();
                 self.bind(*id, items, container.root().is_some());
             }
             self.loops.push([None, None]);

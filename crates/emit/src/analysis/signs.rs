@@ -25,7 +25,9 @@ pub fn lower_bound(program: &Program, expr: &Expr) -> i64 {
         Node::Cast if expr.operands[0].dtype() <= expr.dtype() => bound(0),
         Node::Select => bound(1).min(bound(2)),
         Node::Binary(Add) => add(bound(0), bound(1)),
-        Node::Binary(Subtract) => expr.operands[1].as_int().map_or(UNBOUNDED, |amount| add(bound(0), -amount)),
+        Node::Binary(Subtract) => {
+            expr.operands[1].as_int().map_or(UNBOUNDED, |amount| add(bound(0), -amount))
+        }
         Node::Binary(Multiply) if expr.operands[0] == expr.operands[1] => 0,
         Node::Binary(Multiply) => match (bound(0), bound(1)) {
             (a, b) if a >= 0 && b >= 0 => a.saturating_mul(b),
@@ -40,7 +42,9 @@ pub fn lower_bound(program: &Program, expr: &Expr) -> i64 {
             "max" => bound(0).max(bound(1)),
             name => zero_if(matches!(name, "abs" | "size" | "ord" | "gcd")),
         },
-        Node::Call(id) => zero_if(program.functions[*id].is_support && program.functions[*id].name.contains("position_of")),
+        Node::Call(id) => {
+            zero_if(program.functions[*id].is_support && program.functions[*id].name.contains("position_of"))
+        }
         _ => UNBOUNDED,
     }
 }
@@ -54,7 +58,9 @@ pub(super) fn find_floors(program: &mut Program) {
         walk(body, &mut |statement| {
             let value = match &statement.kind {
                 StmtKind::Assign(target, value) if target.ty.is_integer() => value.clone(),
-                StmtKind::Update(target, operator, value) if target.ty.is_integer() => Expr::binary(target.clone(), *operator, value.clone()),
+                StmtKind::Update(target, operator, value) if target.ty.is_integer() => {
+                    Expr::binary(target.clone(), *operator, value.clone())
+                }
                 StmtKind::Count(count) => match count.step.as_int() {
                     Some(..0) => count.stop.clone().plus(1),
                     Some(_) => count.start.clone(),
@@ -71,9 +77,13 @@ pub(super) fn find_floors(program: &mut Program) {
             Node::Call(id) => {
                 is_called[id] = true;
                 let passed = program.passed_parameters(id).zip(&expr.operands);
-                flows.extend(passed.filter(|(_, value)| value.ty.is_integer()).map(|(id, value)| (id, value.clone())));
+                flows.extend(
+                    passed.filter(|(_, value)| value.ty.is_integer()).map(|(id, value)| (id, value.clone())),
+                );
             }
-            Node::Function(id) => flows.extend(program.functions[id].parameters.iter().map(|&id| (id, unbounded.clone()))),
+            Node::Function(id) => {
+                flows.extend(program.functions[id].parameters.iter().map(|&id| (id, unbounded.clone())))
+            }
             _ => {}
         });
     }
@@ -93,7 +103,13 @@ pub(super) fn find_floors(program: &mut Program) {
             if bound < program.variables[*id].floor {
                 drops[*id] += 1;
                 // A floor that keeps dropping is a countdown.
-                program.variables[*id].floor = if drops[*id] <= 3 { bound } else if bound >= 0 { 0 } else { UNBOUNDED };
+                program.variables[*id].floor = if drops[*id] <= 3 {
+                    bound
+                } else if bound >= 0 {
+                    0
+                } else {
+                    UNBOUNDED
+                };
                 has_changed = true;
             }
         }

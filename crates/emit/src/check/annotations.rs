@@ -10,7 +10,8 @@ use crate::types::{ArrayType, DType, Origin};
 
 /// `NDArray[float]` gives no rank, which shows as rank 0, and a bare `list` no element type.
 pub fn is_complete(ty: &Type) -> bool {
-    !matches!(ty, Type::Unknown | Type::Array(ArrayType { rank: 0, .. })) && ty.parts().iter().all(is_complete)
+    !matches!(ty, Type::Unknown | Type::Array(ArrayType { rank: 0, .. }))
+        && ty.parts().iter().all(is_complete)
 }
 
 fn arguments(node: &ast::Expr) -> &[ast::Expr] {
@@ -54,8 +55,12 @@ impl<'a> Checker<'a> {
             ast::Expr::NoneLiteral(_) => return Some(Type::None),
             ast::Expr::EllipsisLiteral(_) => return Some(Type::Unknown),
             ast::Expr::StringLiteral(text) => return self.parse_annotation(text.value.to_str()),
-            ast::Expr::Tuple(tuple) => return self.read_all(&tuple.elts).map(|parts| Type::Tuple(parts.into())),
-            ast::Expr::BinOp(union) => return self.read_annotation(&union.left)?.join(&self.read_annotation(&union.right)?),
+            ast::Expr::Tuple(tuple) => {
+                return self.read_all(&tuple.elts).map(|parts| Type::Tuple(parts.into()));
+            }
+            ast::Expr::BinOp(union) => {
+                return self.read_annotation(&union.left)?.join(&self.read_annotation(&union.right)?);
+            }
             ast::Expr::Subscript(subscript) => (&*subscript.value, arguments(&subscript.slice)),
             _ => (node, &[][..]),
         };
@@ -77,7 +82,9 @@ impl<'a> Checker<'a> {
             "list" | "List" | "Sequence" | "MutableSequence" | "Iterable" => Type::list(part(self, 0)?),
             "set" | "Set" | "frozenset" | "FrozenSet" => Type::Set(Rc::new(part(self, 0)?)),
             "dict" | "Dict" | "Mapping" => Type::dict(part(self, 0)?, part(self, 1)?),
-            "tuple" | "Tuple" if parts.last().is_none_or(ast::Expr::is_ellipsis_literal_expr) => Type::Unknown,
+            "tuple" | "Tuple" if parts.last().is_none_or(ast::Expr::is_ellipsis_literal_expr) => {
+                Type::Unknown
+            }
             "tuple" | "Tuple" => Type::Tuple(self.read_all(parts)?.into()),
             "Optional" => part(self, 0)?.join(&Type::None)?,
             "Union" => self.read_all(parts)?.iter().try_fold(Type::Unknown, |all, part| all.join(part))?,
@@ -116,7 +123,8 @@ impl<'a> Checker<'a> {
             return Some(Type::Unknown);
         }
         let signatures = &mut self.program.signatures;
-        let found = signatures.iter().position(|known| known.parameters == parameters && known.result == result);
+        let found =
+            signatures.iter().position(|known| known.parameters == parameters && known.result == result);
         Some(Type::Callable(found.unwrap_or_else(|| {
             signatures.push(Signature { parameters, result });
             signatures.len() - 1
@@ -132,7 +140,9 @@ impl<'a> Checker<'a> {
     pub(super) fn type_comment_after(&mut self, position: TextSize) -> Option<Type> {
         let index = self.source().comment_after(position)?;
         let text = self.type_comment(index)?;
-        Some(self.parse_annotation(text).unwrap_or_else(|| self.bad_annotation(self.source().comments[index])))
+        Some(
+            self.parse_annotation(text).unwrap_or_else(|| self.bad_annotation(self.source().comments[index])),
+        )
     }
 
     /// The types of a function's parameters and of its result, as far as they are given.
@@ -140,23 +150,34 @@ impl<'a> Checker<'a> {
         let mut parameters = vec![Type::Unknown; definition.parameters.len()];
         let mut result = Type::Unknown;
         let source = self.source();
-        let header = definition.node.map_or(TextRange::default(), |node| TextRange::new(node.name.end(), node.body[0].start()));
+        let header = definition
+            .node
+            .map_or(TextRange::default(), |node| TextRange::new(node.name.end(), node.body[0].start()));
         for index in source.comment_from(header.start())..source.comment_from(header.end()) {
             let (Some(text), range) = (self.type_comment(index), source.comments[index]) else { continue };
             if let Some((inputs, output)) = text.rsplit_once("->") {
                 result = self.parse_annotation(output).unwrap_or_else(|| self.bad_annotation(range));
-                let inputs = inputs.trim().trim_start_matches('(').trim_end_matches(')').trim().trim_end_matches(',');
+                let inputs =
+                    inputs.trim().trim_start_matches('(').trim_end_matches(')').trim().trim_end_matches(',');
                 if !matches!(inputs, "" | "...") {
-                    let given = self.parse_annotation(&format!("{inputs},")).unwrap_or_else(|| self.bad_annotation(range));
+                    let given = self
+                        .parse_annotation(&format!("{inputs},"))
+                        .unwrap_or_else(|| self.bad_annotation(range));
                     // The comment of a method may leave `self` out.
                     let missing = parameters.len().wrapping_sub(given.parts().len());
                     if missing <= usize::from(definition.class.is_some()) {
                         parameters[missing..].clone_from_slice(given.parts());
                     } else if given != Type::Unknown {
-                        self.lasting.push(Problem::new(range, "the comment does not fit the parameters", "give one type for each"));
+                        self.lasting.push(Problem::new(
+                            range,
+                            "the comment does not fit the parameters",
+                            "give one type for each",
+                        ));
                     }
                 }
-            } else if let Some(position) = definition.parameters.iter().rposition(|it| it.range.start() < range.start()) {
+            } else if let Some(position) =
+                definition.parameters.iter().rposition(|it| it.range.start() < range.start())
+            {
                 parameters[position] = self.type_comment_after(range.start()).unwrap_or_default();
             }
         }
@@ -175,7 +196,9 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_annotated(&mut self, body: &'a [ast::Stmt]) {
         for statement in body {
             let (target, ty) = match statement {
-                ast::Stmt::AnnAssign(inner) => (Some(&*inner.target), Some(self.annotation(&inner.annotation))),
+                ast::Stmt::AnnAssign(inner) => {
+                    (Some(&*inner.target), Some(self.annotation(&inner.annotation)))
+                }
                 ast::Stmt::Assign(inner) => (inner.targets.first(), self.type_comment_after(inner.end())),
                 ast::Stmt::For(inner) => (Some(&*inner.target), self.type_comment_after(inner.iter.end())),
                 _ => (None, None),
@@ -188,8 +211,13 @@ impl<'a> Checker<'a> {
     fn declare_target(&mut self, target: &'a ast::Expr, ty: Type) {
         match target {
             ast::Expr::Name(name) if is_complete(&ty) => {
-                let locals = self.instances.get(self.frame.function).and_then(|it| it.variables_named.get(name.id.as_str()));
-                let global = self.global(&name.id).and_then(|it| if let Global::Variable(id) = it { Some(vec![*id]) } else { None });
+                let locals = self
+                    .instances
+                    .get(self.frame.function)
+                    .and_then(|it| it.variables_named.get(name.id.as_str()));
+                let global = self
+                    .global(&name.id)
+                    .and_then(|it| if let Global::Variable(id) = it { Some(vec![*id]) } else { None });
                 for id in locals.cloned().or(global).unwrap_or_default() {
                     self.program.variables[id].ty = ty.clone();
                     self.declared.insert(id);
@@ -201,7 +229,11 @@ impl<'a> Checker<'a> {
                 }
             }
             ast::Expr::Tuple(tuple) => {
-                tuple.elts.iter().zip(ty.parts()).for_each(|(item, ty)| self.declare_target(item, ty.clone()));
+                tuple
+                    .elts
+                    .iter()
+                    .zip(ty.parts())
+                    .for_each(|(item, ty)| self.declare_target(item, ty.clone()));
             }
             _ => {}
         }
@@ -214,7 +246,8 @@ pub fn rank_in_use(name: &str, body: &[ast::Stmt]) -> usize {
 
     impl Uses<'_> {
         fn is_shape(&self, node: &ast::Expr) -> bool {
-            node.as_attribute_expr().is_some_and(|it| it.attr.as_str() == "shape" && self.depth(&it.value) == Some(0))
+            node.as_attribute_expr()
+                .is_some_and(|it| it.attr.as_str() == "shape" && self.depth(&it.value) == Some(0))
         }
 
         fn depth(&self, node: &ast::Expr) -> Option<usize> {
@@ -238,7 +271,10 @@ pub fn rank_in_use(name: &str, body: &[ast::Stmt]) -> usize {
         }
 
         fn visit_expr(&mut self, node: &ast::Expr) {
-            let axis = node.as_subscript_expr().filter(|it| self.is_shape(&it.value)).and_then(|it| small_int(&it.slice));
+            let axis = node
+                .as_subscript_expr()
+                .filter(|it| self.is_shape(&it.value))
+                .and_then(|it| small_int(&it.slice));
             self.1 = self.1.max(self.depth(node).or(axis.map(|axis| axis + 1)).unwrap_or(0));
             visitor::walk_expr(self, node);
         }

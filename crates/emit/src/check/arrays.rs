@@ -26,11 +26,18 @@ pub fn extent(array: &Expr, axis: usize) -> Expr {
         Node::Primitive(primitive) => primitive.effect == Effect::Elementwise,
         _ => matches!(array.node, Node::Binary(_) | Node::Cast | Node::Negate | Node::Not),
     };
-    let shows = |operand: &&Expr| operand.ty.rank() == array.ty.rank() && operand.ty.unit_axes() >> axis & 1 == 0;
+    let shows =
+        |operand: &&Expr| operand.ty.rank() == array.ty.rank() && operand.ty.unit_axes() >> axis & 1 == 0;
     if let Some(operand) = array.operands.iter().find(shows).filter(|_| is_elementwise) {
         return extent(operand, axis);
     }
-    match array.operands.get(1).and_then(Expr::as_int).filter(|_| array.is_primitive("spread")).map(|new| new as usize) {
+    match array
+        .operands
+        .get(1)
+        .and_then(Expr::as_int)
+        .filter(|_| array.is_primitive("spread"))
+        .map(|new| new as usize)
+    {
         Some(new) if new == axis => array.operands[2].clone(),
         Some(new) => extent(&array.operands[0], axis - usize::from(new < axis)),
         None => array.clone().length(axis),
@@ -50,7 +57,9 @@ impl<'a> Checker<'a> {
         }
         let units = |array: &Expr| (array.ty.unit_axes() + 1 << rank - array.ty.rank()) - 1;
         let unit_axes = operands.iter().map(units).fold(u32::MAX, |all, units| all & units);
-        if self.is_fortran() && operands.iter().any(|it| it.ty.is_array() && (it.ty.rank() < rank || units(it) != unit_axes)) {
+        if self.is_fortran()
+            && operands.iter().any(|it| it.ty.is_array() && (it.ty.rank() < rank || units(it) != unit_axes))
+        {
             let length = |axis: usize| match operands.iter().find(|array| units(array) >> axis & 1 == 0) {
                 Some(array) => extent(array, axis + array.ty.rank() - rank),
                 None => Expr::int(1),
@@ -77,7 +86,8 @@ impl<'a> Checker<'a> {
             let rest = if array.is_primitive("spread") && array.operands[1].as_int() == Some(axis as i64) {
                 array.operands.remove(0)
             } else {
-                let keys = (0..array.ty.rank()).map(|other| if other == axis { Expr::int(0) } else { whole_slice() });
+                let keys = (0..array.ty.rank())
+                    .map(|other| if other == axis { Expr::int(0) } else { whole_slice() });
                 self.view(array.clone(), keys.collect())
             };
             array = spread(rest, axis, length.clone());
@@ -91,24 +101,32 @@ impl<'a> Checker<'a> {
         if !matches!(name, "minimum" | "maximum") {
             operands = operands.into_iter().map(|operand| self.inexact(operand)).collect::<Checked<_>>()?;
         }
-        let takes_complex = matches!(name, "sqrt" | "exp" | "log" | "sin" | "cos" | "tan" | "sinh" | "cosh" | "tanh");
+        let takes_complex =
+            matches!(name, "sqrt" | "exp" | "log" | "sin" | "cos" | "tan" | "sinh" | "cosh" | "tanh");
         let dtype = operands[0].dtype();
         if dtype.is_complex() && !takes_complex {
             return self.unsupported(self.frame.range, format!("`{name}` of a complex number"));
         }
         let name = if dtype.is_integer() { &name[..3] } else { name };
-        let (operands, ty) = self.broadcast(operands, if name.starts_with("is") { DType::Bool } else { dtype })?;
+        let (operands, ty) =
+            self.broadcast(operands, if name.starts_with("is") { DType::Bool } else { dtype })?;
         Ok(primitive(name, operands, ty))
     }
 
     /// Gives numbers and arrays the element type in which NumPy would combine them.
     pub(super) fn promote(&mut self, operands: Vec<Expr>) -> Checked<Vec<Expr>> {
-        let operands = operands.into_iter().map(|operand| self.numeric(operand)).collect::<Checked<Vec<_>>>()?;
+        let operands =
+            operands.into_iter().map(|operand| self.numeric(operand)).collect::<Checked<Vec<_>>>()?;
         let wider = |a: Type, b: Type| {
             let dtype = a.arithmetic(&b).unwrap_or(DType::F64);
             if a.is_python_number() { b } else { a }.with_dtype(dtype)
         };
-        let dtype = operands.iter().map(|operand| operand.ty.clone()).reduce(wider).and_then(|ty| ty.dtype()).ok_or(Stop)?;
+        let dtype = operands
+            .iter()
+            .map(|operand| operand.ty.clone())
+            .reduce(wider)
+            .and_then(|ty| ty.dtype())
+            .ok_or(Stop)?;
         Ok(operands.into_iter().map(|operand| cast(operand, dtype)).collect())
     }
 
@@ -129,7 +147,9 @@ impl<'a> Checker<'a> {
     pub(super) fn array_from(&mut self, value: Expr, dtype: Option<DType>) -> Checked {
         let value = match value.ty {
             Type::Tuple(_) => self.items(value, None).and_then(|items| {
-                let items = items.into_iter().map(|it| if it.ty.is_number() { Ok(it) } else { self.array_from(it, None) });
+                let items = items
+                    .into_iter()
+                    .map(|it| if it.ty.is_number() { Ok(it) } else { self.array_from(it, None) });
                 items.collect::<Checked<_>>().and_then(|items| self.list(items))
             })?,
             Type::List(ref element) if **element == Type::Unknown && value.node == Node::Display => {
@@ -141,7 +161,8 @@ impl<'a> Checker<'a> {
             [] => self.numeric(value)?,
             [Type::Unknown] => return self.doubt(self.frame.range, "the list's items"),
             &[Type::Number(element, _)] => {
-                let element = dtype.filter(|&dtype| value.node == Node::Display && dtype > element).unwrap_or(element);
+                let element =
+                    dtype.filter(|&dtype| value.node == Node::Display && dtype > element).unwrap_or(element);
                 let list = self.coerce(value, &Type::list(Type::array(element, 0)))?;
                 primitive("array", vec![list], Type::array(element, 1))
             }
@@ -154,7 +175,8 @@ impl<'a> Checker<'a> {
     pub(super) fn reshape(&mut self, array: Expr, mut shape: Vec<Expr>, in_columns: bool) -> Checked {
         if let Some(free) = shape.iter().position(|length| length.as_int() == Some(-1)) {
             let array = self.stable("array", array);
-            let others = shape.iter().enumerate().filter(|&(axis, _)| axis != free).map(|(_, length)| length.clone());
+            let others =
+                shape.iter().enumerate().filter(|&(axis, _)| axis != free).map(|(_, length)| length.clone());
             let size = primitive("size", vec![array.clone()], Type::INT);
             shape[free] = others.fold(size, |size, length| Expr::binary(size, Operator::FloorDivide, length));
             return self.reshape(array, shape, in_columns);
@@ -165,7 +187,11 @@ impl<'a> Checker<'a> {
             let reshaped = self.reshape(flipped, shape, !in_columns)?;
             return self.transpose(reshaped);
         }
-        let unit_axes = shape.iter().enumerate().map(|(axis, length)| u32::from(length.as_int() == Some(1) && shape.len() > 1) << axis).sum();
+        let unit_axes = shape
+            .iter()
+            .enumerate()
+            .map(|(axis, length)| u32::from(length.as_int() == Some(1) && shape.len() > 1) << axis)
+            .sum();
         let ty = Type::Array(ArrayType { dtype: array.dtype(), rank: shape.len(), unit_axes });
         Ok(primitive("reshape", [vec![array], shape].concat(), ty))
     }
@@ -180,7 +206,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn transpose(&mut self, array: Expr) -> Checked {
         match array.ty {
-            Type::Array(ArrayType { rank: 3.., .. }) if self.is_fortran() => self.unsupported(self.frame.range, "transposing more than two axes"),
+            Type::Array(ArrayType { rank: 3.., .. }) if self.is_fortran() => {
+                self.unsupported(self.frame.range, "transposing more than two axes")
+            }
             Type::Array(ty @ ArrayType { rank: 2.., .. }) => {
                 let unit_axes = ty.unit_axes.reverse_bits() >> (32 - ty.rank);
                 Ok(primitive("transpose", vec![array], Type::Array(ArrayType { unit_axes, ..ty })))
@@ -205,7 +233,8 @@ impl<'a> Checker<'a> {
                 }
                 self.operation("matmul", operands, Type::array(dtype, a + b - 2))
             }
-            _ => self.unsupported(self.frame.range, "a product of anything but vectors and matrices of numbers"),
+            _ => self
+                .unsupported(self.frame.range, "a product of anything but vectors and matrices of numbers"),
         }
     }
 
@@ -218,7 +247,9 @@ impl<'a> Checker<'a> {
             ("size", Type::Array(_)) => Ok(primitive("size", vec![value], Type::INT)),
             ("T", Type::Array(_)) => self.transpose(value),
             ("flat", Type::Array(_)) => self.flatten(value),
-            ("real" | "imag", _) if value.dtype().is_complex() => Ok(primitive(name.as_str(), vec![value], part)),
+            ("real" | "imag", _) if value.dtype().is_complex() => {
+                Ok(primitive(name.as_str(), vec![value], part))
+            }
             ("real", Type::Array(_) | Type::Number(..)) => Ok(value),
             _ => self.unsupported(name, format!("`{name}` of {}", self.describe(&value.ty))),
         }

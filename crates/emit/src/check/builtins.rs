@@ -26,9 +26,13 @@ impl<'a> Checker<'a> {
         }
         match (path, arguments) {
             ("sys.exit" | "exit", _) => self.exit(arguments.first()).map(|()| Expr::nothing()),
-            ("list", [items]) if items.is_generator_expr() || items.is_call_expr() => self.collect(range, items, false),
+            ("list", [items]) if items.is_generator_expr() || items.is_call_expr() => {
+                self.collect(range, items, false)
+            }
             ("set" | "frozenset", [items]) => self.collect(range, items, true),
-            ("sum", [items, start @ ..]) if items.is_generator_expr() || items.is_list_comp_expr() || !start.is_empty() => {
+            ("sum", [items, start @ ..])
+                if items.is_generator_expr() || items.is_list_comp_expr() || !start.is_empty() =>
+            {
                 let total = self.accumulator(range, "total");
                 let start = start.first().map_or(Ok(Expr::int(0)), |start| self.expr(start))?;
                 self.assign_variable(total, start)?;
@@ -82,7 +86,10 @@ impl<'a> Checker<'a> {
     pub(super) fn sorted(&mut self, items: Expr, call: &'a ast::ExprCall) -> Checked {
         self.allow_keywords(call, &["key", "reverse"])?;
         let items = self.stable("items", items);
-        let reverse = call.arguments.find_keyword("reverse").map_or(Ok(Expr::bool(false)), |it| self.condition(&it.value))?;
+        let reverse = call
+            .arguments
+            .find_keyword("reverse")
+            .map_or(Ok(Expr::bool(false)), |it| self.condition(&it.value))?;
         let keys = self.keys(&items, call)?.unwrap_or(items.clone());
         self.library("sorted_by", vec![items, keys, reverse])
     }
@@ -94,8 +101,18 @@ impl<'a> Checker<'a> {
             several => {
                 let values: Vec<_> = self.operands(several)?.into_iter().map(unwrap).collect();
                 if call.arguments.keywords.is_empty() && values.iter().all(|value| value.ty.is_number()) {
-                    let values = self.unify(values)?.0.into_iter().map(|it| if it.dtype() == DType::Bool { cast(it, DType::I64) } else { it });
-                    let pick = |a: Expr, b: Expr| primitive(name, vec![a.clone(), b.clone()], a.ty.join(&b.ty).unwrap_or_default().with_dtype(a.dtype()));
+                    let values = self
+                        .unify(values)?
+                        .0
+                        .into_iter()
+                        .map(|it| if it.dtype() == DType::Bool { cast(it, DType::I64) } else { it });
+                    let pick = |a: Expr, b: Expr| {
+                        primitive(
+                            name,
+                            vec![a.clone(), b.clone()],
+                            a.ty.join(&b.ty).unwrap_or_default().with_dtype(a.dtype()),
+                        )
+                    };
                     return values.reduce(pick).ok_or(Stop);
                 }
                 self.list(values)?
@@ -120,15 +137,22 @@ impl<'a> Checker<'a> {
         match (path, &arguments[..]) {
             ("len", [_]) => match &first.ty {
                 Type::Tuple(parts) => Ok(Expr::int(parts.len() as i64)),
-                Type::Dict(_) | Type::Set(_) if self.is_fortran() => Ok(table_part(&self.addressable(first), 0).length(0)),
-                Type::Str | Type::List(_) | Type::Dict(_) | Type::Set(_) | Type::Array(_) => Ok(first.length(0)),
-                other => self.refuse(range, format!("{} has no length", self.describe(other)), "pass a container"),
+                Type::Dict(_) | Type::Set(_) if self.is_fortran() => {
+                    Ok(table_part(&self.addressable(first), 0).length(0))
+                }
+                Type::Str | Type::List(_) | Type::Dict(_) | Type::Set(_) | Type::Array(_) => {
+                    Ok(first.length(0))
+                }
+                other => {
+                    self.refuse(range, format!("{} has no length", self.describe(other)), "pass a container")
+                }
             },
             ("int", [_]) => self.convert(first, Type::INT),
             ("float", [_]) => self.convert(first, Type::FLOAT),
             ("complex", [_]) => self.convert(first, Type::COMPLEX),
             ("complex", [_, imaginary]) => {
-                let parts = vec![self.convert(first, Type::FLOAT)?, self.convert(imaginary.clone(), Type::FLOAT)?];
+                let parts =
+                    vec![self.convert(first, Type::FLOAT)?, self.convert(imaginary.clone(), Type::FLOAT)?];
                 Ok(primitive("complex", parts, Type::COMPLEX))
             }
             ("bool", [value]) => self.truth(value.clone()),
@@ -139,19 +163,29 @@ impl<'a> Checker<'a> {
             ("chr", [_]) => Ok(primitive("chr", vec![self.integer(first)?], Type::Str)),
             ("abs", [_]) => self.absolute(first),
             ("round", [_]) if first.ty.is_integer() => Ok(first),
-            ("round", [_]) => self.elementwise("rint", vec![first]).and_then(|rounded| self.convert(rounded, Type::INT)),
+            ("round", [_]) => {
+                self.elementwise("rint", vec![first]).and_then(|rounded| self.convert(rounded, Type::INT))
+            }
             ("round", [_, _]) => self.library("round_to", arguments),
             ("pow", [_, exponent]) => self.calculate(first, Operator::Power, exponent.clone()),
             ("pow", [_, _, _]) => self.library("power_modulo", arguments),
             ("divmod", [_, divisor]) => {
                 let (a, b) = (self.stable("dividend", first), self.stable("divisor", divisor.clone()));
-                Ok(Expr::tuple(vec![self.calculate(a.clone(), Operator::FloorDivide, b.clone())?, self.calculate(a, Operator::Modulo, b)?]))
+                Ok(Expr::tuple(vec![
+                    self.calculate(a.clone(), Operator::FloorDivide, b.clone())?,
+                    self.calculate(a, Operator::Modulo, b)?,
+                ]))
             }
             ("sum", [_]) => self.as_list(first).and_then(|items| self.library("sum_of", vec![items])),
             ("list", []) => empty(Type::List(Rc::default())),
             ("set", []) => empty(Type::Set(Rc::default())),
             ("dict", []) => empty(Type::Dict(Rc::default())),
-            ("list" | "dict" | "copy.copy", [_]) if matches!((path, &first.ty), (_, Type::List(_)) | ("dict" | "copy.copy", Type::Dict(_))) => {
+            ("list" | "dict" | "copy.copy", [_])
+                if matches!(
+                    (path, &first.ty),
+                    (_, Type::List(_)) | ("dict" | "copy.copy", Type::Dict(_))
+                ) =>
+            {
                 self.container_method(first, "copy", Vec::new())
             }
             ("list", [_]) if matches!(first.ty, Type::Tuple(_)) => self.as_list(first),
@@ -161,12 +195,23 @@ impl<'a> Checker<'a> {
                 self.note_effect();
                 Ok(self.hoist("now", primitive("clock", Vec::new(), Type::FLOAT)))
             }
-            ("sys.stdout.write" | "sys.stderr.write", [_]) => self.write(first, path.contains("stderr"), false),
-            _ if self.frame.is_support && path.starts_with('_') => self.private_builtin(&path[1..], arguments),
-            _ => match path.strip_prefix("random.").filter(|name| self.library_definition(&format!("random_{name}")).is_some()) {
+            ("sys.stdout.write" | "sys.stderr.write", [_]) => {
+                self.write(first, path.contains("stderr"), false)
+            }
+            _ if self.frame.is_support && path.starts_with('_') => {
+                self.private_builtin(&path[1..], arguments)
+            }
+            _ => match path
+                .strip_prefix("random.")
+                .filter(|name| self.library_definition(&format!("random_{name}")).is_some())
+            {
                 Some(name) => {
-                    let arguments = arguments.into_iter().map(|it| if matches!(it.ty, Type::Tuple(_)) { self.as_list(it) } else { Ok(it) });
-                    arguments.collect::<Checked<_>>().and_then(|arguments| self.library(&format!("random_{name}"), arguments))
+                    let arguments = arguments
+                        .into_iter()
+                        .map(|it| if matches!(it.ty, Type::Tuple(_)) { self.as_list(it) } else { Ok(it) });
+                    arguments
+                        .collect::<Checked<_>>()
+                        .and_then(|arguments| self.library(&format!("random_{name}"), arguments))
                 }
                 None => self.unsupported(range, format!("this call of `{path}`")),
             },
@@ -184,7 +229,9 @@ impl<'a> Checker<'a> {
             "clock" => Ok(primitive(name, arguments, Type::FLOAT)),
             "is_dict" => Ok(Expr::bool(matches!(arguments[0].ty, Type::Dict(_)))),
             "is_whole" => Ok(Expr::bool(arguments[0].dtype() < DType::F32)),
-            "drop_last" | "discard" => self.mutate(name, arguments.remove(0), arguments).map(|()| Expr::nothing()),
+            "drop_last" | "discard" => {
+                self.mutate(name, arguments.remove(0), arguments).map(|()| Expr::nothing())
+            }
             "hash" => self.hash(arguments.remove(0)),
             _ => self.unsupported(self.frame.range, name),
         }
@@ -204,7 +251,11 @@ impl<'a> Checker<'a> {
     pub(super) fn absolute(&mut self, value: Expr) -> Checked {
         let value = self.numeric(value)?;
         let ty = value.ty.with_dtype(value.dtype().real());
-        Ok(if value.dtype() == DType::Bool || value.dtype().is_unsigned() { value } else { primitive("abs", vec![value], ty) })
+        Ok(if value.dtype() == DType::Bool || value.dtype().is_unsigned() {
+            value
+        } else {
+            primitive("abs", vec![value], ty)
+        })
     }
 
     fn math(&mut self, name: &str, arguments: Vec<Expr>, range: TextRange) -> Checked {
@@ -217,16 +268,24 @@ impl<'a> Checker<'a> {
         {
             return self.convert(whole.clone(), Type::INT);
         }
-        let values = arguments.into_iter().map(|it| self.convert(it, Type::FLOAT)).collect::<Checked<Vec<_>>>()?;
+        let values =
+            arguments.into_iter().map(|it| self.convert(it, Type::FLOAT)).collect::<Checked<Vec<_>>>()?;
         match (name, &values[..]) {
             ("floor" | "ceil", [_]) => Ok(primitive(&format!("{name}_int"), values, Type::INT)),
             ("pow", [base, exponent]) => self.calculate(base.clone(), Operator::Power, exponent.clone()),
             ("log", [value, base]) => {
-                let (value, base) = (self.math("log", vec![value.clone()], range)?, self.math("log", vec![base.clone()], range)?);
+                let (value, base) = (
+                    self.math("log", vec![value.clone()], range)?,
+                    self.math("log", vec![base.clone()], range)?,
+                );
                 self.calculate(value, Operator::Divide, base)
             }
-            ("radians", [angle]) => self.calculate(angle.clone(), Operator::Multiply, Expr::float(1f64.to_radians())),
-            ("degrees", [angle]) => self.calculate(angle.clone(), Operator::Multiply, Expr::float(1f64.to_degrees())),
+            ("radians", [angle]) => {
+                self.calculate(angle.clone(), Operator::Multiply, Expr::float(1f64.to_radians()))
+            }
+            ("degrees", [angle]) => {
+                self.calculate(angle.clone(), Operator::Multiply, Expr::float(1f64.to_degrees()))
+            }
             _ if primitives::is_function_of(name, values.len()) => {
                 self.elementwise(name, values).map(as_python)
             }

@@ -45,7 +45,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn allow_keywords(&mut self, call: &ast::ExprCall, allowed: &[&str]) -> Checked<()> {
-        match call.arguments.keywords.iter().find(|it| it.arg.as_ref().is_none_or(|name| !allowed.contains(&name.as_str()))) {
+        match call
+            .arguments
+            .keywords
+            .iter()
+            .find(|it| it.arg.as_ref().is_none_or(|name| !allowed.contains(&name.as_str())))
+        {
             Some(keyword) => self.unsupported(keyword, "this keyword argument"),
             None => Ok(()),
         }
@@ -61,7 +66,9 @@ impl<'a> Checker<'a> {
             return self.expr(&lambda.body);
         }
         match (self.resolve(function), self.path(function), function) {
-            (Some(Global::Function(definition)), ..) => self.call_with_values(definition, vec![Some(argument)]),
+            (Some(Global::Function(definition)), ..) => {
+                self.call_with_values(definition, vec![Some(argument)])
+            }
             (None, Some(path), _) => self.plain_builtin(&path, vec![argument], function.range()),
             (None, _, ast::Expr::Attribute(method)) if method.attr.as_str() == "get" => {
                 let dict = self.expr(&method.value)?;
@@ -71,10 +78,17 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn call_with(&mut self, definition: usize, receiver: Option<Expr>, call: &'a ast::ExprCall) -> Checked {
+    pub(super) fn call_with(
+        &mut self,
+        definition: usize,
+        receiver: Option<Expr>,
+        call: &'a ast::ExprCall,
+    ) -> Checked {
         let mut values: Vec<_> = receiver.into_iter().collect();
         let mut is_complete = true;
-        for node in call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|keyword| &keyword.value)) {
+        for node in
+            call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|keyword| &keyword.value))
+        {
             if let Some(Global::Function(passed)) = self.resolve(node) {
                 values.push(definition_marker(passed));
                 continue;
@@ -89,9 +103,14 @@ impl<'a> Checker<'a> {
         let mut bound: Vec<_> = values.into_iter().map(Some).collect();
         for (keyword, value) in call.arguments.keywords.iter().zip(named) {
             let info = &self.definitions[definition];
-            let mut names = info.parameters.iter().skip(usize::from(info.is_constructor)).map(|parameter| parameter.name);
+            let mut names =
+                info.parameters.iter().skip(usize::from(info.is_constructor)).map(|parameter| parameter.name);
             let Some(position) = names.position(|name| keyword.arg.as_deref() == Some(name)) else {
-                return self.refuse(keyword, "no parameter of this name can be translated", "pass the argument another way");
+                return self.refuse(
+                    keyword,
+                    "no parameter of this name can be translated",
+                    "pass the argument another way",
+                );
             };
             bound.resize(bound.len().max(position + 1), None);
             bound[position] = Some(value);
@@ -104,7 +123,8 @@ impl<'a> Checker<'a> {
         let info = &self.definitions[definition];
         let (name, parameters) = (info.name, info.parameters[usize::from(info.is_constructor)..].to_vec());
         if bound.len() > parameters.len() {
-            return self.refuse_here(format!("`{name}` takes {} arguments", parameters.len()), "remove the others");
+            return self
+                .refuse_here(format!("`{name}` takes {} arguments", parameters.len()), "remove the others");
         }
         bound.resize(parameters.len(), None);
         let mut values = Vec::new();
@@ -112,23 +132,36 @@ impl<'a> Checker<'a> {
             values.push(match (value, parameter.default) {
                 (Some(value), _) => value,
                 (None, Some(default)) => self.default_value(default)?,
-                (None, None) => return self.refuse_here(format!("`{name}` needs `{}`", parameter.name), "pass it"),
+                (None, None) => {
+                    return self.refuse_here(format!("`{name}` needs `{}`", parameter.name), "pass it");
+                }
             });
         }
         self.call_definition(definition, values)
     }
 
     fn default_value(&mut self, node: &'a ast::Expr) -> Checked {
-        if let Some(field) = node.as_call_expr().filter(|call| self.path(&call.func).as_deref() == Some("dataclasses.field")) {
-            return match (field.arguments.find_keyword("default"), field.arguments.find_keyword("default_factory")) {
+        if let Some(field) =
+            node.as_call_expr().filter(|call| self.path(&call.func).as_deref() == Some("dataclasses.field"))
+        {
+            return match (
+                field.arguments.find_keyword("default"),
+                field.arguments.find_keyword("default_factory"),
+            ) {
                 (Some(default), _) => self.expr(&default.value),
-                (_, Some(factory)) => self.plain_builtin(self.module.slice(&factory.value), Vec::new(), node.range()),
+                (_, Some(factory)) => {
+                    self.plain_builtin(self.module.slice(&factory.value), Vec::new(), node.range())
+                }
                 _ => self.unsupported(node, "this field"),
             };
         }
         let value = self.expr(node)?;
         if value.ty.is_mutable() && value.root().is_none() {
-            return self.refuse(node, "a mutable default is shared by all calls", "pass it explicitly, or default to `None`");
+            return self.refuse(
+                node,
+                "a mutable default is shared by all calls",
+                "pass it explicitly, or default to `None`",
+            );
         }
         Ok(value)
     }
@@ -141,12 +174,18 @@ impl<'a> Checker<'a> {
         let id = self.instance(definition, &values.iter().map(|value| value.ty.clone()).collect::<Vec<_>>());
         let parameters = self.program.functions[id].parameters.clone();
         if parameters.len() != values.len() {
-            return self.refuse_here(format!("`{}` takes {} arguments", self.program.functions[id].name, parameters.len()), "pass that many");
+            return self.refuse_here(
+                format!("`{}` takes {} arguments", self.program.functions[id].name, parameters.len()),
+                "pass that many",
+            );
         }
         for (&parameter, value) in parameters.iter().zip(&values) {
             match value.node {
                 Node::Function(passed) => self.make_callable(parameter, passed),
-                _ => self.widen_variable(parameter, &value.ty.with_dtype(value.dtype()).join(&value.ty).unwrap_or_default())?,
+                _ => self.widen_variable(
+                    parameter,
+                    &value.ty.with_dtype(value.dtype()).join(&value.ty).unwrap_or_default(),
+                )?,
             }
         }
         self.lower_function(id);
@@ -158,23 +197,31 @@ impl<'a> Checker<'a> {
             let ty = self.program.variables[parameter].ty.clone();
             match (&value.node, &ty) {
                 (_, Type::None) => {}
-                (&Node::Function(passed), &Type::Callable(signature)) => arguments.push(self.callback(passed, signature)?),
+                (&Node::Function(passed), &Type::Callable(signature)) => {
+                    arguments.push(self.callback(passed, signature)?)
+                }
                 _ => {
                     let value = self.coerce(value, &ty)?;
                     // What a callee may change has to be a variable.
-                    let is_loose = has_effects && ty.is_mutable() && value.root().is_none() && (self.is_fortran() || !ty.is_array());
+                    let is_loose = has_effects
+                        && ty.is_mutable()
+                        && value.root().is_none()
+                        && (self.is_fortran() || !ty.is_array());
                     arguments.push(if is_loose { self.spill("argument", value) } else { value });
                 }
             }
         }
         if result == Type::Unknown {
-            return self.doubt(self.frame.range, format!("the result of `{}`", self.program.functions[id].name));
+            return self
+                .doubt(self.frame.range, format!("the result of `{}`", self.program.functions[id].name));
         }
         if has_effects {
             let is_support = self.program.functions[id].is_support;
             let roots: Vec<_> = arguments.iter().filter(|it| it.ty.is_mutable()).take(1).cloned().collect();
             match roots.first() {
-                Some(changed) if is_support && !self.program.functions[id].name.contains("random") => self.note_mutation(changed),
+                Some(changed) if is_support && !self.program.functions[id].name.contains("random") => {
+                    self.note_mutation(changed)
+                }
                 _ => self.note_effect(),
             }
         }
@@ -207,7 +254,8 @@ impl<'a> Checker<'a> {
 
     /// The instance of a function that fits a signature.
     fn callback(&mut self, definition: usize, signature: SignatureId) -> Checked {
-        let (name, types) = (self.definitions[definition].name, self.program.signatures[signature].parameters.clone());
+        let (name, types) =
+            (self.definitions[definition].name, self.program.signatures[signature].parameters.clone());
         if !types.iter().all(Type::is_known) {
             return self.doubt(self.frame.range, format!("the parameters of `{name}`"));
         }
@@ -217,13 +265,23 @@ impl<'a> Checker<'a> {
         self.lower_function(id);
         self.frame.callees.push(id);
         let result = self.program.functions[id].result.clone();
-        self.widen(|program| &mut program.signatures[signature].result, &result, |_| "the function's result".into())?;
+        self.widen(
+            |program| &mut program.signatures[signature].result,
+            &result,
+            |_| "the function's result".into(),
+        )?;
         let result = self.program.signatures[signature].result.clone();
         self.widen_result(id, &result)?;
-        let taken = self.program.functions[id].parameters.iter().map(|&parameter| self.program.variables[parameter].ty.clone());
+        let taken = self.program.functions[id]
+            .parameters
+            .iter()
+            .map(|&parameter| self.program.variables[parameter].ty.clone());
         let has = Type::Tuple(taken.chain([self.program.functions[id].result.clone()]).collect());
         if !has.same(&Type::Tuple(types.into_iter().chain([result]).collect())) {
-            return self.refuse_here(format!("`{name}` does not have the types that it is called with"), "annotate both alike");
+            return self.refuse_here(
+                format!("`{name}` does not have the types that it is called with"),
+                "annotate both alike",
+            );
         }
         Ok(Expr::leaf(Node::Function(id), Type::Callable(signature)))
     }
@@ -233,15 +291,29 @@ impl<'a> Checker<'a> {
             return self.call_definition(method, [vec![function], arguments].concat());
         }
         let signature = match function.ty {
-            Type::Callable(signature) if self.program.signatures[signature].parameters.len() == arguments.len() => signature,
-            _ => return self.refuse_here("this cannot be called with these arguments", "pass a function that takes them all"),
+            Type::Callable(signature)
+                if self.program.signatures[signature].parameters.len() == arguments.len() =>
+            {
+                signature
+            }
+            _ => {
+                return self.refuse_here(
+                    "this cannot be called with these arguments",
+                    "pass a function that takes them all",
+                );
+            }
         };
         let mut operands = vec![function];
         for (position, argument) in arguments.into_iter().enumerate() {
             if !self.program.signatures[signature].parameters[position].same(&argument.ty) {
-                self.widen(|program| &mut program.signatures[signature].parameters[position], &argument.ty, |_| "the argument".into())?;
+                self.widen(
+                    |program| &mut program.signatures[signature].parameters[position],
+                    &argument.ty,
+                    |_| "the argument".into(),
+                )?;
             }
-            let argument = self.coerce(argument, &self.program.signatures[signature].parameters[position].clone())?;
+            let argument =
+                self.coerce(argument, &self.program.signatures[signature].parameters[position].clone())?;
             let is_loose = argument.ty.is_mutable() && argument.root().is_none();
             operands.push(if is_loose { self.spill("argument", argument) } else { argument });
         }
@@ -265,13 +337,19 @@ impl<'a> Checker<'a> {
 
     /// A primitive if the target has it, and else the library's function of that name.
     pub(super) fn operation(&mut self, name: &str, operands: Vec<Expr>, ty: Type) -> Checked {
-        let has = |row: &primitives::Primitive| !(if self.is_fortran() { row.fortran } else { row.cpp }).is_empty();
-        if primitives::find(name).is_some_and(has) { Ok(primitive(name, operands, ty)) } else { self.library(name, operands) }
+        let has =
+            |row: &primitives::Primitive| !(if self.is_fortran() { row.fortran } else { row.cpp }).is_empty();
+        if primitives::find(name).is_some_and(has) {
+            Ok(primitive(name, operands, ty))
+        } else {
+            self.library(name, operands)
+        }
     }
 
     /// Changes a container in place.
     pub(super) fn mutate(&mut self, name: &str, container: Expr, arguments: Vec<Expr>) -> Checked<()> {
-        let container = if container.root().is_some() { container } else { self.spill("container", container) };
+        let container =
+            if container.root().is_some() { container } else { self.spill("container", container) };
         arguments.iter().for_each(|argument| self.note_stored(&container, argument));
         self.note_mutation(&container);
         let call = self.operation(name, [vec![container], arguments].concat(), Type::None)?;

@@ -14,7 +14,11 @@ pub fn docstring_lines(text: &str) -> Vec<String> {
 
 impl<'a> Checker<'a> {
     /// Pairs each statement with the text that belongs to it: the comments above, and those inside and beside.
-    pub(super) fn extents(&self, body: &'a [ast::Stmt], start: Option<TextSize>) -> Vec<(&'a ast::Stmt, TextRange)> {
+    pub(super) fn extents(
+        &self,
+        body: &'a [ast::Stmt],
+        start: Option<TextSize>,
+    ) -> Vec<(&'a ast::Stmt, TextRange)> {
         let mut start = start.unwrap_or_else(|| self.header_end());
         let extent = |statement: &'a ast::Stmt| {
             let end = self.end_with_comments(statement, 1);
@@ -44,7 +48,9 @@ impl<'a> Checker<'a> {
         match source.body().first() {
             Some(first) if docstring(first).is_some() => first.end(),
             Some(first @ (ast::Stmt::Import(_) | ast::Stmt::ImportFrom(_))) => first.start(),
-            Some(first) => TextSize::new(source.text[..first.start().to_usize()].rfind("\n\n").unwrap_or(0) as u32),
+            Some(first) => {
+                TextSize::new(source.text[..first.start().to_usize()].rfind("\n\n").unwrap_or(0) as u32)
+            }
             None => TextSize::new(0),
         }
     }
@@ -55,7 +61,10 @@ impl<'a> Checker<'a> {
         let mut comments = Vec::new();
         for index in module.comment_from(range.start())..module.comment_from(range.end()) {
             let is_shebang = index == 0 && module.text.starts_with("#!");
-            if !std::mem::replace(&mut self.placed_comments[index], true) && !is_shebang && self.type_comment(index).is_none() {
+            if !std::mem::replace(&mut self.placed_comments[index], true)
+                && !is_shebang
+                && self.type_comment(index).is_none()
+            {
                 comments.push(module.comment(index).to_owned());
             }
         }
@@ -65,7 +74,9 @@ impl<'a> Checker<'a> {
     /// Puts out the comments that stand before a position.
     pub(super) fn comments_before(&mut self, position: TextSize) {
         let source = self.source();
-        while let Some(comment) = source.comments.get(self.frame.next_comment).filter(|it| it.start() < position) {
+        while let Some(comment) =
+            source.comments.get(self.frame.next_comment).filter(|it| it.start() < position)
+        {
             let index = self.frame.next_comment;
             self.frame.next_comment += 1;
             if !self.frame.is_support {
@@ -75,7 +86,9 @@ impl<'a> Checker<'a> {
             self.blank_line_before(comment.start());
             match directives::recognize(text).filter(|_| source.starts_line(comment.start())) {
                 Some(directive) if directives::governs_loop(directive) && directives::is_end(directive) => {}
-                Some(directive) if directives::governs_loop(directive) => self.frame.directives.push(directive.into()),
+                Some(directive) if directives::governs_loop(directive) => {
+                    self.frame.directives.push(directive.into())
+                }
                 Some(directive) => self.emit(StmtKind::Directive(directive.into(), Vec::new())),
                 None if self.type_comment(index).is_some() => {}
                 None if source.starts_line(comment.start()) => self.emit(StmtKind::Comment(text.into())),
@@ -92,10 +105,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn place_outer_comments(&mut self) {
         self.program.header = self.take_comments(TextRange::up_to(self.header_end()));
-        self.program.header.extend(self.module.body().first().and_then(docstring).into_iter().flat_map(docstring_lines));
+        self.program
+            .header
+            .extend(self.module.body().first().and_then(docstring).into_iter().flat_map(docstring_lines));
         for class in 0..self.classes.len() {
             let Some(node) = self.classes[class].node else { continue };
-            let mut comments = self.take_comments(TextRange::new(self.classes[class].extent.start(), node.name.start()));
+            let mut comments =
+                self.take_comments(TextRange::new(self.classes[class].extent.start(), node.name.start()));
             comments.extend(docstring(&node.body[0]).into_iter().flat_map(docstring_lines));
             comments.extend(self.take_comments(self.classes[class].extent));
             self.program.classes[class].comments = comments;

@@ -14,8 +14,12 @@ pub fn cast(value: Expr, dtype: DType) -> Expr {
             Expr::new(Node::Binary(Operator::NotEqual), vec![value, zero], ty)
         }
         Node::Int(number) if dtype.is_float() => Expr::leaf(Node::Float(number as f64), ty),
-        Node::Int(number) if (0..128).contains(&number) && dtype.is_integer() => Expr::leaf(Node::Int(number), ty),
-        Node::Int(number) if i32::try_from(number).is_ok() && dtype == DType::I32 => Expr::leaf(Node::Int(number), ty),
+        Node::Int(number) if (0..128).contains(&number) && dtype.is_integer() => {
+            Expr::leaf(Node::Int(number), ty)
+        }
+        Node::Int(number) if i32::try_from(number).is_ok() && dtype == DType::I32 => {
+            Expr::leaf(Node::Int(number), ty)
+        }
         Node::Float(number) if dtype == DType::F32 => Expr::leaf(Node::Float(f64::from(number as f32)), ty),
         _ => Expr::new(Node::Cast, vec![value], ty),
     }
@@ -23,10 +27,20 @@ pub fn cast(value: Expr, dtype: DType) -> Expr {
 
 impl Checker<'_> {
     /// Joins a type into the one that `cell` picks. `what` names that for an error.
-    pub(super) fn widen(&mut self, cell: impl Fn(&mut Program) -> &mut Type, ty: &Type, what: impl Fn(&Program) -> String) -> Checked<()> {
+    pub(super) fn widen(
+        &mut self,
+        cell: impl Fn(&mut Program) -> &mut Type,
+        ty: &Type,
+        what: impl Fn(&Program) -> String,
+    ) -> Checked<()> {
         let old = cell(&mut self.program).clone();
         let Some(new) = old.join(ty) else {
-            let message = format!("{} holds both {} and {}", what(&self.program), self.describe(&old), self.describe(ty));
+            let message = format!(
+                "{} holds both {} and {}",
+                what(&self.program),
+                self.describe(&old),
+                self.describe(ty)
+            );
             return self.refuse_here(message, "give it one type, or use two variables");
         };
         if new != old {
@@ -41,7 +55,11 @@ impl Checker<'_> {
         if self.declared.contains(&id) {
             return Ok(());
         }
-        self.widen(|program| &mut program.variables[id].ty, ty, |program| format!("`{}`", program.variables[id].name))
+        self.widen(
+            |program| &mut program.variables[id].ty,
+            ty,
+            |program| format!("`{}`", program.variables[id].name),
+        )
     }
 
     pub(super) fn widen_result(&mut self, id: FunctionId, ty: &Type) -> Checked<()> {
@@ -110,16 +128,21 @@ impl Checker<'_> {
             (have, _) if have.same(wanted) => return Ok(value),
             (Type::Unknown, _) | (_, Type::Unknown) => return self.doubt(self.frame.range, "this"),
             (Type::Number(from, _), &Type::Number(to, _))
-                if *from <= to || from.is_integer() && to.is_integer() || from.real() == DType::F64 && to.real() == DType::F32 =>
+                if *from <= to
+                    || from.is_integer() && to.is_integer()
+                    || from.real() == DType::F64 && to.real() == DType::F32 =>
             {
                 return Ok(cast(value, to));
             }
-            (Type::Array(from), Type::Array(to)) if from.rank == to.rank && from.dtype < to.dtype && value.root().is_none() => {
+            (Type::Array(from), Type::Array(to))
+                if from.rank == to.rank && from.dtype < to.dtype && value.root().is_none() =>
+            {
                 return Ok(cast(value, to.dtype));
             }
             (Type::None, Type::Optional(_)) => return Ok(Expr::leaf(Node::Nothing, wanted.clone())),
             _ if is_display || value.node == Node::Select => {
-                let parts = if is_display { wanted.parts() } else { &[Type::BOOL, wanted.clone(), wanted.clone()] };
+                let parts =
+                    if is_display { wanted.parts() } else { &[Type::BOOL, wanted.clone(), wanted.clone()] };
                 let items = value.operands.into_iter().zip(parts.iter().cycle());
                 let items = items.map(|(item, ty)| self.coerce(item, ty)).collect::<Checked<_>>()?;
                 return Ok(Expr::new(value.node, items, wanted.clone()));
@@ -162,8 +185,12 @@ impl Checker<'_> {
         let mut common = Type::Unknown;
         for value in values {
             let Some(joined) = common.join(&value.ty) else {
-                let message = format!("{} and {} are mixed here", self.describe(&common), self.describe(&value.ty));
-                return self.refuse_here(message, "give the values one type, or keep them in a tuple or a dataclass");
+                let message =
+                    format!("{} and {} are mixed here", self.describe(&common), self.describe(&value.ty));
+                return self.refuse_here(
+                    message,
+                    "give the values one type, or keep them in a tuple or a dataclass",
+                );
             };
             common = joined;
         }
@@ -189,7 +216,10 @@ impl Checker<'_> {
         match value.ty {
             Type::Number(..) | Type::Array(_) => Ok(value),
             Type::List(_) | Type::Tuple(_) => self.array_from(value, None),
-            _ => self.refuse_here(format!("a number is needed here, and this is {}", self.describe(&value.ty)), "convert it"),
+            _ => self.refuse_here(
+                format!("a number is needed here, and this is {}", self.describe(&value.ty)),
+                "convert it",
+            ),
         }
     }
 
@@ -205,7 +235,9 @@ impl Checker<'_> {
             Type::Number(..) => cast(value, DType::Bool),
             Type::Str | Type::List(_) | Type::Set(_) | Type::Dict(_) => is_filled(value),
             Type::None => Expr::bool(false),
-            Type::Optional(inner) if matches!(**inner, Type::Object(_) | Type::Tuple(_)) => self.is_none(value).negated(),
+            Type::Optional(inner) if matches!(**inner, Type::Object(_) | Type::Tuple(_)) => {
+                self.is_none(value).negated()
+            }
             Type::Optional(_) => {
                 let value = self.stable("value", value);
                 let is_present = self.is_none(value.clone()).negated();

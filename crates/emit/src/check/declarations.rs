@@ -92,7 +92,8 @@ impl<'a> Checker<'a> {
         self.definitions.push(Definition { name: "main", body, extent, ..Definition::default() });
         self.program.is_runnable = body.iter().any(|statement| {
             use ast::Stmt::*;
-            matches!(statement, For(_) | While(_) | If(_) | Expr(_) | Assert(_)) && docstring(statement).is_none()
+            matches!(statement, For(_) | While(_) | If(_) | Expr(_) | Assert(_))
+                && docstring(statement).is_none()
         });
         for is_support in [true, false] {
             self.frame.is_support = is_support;
@@ -125,7 +126,9 @@ impl<'a> Checker<'a> {
         };
         for alias in names {
             let (bound, path) = match (&alias.asname, module) {
-                (bound, Some(module)) => (bound.as_ref().unwrap_or(&alias.name).as_str(), format!("{module}.{}", alias.name)),
+                (bound, Some(module)) => {
+                    (bound.as_ref().unwrap_or(&alias.name).as_str(), format!("{module}.{}", alias.name))
+                }
                 (Some(bound), None) => (bound.as_str(), alias.name.to_string()),
                 (None, None) => {
                     let package = alias.name.as_str().split('.').next().unwrap_or_default();
@@ -169,7 +172,10 @@ impl<'a> Checker<'a> {
         for name in names {
             let is_capitalized = name.len() > 1 && !name.contains(char::is_lowercase);
             let is_set_by_functions = free.assigned.contains(name);
-            let is_global = is_set_by_functions || free.used.contains(name) || is_capitalized || !self.program.is_runnable;
+            let is_global = is_set_by_functions
+                || free.used.contains(name)
+                || is_capitalized
+                || !self.program.is_runnable;
             if is_global && !matches!(self.global(name), Some(Global::TypeAlias(_))) {
                 let id = self.add_variable(name, Role::Global);
                 self.program.variables[id].is_temporary = self.frame.is_support;
@@ -182,7 +188,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn declare_function(&mut self, node: &'a ast::StmtFunctionDef, extent: TextRange, class: Option<ClassId>) -> usize {
+    fn declare_function(
+        &mut self,
+        node: &'a ast::StmtFunctionDef,
+        extent: TextRange,
+        class: Option<ClassId>,
+    ) -> usize {
         let parameters = node.parameters.iter_non_variadic_params().map(|parameter| Parameter {
             name: parameter.name().as_str(),
             range: parameter.name().range(),
@@ -202,7 +213,11 @@ impl<'a> Checker<'a> {
         };
         if node.is_async || node.parameters.vararg.is_some() || node.parameters.kwarg.is_some() {
             let message = format!("`{}` is `async`, or takes `*args` or `**kwargs`", node.name);
-            self.lasting.push(Problem::new(&node.name, message, "make it a plain function with named parameters"));
+            self.lasting.push(Problem::new(
+                &node.name,
+                message,
+                "make it a plain function with named parameters",
+            ));
         }
         for decorator in &node.decorator_list {
             let name = self.decorator_name(decorator);
@@ -211,7 +226,11 @@ impl<'a> Checker<'a> {
                 "staticmethod" => definition.class = None,
                 // These change how a function runs, and not what it computes.
                 _ if name.starts_with("frazil.") || name.starts_with("numba.") => {}
-                _ => self.lasting.push(Problem::new(decorator, "a decorator cannot be translated", "apply it by hand")),
+                _ => self.lasting.push(Problem::new(
+                    decorator,
+                    "a decorator cannot be translated",
+                    "apply it by hand",
+                )),
             }
         }
         self.definitions.push(definition);
@@ -230,18 +249,28 @@ impl<'a> Checker<'a> {
             match self.global_path(base).as_deref() {
                 Some("object") => {}
                 Some("typing.NamedTuple") => info.is_named_tuple = true,
-                _ => self.lasting.push(Problem::new(base, "inheritance cannot be translated", "hold the base in a field")),
+                _ => self.lasting.push(Problem::new(
+                    base,
+                    "inheritance cannot be translated",
+                    "hold the base in a field",
+                )),
             }
         }
-        let is_dataclass = node.decorator_list.iter().any(|it| self.decorator_name(it) == "dataclasses.dataclass");
+        let is_dataclass =
+            node.decorator_list.iter().any(|it| self.decorator_name(it) == "dataclasses.dataclass");
         if node.decorator_list.len() > usize::from(is_dataclass) {
-            self.lasting.push(Problem::new(&node.name, "a class decorator cannot be translated", "use only `@dataclass`"));
+            self.lasting.push(Problem::new(
+                &node.name,
+                "a class decorator cannot be translated",
+                "use only `@dataclass`",
+            ));
         }
         let mut fields = Vec::new();
         for (statement, extent) in self.extents(&node.body, Some(node.name.end())) {
             match statement {
                 ast::Stmt::FunctionDef(method) => {
-                    info.methods.insert(method.name.as_str(), self.declare_function(method, extent, Some(id)));
+                    info.methods
+                        .insert(method.name.as_str(), self.declare_function(method, extent, Some(id)));
                 }
                 ast::Stmt::AnnAssign(field) if is_dataclass || info.is_named_tuple => {
                     fields.extend(field.target.as_name_expr().map(|name| Parameter {
@@ -257,7 +286,11 @@ impl<'a> Checker<'a> {
                 _ if docstring(statement).is_some() => {}
                 _ => {
                     let help = "set it in `__init__`, or make it a constant of the module";
-                    self.lasting.push(Problem::new(statement, "a class attribute cannot be translated", help));
+                    self.lasting.push(Problem::new(
+                        statement,
+                        "a class attribute cannot be translated",
+                        help,
+                    ));
                 }
             }
         }
@@ -266,14 +299,20 @@ impl<'a> Checker<'a> {
     }
 
     /// Without an `__init__`, the constructor stores the `fields` as it gets them.
-    pub(super) fn add_class(&mut self, name: &'a str, mut info: ClassInfo<'a>, fields: Vec<Parameter<'a>>) -> ClassId {
+    pub(super) fn add_class(
+        &mut self,
+        name: &'a str,
+        mut info: ClassInfo<'a>,
+        fields: Vec<Parameter<'a>>,
+    ) -> ClassId {
         let id = self.classes.len();
         info.constructor = info.methods.get("__init__").copied().unwrap_or(self.definitions.len());
         if info.constructor == self.definitions.len() {
             let range = TextRange::empty(info.extent.start());
             let receiver = Parameter { name: "self", range, annotation: None, default: None };
             let parameters = [receiver].into_iter().chain(fields).collect();
-            let definition = Definition { name, parameters, extent: range, class: Some(id), ..Definition::default() };
+            let definition =
+                Definition { name, parameters, extent: range, class: Some(id), ..Definition::default() };
             self.definitions.push(Definition { is_constructor: true, ..definition });
         }
         self.classes.push(info);

@@ -31,7 +31,11 @@ impl<'a> Checker<'a> {
             NumberLiteral(number) => match &number.value {
                 ast::Number::Int(value) => match value.as_i64() {
                     Some(value) => Ok(Typed::int(value)),
-                    None => self.refuse(node, "this integer does not fit in 64 bits", "use a float, or a smaller number"),
+                    None => self.refuse(
+                        node,
+                        "this integer does not fit in 64 bits",
+                        "use a float, or a smaller number",
+                    ),
                 },
                 ast::Number::Float(value) => Ok(Typed::float(*value)),
                 ast::Number::Complex { real, imag } => {
@@ -75,12 +79,15 @@ impl<'a> Checker<'a> {
             }),
             DictComp(inner) => self.build(node.range(), Type::Dict(Rc::default()), |checker, id| {
                 checker.generate(&inner.generators, node.range(), &mut |checker| {
-                    let mut entry = checker.operands([&*inner.value].into_iter().chain(inner.key.as_deref()))?;
+                    let mut entry =
+                        checker.operands([&*inner.value].into_iter().chain(inner.key.as_deref()))?;
                     checker.store_entry(checker.variable(id), entry.pop().ok_or(Stop)?, entry.remove(0))
                 })
             }),
             Yield(_) | YieldFrom(_) => self.refuse(node, "a generator cannot be translated", "return a list"),
-            Lambda(_) => self.refuse(node, "a lambda cannot be translated here", "define a function at the top level"),
+            Lambda(_) => {
+                self.refuse(node, "a lambda cannot be translated here", "define a function at the top level")
+            }
             _ => self.unsupported(node, "this expression"),
         }
     }
@@ -99,7 +106,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Joins two conditions, of which the second is evaluated only if the first does not decide.
-    pub(super) fn short_circuit(&mut self, left: Expr, operator: Operator, right: impl FnOnce(&mut Self) -> Checked) -> Checked {
+    pub(super) fn short_circuit(
+        &mut self,
+        left: Expr,
+        operator: Operator,
+        right: impl FnOnce(&mut Self) -> Checked,
+    ) -> Checked {
         if let Node::Bool(value) = left.node {
             return if value == (operator == Operator::And) { right(self) } else { Ok(left) };
         }
@@ -109,7 +121,9 @@ impl<'a> Checker<'a> {
         if statements.is_empty() && (!self.is_fortran() || is_harmless(&right)) {
             return Ok(Expr::binary(left, operator, right));
         }
-        let is_flag = left.as_variable().is_some_and(|id| self.program.variables[id].is_temporary && self.program.variables[id].name == FLAG);
+        let is_flag = left.as_variable().is_some_and(|id| {
+            self.program.variables[id].is_temporary && self.program.variables[id].name == FLAG
+        });
         let flag = if is_flag { left } else { self.spill(FLAG, left) };
         statements.push(Stmt { kind: StmtKind::Assign(flag.clone(), right), range: self.frame.range });
         let test = if operator == Operator::And { flag.clone() } else { flag.clone().negated() };
@@ -118,7 +132,12 @@ impl<'a> Checker<'a> {
     }
 
     /// `a or b` and `a and b`, whose value is one of the operands.
-    fn logical_value(&mut self, operator: ast::BoolOp, operands: &'a [ast::Expr], range: TextRange) -> Checked {
+    fn logical_value(
+        &mut self,
+        operator: ast::BoolOp,
+        operands: &'a [ast::Expr],
+        range: TextRange,
+    ) -> Checked {
         let first = self.expr(&operands[0])?;
         if operands.len() == 1 {
             return Ok(first);
@@ -127,7 +146,11 @@ impl<'a> Checker<'a> {
         let rest = |checker: &mut Self| checker.logical_value(operator, &operands[1..], range);
         let is_bool = |value: &Expr| value.ty.same(&Type::BOOL);
         if is_bool(&first) && self.capture(rest).1.as_ref().is_ok_and(is_bool) {
-            return self.short_circuit(first, if operator.is_and() { Operator::And } else { Operator::Or }, rest);
+            return self.short_circuit(
+                first,
+                if operator.is_and() { Operator::And } else { Operator::Or },
+                rest,
+            );
         }
         let first = self.stable("first", first);
         let test = self.truth(first.clone())?;
@@ -138,7 +161,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn choose(&mut self, range: TextRange, test: Expr, then: impl FnOnce(&mut Self) -> Checked, otherwise: impl FnOnce(&mut Self) -> Checked) -> Checked {
+    pub(super) fn choose(
+        &mut self,
+        range: TextRange,
+        test: Expr,
+        then: impl FnOnce(&mut Self) -> Checked,
+        otherwise: impl FnOnce(&mut Self) -> Checked,
+    ) -> Checked {
         if let Node::Bool(value) = test.node {
             return if value { then(self) } else { otherwise(self) };
         }
@@ -179,7 +208,11 @@ impl<'a> Checker<'a> {
                 Type::None => Ok(Expr::nothing()),
                 _ => Ok(self.variable(id)),
             },
-            (Some(_), ..) => self.refuse(node, format!("`{text}` is used as a value"), "call it, or pass it right to a function"),
+            (Some(_), ..) => self.refuse(
+                node,
+                format!("`{text}` is used as a value"),
+                "call it, or pass it right to a function",
+            ),
             (_, Some(path), _) => self.constant(node, &path),
             (_, _, ast::Expr::Attribute(attribute)) => {
                 let object = unwrap(self.expr(&attribute.value)?);
@@ -194,7 +227,11 @@ impl<'a> Checker<'a> {
         let name = path.strip_prefix("math.").or(path.strip_prefix("numpy.")).unwrap_or(path);
         Ok(match name {
             _ if !path.contains('.') => {
-                return self.refuse(node, format!("`{name}` is not defined"), "define it, or add its file to the sources");
+                return self.refuse(
+                    node,
+                    format!("`{name}` is not defined"),
+                    "define it, or add its file to the sources",
+                );
             }
             "pi" => Expr::float(consts::PI),
             "e" => Expr::float(consts::E),
@@ -212,7 +249,9 @@ impl<'a> Checker<'a> {
 
     fn attribute(&mut self, object: Expr, name: &'a ast::Identifier) -> Checked {
         let Type::Object(class) = object.ty else { return self.array_attribute(object, name) };
-        if let Some(&getter) = self.classes[class].methods.get(name.as_str()).filter(|&&it| self.definitions[it].is_property) {
+        if let Some(&getter) =
+            self.classes[class].methods.get(name.as_str()).filter(|&&it| self.definitions[it].is_property)
+        {
             return self.call_definition(getter, vec![object]);
         }
         let fields = &self.program.classes[class].fields;
@@ -238,25 +277,45 @@ impl<'a> Checker<'a> {
         if node.items.iter().any(|item| item.key.is_none()) {
             return self.unsupported(node, "`**`");
         }
-        let entries = self.operands(node.items.iter().flat_map(|item| item.key.iter().chain([&item.value])))?;
+        let entries =
+            self.operands(node.items.iter().flat_map(|item| item.key.iter().chain([&item.value])))?;
         let values: Vec<_> = entries.iter().skip(1).step_by(2).cloned().collect();
-        let names = node.items.iter().map(|item| Some(item.key.as_ref()?.as_string_literal_expr()?.value.to_str()));
-        let is_word = |name: &&str| name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let names =
+            node.items.iter().map(|item| Some(item.key.as_ref()?.as_string_literal_expr()?.value.to_str()));
+        let is_word = |name: &&str| {
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
         match names.collect::<Option<Vec<_>>>().filter(|names| names.iter().all(is_word)) {
-            Some(names) if values.iter().any(|value| !value.ty.same(&values[0].ty)) => self.record(&names, values),
+            Some(names) if values.iter().any(|value| !value.ty.same(&values[0].ty)) => {
+                self.record(&names, values)
+            }
             _ => self.table(node.range(), Type::Dict(Rc::default()), entries),
         }
     }
 
     /// A dict whose values differ in type becomes a struct, with a field for each key.
     fn record(&mut self, names: &[&'a str], values: Vec<Expr>) -> Checked {
-        let has_fields = |class: &ClassInfo| self.definitions[class.constructor].parameters[1..].iter().map(|it| it.name).eq(names.iter().copied());
-        let class = self.classes.iter().position(|class| class.is_record && has_fields(class)).unwrap_or_else(|| {
-            let field = |(position, &name): (usize, &&'a str)| {
-                Parameter { name, range: TextRange::empty((position as u32 + 1).into()), annotation: None, default: None }
-            };
-            self.add_class("Record", ClassInfo { is_record: true, ..ClassInfo::default() }, names.iter().enumerate().map(field).collect())
-        });
+        let has_fields = |class: &ClassInfo| {
+            self.definitions[class.constructor].parameters[1..]
+                .iter()
+                .map(|it| it.name)
+                .eq(names.iter().copied())
+        };
+        let class =
+            self.classes.iter().position(|class| class.is_record && has_fields(class)).unwrap_or_else(|| {
+                let field = |(position, &name): (usize, &&'a str)| Parameter {
+                    name,
+                    range: TextRange::empty((position as u32 + 1).into()),
+                    annotation: None,
+                    default: None,
+                };
+                self.add_class(
+                    "Record",
+                    ClassInfo { is_record: true, ..ClassInfo::default() },
+                    names.iter().enumerate().map(field).collect(),
+                )
+            });
         self.call_definition(self.classes[class].constructor, values)
     }
 
@@ -277,8 +336,12 @@ impl<'a> Checker<'a> {
     pub(super) fn convert(&mut self, value: Expr, ty: Type) -> Checked {
         let dtype = ty.dtype().ok_or(Stop)?;
         let value = match unwrap(value) {
-            Expr { node: Node::Str(text), .. } if dtype.is_float() && text.parse::<f64>().is_ok() => Expr::float(text.parse().map_err(|_| Stop)?),
-            text if text.ty == Type::Str && dtype.is_integer() => primitive("parse_int", vec![text], Type::INT),
+            Expr { node: Node::Str(text), .. } if dtype.is_float() && text.parse::<f64>().is_ok() => {
+                Expr::float(text.parse().map_err(|_| Stop)?)
+            }
+            text if text.ty == Type::Str && dtype.is_integer() => {
+                primitive("parse_int", vec![text], Type::INT)
+            }
             text if text.ty == Type::Str => primitive("parse_float", vec![text], Type::FLOAT),
             value => self.numeric(value)?,
         };

@@ -41,12 +41,15 @@ impl<'a> Checker<'a> {
     /// The instance for arguments of these types. For a constructor they leave out `self`.
     pub(super) fn instance(&mut self, definition: usize, arguments: &[Type]) -> FunctionId {
         let Definition { is_support, class, parameters, .. } = &self.definitions[definition];
-        let key = arguments.iter().zip(parameters).filter(|_| class.is_none()).map(|(ty, parameter)| match ty {
-            Type::Number(dtype, origin) if *is_support => Type::Number(*dtype, (*origin).max(crate::types::Origin::Python)),
-            _ if *is_support => ty.clone(),
-            _ if parameter.default.is_some_and(ast::Expr::is_none_literal_expr) => Type::Unknown,
-            _ => kind_of(ty),
-        });
+        let key =
+            arguments.iter().zip(parameters).filter(|_| class.is_none()).map(|(ty, parameter)| match ty {
+                Type::Number(dtype, origin) if *is_support => {
+                    Type::Number(*dtype, (*origin).max(crate::types::Origin::Python))
+                }
+                _ if *is_support => ty.clone(),
+                _ if parameter.default.is_some_and(ast::Expr::is_none_literal_expr) => Type::Unknown,
+                _ => kind_of(ty),
+            });
         let mut key: Vec<_> = key.collect();
         if let Some(&id) = self.instance_ids.get(&(definition, key.clone())) {
             return id;
@@ -72,9 +75,17 @@ impl<'a> Checker<'a> {
         id
     }
 
-    fn add_instance(&mut self, definition: usize, info: &Definition<'a>, mut types: Vec<Type>, mut result: Type) {
-        let names: Vec<_> = info.parameters.iter().map(|parameter| (parameter.name, parameter.range)).collect();
-        let is_global = |name: &str| definition == 0 && matches!(self.global(name), Some(Global::Variable(_)));
+    fn add_instance(
+        &mut self,
+        definition: usize,
+        info: &Definition<'a>,
+        mut types: Vec<Type>,
+        mut result: Type,
+    ) {
+        let names: Vec<_> =
+            info.parameters.iter().map(|parameter| (parameter.name, parameter.range)).collect();
+        let is_global =
+            |name: &str| definition == 0 && matches!(self.global(name), Some(Global::Variable(_)));
         let webs = Webs::build(&names, info.body, is_global);
         let first = self.program.variables.len();
         let mut instance = Instance { definition, ..Instance::default() };
@@ -141,7 +152,8 @@ impl<'a> Checker<'a> {
             comments = self.take_comments(TextRange::new(info.extent.start(), start));
         }
         comments.extend(doc.into_iter().flat_map(comments::docstring_lines));
-        let is_declaration = matches!(statements, [ast::Stmt::Expr(only)] if only.value.is_ellipsis_literal_expr());
+        let is_declaration =
+            matches!(statements, [ast::Stmt::Expr(only)] if only.value.is_ellipsis_literal_expr());
         let body = if is_declaration && id != TOP_LEVEL {
             comments.extend(self.take_comments(info.extent));
             self.note_effect();
@@ -179,7 +191,11 @@ impl<'a> Checker<'a> {
             self.program.functions[id].result = Type::None;
             self.has_learned = true;
         }
-        if is_whole && !always_leaves(&body) && !info.is_constructor && self.program.functions[id].result != Type::None {
+        if is_whole
+            && !always_leaves(&body)
+            && !info.is_constructor
+            && self.program.functions[id].result != Type::None
+        {
             self.frame.range = self.program.functions[id].range;
             body.extend(self.capture(Self::fall_off_the_end).0);
         }
@@ -192,7 +208,10 @@ impl<'a> Checker<'a> {
         if matches!(function.result, Type::Optional(_)) {
             let _ = self.return_value(Expr::nothing());
         } else {
-            self.emit(StmtKind::Fail("RuntimeError".into(), Expr::str(format!("{} returned no value", function.name))));
+            self.emit(StmtKind::Fail(
+                "RuntimeError".into(),
+                Expr::str(format!("{} returned no value", function.name)),
+            ));
         }
     }
 
@@ -203,8 +222,11 @@ impl<'a> Checker<'a> {
             let local = self.program.functions[id].parameters[position];
             let Variable { name, ty, .. } = self.program.variables[local].clone();
             let instance = &self.instances[id];
-            let is_rebound = !instance.spans.contains_key(&local) && instance.variables_named.get(&name).is_some_and(|ids| ids.contains(&local));
-            let by_value = ty.is_number() || ty == Type::Unknown || !self.is_fortran() && (ty.is_array() || !ty.is_mutable());
+            let is_rebound = !instance.spans.contains_key(&local)
+                && instance.variables_named.get(&name).is_some_and(|ids| ids.contains(&local));
+            let by_value = ty.is_number()
+                || ty == Type::Unknown
+                || !self.is_fortran() && (ty.is_array() || !ty.is_mutable());
             if is_rebound && !by_value && self.is_assigned_whole(&name, &ty) {
                 let parameter = self.add_variable(&format!("{name}_in"), Role::Parameter);
                 self.program.variables[parameter].ty = ty;
@@ -250,7 +272,9 @@ impl<'a> Checker<'a> {
         // Those that can be typed go first, since they may call the others.
         for insists in [false, true] {
             for definition in 1..self.definitions.len() {
-                if !self.definitions[definition].is_support && self.definitions[definition].last_round < self.round {
+                if !self.definitions[definition].is_support
+                    && self.definitions[definition].last_round < self.round
+                {
                     self.lower_from_annotations(definition, insists);
                 }
             }
@@ -261,13 +285,16 @@ impl<'a> Checker<'a> {
         let info = self.definitions[definition].clone();
         let mut types = self.signature(&info).0;
         let mut is_guessed = false;
-        for (ty, parameter) in types.iter_mut().zip(&info.parameters).skip(usize::from(info.class.is_some())) {
+        for (ty, parameter) in types.iter_mut().zip(&info.parameters).skip(usize::from(info.class.is_some()))
+        {
             is_guessed |= !is_complete(ty);
             match (&ty, parameter.default) {
                 (Type::Array(ArrayType { dtype, rank: 0, .. }), _) => {
                     *ty = Type::array(*dtype, rank_in_use(parameter.name, info.body));
                 }
-                (Type::Unknown, Some(default)) => *ty = self.capture(|it| it.expr(default)).1.map_or(Type::Unknown, |it| it.ty),
+                (Type::Unknown, Some(default)) => {
+                    *ty = self.capture(|it| it.expr(default)).1.map_or(Type::Unknown, |it| it.ty)
+                }
                 _ => {}
             }
         }
@@ -281,9 +308,14 @@ impl<'a> Checker<'a> {
         }
         if let Some(position) = types.iter().position(|ty| !is_complete(ty)) {
             let parameter = &info.parameters[position];
-            let message = format!("the type of `{}` cannot be inferred, since nothing calls `{}`", parameter.name, info.name);
-            let help = format!("annotate it, as in `{}: float` or `{0}: frazil.ndarray[2, float]`", parameter.name);
-            let list = if is_mentioned || info.class.is_some() { &mut self.doubts } else { &mut self.problems };
+            let message = format!(
+                "the type of `{}` cannot be inferred, since nothing calls `{}`",
+                parameter.name, info.name
+            );
+            let help =
+                format!("annotate it, as in `{}: float` or `{0}: frazil.ndarray[2, float]`", parameter.name);
+            let list =
+                if is_mentioned || info.class.is_some() { &mut self.doubts } else { &mut self.problems };
             list.push(Problem::new(parameter.range, message, help));
             types.iter_mut().filter(|ty| !is_complete(ty)).for_each(|ty| *ty = Type::Unknown);
         }
@@ -300,7 +332,10 @@ impl<'a> Checker<'a> {
         let mut found = Vec::new();
         for function in self.program.order.iter().map(|&id| &self.program.functions[id]) {
             walk(function.statements(), &mut |statement| {
-                let is_vague = |expr: &Expr| !expr.ty.is_known() || expr.ty == Type::None && !expr.operands.is_empty() && expr.root().is_some();
+                let is_vague = |expr: &Expr| {
+                    !expr.ty.is_known()
+                        || expr.ty == Type::None && !expr.operands.is_empty() && expr.root().is_some()
+                };
                 if let Some(vague) = statement.expressions().into_iter().find(|expr| expr.any(&is_vague)) {
                     found.push((statement.range, vague.root()));
                 }
@@ -308,8 +343,10 @@ impl<'a> Checker<'a> {
             found.extend((!function.result.is_known()).then_some((function.range, None)));
         }
         for (range, variable) in found {
-            let name = variable.map(|id| &self.program.variables[id]).filter(|variable| !variable.is_temporary);
-            let _ = self.doubt::<()>(range, name.map_or("this".into(), |variable| format!("`{}`", variable.name)));
+            let name =
+                variable.map(|id| &self.program.variables[id]).filter(|variable| !variable.is_temporary);
+            let _ = self
+                .doubt::<()>(range, name.map_or("this".into(), |variable| format!("`{}`", variable.name)));
         }
     }
 }

@@ -37,7 +37,8 @@ impl<'a> Checker<'a> {
             if !block.is_empty() {
                 let leave = checker.capture(|checker| checker.emit(StmtKind::Break)).0;
                 let failed = std::mem::replace(&mut test, Expr::bool(true)).negated();
-                block.push(Stmt { kind: StmtKind::If(failed, leave, Vec::new()), range: checker.frame.range });
+                block
+                    .push(Stmt { kind: StmtKind::If(failed, leave, Vec::new()), range: checker.frame.range });
             }
             block.extend(body);
             checker.emit(StmtKind::While(test, block));
@@ -47,7 +48,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn for_statement(&mut self, node: &'a ast::StmtFor) -> Checked<()> {
         let directives = std::mem::take(&mut self.frame.directives);
-        let plan = Plan { counter: self.own_counter(&node.target, node.range(), &node.body), directives, body: &node.body };
+        let plan = Plan {
+            counter: self.own_counter(&node.target, node.range(), &node.body),
+            directives,
+            body: &node.body,
+        };
         self.with_else(&node.orelse, |checker| {
             let mut is_lowered = false;
             let outcome = checker.iterate(&node.iter, plan, &mut |checker, item| {
@@ -71,11 +76,16 @@ impl<'a> Checker<'a> {
         let id = self.local(name)?;
         let span = self.instances[self.frame.function].spans.get(&id)?;
         let is_alone = self.instances[self.frame.function].variables_named[name.id.as_str()].len() == 1;
-        let is_kept = is_alone || name.id == "_" || !Bindings::of(body).assigned.contains_key(name.id.as_str());
+        let is_kept =
+            is_alone || name.id == "_" || !Bindings::of(body).assigned.contains_key(name.id.as_str());
         (within.contains_range(*span) && is_kept).then_some(id)
     }
 
-    fn with_else(&mut self, orelse: &'a [ast::Stmt], lower: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<()> {
+    fn with_else(
+        &mut self,
+        orelse: &'a [ast::Stmt],
+        lower: impl FnOnce(&mut Self) -> Checked<()>,
+    ) -> Checked<()> {
         let flag = (!orelse.is_empty()).then(|| self.spill("exhausted", Expr::bool(true)));
         self.frame.loop_flags.push(flag);
         let outcome = lower(self);
@@ -88,7 +98,8 @@ impl<'a> Checker<'a> {
 
     /// Whether a call gives something that only a loop can read. Anywhere else it becomes a list.
     pub(super) fn is_iterator(&self, call: &ast::ExprCall) -> bool {
-        let is_view = |method: &ast::ExprAttribute| matches!(method.attr.as_str(), "items" | "keys" | "values");
+        let is_view =
+            |method: &ast::ExprAttribute| matches!(method.attr.as_str(), "items" | "keys" | "values");
         match (self.path(&call.func).as_deref(), call.arguments.args.len()) {
             (Some("range" | "enumerate" | "zip"), 1..) | (Some("reversed"), 1) | (Some("map"), 2) => true,
             (None, 0) => call.func.as_attribute_expr().is_some_and(is_view) && !self.has_method_named(call),
@@ -104,17 +115,30 @@ impl<'a> Checker<'a> {
     /// Runs `consume` on each item of an iterable. A comprehension or a `map` makes no list on the way.
     pub(super) fn each_item(&mut self, node: &'a ast::Expr, consume: Consumer<'_, 'a>) -> Checked<()> {
         match node {
-            ast::Expr::Generator(inner) => self.generate(&inner.generators, node.range(), &mut |it| it.expr(&inner.elt).and_then(|item| consume(it, item))),
-            ast::Expr::ListComp(inner) => self.generate(&inner.generators, node.range(), &mut |it| it.expr(&inner.elt).and_then(|item| consume(it, item))),
-            ast::Expr::Call(call) if self.path(&call.func).as_deref() == Some("map") && call.arguments.args.len() == 2 => {
+            ast::Expr::Generator(inner) => self.generate(&inner.generators, node.range(), &mut |it| {
+                it.expr(&inner.elt).and_then(|item| consume(it, item))
+            }),
+            ast::Expr::ListComp(inner) => self.generate(&inner.generators, node.range(), &mut |it| {
+                it.expr(&inner.elt).and_then(|item| consume(it, item))
+            }),
+            ast::Expr::Call(call)
+                if self.path(&call.func).as_deref() == Some("map") && call.arguments.args.len() == 2 =>
+            {
                 let [function, items] = [&call.arguments.args[0], &call.arguments.args[1]];
-                self.each_item(items, &mut |checker, item| checker.apply(function, item).and_then(|item| consume(checker, item)))
+                self.each_item(items, &mut |checker, item| {
+                    checker.apply(function, item).and_then(|item| consume(checker, item))
+                })
             }
             _ => self.iterate(node, Plan::default(), consume),
         }
     }
 
-    pub(super) fn generate(&mut self, clauses: &'a [ast::Comprehension], within: TextRange, innermost: &mut dyn FnMut(&mut Self) -> Checked<()>) -> Checked<()> {
+    pub(super) fn generate(
+        &mut self,
+        clauses: &'a [ast::Comprehension],
+        within: TextRange,
+        innermost: &mut dyn FnMut(&mut Self) -> Checked<()>,
+    ) -> Checked<()> {
         let [clause, rest @ ..] = clauses else { return innermost(self) };
         let plan = Plan { counter: self.own_counter(&clause.target, within, &[]), ..Plan::default() };
         self.iterate(&clause.iter, plan, &mut |checker, item| {
@@ -123,7 +147,11 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn filtered(&mut self, tests: &'a [ast::Expr], lower: &mut dyn FnMut(&mut Self) -> Checked<()>) -> Checked<()> {
+    fn filtered(
+        &mut self,
+        tests: &'a [ast::Expr],
+        lower: &mut dyn FnMut(&mut Self) -> Checked<()>,
+    ) -> Checked<()> {
         let [test, rest @ ..] = tests else { return lower(self) };
         let test = self.condition(test)?;
         let (body, outcome) = self.capture(|checker| checker.filtered(rest, lower));
@@ -132,7 +160,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Builds a container, of the kind of `empty`, for the expression at `range`.
-    pub(super) fn build(&mut self, range: TextRange, empty: Type, fill: impl FnOnce(&mut Self, VariableId) -> Checked<()>) -> Checked {
+    pub(super) fn build(
+        &mut self,
+        range: TextRange,
+        empty: Type,
+        fill: impl FnOnce(&mut Self, VariableId) -> Checked<()>,
+    ) -> Checked {
         let id = self.accumulator(range, "items");
         self.widen_variable(id, &empty)?;
         let (statements, outcome) = self.capture(|checker| fill(checker, id));
@@ -145,9 +178,12 @@ impl<'a> Checker<'a> {
 
     /// A new list or set of an iterable's items.
     pub(super) fn collect(&mut self, range: TextRange, node: &'a ast::Expr, is_set: bool) -> Checked {
-        let (empty, method) = if is_set { (Type::Set(Rc::default()), "add") } else { (Type::List(Rc::default()), "append") };
+        let (empty, method) =
+            if is_set { (Type::Set(Rc::default()), "add") } else { (Type::List(Rc::default()), "append") };
         self.build(range, empty, |checker, id| {
-            checker.each_item(node, &mut |checker, item| checker.container_method(checker.variable(id), method, vec![item]).map(drop))
+            checker.each_item(node, &mut |checker, item| {
+                checker.container_method(checker.variable(id), method, vec![item]).map(drop)
+            })
         })
     }
 
@@ -176,13 +212,20 @@ impl<'a> Checker<'a> {
             } else if self.path(&call.func).as_deref() == Some("numpy.ndindex") {
                 let shape = self.shape_arguments(&call.arguments.args)?;
                 if has_own(plan.body, &ast::Stmt::is_break_stmt) {
-                    return self.refuse(node, "`break` would leave only the innermost of the loops", "write the loops out");
+                    return self.refuse(
+                        node,
+                        "`break` would leave only the innermost of the loops",
+                        "write the loops out",
+                    );
                 }
                 return self.loop_over_indices(&shape, &mut Vec::new(), consume);
             }
         }
         match self.sequence(node, true)? {
-            Sequence::Items(value) if value.ty.is_array() || plan.directives.is_empty() && !may_resize(self.source(), node, plan.body) => {
+            Sequence::Items(value)
+                if value.ty.is_array()
+                    || plan.directives.is_empty() && !may_resize(self.source(), node, plan.body) =>
+            {
                 if self.is_fortran() || !matches!(value.ty, Type::List(_)) {
                     return self.loop_over(Sequence::Items(value), Plan { counter: None, ..plan }, consume);
                 }
@@ -201,7 +244,9 @@ impl<'a> Checker<'a> {
                 self.emit(StmtKind::While(Expr::binary(position, Operator::Less, list.length(0)), body));
                 outcome
             }
-            sequence @ Sequence::Items(_) => self.loop_over(sequence, Plan { counter: None, ..plan }, consume),
+            sequence @ Sequence::Items(_) => {
+                self.loop_over(sequence, Plan { counter: None, ..plan }, consume)
+            }
             sequence => self.loop_over(sequence, plan, consume),
         }
     }
@@ -217,15 +262,24 @@ impl<'a> Checker<'a> {
         self.loop_over(Sequence::Items(value), Plan::default(), consume)
     }
 
-    fn range_for(&mut self, container: Expr, own: Option<VariableId>, consume: Consumer<'_, 'a>) -> Checked<()> {
+    fn range_for(
+        &mut self,
+        container: Expr,
+        own: Option<VariableId>,
+        consume: Consumer<'_, 'a>,
+    ) -> Checked<()> {
         let ty = match &container.ty {
             Type::Dict(entry) => Type::Tuple(entry[..].into()),
             other => other.parts()[0].clone(),
         };
-        if ty.parts().contains(&Type::Unknown) && matches!(container.ty, Type::Dict(_)) || ty == Type::Unknown {
+        if ty.parts().contains(&Type::Unknown) && matches!(container.ty, Type::Dict(_)) || ty == Type::Unknown
+        {
             return self.doubt(self.frame.range, "the items");
         }
-        let own = own.filter(|&id| !matches!(ty, Type::Tuple(_)) && (self.program.variables[id].ty == Type::Unknown || self.program.variables[id].ty.same(&ty)));
+        let own = own.filter(|&id| {
+            !matches!(ty, Type::Tuple(_))
+                && (self.program.variables[id].ty == Type::Unknown || self.program.variables[id].ty.same(&ty))
+        });
         let id = match own {
             Some(id) => self.widen_variable(id, &ty).map(|()| id)?,
             None => self.temporary("item", ty.clone()).as_variable().ok_or(Stop)?,
@@ -246,16 +300,24 @@ impl<'a> Checker<'a> {
         let mut pick = |checker: &mut Self, entry: Expr| match view {
             "items" => consume(checker, entry),
             _ if is_set && !checker.is_fortran() => consume(checker, entry),
-            _ => checker.item(entry, Expr::int(i64::from(view == "values"))).and_then(|item| consume(checker, item)),
+            _ => checker
+                .item(entry, Expr::int(i64::from(view == "values")))
+                .and_then(|item| consume(checker, item)),
         };
         if !self.is_fortran() {
             return self.range_for(table, None, &mut pick);
         }
-        let columns = (0..table.ty.parts().len()).map(|index| Sequence::Items(subscripts::table_part(&table, index)));
+        let columns =
+            (0..table.ty.parts().len()).map(|index| Sequence::Items(subscripts::table_part(&table, index)));
         self.loop_over(Sequence::Zip(columns.collect()), Plan::default(), &mut pick)
     }
 
-    fn loop_over_indices(&mut self, shape: &[Expr], indices: &mut Vec<Expr>, consume: Consumer<'_, 'a>) -> Checked<()> {
+    fn loop_over_indices(
+        &mut self,
+        shape: &[Expr],
+        indices: &mut Vec<Expr>,
+        consume: Consumer<'_, 'a>,
+    ) -> Checked<()> {
         let [length, rest @ ..] = shape else { return consume(self, Expr::tuple(indices.clone())) };
         let range = Sequence::Range(Box::new([Expr::int(0), length.clone(), Expr::int(1)]));
         self.loop_over(range, Plan::default(), &mut |checker, index| {
@@ -279,7 +341,9 @@ impl<'a> Checker<'a> {
             Some(("reversed", [inner], _)) => Sequence::Reversed(Box::new(self.sequence(inner, false)?)),
             Some(("enumerate", [inner, ..], arguments)) => {
                 let items = self.sequence(inner, false)?;
-                let start = arguments.find_argument_value("start", 1).map_or(Ok(Expr::int(0)), |start| self.expr(start))?;
+                let start = arguments
+                    .find_argument_value("start", 1)
+                    .map_or(Ok(Expr::int(0)), |start| self.expr(start))?;
                 Sequence::Zip(vec![Sequence::From(self.integer(start)?), items])
             }
             Some(("zip", parts @ [_, ..], _)) => {
@@ -292,7 +356,11 @@ impl<'a> Checker<'a> {
                     value = self.as_list(value)?;
                 }
                 let is_view = value.ty.is_array() && value.node == Node::Index || value.is_literal();
-                Sequence::Items(if is_view { self.spill("items", value) } else { self.stable("items", value) })
+                Sequence::Items(if is_view {
+                    self.spill("items", value)
+                } else {
+                    self.stable("items", value)
+                })
             }
         })
     }
@@ -302,11 +370,16 @@ impl<'a> Checker<'a> {
             Sequence::From(_) => return Ok(None),
             Sequence::Items(value) => value.clone().length(0),
             Sequence::Reversed(inner) => return self.count_of(inner),
-            Sequence::Range(bounds) if bounds[0].as_int() == Some(0) && bounds[2].as_int() == Some(1) => bounds[1].clone(),
+            Sequence::Range(bounds) if bounds[0].as_int() == Some(0) && bounds[2].as_int() == Some(1) => {
+                bounds[1].clone()
+            }
             Sequence::Range(bounds) => self.library("range_length", bounds.to_vec())?,
             Sequence::Zip(parts) => {
                 let counts = parts.iter().map(|part| self.count_of(part)).collect::<Checked<Vec<_>>>()?;
-                return Ok(counts.into_iter().flatten().reduce(|a, b| calls::primitive("min", vec![a, b], Type::INT)));
+                return Ok(counts
+                    .into_iter()
+                    .flatten()
+                    .reduce(|a, b| calls::primitive("min", vec![a, b], Type::INT)));
             }
         }))
     }
@@ -320,14 +393,16 @@ impl<'a> Checker<'a> {
             Sequence::From(start) => offset(start, position),
             Sequence::Items(value) => self.item(value.clone(), position)?,
             Sequence::Range(bounds) if bounds[2].as_int() == Some(1) => offset(&bounds[0], position),
-            Sequence::Range(bounds) => offset(&bounds[0], Expr::binary(position, Operator::Multiply, bounds[2].clone())),
+            Sequence::Range(bounds) => {
+                offset(&bounds[0], Expr::binary(position, Operator::Multiply, bounds[2].clone()))
+            }
             Sequence::Reversed(inner) => {
                 let last = self.count_of(inner)?.ok_or(Stop)?.plus(-1);
                 self.item_at(inner, Expr::binary(last, Operator::Subtract, position))?
             }
-            Sequence::Zip(parts) => {
-                Expr::tuple(parts.iter().map(|part| self.item_at(part, position.clone())).collect::<Checked<_>>()?)
-            }
+            Sequence::Zip(parts) => Expr::tuple(
+                parts.iter().map(|part| self.item_at(part, position.clone())).collect::<Checked<_>>()?,
+            ),
         })
     }
 
@@ -337,7 +412,8 @@ impl<'a> Checker<'a> {
                 return self.loop_over_entries(table, "keys", consume);
             }
             Sequence::Range(bounds) => (*bounds, None),
-            Sequence::Reversed(inner) if matches!(&*inner, Sequence::Range(bounds) if bounds[2].as_int() == Some(1)) => {
+            Sequence::Reversed(inner) if matches!(&*inner, Sequence::Range(bounds) if bounds[2].as_int() == Some(1)) =>
+            {
                 let Sequence::Range(bounds) = *inner else { return Err(Stop) };
                 let [start, stop, _] = *bounds;
                 ([stop.plus(-1), start.plus(-1), Expr::int(-1)], None)
@@ -345,34 +421,51 @@ impl<'a> Checker<'a> {
             items => ([Expr::int(0), self.count_of(&items)?.ok_or(Stop)?, Expr::int(1)], Some(items)),
         };
         let counts_items = match &items {
-            Some(Sequence::Zip(parts)) => matches!(&parts[0], Sequence::From(start) if start.as_int() == Some(0)),
+            Some(Sequence::Zip(parts)) => {
+                matches!(&parts[0], Sequence::From(start) if start.as_int() == Some(0))
+            }
             other => other.is_none(),
         };
-        let is_integer = |id: &VariableId| matches!(self.program.variables[*id].ty, Type::Unknown | Type::INT);
+        let is_integer =
+            |id: &VariableId| matches!(self.program.variables[*id].ty, Type::Unknown | Type::INT);
         let counter = match plan.counter.filter(|id| counts_items && is_integer(id)) {
             Some(id) => self.widen_variable(id, &Type::INT).map(|()| id)?,
             None => self.temporary("k", Type::INT).as_variable().ok_or(Stop)?,
         };
         let (body, outcome) = self.capture(|checker| {
             let position = checker.variable(counter);
-            let item = items.as_ref().map_or(Ok(position.clone()), |items| checker.item_at(items, position))?;
+            let item =
+                items.as_ref().map_or(Ok(position.clone()), |items| checker.item_at(items, position))?;
             consume(checker, item)
         });
         let mut changes = Changes::default();
         changes.note(&self.program, &body);
         if items.is_some() && self.rebinds_iterable(&bounds[1], &changes) {
-            return self.refuse_here("the loop assigns to the variable that it runs over", "loop over another name for it");
+            return self.refuse_here(
+                "the loop assigns to the variable that it runs over",
+                "loop over another name for it",
+            );
         }
         // C++ evaluates its bounds on each lap, and sees the new counter in them.
         let name = self.program.variables[counter].name.clone();
-        for (bound, label) in bounds.iter_mut().zip(["start", "stop", "step"]).filter(|_| self.settings.target == Target::Cpp) {
-            let shadowed = bound.any(&|part| part.as_variable().is_some_and(|id| self.program.variables[id].name == name));
+        for (bound, label) in
+            bounds.iter_mut().zip(["start", "stop", "step"]).filter(|_| self.settings.target == Target::Cpp)
+        {
+            let shadowed = bound
+                .any(&|part| part.as_variable().is_some_and(|id| self.program.variables[id].name == name));
             if shadowed || label != "start" && changes.affect(&self.program, bound) {
                 *bound = self.spill(label, bound.clone());
             }
         }
         let [start, stop, step] = bounds;
-        self.emit(StmtKind::Count(Box::new(Count { counter, start, stop, step, directives: plan.directives, body })));
+        self.emit(StmtKind::Count(Box::new(Count {
+            counter,
+            start,
+            stop,
+            step,
+            directives: plan.directives,
+            body,
+        })));
         outcome
     }
 
@@ -398,12 +491,21 @@ impl Changes {
     fn note(&mut self, program: &Program, body: &[Stmt]) {
         walk(body, &mut |statement| {
             let assigned = statement.assigned();
-            let is_store = matches!(statement.kind, StmtKind::Assign(..) | StmtKind::Update(..) | StmtKind::Fill(..) | StmtKind::Swap(..));
+            let is_store = matches!(
+                statement.kind,
+                StmtKind::Assign(..) | StmtKind::Update(..) | StmtKind::Fill(..) | StmtKind::Swap(..)
+            );
             if is_store && statement.expressions()[0].as_variable().is_none_or(|id| !assigned.contains(&id)) {
                 self.changes_memory = true;
                 self.resizes |= !statement.expressions()[0].ty.is_number();
             }
-            self.names.extend(assigned.iter().map(|&id| &program.variables[id]).filter(|it| !it.is_temporary).map(|it| it.name.clone()));
+            self.names.extend(
+                assigned
+                    .iter()
+                    .map(|&id| &program.variables[id])
+                    .filter(|it| !it.is_temporary)
+                    .map(|it| it.name.clone()),
+            );
             self.assigned.extend(assigned);
             self.resizes |= statement.expressions().into_iter().any(|expr| match expr.node {
                 Node::Call(id) => program.functions[id].has_effects,
@@ -420,7 +522,9 @@ impl Changes {
 
     fn affect(&self, program: &Program, bound: &Expr) -> bool {
         bound.any(&|part| match part.node {
-            Node::Variable(id) => self.assigns(program, id) || self.resizes && program.variables[id].is_set_by_functions,
+            Node::Variable(id) => {
+                self.assigns(program, id) || self.resizes && program.variables[id].is_set_by_functions
+            }
             Node::Length(_) => self.resizes && !part.operands[0].ty.is_array(),
             Node::Index | Node::Part(_) => self.resizes || self.changes_memory && part.ty.is_number(),
             Node::Call(_) | Node::CallValue => true,

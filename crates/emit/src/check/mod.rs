@@ -43,8 +43,9 @@ type Checked<T = Expr> = Result<T, Stop>;
 
 const MAX_ROUNDS: usize = 64;
 
-static LIBRARY: LazyLock<Module> =
-    LazyLock::new(|| Module::parse(include_str!("../library.py").into()).expect("the library is valid Python"));
+static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
+    Module::parse(include_str!("../library.py").into()).expect("the library is valid Python")
+});
 
 struct Checker<'a> {
     module: &'a Module,
@@ -167,7 +168,12 @@ impl<'a> Checker<'a> {
         Problem::new(if self.frame.is_support { self.frame.range } else { at.range() }, message, help)
     }
 
-    fn refuse<T>(&mut self, at: impl Ranged, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
+    fn refuse<T>(
+        &mut self,
+        at: impl Ranged,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Checked<T> {
         self.problems.push(self.problem(at, message, help));
         Err(Stop)
     }
@@ -220,7 +226,8 @@ impl<'a> Checker<'a> {
         }
         let id = self.instances[function].temporaries[self.frame.temporaries_used];
         self.frame.temporaries_used += 1;
-        self.program.variables[id] = Variable { name: name.into(), ty, is_temporary: true, ..Variable::default() };
+        self.program.variables[id] =
+            Variable { name: name.into(), ty, is_temporary: true, ..Variable::default() };
         self.variable(id)
     }
 
@@ -252,15 +259,25 @@ impl<'a> Checker<'a> {
         let is_costly = |part: &Expr| match part.node {
             Node::Call(_) | Node::CallValue => true,
             Node::Primitive(_) => !part.is_primitive("unwrap") && !part.is_primitive("size"),
-            _ => !part.ty.is_number() && !part.is_literal() && part.node != Node::Slice && part.root().is_none(),
+            _ => {
+                !part.ty.is_number()
+                    && !part.is_literal()
+                    && part.node != Node::Slice
+                    && part.root().is_none()
+            }
         };
         if value.any(&is_costly) { self.spill(name, value) } else { value }
     }
 
     /// Fortran subscripts only variables, and takes their parts.
     fn addressable(&mut self, value: Expr) -> Expr {
-        let is_section = value.node == Node::Index && (value.operands[0].ty.is_array() || value.operands[0].ty == Type::Str);
-        if self.is_fortran() && (value.root().is_none() || is_section) { self.spill("part", value) } else { value }
+        let is_section = value.node == Node::Index
+            && (value.operands[0].ty.is_array() || value.operands[0].ty == Type::Str);
+        if self.is_fortran() && (value.root().is_none() || is_section) {
+            self.spill("part", value)
+        } else {
+            value
+        }
     }
 
     /// Moves a call with side effects into a statement of its own.
@@ -295,7 +312,8 @@ impl<'a> Checker<'a> {
 
     fn note_mutation(&mut self, place: &Expr) {
         self.frame.effects += 1;
-        let is_own = |id: VariableId| self.program.variables[id].role == Role::Local && !self.borrowed.contains(&id);
+        let is_own =
+            |id: VariableId| self.program.variables[id].role == Role::Local && !self.borrowed.contains(&id);
         if !place.root().is_some_and(is_own) {
             self.note_effect();
         }
@@ -319,7 +337,9 @@ impl<'a> Checker<'a> {
         let mut outcome: Checked<()> = Ok(());
         for node in nodes {
             let lower = |checker: &mut Self| match node {
-                ast::Expr::Starred(starred) => checker.expr(&starred.value).and_then(|all| checker.items(all, None)),
+                ast::Expr::Starred(starred) => {
+                    checker.expr(&starred.value).and_then(|all| checker.items(all, None))
+                }
                 _ => checker.expr(node).map(|value| vec![value]),
             };
             match self.after(&mut values, lower) {

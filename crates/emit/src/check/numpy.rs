@@ -21,7 +21,9 @@ impl<'a> Rest<'a> {
     }
 
     fn is_in_columns(self) -> bool {
-        self.find("order", usize::MAX).and_then(ast::Expr::as_string_literal_expr).is_some_and(|order| order.value == *"F")
+        self.find("order", usize::MAX)
+            .and_then(ast::Expr::as_string_literal_expr)
+            .is_some_and(|order| order.value == *"F")
     }
 }
 
@@ -31,7 +33,9 @@ impl<'a> Checker<'a> {
         if let Some(name) = name.strip_prefix("random.") {
             return self.numpy_random(name, call);
         }
-        let [first, positional @ ..] = arguments else { return self.unsupported(call, format!("this call of `np.{name}`")) };
+        let [first, positional @ ..] = arguments else {
+            return self.unsupported(call, format!("this call of `np.{name}`"));
+        };
         let rest = Rest { positional, call };
         match name {
             "zeros" | "ones" | "empty" | "full" => {
@@ -49,7 +53,9 @@ impl<'a> Checker<'a> {
                 let values = self.library("np_arange", bounds)?;
                 Ok(self.dtype_argument(rest.find("dtype", usize::MAX))?.into_iter().fold(values, cast))
             }
-            "linspace" | "eye" | "identity" => self.call_with(self.library_definition(&format!("np_{name}")).ok_or(Stop)?, None, call),
+            "linspace" | "eye" | "identity" => {
+                self.call_with(self.library_definition(&format!("np_{name}")).ok_or(Stop)?, None, call)
+            }
             "concatenate" | "hstack" | "vstack" => {
                 self.allow_keywords(call, &["axis"])?;
                 let parts = match first {
@@ -63,7 +69,9 @@ impl<'a> Checker<'a> {
                 self.join(name, parts, axis.unwrap_or(0))
             }
             "indices" | "unravel_index" if call.arguments.keywords.is_empty() => {
-                let index = (name == "unravel_index").then(|| self.expr(first).and_then(|index| self.integer(index))).transpose()?;
+                let index = (name == "unravel_index")
+                    .then(|| self.expr(first).and_then(|index| self.integer(index)))
+                    .transpose()?;
                 let shape = self.shape_arguments(&arguments[arguments.len() - 1..])?;
                 match index {
                     Some(index) => Ok(self.unravel(index, shape)),
@@ -88,35 +96,57 @@ impl<'a> Checker<'a> {
     }
 
     /// A function whose first argument has been lowered, or the method of the same name.
-    pub(super) fn array_function(&mut self, name: &str, first: Expr, positional: &'a [ast::Expr], call: &'a ast::ExprCall, is_method: bool) -> Checked {
+    pub(super) fn array_function(
+        &mut self,
+        name: &str,
+        first: Expr,
+        positional: &'a [ast::Expr],
+        call: &'a ast::ExprCall,
+        is_method: bool,
+    ) -> Checked {
         let rest = Rest { positional, call };
         match name {
             "array" | "asarray" | "ascontiguousarray" | "asfortranarray" | "copy" | "astype" => {
                 self.allow_keywords(call, &["dtype", "order"])?;
                 let dtype = self.dtype_argument(rest.find("dtype", 0))?;
                 let array = self.array_from(first, dtype)?;
-                let is_shared = array.root().is_some() || matches!(array.node, Node::Primitive(it) if it.effect == Effect::Shares);
-                return Ok(if is_shared && array.ty.is_array() && matches!(name, "array" | "copy" | "astype") { copy(array) } else { array });
+                let is_shared = array.root().is_some()
+                    || matches!(array.node, Node::Primitive(it) if it.effect == Effect::Shares);
+                return Ok(
+                    if is_shared && array.ty.is_array() && matches!(name, "array" | "copy" | "astype") {
+                        copy(array)
+                    } else {
+                        array
+                    },
+                );
             }
             "zeros_like" | "ones_like" | "empty_like" | "full_like" => {
                 let model = self.numeric(first)?;
                 let model = self.stable("model", model);
                 return self.filled(&name[..name.len() - 5], shape(&model), Some(model.dtype()), rest);
             }
-            "sum" | "prod" | "min" | "max" | "amin" | "amax" | "any" | "all" | "mean" | "argmin" | "argmax" | "std" | "var"
-            | "count_nonzero" | "linalg.norm" if name != "linalg.norm" || positional.is_empty() => {
+            "sum" | "prod" | "min" | "max" | "amin" | "amax" | "any" | "all" | "mean" | "argmin"
+            | "argmax" | "std" | "var" | "count_nonzero" | "linalg.norm"
+                if name != "linalg.norm" || positional.is_empty() =>
+            {
                 self.allow_keywords(call, &["axis", "dtype", "keepdims"])?;
                 let array = self.numeric(first)?;
                 let array = self.dtype_argument(rest.find("dtype", 1))?.into_iter().fold(array, cast);
                 let axis = self.axis(rest.find("axis", 0), array.ty.rank())?;
-                let keeps = rest.find("keepdims", usize::MAX).is_some_and(|it| it.as_boolean_literal_expr().is_none_or(|it| it.value));
+                let keeps = rest
+                    .find("keepdims", usize::MAX)
+                    .is_some_and(|it| it.as_boolean_literal_expr().is_none_or(|it| it.value));
                 let result = self.reduce(name, array.clone(), axis.filter(|_| array.ty.rank() > 1))?;
-                return Ok(axis.filter(|_| keeps).into_iter().fold(result, |result, axis| spread(result, axis, Expr::int(1))));
+                return Ok(axis
+                    .filter(|_| keeps)
+                    .into_iter()
+                    .fold(result, |result, axis| spread(result, axis, Expr::int(1))));
             }
             "reshape" | "ravel" | "flatten" => {
                 self.allow_keywords(call, &["order"])?;
                 let array = self.numeric(first)?;
-                let shape = if name == "reshape" { self.shape_arguments(positional)? } else { vec![Expr::int(-1)] };
+                let shape =
+                    if name == "reshape" { self.shape_arguments(positional)? } else { vec![Expr::int(-1)] };
                 let result = self.reshape(array, shape, rest.is_in_columns())?;
                 return Ok(if name == "flatten" { copy(result) } else { result });
             }
@@ -138,44 +168,70 @@ impl<'a> Checker<'a> {
             return self.convert(operands.remove(0), Type::Number(dtype, Origin::NumPy));
         }
         if name == "clip" && operands.len() == 3 {
-            let bounds = operands.split_off(1).into_iter().zip(["maximum", "minimum"]).filter(|(bound, _)| bound.ty != Type::None);
-            return bounds.into_iter().try_fold(operands.remove(0), |value, (bound, name)| self.elementwise(name, vec![value, bound]));
+            let bounds = operands
+                .split_off(1)
+                .into_iter()
+                .zip(["maximum", "minimum"])
+                .filter(|(bound, _)| bound.ty != Type::None);
+            return bounds.into_iter().try_fold(operands.remove(0), |value, (bound, name)| {
+                self.elementwise(name, vec![value, bound])
+            });
         }
-        let operands = operands.into_iter().map(|operand| self.numeric(operand)).collect::<Checked<Vec<_>>>()?;
+        let operands =
+            operands.into_iter().map(|operand| self.numeric(operand)).collect::<Checked<Vec<_>>>()?;
         let first = operands[0].clone();
-        let renamed = name.strip_prefix("arc").map_or(name.replace("round", "rint"), |inverse| format!("a{inverse}"));
+        let renamed =
+            name.strip_prefix("arc").map_or(name.replace("round", "rint"), |inverse| format!("a{inverse}"));
         match (name, &operands[1..]) {
             ("abs" | "absolute", []) => self.absolute(first),
             ("square", []) => self.calculate(first, Operator::Power, Expr::int(2)),
             ("power", [exponent]) => self.calculate(first, Operator::Power, exponent.clone()),
             ("mod", [divisor]) => self.calculate(first, Operator::Modulo, divisor.clone()),
-            ("deg2rad" | "radians", []) => self.calculate(first, Operator::Multiply, Expr::float(1f64.to_radians())),
-            ("rad2deg" | "degrees", []) => self.calculate(first, Operator::Multiply, Expr::float(1f64.to_degrees())),
-            ("logical_not", []) => Ok(Expr::new(Node::Not, vec![cast(first.clone(), DType::Bool)], first.ty.with_dtype(DType::Bool))),
+            ("deg2rad" | "radians", []) => {
+                self.calculate(first, Operator::Multiply, Expr::float(1f64.to_radians()))
+            }
+            ("rad2deg" | "degrees", []) => {
+                self.calculate(first, Operator::Multiply, Expr::float(1f64.to_degrees()))
+            }
+            ("logical_not", []) => Ok(Expr::new(
+                Node::Not,
+                vec![cast(first.clone(), DType::Bool)],
+                first.ty.with_dtype(DType::Bool),
+            )),
             ("logical_and" | "logical_or", [other]) => {
                 let operator = if name == "logical_and" { Operator::BitAnd } else { Operator::BitOr };
                 self.calculate(cast(first, DType::Bool), operator, cast(other.clone(), DType::Bool))
             }
             ("conj" | "conjugate" | "real", []) if !first.dtype().is_complex() => Ok(first),
             ("conj" | "conjugate", []) => Ok(primitive("conjugate", operands, first.ty)),
-            ("real" | "imag", []) if first.dtype().is_complex() => Ok(primitive(name, operands, first.ty.with_dtype(first.dtype().real()))),
+            ("real" | "imag", []) if first.dtype().is_complex() => {
+                Ok(primitive(name, operands, first.ty.with_dtype(first.dtype().real())))
+            }
             ("round" | "rint", []) if name == "round" && first.dtype().is_integer() => Ok(first),
             ("dot" | "matmul", [other]) => self.dot(first, other.clone()),
             ("transpose", []) => self.transpose(first),
             ("item", []) if first.ty.is_number() => Ok(calls::as_python(first)),
-            ("tolist", []) if first.ty.rank() == 1 => Ok(primitive("tolist", operands, Type::list(Type::Number(first.dtype(), Origin::Python)))),
-            ("where" | "nonzero", []) if first.ty.rank() == 1 => Ok(Expr::tuple(vec![self.library("np_flatnonzero", operands)?])),
+            ("tolist", []) if first.ty.rank() == 1 => {
+                Ok(primitive("tolist", operands, Type::list(Type::Number(first.dtype(), Origin::Python))))
+            }
+            ("where" | "nonzero", []) if first.ty.rank() == 1 => {
+                Ok(Expr::tuple(vec![self.library("np_flatnonzero", operands)?]))
+            }
             ("where", [_, _]) => {
                 let choices = self.promote(operands[1..].to_vec())?;
                 let dtype = choices[0].dtype();
-                let (operands, ty) = self.broadcast([vec![cast(first, DType::Bool)], choices].concat(), dtype)?;
+                let (operands, ty) =
+                    self.broadcast([vec![cast(first, DType::Bool)], choices].concat(), dtype)?;
                 Ok(primitive("where", operands, ty))
             }
             ("append", [_]) => {
-                let flat = operands.into_iter().map(|it| if it.ty.is_array() { self.flatten(it) } else { Ok(it) });
+                let flat =
+                    operands.into_iter().map(|it| if it.ty.is_array() { self.flatten(it) } else { Ok(it) });
                 flat.collect::<Checked<_>>().and_then(|parts| self.join("hstack", parts, 0))
             }
-            _ if self.library_definition(&format!("np_{name}")).is_some() => self.library(&format!("np_{name}"), operands),
+            _ if self.library_definition(&format!("np_{name}")).is_some() => {
+                self.library(&format!("np_{name}"), operands)
+            }
             _ if primitives::is_function_of(&renamed, operands.len()) => self.elementwise(&renamed, operands),
             _ => self.unsupported(range, format!("this call of NumPy's `{name}`")),
         }
@@ -186,17 +242,26 @@ impl<'a> Checker<'a> {
         let dtype = match (node, self.path(node)) {
             (_, Some(path)) => DType::from_name(path.trim_start_matches("numpy.")),
             (ast::Expr::StringLiteral(name), _) => DType::from_name(name.value.to_str()),
-            (ast::Expr::Attribute(of), _) if of.attr.as_str() == "dtype" => self.capture(|it| it.expr(&of.value)).1?.ty.dtype(),
+            (ast::Expr::Attribute(of), _) if of.attr.as_str() == "dtype" => {
+                self.capture(|it| it.expr(&of.value)).1?.ty.dtype()
+            }
             _ => None,
         };
-        dtype.map_or_else(|| self.refuse(node, "this element type is not known", "name it, as in `np.float64`"), |it| Ok(Some(it)))
+        dtype.map_or_else(
+            || self.refuse(node, "this element type is not known", "name it, as in `np.float64`"),
+            |it| Ok(Some(it)),
+        )
     }
 
     fn axis(&mut self, node: Option<&'a ast::Expr>, rank: usize) -> Checked<Option<usize>> {
         let Some(node) = node else { return Ok(None) };
         match self.expr(node)?.as_int().filter(|axis| (-(rank as i64)..rank as i64).contains(axis)) {
             Some(axis) => Ok(Some(axis.rem_euclid(rank as i64) as usize)),
-            None => self.refuse(node, "the axis must be a literal, and within the array's rank", "write the number itself"),
+            None => self.refuse(
+                node,
+                "the axis must be a literal, and within the array's rank",
+                "write the number itself",
+            ),
         }
     }
 
@@ -209,9 +274,17 @@ impl<'a> Checker<'a> {
         let default = like.unwrap_or(if name == "full" { value.dtype() } else { DType::F64 });
         let dtype = self.dtype_argument(rest.find("dtype", usize::from(name == "full")))?.unwrap_or(default);
         if value.ty.is_array() {
-            return self.refuse(rest.call, "the array is filled with an array", "make it with `np.empty`, and assign to `[:]`");
+            return self.refuse(
+                rest.call,
+                "the array is filled with an array",
+                "make it with `np.empty`, and assign to `[:]`",
+            );
         }
-        let value = if dtype == DType::Bool && name != "full" { Expr::bool(name == "ones") } else { cast(value, dtype) };
+        let value = if dtype == DType::Bool && name != "full" {
+            Expr::bool(name == "ones")
+        } else {
+            cast(value, dtype)
+        };
         Ok(self.full(shape, value))
     }
 
@@ -239,14 +312,19 @@ impl<'a> Checker<'a> {
         };
         let (dtype, rank) = (array.dtype(), array.ty.rank());
         Ok(match axis {
-            Some(axis) => primitive(&format!("{name}_axis"), vec![array, Expr::int(axis as i64)], Type::array(dtype, rank - 1)),
+            Some(axis) => primitive(
+                &format!("{name}_axis"),
+                vec![array, Expr::int(axis as i64)],
+                Type::array(dtype, rank - 1),
+            ),
             None => primitive(name, vec![array], Type::array(dtype, 0)),
         })
     }
 
     fn statistic(&mut self, name: &str, array: Expr, axis: Option<usize>) -> Checked {
         let array = self.stable("values", array);
-        let count = axis.map_or(primitive("size", vec![array.clone()], Type::INT), |axis| array.clone().length(axis));
+        let count =
+            axis.map_or(primitive("size", vec![array.clone()], Type::INT), |axis| array.clone().length(axis));
         let mut values = self.inexact(array)?;
         if matches!(name, "var" | "std") {
             let mean = self.statistic("mean", values.clone(), axis)?;
@@ -262,7 +340,11 @@ impl<'a> Checker<'a> {
         if name != "linalg.norm" {
             result = self.calculate(result, Operator::Divide, count)?;
         }
-        if matches!(name, "std" | "linalg.norm") { self.elementwise("sqrt", vec![result]) } else { Ok(result) }
+        if matches!(name, "std" | "linalg.norm") {
+            self.elementwise("sqrt", vec![result])
+        } else {
+            Ok(result)
+        }
     }
 
     fn join(&mut self, name: &str, parts: Vec<Expr>, mut axis: usize) -> Checked {
@@ -270,11 +352,17 @@ impl<'a> Checker<'a> {
         for part in self.promote(parts)? {
             let part = if part.ty.is_number() { self.full(vec![Expr::int(1)], part) } else { part };
             axis = axis.max(usize::from(name == "hstack" && part.ty.rank() > 1));
-            arrays.push(if name == "vstack" && part.ty.rank() == 1 { spread(part, 0, Expr::int(1)) } else { part });
+            arrays.push(if name == "vstack" && part.ty.rank() == 1 {
+                spread(part, 0, Expr::int(1))
+            } else {
+                part
+            });
         }
         let first = arrays.remove(0);
         let function = ["np_joined", "np_joined_columns"].get(axis);
-        let Some(function) = function else { return self.unsupported(self.frame.range, "joining along a third axis") };
+        let Some(function) = function else {
+            return self.unsupported(self.frame.range, "joining along a third axis");
+        };
         arrays.into_iter().try_fold(first, |all, part| self.library(function, vec![all, part]))
     }
 
@@ -283,7 +371,9 @@ impl<'a> Checker<'a> {
         self.allow_keywords(call, &["size"])?;
         let arguments = &call.arguments.args[..];
         let (draw, parameters) = match name {
-            "seed" => return self.call_with(self.library_definition("np_random_seed").ok_or(Stop)?, None, call),
+            "seed" => {
+                return self.call_with(self.library_definition("np_random_seed").ok_or(Stop)?, None, call);
+            }
             "rand" | "random" | "random_sample" => ("np_random_uniform", 0),
             "randn" | "standard_normal" => ("np_random_normal", 0),
             "uniform" => ("np_random_uniform", arguments.len().min(2)),
@@ -293,10 +383,14 @@ impl<'a> Checker<'a> {
                 return self.refuse(call, format!("`np.random.{name}` cannot be translated"), help);
             }
         };
-        let given = self.operands(&arguments[..parameters])?.into_iter().map(|it| self.convert(it, Type::FLOAT));
+        let given =
+            self.operands(&arguments[..parameters])?.into_iter().map(|it| self.convert(it, Type::FLOAT));
         let mut values = given.collect::<Checked<Vec<_>>>()?;
         values.extend([Expr::float(0.0), Expr::float(1.0)].into_iter().skip(parameters));
-        let size = call.arguments.find_keyword("size").map_or(&arguments[parameters..], |it| std::slice::from_ref(&it.value));
+        let size = call
+            .arguments
+            .find_keyword("size")
+            .map_or(&arguments[parameters..], |it| std::slice::from_ref(&it.value));
         let shape = self.shape_arguments(size)?;
         let Some(count) = shape.iter().cloned().reduce(|a, b| Expr::binary(a, Operator::Multiply, b)) else {
             return self.library(draw, values);

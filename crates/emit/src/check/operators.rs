@@ -30,7 +30,9 @@ impl<'a> Checker<'a> {
         let special = match (&left.ty, operator, &right.ty) {
             (Type::Str, Mod, _) => return self.percent_format(left, right),
             (Type::Str, Add, Type::Str) => return Ok(text::concatenate(vec![left, right])),
-            (Type::Number(..), Mult, Type::Str | Type::List(_) | Type::Tuple(_)) => return self.arithmetic(right, Mult, left),
+            (Type::Number(..), Mult, Type::Str | Type::List(_) | Type::Tuple(_)) => {
+                return self.arithmetic(right, Mult, left);
+            }
             (Type::Str, Mult, Type::Number(..)) => {
                 let count = self.integer(right)?;
                 return self.operation("repeat_text", vec![left, count], Type::Str);
@@ -38,9 +40,13 @@ impl<'a> Checker<'a> {
             (Type::List(_), Mult, Type::Number(..)) => return self.repeat(left, right),
             (Type::Tuple(_), Mult, _) if right.as_int().is_some() => {
                 let items = self.items(left, None)?;
-                return Ok(Expr::tuple((0..right.as_int().unwrap_or(0)).flat_map(|_| items.clone()).collect()));
+                return Ok(Expr::tuple(
+                    (0..right.as_int().unwrap_or(0)).flat_map(|_| items.clone()).collect(),
+                ));
             }
-            (Type::Tuple(_), Add, Type::Tuple(_)) => return Ok(Expr::tuple([self.items(left, None)?, self.items(right, None)?].concat())),
+            (Type::Tuple(_), Add, Type::Tuple(_)) => {
+                return Ok(Expr::tuple([self.items(left, None)?, self.items(right, None)?].concat()));
+            }
             (Type::List(_), Add, Type::List(_)) => "concatenated",
             (Type::Set(_), BitOr, Type::Set(_)) => "set_union",
             (Type::Set(_), BitAnd, Type::Set(_)) => "set_intersection",
@@ -76,7 +82,10 @@ impl<'a> Checker<'a> {
             return self.library("repeated", vec![list, count]);
         }
         if list.operands[0].ty.is_mutable() {
-            return self.refuse_here("every item of this list would be the same object", "build it with a comprehension");
+            return self.refuse_here(
+                "every item of this list would be the same object",
+                "build it with a comprehension",
+            );
         }
         let item = list.operands.remove(0);
         if self.is_fortran() && !item.ty.is_number() {
@@ -91,7 +100,10 @@ impl<'a> Checker<'a> {
         }
         match self.special_method(&right, operator.reflected_dunder()) {
             Some(method) => self.call_definition(method, vec![right, left]),
-            None => self.refuse_here(format!("`{}` is not defined here", operator.dunder()), "add the method to the class"),
+            None => self.refuse_here(
+                format!("`{}` is not defined here", operator.dunder()),
+                "add the method to the class",
+            ),
         }
     }
 
@@ -104,10 +116,19 @@ impl<'a> Checker<'a> {
     pub(super) fn calculate(&mut self, left: Expr, mut operator: Operator, right: Expr) -> Checked {
         use Operator::*;
         if !left.ty.is_array() && !right.ty.is_array() && !(left.ty.is_number() && right.ty.is_number()) {
-            let message = format!("this operator does not take {} and {}", self.describe(&left.ty), self.describe(&right.ty));
+            let message = format!(
+                "this operator does not take {} and {}",
+                self.describe(&left.ty),
+                self.describe(&right.ty)
+            );
             return self.refuse_here(message, "convert one of them");
         }
-        if let Some(folded) = left.as_int().zip(right.as_int()).filter(|_| self.frame.is_support).and_then(|(a, b)| fold(a, operator, b)) {
+        if let Some(folded) = left
+            .as_int()
+            .zip(right.as_int())
+            .filter(|_| self.frame.is_support)
+            .and_then(|(a, b)| fold(a, operator, b))
+        {
             return Ok(folded);
         }
         let (left, right) = (self.numeric(left)?, self.numeric(right)?);
@@ -116,7 +137,10 @@ impl<'a> Checker<'a> {
         let is_bitwise = matches!(operator, BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight);
         let needs_real = matches!(operator, FloorDivide | Modulo | Less | LessEqual | Greater | GreaterEqual);
         if is_bitwise && dtype >= DType::F32 || needs_real && dtype.is_complex() {
-            return self.refuse_here(format!("this operator does not take `{}`", dtype.name()), "convert the operands");
+            return self.refuse_here(
+                format!("this operator does not take `{}`", dtype.name()),
+                "convert the operands",
+            );
         }
         let is_logical = dtype == DType::Bool;
         match operator {
@@ -127,10 +151,18 @@ impl<'a> Checker<'a> {
             Add if is_logical && !is_python => operator = Or,
             Equal | NotEqual if is_logical => {}
             Divide if dtype < DType::F32 => dtype = DType::F64,
-            Power if dtype < DType::F32 && (right.node == Node::Negate || right.as_int().is_some_and(|n| n < 0)) => dtype = DType::F64,
+            Power
+                if dtype < DType::F32
+                    && (right.node == Node::Negate || right.as_int().is_some_and(|n| n < 0)) =>
+            {
+                dtype = DType::F64
+            }
             _ if is_logical => dtype = DType::I64,
             // A Python integer is compared by its value, which the narrow type may not hold.
-            _ if operator.is_comparison() && dtype.is_integer() && right.as_int().is_none_or(|n| !(0..128).contains(&n)) => {
+            _ if operator.is_comparison()
+                && dtype.is_integer()
+                && right.as_int().is_none_or(|n| !(0..128).contains(&n)) =>
+            {
                 dtype = left.dtype().promote(right.dtype());
             }
             _ => {}
@@ -171,7 +203,12 @@ impl<'a> Checker<'a> {
         self.comparison_chain(left, &node.ops, &node.comparators)
     }
 
-    fn comparison_chain(&mut self, mut left: Expr, operators: &[ast::CmpOp], rest: &'a [ast::Expr]) -> Checked {
+    fn comparison_chain(
+        &mut self,
+        mut left: Expr,
+        operators: &[ast::CmpOp],
+        rest: &'a [ast::Expr],
+    ) -> Checked {
         use ast::CmpOp::*;
         let is_negated = matches!(operators[0], NotIn | IsNot);
         let mut right = self.after(std::slice::from_mut(&mut left), |checker| checker.expr(&rest[0]))?;
@@ -192,15 +229,20 @@ impl<'a> Checker<'a> {
         if rest.len() == 1 {
             return Ok(result);
         }
-        self.short_circuit(result, Operator::And, |checker| checker.comparison_chain(right, &operators[1..], &rest[1..]))
+        self.short_circuit(result, Operator::And, |checker| {
+            checker.comparison_chain(right, &operators[1..], &rest[1..])
+        })
     }
 
     fn identical(&mut self, left: Expr, right: Expr) -> Checked {
         match (&left.ty, &right.ty) {
             (_, Type::None) => Ok(self.is_none(left)),
-            (Type::Number(DType::Bool, _), Type::Number(DType::Bool, _)) => self.calculate(left, Operator::Equal, right),
+            (Type::Number(DType::Bool, _), Type::Number(DType::Bool, _)) => {
+                self.calculate(left, Operator::Equal, right)
+            }
             _ if matches!(unwrap(left.clone()).ty, Type::Object(_)) => {
-                let operands = self.unify(vec![left, right])?.0.into_iter().map(|it| self.addressable(it)).collect();
+                let operands =
+                    self.unify(vec![left, right])?.0.into_iter().map(|it| self.addressable(it)).collect();
                 Ok(primitive("identical", operands, Type::BOOL))
             }
             _ => self.refuse_here("`is` compares only objects, and anything with `None`", "use `==`"),
@@ -222,15 +264,23 @@ impl<'a> Checker<'a> {
                 let is_equal = self.library("equal_optionals", operands)?;
                 Ok(if operator == Equal { is_equal } else { is_equal.negated() })
             }
-            (Type::Optional(_), _) | (_, Type::Optional(_)) => self.compare(unwrap(left), operator, unwrap(right)),
+            (Type::Optional(_), _) | (_, Type::Optional(_)) => {
+                self.compare(unwrap(left), operator, unwrap(right))
+            }
             (Type::Str, Type::Str) => {
                 let is_letter = |text: &Expr| match &text.node {
                     Node::Str(text) => text.len() == 1,
                     node => *node == Node::Index && text.operands[0].ty == Type::Str && !text.is_list_slice(),
                 };
                 // Fortran pads the shorter string with blanks, and C++ would compare two literals as pointers.
-                if (self.is_fortran() || left.is_literal() && right.is_literal()) && !(self.is_fortran() && is_letter(&left) && is_letter(&right)) {
-                    return Ok(Expr::binary(primitive("compare_text", vec![left, right], Type::INT), operator, Expr::int(0)));
+                if (self.is_fortran() || left.is_literal() && right.is_literal())
+                    && !(self.is_fortran() && is_letter(&left) && is_letter(&right))
+                {
+                    return Ok(Expr::binary(
+                        primitive("compare_text", vec![left, right], Type::INT),
+                        operator,
+                        Expr::int(0),
+                    ));
                 }
                 Ok(Expr::binary(left, operator, right))
             }
@@ -238,13 +288,24 @@ impl<'a> Checker<'a> {
                 let (left, right) = (self.items(left, None)?, self.items(right, None)?);
                 self.compare_in_turn(&left, operator, &right)
             }
-            (Type::List(_), Type::List(_)) if operator == Equal => self.library("equal_lists", vec![left, right]),
+            (Type::List(_), Type::List(_)) if operator == Equal => {
+                self.library("equal_lists", vec![left, right])
+            }
             (Type::Object(_), _) => {
-                let names = [(Equal, "__eq__"), (Less, "__lt__"), (LessEqual, "__le__"), (Greater, "__gt__"), (GreaterEqual, "__ge__")];
+                let names = [
+                    (Equal, "__eq__"),
+                    (Less, "__lt__"),
+                    (LessEqual, "__le__"),
+                    (Greater, "__gt__"),
+                    (GreaterEqual, "__ge__"),
+                ];
                 let name = names.iter().find(|entry| entry.0 == operator).map_or("__eq__", |entry| entry.1);
                 match self.special_method(&left, name) {
                     Some(method) => self.call_definition(method, vec![left, right]),
-                    None => self.refuse_here(format!("the class has no `{name}`"), "define it, or compare the fields"),
+                    None => self.refuse_here(
+                        format!("the class has no `{name}`"),
+                        "define it, or compare the fields",
+                    ),
                 }
             }
             _ => self.calculate(left, operator, right),
@@ -260,12 +321,18 @@ impl<'a> Checker<'a> {
         }
         let tie = |checker: &mut Self| {
             let is_equal = checker.compare(a.clone(), Equal, b.clone())?;
-            checker.short_circuit(is_equal, And, |checker| checker.compare_in_turn(&left[1..], operator, &right[1..]))
+            checker.short_circuit(is_equal, And, |checker| {
+                checker.compare_in_turn(&left[1..], operator, &right[1..])
+            })
         };
         if operator == Equal {
             return tie(self);
         }
-        let decides = self.compare(a.clone(), if matches!(operator, Less | LessEqual) { Less } else { Greater }, b.clone())?;
+        let decides = self.compare(
+            a.clone(),
+            if matches!(operator, Less | LessEqual) { Less } else { Greater },
+            b.clone(),
+        )?;
         self.short_circuit(decides, Or, tie)
     }
 
@@ -275,17 +342,27 @@ impl<'a> Checker<'a> {
             Type::Tuple(_) | Type::List(_) if container.node == Node::Display => {
                 let item = self.stable("item", item);
                 container.operands.into_iter().try_fold(Expr::bool(false), |found, candidate| {
-                    self.short_circuit(found, Operator::Or, |checker| checker.compare(item.clone(), Operator::Equal, candidate))
+                    self.short_circuit(found, Operator::Or, |checker| {
+                        checker.compare(item.clone(), Operator::Equal, candidate)
+                    })
                 })
             }
             Type::Set(_) | Type::Dict(_) => {
                 let (table, key) = self.keyed(container, item)?;
                 self.operation("has_key", vec![table, key], Type::BOOL)
             }
-            Type::Str => Ok(Expr::binary(self.library("str_find", vec![container, item])?, Operator::GreaterEqual, Expr::int(0))),
+            Type::Str => Ok(Expr::binary(
+                self.library("str_find", vec![container, item])?,
+                Operator::GreaterEqual,
+                Expr::int(0),
+            )),
             _ => {
                 let list = self.as_list(container)?;
-                let list = if list.ty.is_known() { list } else { self.widen_source(list, &Type::list(item.ty.clone()))? };
+                let list = if list.ty.is_known() {
+                    list
+                } else {
+                    self.widen_source(list, &Type::list(item.ty.clone()))?
+                };
                 self.library("is_in", vec![item, list])
             }
         }

@@ -26,7 +26,10 @@ impl<'a> Checker<'a> {
             self.blank_line_before(statement.start());
             if !self.frame.directives.is_empty() && !statement.is_for_stmt() {
                 self.frame.directives.clear();
-                let _ = self.refuse_here::<()>("a loop directive stands above this", "put it right above a `for` loop");
+                let _ = self.refuse_here::<()>(
+                    "a loop directive stands above this",
+                    "put it right above a `for` loop",
+                );
             }
             let _ = self.statement(statement);
             if !is_compound {
@@ -56,7 +59,8 @@ impl<'a> Checker<'a> {
             If(branch) if is_main_guard(statement) => self.statements(&branch.body),
             If(branch) => return self.branches(&branch.test, &branch.body, &branch.elif_else_clauses),
             Return(exit) => {
-                let value = exit.value.as_deref().map_or(Ok(super::Expr::nothing()), |value| self.expr(value))?;
+                let value =
+                    exit.value.as_deref().map_or(Ok(super::Expr::nothing()), |value| self.expr(value))?;
                 return self.return_value(value);
             }
             Expr(_) if docstring(statement).is_some() => {
@@ -81,7 +85,8 @@ impl<'a> Checker<'a> {
             Raise(raise) => return self.raise(raise),
             Assert(assert) => {
                 let test = self.condition(&assert.test)?;
-                let (body, outcome) = self.capture(|checker| checker.fail("AssertionError", assert.msg.as_deref()));
+                let (body, outcome) =
+                    self.capture(|checker| checker.fail("AssertionError", assert.msg.as_deref()));
                 self.emit(StmtKind::If(test.negated(), body, Vec::new()));
                 return outcome;
             }
@@ -92,7 +97,10 @@ impl<'a> Checker<'a> {
                 let help = "move it to the top level, and pass what it uses as arguments";
                 return self.refuse(&inner.name, "a nested function cannot be translated", help);
             }
-            Try(_) => return self.refuse_here("`try` cannot be translated", "test for the condition before it arises"),
+            Try(_) => {
+                return self
+                    .refuse_here("`try` cannot be translated", "test for the condition before it arises");
+            }
             _ => {
                 let keyword = self.source().slice(statement).split_whitespace().next().unwrap_or_default();
                 return self.unsupported(statement, format!("`{keyword}`"));
@@ -109,11 +117,18 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn branches(&mut self, test: &'a ast::Expr, body: &'a [ast::Stmt], rest: &'a [ast::ElifElseClause]) -> Checked<()> {
+    fn branches(
+        &mut self,
+        test: &'a ast::Expr,
+        body: &'a [ast::Stmt],
+        rest: &'a [ast::ElifElseClause],
+    ) -> Checked<()> {
         let test = self.condition(test);
         let otherwise = |checker: &mut Self| match rest {
             [] => Ok(()),
-            [ast::ElifElseClause { test: Some(test), body, .. }, rest @ ..] => checker.branches(test, body, rest),
+            [ast::ElifElseClause { test: Some(test), body, .. }, rest @ ..] => {
+                checker.branches(test, body, rest)
+            }
             [last, ..] => {
                 let body = checker.block(&last.body);
                 checker.frame.out.extend(body);
@@ -166,7 +181,9 @@ impl<'a> Checker<'a> {
         match class.and_then(|class| self.path(class)) {
             Some(name) if name == "SystemExit" => self.exit(message),
             Some(name) => self.fail(&name, message),
-            None => self.refuse_here("only a built-in exception can be raised", "raise `ValueError` or the like"),
+            None => {
+                self.refuse_here("only a built-in exception can be raised", "raise `ValueError` or the like")
+            }
         }
     }
 

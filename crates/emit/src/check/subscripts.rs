@@ -38,9 +38,11 @@ impl<'a> Checker<'a> {
 
     fn key(&mut self, node: &'a ast::Expr) -> Checked {
         let ast::Expr::Slice(slice) = node else { return self.expr(node) };
-        let bounds = [&slice.lower, &slice.upper, &slice.step].map(|bound| match bound.as_deref().map(|it| self.expr(it)) {
-            Some(Ok(bound)) if bound.ty != Type::None => self.integer(bound),
-            other => other.unwrap_or(Ok(Expr::nothing())),
+        let bounds = [&slice.lower, &slice.upper, &slice.step].map(|bound| {
+            match bound.as_deref().map(|it| self.expr(it)) {
+                Some(Ok(bound)) if bound.ty != Type::None => self.integer(bound),
+                other => other.unwrap_or(Ok(Expr::nothing())),
+            }
         });
         Ok(Expr::new(Node::Slice, bounds.into_iter().collect::<Checked<_>>()?, Type::None))
     }
@@ -60,7 +62,9 @@ impl<'a> Checker<'a> {
                     None => self.refuse_here("the index is past the end of the tuple", "correct it"),
                     Some(_) if container.node == Node::Display => Ok(container.operands[position].clone()),
                     Some(Type::None) => Ok(Expr::nothing()),
-                    Some(ty) => Ok(Expr::new(Node::Part(position), vec![self.addressable(container)], ty.clone())),
+                    Some(ty) => {
+                        Ok(Expr::new(Node::Part(position), vec![self.addressable(container)], ty.clone()))
+                    }
                 };
             }
             Type::Object(class) => return self.object_item(container, class, key),
@@ -73,10 +77,15 @@ impl<'a> Checker<'a> {
                 let dict = self.addressable(dict);
                 return Ok(Expr::new(Node::Index, vec![dict.clone(), self.entry_key(dict, key)?], ty));
             }
-            Type::List(element) if *element == Type::Unknown => return self.doubt(self.frame.range, "the list's items"),
+            Type::List(element) if *element == Type::Unknown => {
+                return self.doubt(self.frame.range, "the list's items");
+            }
             Type::List(element) if !is_slice => (*element).clone(),
             ty @ (Type::List(_) | Type::Str) => ty,
-            other => return self.unsupported(self.frame.range, format!("a subscript of {}", self.describe(&other))),
+            other => {
+                return self
+                    .unsupported(self.frame.range, format!("a subscript of {}", self.describe(&other)));
+            }
         };
         if is_slice && self.is_fortran() && ty == Type::Str && key.operands[2].node != Node::Nothing {
             let letters = self.library("list_of", vec![container])?;
@@ -99,10 +108,17 @@ impl<'a> Checker<'a> {
     pub(super) fn keyed(&mut self, table: Expr, key: Expr) -> Checked<(Expr, Expr)> {
         let key = unwrap(key);
         if key.ty.is_mutable() {
-            return self.refuse_here(format!("{} is used as a key", self.describe(&key.ty)), "use numbers, strings or tuples of them");
+            return self.refuse_here(
+                format!("{} is used as a key", self.describe(&key.ty)),
+                "use numbers, strings or tuples of them",
+            );
         }
         let key_type = key.ty.with_dtype(key.dtype());
-        let wanted = if matches!(table.ty, Type::Set(_)) { Type::Set(Rc::new(key_type)) } else { Type::dict(key_type, Type::Unknown) };
+        let wanted = if matches!(table.ty, Type::Set(_)) {
+            Type::Set(Rc::new(key_type))
+        } else {
+            Type::dict(key_type, Type::Unknown)
+        };
         let table = self.widen_source(table, &wanted)?;
         let key = self.coerce(key, &table.ty.parts()[0])?;
         Ok((table, key))
@@ -115,12 +131,17 @@ impl<'a> Checker<'a> {
         let (info, fields) = (&self.classes[class], &self.program.classes[class].fields);
         let index = match &key.node {
             Node::Str(name) if info.is_record => fields.iter().position(|field| field.name == *name),
-            &Node::Int(position) if info.is_named_tuple => usize::try_from(position).ok().filter(|&it| it < fields.len()),
+            &Node::Int(position) if info.is_named_tuple => {
+                usize::try_from(position).ok().filter(|&it| it < fields.len())
+            }
             _ => None,
         };
         match index {
             Some(index) => Ok(self.field(object, class, index)),
-            None => self.refuse_here("the subscript must be a literal that names a field", "give all the values one type"),
+            None => self.refuse_here(
+                "the subscript must be a literal that names a field",
+                "give all the values one type",
+            ),
         }
     }
 
@@ -133,7 +154,9 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         match (bound(&slice.operands[0], 0), bound(&slice.operands[1], length), &slice.operands[2].node) {
-            (Some(start), Some(stop), Node::Nothing) => Ok(Expr::tuple(items[start as usize..stop.max(start) as usize].to_vec())),
+            (Some(start), Some(stop), Node::Nothing) => {
+                Ok(Expr::tuple(items[start as usize..stop.max(start) as usize].to_vec()))
+            }
             _ => self.refuse_here("a tuple is sliced with bounds that are not literals", "use a list"),
         }
     }
@@ -149,7 +172,11 @@ impl<'a> Checker<'a> {
                 let key = self.key(node.as_starred_expr().map_or(node, |starred| &starred.value))?;
                 let keys = if matches!(key.ty, Type::Tuple(_)) { self.items(key, None)? } else { vec![key] };
                 for key in keys {
-                    axes.push(Axis::Key(if matches!(key.ty, Type::List(_)) { self.array_from(key, None)? } else { key }));
+                    axes.push(Axis::Key(if matches!(key.ty, Type::List(_)) {
+                        self.array_from(key, None)?
+                    } else {
+                        key
+                    }));
                 }
             }
         }
@@ -166,7 +193,8 @@ impl<'a> Checker<'a> {
         let given = axes.iter().filter(|axis| matches!(axis, Axis::Key(_))).count();
         let Some(missing) = array.ty.rank().checked_sub(given) else {
             let message = format!("{given} subscripts are given to an array of rank {}", array.ty.rank());
-            return self.refuse_here(message, "annotate the array with its rank, as in `frazil.ndarray[2, float]`");
+            return self
+                .refuse_here(message, "annotate the array with its rank, as in `frazil.ndarray[2, float]`");
         };
         let gap = axes.iter().position(|axis| matches!(axis, Axis::Ellipsis)).unwrap_or(axes.len());
         axes.splice(gap..(gap + 1).min(axes.len()), (0..missing).map(|_| Axis::Key(whole_slice())));
@@ -175,7 +203,10 @@ impl<'a> Checker<'a> {
         for axis in axes {
             match axis {
                 Axis::Key(key) if key.ty.is_array() => {
-                    return self.refuse_here("an array is one of several subscripts", "select along the first axis alone, or loop");
+                    return self.refuse_here(
+                        "an array is one of several subscripts",
+                        "select along the first axis alone, or loop",
+                    );
                 }
                 Axis::Key(key) if key.node == Node::Slice => {
                     keys.push(key);
@@ -195,7 +226,8 @@ impl<'a> Checker<'a> {
             return array;
         }
         let kept = keys.iter().enumerate().filter(|(_, key)| key.node == Node::Slice);
-        let unit_axes = kept.clone().enumerate().map(|(new, (old, _))| (array.ty.unit_axes() >> old & 1) << new).sum();
+        let unit_axes =
+            kept.clone().enumerate().map(|(new, (old, _))| (array.ty.unit_axes() >> old & 1) << new).sum();
         let ty = match kept.count() {
             0 => Type::array(array.dtype(), 0),
             rank => Type::Array(ArrayType { dtype: array.dtype(), rank, unit_axes }),
@@ -203,13 +235,22 @@ impl<'a> Checker<'a> {
         // `a[i][j]` is `a[i, j]`.
         let is_row = array.node == Node::Index && array.operands[0].ty.is_array();
         if is_row && array.operands[1..].iter().all(|key| key.node != Node::Slice || *key == whole_slice()) {
-            array.operands[1..].iter_mut().filter(|key| key.node == Node::Slice).zip(keys).for_each(|(old, new)| *old = new);
+            array.operands[1..]
+                .iter_mut()
+                .filter(|key| key.node == Node::Slice)
+                .zip(keys)
+                .for_each(|(old, new)| *old = new);
             return Expr { ty, ..array };
         }
         Expr::new(Node::Index, [vec![self.addressable(array)], keys].concat(), ty)
     }
 
-    pub(super) fn assign_in_array(&mut self, array: Expr, subscripts: &'a ast::Expr, value: Expr) -> Checked<()> {
+    pub(super) fn assign_in_array(
+        &mut self,
+        array: Expr,
+        subscripts: &'a ast::Expr,
+        value: Expr,
+    ) -> Checked<()> {
         let mut value = self.numeric(value)?;
         if value.dtype().is_complex() && !array.dtype().is_complex() {
             return self.refuse_here("a complex number is stored in a real array", "take its `.real`");
@@ -217,13 +258,19 @@ impl<'a> Checker<'a> {
         let axes = self.after(std::slice::from_mut(&mut value), |checker| checker.axes(subscripts))?;
         let value = cast(value, array.dtype());
         match &axes[..] {
-            [Axis::Key(mask)] if mask.ty.is_array() && mask.dtype() == DType::Bool && value.ty.is_number() && mask.ty.rank() == array.ty.rank() => {
+            [Axis::Key(mask)]
+                if mask.ty.is_array()
+                    && mask.dtype() == DType::Bool
+                    && value.ty.is_number()
+                    && mask.ty.rank() == array.ty.rank() =>
+            {
                 let chosen = primitive("where", vec![mask.clone(), value, array.clone()], array.ty.clone());
                 self.fill(array, chosen)
             }
             [Axis::Key(selection)] if selection.ty.is_array() => {
                 let name = if selection.dtype() == DType::Bool { "np_place" } else { "np_put" };
-                let value = if value.ty.is_array() && value.root().is_some() { arrays::copy(value) } else { value };
+                let value =
+                    if value.ty.is_array() && value.root().is_some() { arrays::copy(value) } else { value };
                 self.note_mutation(&array);
                 self.library(name, vec![array, selection.clone(), value]).map(drop)
             }
@@ -236,7 +283,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn fill(&mut self, mut target: Expr, value: Expr) -> Checked<()> {
         if value.ty.rank() > target.ty.rank() {
-            return self.refuse_here("the value has more axes than the array that takes it", "reshape the value");
+            return self
+                .refuse_here("the value has more axes than the array that takes it", "reshape the value");
         }
         if target.root().is_none() {
             target = self.spill("view", target);

@@ -18,7 +18,11 @@ pub fn concatenate(parts: Vec<Expr>) -> Expr {
 }
 
 fn split(text: Expr) -> Vec<Expr> {
-    if text.node == Node::Binary(Operator::Add) { text.operands.into_iter().flat_map(split).collect() } else { vec![text] }
+    if text.node == Node::Binary(Operator::Add) {
+        text.operands.into_iter().flat_map(split).collect()
+    } else {
+        vec![text]
+    }
 }
 
 /// `[[fill]align][sign][0][width][,][.precision][kind]`
@@ -47,7 +51,8 @@ impl Specification {
                 *rest = after;
                 return nested.next();
             }
-            let (digits, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+            let (digits, after) =
+                rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
             *rest = after;
             digits.parse().ok().map(Expr::int)
         };
@@ -76,7 +81,13 @@ impl<'a> Checker<'a> {
         let to_stderr = match option("file").map(|file| (file, self.path(file))) {
             None => false,
             Some((_, Some(path))) if path == "sys.stdout" || path == "sys.stderr" => path == "sys.stderr",
-            Some((file, _)) => return self.refuse(file, "only the standard streams can be written", "print, and redirect the output"),
+            Some((file, _)) => {
+                return self.refuse(
+                    file,
+                    "only the standard streams can be written",
+                    "print, and redirect the output",
+                );
+            }
         };
         let separator = option("sep").map_or(Ok(Expr::str(" ")), |node| self.expr(node))?;
         let mut pieces = Vec::new();
@@ -96,7 +107,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn write(&mut self, text: Expr, to_stderr: bool, ends_line: bool) -> Checked {
-        let bare = |mut piece: Expr| if piece.is_primitive("int_text") { piece.operands.remove(0) } else { piece };
+        let bare =
+            |mut piece: Expr| if piece.is_primitive("int_text") { piece.operands.remove(0) } else { piece };
         let pieces = split(text).into_iter().filter(|piece| *piece != Expr::str("")).map(bare).collect();
         self.note_effect();
         self.frame.effects += 1;
@@ -133,20 +145,30 @@ impl<'a> Checker<'a> {
             Type::List(_) => self.library("list_text", vec![value]),
             Type::Dict(_) => self.library("dict_text", vec![value]),
             Type::Tuple(_) => {
-                let items: Vec<_> = self.items(value, None)?.into_iter().map(|item| (String::new(), item)).collect();
+                let items: Vec<_> =
+                    self.items(value, None)?.into_iter().map(|item| (String::new(), item)).collect();
                 self.enclosed("(", if items.len() == 1 { ",)" } else { ")" }, items)
             }
             Type::Object(class) if self.definitions[self.classes[class].constructor].node.is_none() => {
                 let (object, is_record) = (self.stable("object", value), self.classes[class].is_record);
-                let label = |field: &Field| if is_record { format!("'{}': ", field.name) } else { format!("{}=", field.name) };
+                let label = |field: &Field| {
+                    if is_record { format!("'{}': ", field.name) } else { format!("{}=", field.name) }
+                };
                 let labels: Vec<_> = self.program.classes[class].fields.iter().map(label).collect();
-                let items = labels.into_iter().enumerate().map(|(index, label)| (label, self.field(object.clone(), class, index))).collect();
+                let items = labels
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, label)| (label, self.field(object.clone(), class, index)))
+                    .collect();
                 let opening = format!("{}(", self.program.classes[class].name);
                 if is_record { self.enclosed("{", "}", items) } else { self.enclosed(&opening, ")", items) }
             }
             _ => {
                 let message = format!("{} has no printed form here", self.describe(&value.ty));
-                self.refuse_here(message, "print an array's `.tolist()`, a set's `sorted(...)`, or an object's fields")
+                self.refuse_here(
+                    message,
+                    "print an array's `.tolist()`, a set's `sorted(...)`, or an object's fields",
+                )
             }
         }
     }
@@ -154,7 +176,11 @@ impl<'a> Checker<'a> {
     fn enclosed(&mut self, opening: &str, closing: &str, items: Vec<(String, Expr)>) -> Checked {
         let mut pieces = vec![Expr::str(opening)];
         for (position, (label, item)) in items.into_iter().enumerate() {
-            pieces.extend([Expr::str(if position > 0 { ", " } else { "" }), Expr::str(label), self.repr(item)?]);
+            pieces.extend([
+                Expr::str(if position > 0 { ", " } else { "" }),
+                Expr::str(label),
+                self.repr(item)?,
+            ]);
         }
         pieces.push(Expr::str(closing));
         Ok(concatenate(pieces))
@@ -168,7 +194,9 @@ impl<'a> Checker<'a> {
         if text.is_empty() {
             return self.text(value);
         }
-        let Some(Specification { fill, align, sign, width, is_grouped, precision, kind }) = Specification::parse(text, nested) else {
+        let Some(Specification { fill, align, sign, width, is_grouped, precision, kind }) =
+            Specification::parse(text, nested)
+        else {
             return self.unsupported(self.frame.range, format!("the format `{text}`"));
         };
         let value = unwrap(value);
@@ -186,17 +214,29 @@ impl<'a> Checker<'a> {
                 };
                 self.library("digits_of", vec![cast(value, DType::I64), Expr::str(digits)])?
             }
-            (Some(kind @ ('f' | 'F' | 'e' | 'E' | 'g' | 'G' | '%')), precision) if is_number && !value.dtype().is_complex() => {
+            (Some(kind @ ('f' | 'F' | 'e' | 'E' | 'g' | 'G' | '%')), precision)
+                if is_number && !value.dtype().is_complex() =>
+            {
                 let mut value = cast(value, DType::F64);
                 if kind == '%' {
                     value = Expr::binary(value, Operator::Multiply, Expr::float(100.0));
                 }
                 let style = Expr::str(if kind == '%' { 'f' } else { kind.to_ascii_lowercase() });
-                let digits = primitive("format_float", vec![value, style, precision.unwrap_or(Expr::int(6))], Type::Str);
-                let digits = if kind.is_uppercase() { self.library("str_upper", vec![digits])? } else { digits };
+                let digits = primitive(
+                    "format_float",
+                    vec![value, style, precision.unwrap_or(Expr::int(6))],
+                    Type::Str,
+                );
+                let digits =
+                    if kind.is_uppercase() { self.library("str_upper", vec![digits])? } else { digits };
                 concatenate(vec![digits, Expr::str(if kind == '%' { "%" } else { "" })])
             }
-            _ => return self.unsupported(self.frame.range, format!("the format `{text}` for {}", self.describe(&value.ty))),
+            _ => {
+                return self.unsupported(
+                    self.frame.range,
+                    format!("the format `{text}` for {}", self.describe(&value.ty)),
+                );
+            }
         };
         if is_grouped {
             result = self.library("with_commas", vec![result])?;
@@ -266,7 +306,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn percent_format(&mut self, template: Expr, values: Expr) -> Checked {
         let template = self.template(template)?;
-        let mut values = if matches!(values.ty, Type::Tuple(_)) { self.items(values, None)? } else { vec![values] }.into_iter();
+        let mut values =
+            if matches!(values.ty, Type::Tuple(_)) { self.items(values, None)? } else { vec![values] }
+                .into_iter();
         let (mut pieces, mut rest) = (Vec::new(), template.as_str());
         while let Some((literal, after)) = rest.split_once('%') {
             pieces.push(Expr::str(literal));
@@ -277,14 +319,22 @@ impl<'a> Checker<'a> {
                 pieces.push(Expr::str("%"));
                 continue;
             }
-            let Some(value) = values.next() else { return self.refuse_here("the format needs more values", "add them") };
+            let Some(value) = values.next() else {
+                return self.refuse_here("the format needs more values", "add them");
+            };
             let (value, kind) = match kind {
                 "s" => (self.text(value)?, "s"),
                 "r" => (self.repr(value)?, "s"),
                 "d" | "i" => (self.convert(value, Type::INT)?, "d"),
                 _ => (value, kind),
             };
-            let align = if options.contains('-') { "<" } else if kind == "s" { ">" } else { "" };
+            let align = if options.contains('-') {
+                "<"
+            } else if kind == "s" {
+                ">"
+            } else {
+                ""
+            };
             pieces.push(self.format(value, &format!("{align}{}{kind}", options.replace('-', "")))?);
         }
         pieces.push(Expr::str(rest));
@@ -293,7 +343,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn format_method(&mut self, template: Expr, call: &'a ast::ExprCall) -> Checked {
         let template = self.template(template)?;
-        let mut values = self.operands(call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|it| &it.value)))?;
+        let mut values = self
+            .operands(call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|it| &it.value)))?;
         let named = values.split_off(values.len() - call.arguments.keywords.len());
         let (mut pieces, mut rest, mut next) = (Vec::new(), template.as_str(), 0);
         while let Some((literal, after)) = rest.split_once('{') {
@@ -305,9 +356,12 @@ impl<'a> Checker<'a> {
             }
             let (field, after) = after.split_once('}').unwrap_or((after, ""));
             let (name, specification) = field.split_once(':').unwrap_or((field, ""));
-            let keyword = call.arguments.keywords.iter().position(|keyword| keyword.arg.as_deref() == Some(name));
+            let keyword =
+                call.arguments.keywords.iter().position(|keyword| keyword.arg.as_deref() == Some(name));
             let position = if name.is_empty() { Some(next) } else { name.parse().ok() };
-            let Some(value) = keyword.map(|index| &named[index]).or(position.and_then(|index: usize| values.get(index))) else {
+            let Some(value) =
+                keyword.map(|index| &named[index]).or(position.and_then(|index: usize| values.get(index)))
+            else {
                 return self.unsupported(call, format!("the field `{{{field}}}`"));
             };
             pieces.push(self.format(value.clone(), specification)?);

@@ -41,7 +41,9 @@ impl<'a> Bindings<'a> {
 impl<'a> Visitor<'a> for Bindings<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
-            Stmt::Global(global) => self.declared_global.extend(global.names.iter().map(|name| name.as_str())),
+            Stmt::Global(global) => {
+                self.declared_global.extend(global.names.iter().map(|name| name.as_str()))
+            }
             Stmt::FunctionDef(_) | Stmt::ClassDef(_) => {}
             _ => visitor::walk_stmt(self, statement),
         }
@@ -82,7 +84,11 @@ struct Builder<'a> {
 }
 
 impl<'a> Webs<'a> {
-    pub fn build(parameters: &[(&'a str, TextRange)], body: &'a [Stmt], is_global: impl Fn(&str) -> bool) -> Self {
+    pub fn build(
+        parameters: &[(&'a str, TextRange)],
+        body: &'a [Stmt],
+        is_global: impl Fn(&str) -> bool,
+    ) -> Self {
         let bindings = Bindings::of(body);
         let mut slots = FxHashMap::default();
         let assigned = bindings.assigned.keys().copied();
@@ -189,7 +195,9 @@ impl<'a> Builder<'a> {
         let mut leaders: Vec<_> = (0..self.merges.len()).collect();
         let mut pending: Vec<_> = self.mentions.iter().map(|mention| mention.2).collect();
         while let Some(node) = pending.pop() {
-            for source in std::mem::take(&mut self.merges[node]).into_iter().filter(|&source| source != UNBOUND) {
+            for source in
+                std::mem::take(&mut self.merges[node]).into_iter().filter(|&source| source != UNBOUND)
+            {
                 let joined = leader(&mut leaders, source);
                 leaders[joined] = leader(&mut leaders, node);
                 pending.push(source);
@@ -228,7 +236,8 @@ impl<'a> Visitor<'a> for Builder<'a> {
             Stmt::AnnAssign(declaration) if declaration.value.is_none() => {}
             Stmt::If(branch) => {
                 let first = (Some(&*branch.test), &branch.body[..]);
-                let others = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
+                let others =
+                    branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
                 let mut ends = None;
                 for (test, body) in [first].into_iter().chain(others) {
                     test.iter().for_each(|test| self.visit_expr(test));

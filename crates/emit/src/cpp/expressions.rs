@@ -58,7 +58,9 @@ fn narrow_size(expr: &Expr) -> Option<i64> {
         Node::Int(value) => value.checked_abs()?,
         Node::Negate => size(0)?,
         Node::Select => size(1)?.max(size(2)?),
-        Node::Binary(Operator::Add | Operator::Subtract | Operator::BitAnd | Operator::BitOr | Operator::BitXor) => size(0)? + size(1)?,
+        Node::Binary(
+            Operator::Add | Operator::Subtract | Operator::BitAnd | Operator::BitOr | Operator::BitXor,
+        ) => size(0)? + size(1)?,
         Node::Binary(Operator::Multiply) => size(0)? * size(1)?,
         Node::Binary(Operator::FloorDivide | Operator::Modulo) => size(0)?.max(size(1)?),
         _ => return None,
@@ -105,7 +107,9 @@ impl Printer<'_> {
         match () {
             _ if self.is_receiver(object) && self.uses.contains_key(name) => format!("this->{name}"),
             _ if self.is_receiver(object) => name.into(),
-            _ if self.program.shared_class(&object.ty).is_some() => format!("{}->{name}", self.postfix(object)),
+            _ if self.program.shared_class(&object.ty).is_some() => {
+                format!("{}->{name}", self.postfix(object))
+            }
             _ => format!("{}.{name}", self.postfix(object)),
         }
     }
@@ -114,8 +118,12 @@ impl Printer<'_> {
     fn global(&self, name: &str) -> String {
         let is_hidden = match self.program.functions[self.function].kind {
             Kind::Method(class) | Kind::Constructor(class, _) => {
-                let is_method = |id: &FunctionId| self.program.functions[*id].kind == Kind::Method(class) && self.names.functions[*id] == name;
-                self.names.fields[class].iter().any(|field| field == name) || self.program.order.iter().any(is_method)
+                let is_method = |id: &FunctionId| {
+                    self.program.functions[*id].kind == Kind::Method(class)
+                        && self.names.functions[*id] == name
+                };
+                self.names.fields[class].iter().any(|field| field == name)
+                    || self.program.order.iter().any(is_method)
             }
             Kind::Plain => false,
         };
@@ -135,7 +143,11 @@ impl Printer<'_> {
             Node::Nothing => format!("{}()", self.spell(&expr.ty)),
             Node::Variable(_) if self.is_receiver(expr) && is_shared => "shared_from_this()".into(),
             Node::Variable(_) if self.is_receiver(expr) => return Code::new("*this", Binding::Prefix),
-            Node::Variable(id) if matches!(self.program.variables[*id].role, Role::Global | Role::Constant) => self.global(&self.names.variables[*id]),
+            Node::Variable(id)
+                if matches!(self.program.variables[*id].role, Role::Global | Role::Constant) =>
+            {
+                self.global(&self.names.variables[*id])
+            }
             Node::Variable(id) => self.names.variables[*id].clone(),
             Node::Function(id) => self.global(&self.names.functions[*id]),
             Node::Part(index) => match operands[0].ty {
@@ -144,24 +156,50 @@ impl Printer<'_> {
             },
             Node::Index => self.index(expr),
             Node::Slice => {
-                let given = operands.iter().rposition(|bound| bound.node != Node::Nothing).map_or(0, |last| last + 1);
-                let bounds = operands[..given].iter().map(|it| if it.node == Node::Nothing { "py::none".into() } else { self.text(it) });
-                if given == 0 { "py::whole".into() } else { format!("py::Slice{{{}}}", bounds.collect::<Vec<_>>().join(", ")) }
+                let given =
+                    operands.iter().rposition(|bound| bound.node != Node::Nothing).map_or(0, |last| last + 1);
+                let bounds = operands[..given]
+                    .iter()
+                    .map(|it| if it.node == Node::Nothing { "py::none".into() } else { self.text(it) });
+                if given == 0 {
+                    "py::whole".into()
+                } else {
+                    format!("py::Slice{{{}}}", bounds.collect::<Vec<_>>().join(", "))
+                }
             }
-            Node::Length(axis) if operands[0].ty.is_array() => format!("{}.shape[{axis}]", self.postfix(&operands[0])),
+            Node::Length(axis) if operands[0].ty.is_array() => {
+                format!("{}.shape[{axis}]", self.postfix(&operands[0]))
+            }
             Node::Length(_) => format!("py::len({})", self.text(&operands[0])),
-            Node::Negate => return self.narrowed(expr, |it| Code::new(format!("-{}", it.postfix(&operands[0])), Binding::Prefix)),
+            Node::Negate => {
+                return self.narrowed(expr, |it| {
+                    Code::new(format!("-{}", it.postfix(&operands[0])), Binding::Prefix)
+                });
+            }
             Node::Not if operands[0].is_primitive("is_none") || operands[0].is_primitive("is_null") => {
                 let value = &operands[0].operands[0];
-                if operands[0].is_primitive("is_none") { format!("{}.has_value()", self.postfix(value)) } else { return Code::new(format!("{} != nullptr", self.postfix(value)), Binding::Comparison) }
+                if operands[0].is_primitive("is_none") {
+                    format!("{}.has_value()", self.postfix(value))
+                } else {
+                    return Code::new(format!("{} != nullptr", self.postfix(value)), Binding::Comparison);
+                }
             }
             Node::Not => return Code::new(format!("!{}", self.postfix(&operands[0])), Binding::Not),
-            Node::Binary(operator) => return self.narrowed(expr, |it| it.binary(&operands[0], *operator, &operands[1], &expr.ty)),
-            Node::Cast if expr.ty.is_array() => format!("py::astype<{}>({})", number_type(expr.dtype()), self.text(&operands[0])),
+            Node::Binary(operator) => {
+                return self.narrowed(expr, |it| it.binary(&operands[0], *operator, &operands[1], &expr.ty));
+            }
+            Node::Cast if expr.ty.is_array() => {
+                format!("py::astype<{}>({})", number_type(expr.dtype()), self.text(&operands[0]))
+            }
             Node::Cast => format!("static_cast<{}>({})", number_type(expr.dtype()), self.text(&operands[0])),
             Node::Select => {
                 let [test, then, otherwise] = [0, 1, 2].map(|position| self.expr(&operands[position]));
-                let text = format!("{} ? {} : {}", test.at_least(Binding::Or), then.at_least(Binding::Or), otherwise.text);
+                let text = format!(
+                    "{} ? {} : {}",
+                    test.at_least(Binding::Or),
+                    then.at_least(Binding::Or),
+                    otherwise.text
+                );
                 return Code::new(text, Binding::Choice);
             }
             Node::Display if is_shared => return self.expr(&operands[0]),
@@ -179,22 +217,37 @@ impl Printer<'_> {
             f64::INFINITY => format!("{limits}::infinity()"),
             size => float_digits(size, dtype == DType::F32) + if dtype == DType::F32 { "f" } else { "" },
         };
-        if value.is_sign_negative() { Code::new(format!("-{digits}"), Binding::Prefix) } else { Code::atom(digits) }
+        if value.is_sign_negative() {
+            Code::new(format!("-{digits}"), Binding::Prefix)
+        } else {
+            Code::atom(digits)
+        }
     }
 
     /// C++ computes with small integers in an `int`, where NumPy wraps around.
     fn narrowed(&mut self, expr: &Expr, print: impl FnOnce(&mut Self) -> Code) -> Code {
         let code = print(self);
         let is_small = expr.ty.is_integer() && expr.dtype() < DType::U32;
-        if is_small { Code::atom(format!("static_cast<{}>({})", number_type(expr.dtype()), code.text)) } else { code }
+        if is_small {
+            Code::atom(format!("static_cast<{}>({})", number_type(expr.dtype()), code.text))
+        } else {
+            code
+        }
     }
 
     fn call(&mut self, id: FunctionId, arguments: &[Expr]) -> String {
         let name = self.names.functions[id].clone();
         match self.program.functions[id].kind {
-            Kind::Method(_) => format!("{}({})", self.member(&arguments[0], &name), self.list(&arguments[1..])),
-            Kind::Constructor(class, _) if self.program.classes[class].is_shared => format!("std::make_shared<{name}>({})", self.list(arguments)),
-            Kind::Plain if arguments.iter().any(|it| !it.ty.is_number()) && FOUND_BY_ARGUMENT.split(' ').any(|word| word == name) => {
+            Kind::Method(_) => {
+                format!("{}({})", self.member(&arguments[0], &name), self.list(&arguments[1..]))
+            }
+            Kind::Constructor(class, _) if self.program.classes[class].is_shared => {
+                format!("std::make_shared<{name}>({})", self.list(arguments))
+            }
+            Kind::Plain
+                if arguments.iter().any(|it| !it.ty.is_number())
+                    && FOUND_BY_ARGUMENT.split(' ').any(|word| word == name) =>
+            {
                 format!("::{name}({})", self.list(arguments))
             }
             Kind::Plain => format!("{}({})", self.global(&name), self.list(arguments)),
@@ -226,7 +279,8 @@ impl Printer<'_> {
     fn binary(&mut self, left: &Expr, operator: Operator, right: &Expr, ty: &Type) -> Code {
         use Operator::*;
         let is_whole = left.dtype().is_integer();
-        let is_natural = is_whole && lower_bound(self.program, left) >= 0 && lower_bound(self.program, right) >= 0;
+        let is_natural =
+            is_whole && lower_bound(self.program, left) >= 0 && lower_bound(self.program, right) >= 0;
         let function = match operator {
             FloorDivide if !is_natural || ty.is_array() => Some(("floor_div", "py::floor_div($0, $1)")),
             Modulo if !is_natural || ty.is_array() => Some(("mod", "py::mod($0, $1)")),
@@ -244,7 +298,9 @@ impl Printer<'_> {
             if ty.is_array() {
                 return self.array_function(name, template, &operands);
             }
-            return expand(template, |hole| Code::atom(&operands[usize::from(matches!(hole, Hole::Exact(1)))]));
+            return expand(template, |hole| {
+                Code::atom(&operands[usize::from(matches!(hole, Hole::Exact(1)))])
+            });
         }
         let (symbol, binding) = symbol(operator);
         let sizes = narrow_size(left).zip(narrow_size(right));
@@ -254,7 +310,12 @@ impl Printer<'_> {
             _ => sizes.is_some_and(|(a, b)| a + b > i32::MAX.into()),
         };
         // Beside a `double`, an integer converts by itself.
-        let is_converted = |it: &Expr| it.node == Node::Cast && it.ty.is_number() && it.dtype() == DType::F64 && it.operands[0].ty.is_integer();
+        let is_converted = |it: &Expr| {
+            it.node == Node::Cast
+                && it.ty.is_number()
+                && it.dtype() == DType::F64
+                && it.operands[0].ty.is_integer()
+        };
         let (left, right) = match (is_converted(left), is_converted(right)) {
             (_, true) if left.ty.is_number() => (left, &right.operands[0]),
             (true, false) if right.ty.is_number() => (&left.operands[0], right),
@@ -295,11 +356,19 @@ impl Printer<'_> {
         }
         match primitive.name {
             "unwrap" if self.program.shared_class(&expr.ty).is_some() => return self.expr(&operands[0]),
-            "is_null" => return Code::new(format!("{} == nullptr", self.postfix(&operands[0])), Binding::Comparison),
-            "array" if operands[0].node == Node::Display => {
-                return Code::atom(format!("py::array<{}>({{{}}})", number_type(expr.dtype()), self.list(&operands[0].operands)));
+            "is_null" => {
+                return Code::new(format!("{} == nullptr", self.postfix(&operands[0])), Binding::Comparison);
             }
-            "min" | "max" if operands.iter().all(|it| narrow_size(it).is_none() && it.node != Node::Select) => {
+            "array" if operands[0].node == Node::Display => {
+                return Code::atom(format!(
+                    "py::array<{}>({{{}}})",
+                    number_type(expr.dtype()),
+                    self.list(&operands[0].operands)
+                ));
+            }
+            "min" | "max"
+                if operands.iter().all(|it| narrow_size(it).is_none() && it.node != Node::Select) =>
+            {
                 return Code::atom(format!("std::{}({})", primitive.name, self.list(operands)));
             }
             _ => {}

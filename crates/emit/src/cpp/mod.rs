@@ -53,7 +53,11 @@ struct Printer<'a> {
     problems: Vec<Problem>,
 }
 
-pub fn print(program: &Program, scopes: &Scopes, settings: &Settings) -> Result<(String, String, Names), Vec<Problem>> {
+pub fn print(
+    program: &Program,
+    scopes: &Scopes,
+    settings: &Settings,
+) -> Result<(String, String, Names), Vec<Problem>> {
     let mut printer = Printer {
         program,
         scopes,
@@ -82,8 +86,13 @@ pub fn print(program: &Program, scopes: &Scopes, settings: &Settings) -> Result<
     let mut head = Writer::new(&STYLE);
     head.comments(&program.header);
     head.blank();
-    let text = head.text + &support::prelude(&printer.out.text, &printer.array_functions) + printer.out.text.trim();
-    if printer.problems.is_empty() { Ok((text + "\n", String::new(), printer.names)) } else { Err(printer.problems) }
+    let text =
+        head.text + &support::prelude(&printer.out.text, &printer.array_functions) + printer.out.text.trim();
+    if printer.problems.is_empty() {
+        Ok((text + "\n", String::new(), printer.names))
+    } else {
+        Err(printer.problems)
+    }
 }
 
 fn number_type(dtype: DType) -> String {
@@ -119,7 +128,10 @@ impl Printer<'_> {
             Type::Tuple(_) => "std::tuple",
             Type::Optional(_) => "std::optional",
         };
-        format!("{template}<{}>", ty.parts().iter().map(|part| self.spell(part)).collect::<Vec<_>>().join(", "))
+        format!(
+            "{template}<{}>",
+            ty.parts().iter().map(|part| self.spell(part)).collect::<Vec<_>>().join(", ")
+        )
     }
 
     fn result_type(&self, ty: &Type) -> String {
@@ -137,7 +149,8 @@ impl Printer<'_> {
         self.block(&program.constants);
         self.out.blank();
         let definitions = program.definitions();
-        let shared: Vec<_> = (0..program.classes.len()).filter(|&class| program.classes[class].is_shared).collect();
+        let shared: Vec<_> =
+            (0..program.classes.len()).filter(|&class| program.classes[class].is_shared).collect();
         for class in if program.classes.len() > 1 { (0..program.classes.len()).collect() } else { shared } {
             self.out.line(format!("struct {};", self.names.classes[class]));
         }
@@ -145,7 +158,11 @@ impl Printer<'_> {
         (0..program.classes.len()).for_each(|class| self.class(class, &definitions, &mut printed));
         self.out.blank();
         for id in globals_in_use(program) {
-            self.out.line(format!("{} {}{{}};", self.spell(&program.variables[id].ty), self.names.variables[id]));
+            self.out.line(format!(
+                "{} {}{{}};",
+                self.spell(&program.variables[id].ty),
+                self.names.variables[id]
+            ));
         }
         self.out.blank();
 
@@ -172,7 +189,9 @@ impl Printer<'_> {
         let mut held: Vec<_> = class.fields.iter().map(|field| &field.ty).collect();
         while let Some(ty) = held.pop() {
             match *ty {
-                Type::Object(inner) if !program.classes[inner].is_shared => self.class(inner, definitions, printed),
+                Type::Object(inner) if !program.classes[inner].is_shared => {
+                    self.class(inner, definitions, printed)
+                }
                 _ => held.extend(ty.parts()),
             }
         }
@@ -180,13 +199,17 @@ impl Printer<'_> {
         let members: Vec<_> = definitions.iter().filter(is_member).copied().collect();
         self.out.blank();
         self.out.comments(&class.comments);
-        let base = if class.is_shared { format!(" : std::enable_shared_from_this<{name}>") } else { String::new() };
+        let base =
+            if class.is_shared { format!(" : std::enable_shared_from_this<{name}>") } else { String::new() };
         self.out.open(format!("struct {name}{base} {{"));
         for (field, name) in class.fields.iter().zip(&self.names.fields[id]) {
             self.out.line(format!("{} {name}{{}};", self.spell(&field.ty)));
         }
         self.out.blank();
-        let takes_nothing = |&member: &FunctionId| matches!(program.functions[member].kind, Kind::Constructor(..)) && program.passed_parameters(member).next().is_none();
+        let takes_nothing = |&member: &FunctionId| {
+            matches!(program.functions[member].kind, Kind::Constructor(..))
+                && program.passed_parameters(member).next().is_none()
+        };
         if !class.is_shared && !members.iter().any(takes_nothing) {
             self.out.line(format!("{name}() = default;"));
         }
@@ -204,37 +227,56 @@ impl Printer<'_> {
             let entry = self.uses.entry(self.names.variables[variable].clone()).or_default();
             *entry = (entry.0 + 1, entry.1 || self.program.variables[variable].is_read);
         }
-        self.visible = self.program.passed_parameters(id).map(|id| self.names.variables[id].clone()).collect();
+        self.visible =
+            self.program.passed_parameters(id).map(|id| self.names.variables[id].clone()).collect();
     }
 
     fn signature(&mut self, id: FunctionId, is_in_class: bool) -> String {
         self.enter(id);
         let function = &self.program.functions[id];
-        let parameters = self.program.passed_parameters(id).skip(usize::from(matches!(function.kind, Kind::Method(_)))).map(|id| {
-            let variable = &self.program.variables[id];
-            let ty = match () {
-                _ if variable.assignments > 0 => self.spell(&variable.ty),
-                _ if variable.is_mutated => format!("{}&", self.spell(&variable.ty)),
-                _ => self.read_only(&variable.ty),
-            };
-            let unused = if function.body.is_some() && !is_in_class { self.unused(id) } else { "" };
-            format!("{unused}{ty} {}", self.names.variables[id])
-        });
+        let parameters = self
+            .program
+            .passed_parameters(id)
+            .skip(usize::from(matches!(function.kind, Kind::Method(_))))
+            .map(|id| {
+                let variable = &self.program.variables[id];
+                let ty = match () {
+                    _ if variable.assignments > 0 => self.spell(&variable.ty),
+                    _ if variable.is_mutated => format!("{}&", self.spell(&variable.ty)),
+                    _ => self.read_only(&variable.ty),
+                };
+                let unused = if function.body.is_some() && !is_in_class { self.unused(id) } else { "" };
+                format!("{unused}{ty} {}", self.names.variables[id])
+            });
         let call = format!("{}({})", self.names.functions[id], parameters.collect::<Vec<_>>().join(", "));
-        let owner = |class: ClassId| if is_in_class { String::new() } else { format!("{}::", self.names.classes[class]) };
+        let owner = |class: ClassId| {
+            if is_in_class { String::new() } else { format!("{}::", self.names.classes[class]) }
+        };
         match function.kind {
             Kind::Plain => format!("{} {call}", self.result_type(&function.result)),
-            Kind::Constructor(..) if is_in_class && function.parameters.len() == 1 => format!("explicit {call}"),
+            Kind::Constructor(..) if is_in_class && function.parameters.len() == 1 => {
+                format!("explicit {call}")
+            }
             Kind::Constructor(class, _) => owner(class) + &call,
             Kind::Method(class) => {
-                let is_const = !self.program.classes[class].is_shared && !self.program.variables[function.parameters[0]].is_mutated;
-                format!("{} {}{call}{}", self.result_type(&function.result), owner(class), if is_const { " const" } else { "" })
+                let is_const = !self.program.classes[class].is_shared
+                    && !self.program.variables[function.parameters[0]].is_mutated;
+                format!(
+                    "{} {}{call}{}",
+                    self.result_type(&function.result),
+                    owner(class),
+                    if is_const { " const" } else { "" }
+                )
             }
         }
     }
 
     fn unused(&self, id: VariableId) -> &'static str {
-        if self.uses.get(&self.names.variables[id]).is_some_and(|uses| !uses.1) { "[[maybe_unused]] " } else { "" }
+        if self.uses.get(&self.names.variables[id]).is_some_and(|uses| !uses.1) {
+            "[[maybe_unused]] "
+        } else {
+            ""
+        }
     }
 
     fn definition(&mut self, id: FunctionId) {

@@ -29,14 +29,24 @@ impl Printer<'_> {
         fresh.retain(|id| !(declares && initialized.contains(id)));
         for id in fresh {
             if !self.visible.contains(&self.names.variables[id]) {
-                self.out.line(format!("{}{} {}{{}};", self.unused(id), self.spell(&self.program.variables[id].ty), self.names.variables[id]));
+                self.out.line(format!(
+                    "{}{} {}{{}};",
+                    self.unused(id),
+                    self.spell(&self.program.variables[id].ty),
+                    self.names.variables[id]
+                ));
                 self.visible.push(self.names.variables[id].clone());
             }
         }
-        self.visible.extend(initialized.iter().filter(|_| declares).map(|&id| self.names.variables[id].clone()));
+        self.visible
+            .extend(initialized.iter().filter(|_| declares).map(|&id| self.names.variables[id].clone()));
         if self.mentions_unborn_object(statement) {
             let help = "hand the object on after it is made";
-            self.problems.push(Problem::new(statement.range, "`self` is shared before its constructor is through", help));
+            self.problems.push(Problem::new(
+                statement.range,
+                "`self` is shared before its constructor is through",
+                help,
+            ));
         }
         if let Some(line) = self.simple_statement(statement, declares) {
             self.out.line(line + ";");
@@ -45,12 +55,19 @@ impl Printer<'_> {
 
     /// `shared_from_this` does not work in a constructor.
     fn mentions_unborn_object(&self, statement: &Stmt) -> bool {
-        let Kind::Constructor(class, receiver) = self.program.functions[self.function].kind else { return false };
-        let escapes = |expr: &Expr| {
-            let is_member = matches!(expr.node, Node::Part(_)) || matches!(expr.node, Node::Call(id) if self.program.functions[id].kind == Kind::Method(class));
-            expr.operands.iter().skip(usize::from(is_member)).any(|operand| operand.as_variable() == Some(receiver))
+        let Kind::Constructor(class, receiver) = self.program.functions[self.function].kind else {
+            return false;
         };
-        self.program.classes[class].is_shared && statement.expressions().iter().any(|it| it.as_variable() == Some(receiver) || it.any(&escapes))
+        let escapes = |expr: &Expr| {
+            let is_member = matches!(expr.node, Node::Part(_))
+                || matches!(expr.node, Node::Call(id) if self.program.functions[id].kind == Kind::Method(class));
+            expr.operands
+                .iter()
+                .skip(usize::from(is_member))
+                .any(|operand| operand.as_variable() == Some(receiver))
+        };
+        self.program.classes[class].is_shared
+            && statement.expressions().iter().any(|it| it.as_variable() == Some(receiver) || it.any(&escapes))
     }
 
     /// Returns the text of a statement of one line, and prints any other.
@@ -61,7 +78,9 @@ impl Printer<'_> {
             StmtKind::Fill(target, value) => {
                 use Operator::*;
                 return Some(match value.node {
-                    Node::Binary(operator @ (Add | Subtract | Multiply | Divide)) if value.operands[0] == *target => {
+                    Node::Binary(operator @ (Add | Subtract | Multiply | Divide))
+                        if value.operands[0] == *target =>
+                    {
                         self.update(target, operator, &value.operands[1])
                     }
                     _ => format!("{}.assign({})", self.postfix(target), self.text(value)),
@@ -69,9 +88,14 @@ impl Printer<'_> {
             }
             StmtKind::Unpack(targets, value) => {
                 let (names, value) = (self.list(targets), self.text(value));
-                let is_read = targets.iter().filter_map(Expr::as_variable).any(|id| self.unused(id).is_empty());
+                let is_read =
+                    targets.iter().filter_map(Expr::as_variable).any(|id| self.unused(id).is_empty());
                 let unused = if is_read { "" } else { "[[maybe_unused]] " };
-                return Some(if declares { format!("{unused}auto [{names}] = {value}") } else { format!("std::tie({names}) = {value}") });
+                return Some(if declares {
+                    format!("{unused}auto [{names}] = {value}")
+                } else {
+                    format!("std::tie({names}) = {value}")
+                });
             }
             StmtKind::Swap(a, b) => return Some(format!("std::swap({}, {})", self.text(a), self.text(b))),
             StmtKind::Evaluate(call) => return Some(self.text(call)),
@@ -79,7 +103,9 @@ impl Printer<'_> {
             StmtKind::Continue => return Some("continue".into()),
             StmtKind::Return(None) => return Some("return".into()),
             StmtKind::Return(Some(value)) => return Some(format!("return {}", self.initializer(value))),
-            StmtKind::Print { pieces, to_stderr, ends_line } => return Some(self.print(pieces, *to_stderr, *ends_line)),
+            StmtKind::Print { pieces, to_stderr, ends_line } => {
+                return Some(self.print(pieces, *to_stderr, *ends_line));
+            }
             StmtKind::Fail(exception, message) => {
                 let class = match exception.as_str() {
                     "ValueError" | "TypeError" => "invalid_argument",
@@ -87,7 +113,11 @@ impl Printer<'_> {
                     "AssertionError" => "logic_error",
                     _ => "runtime_error",
                 };
-                let message = if *message == Expr::str("") { format!("{exception:?}") } else { self.loose(message).text };
+                let message = if *message == Expr::str("") {
+                    format!("{exception:?}")
+                } else {
+                    self.loose(message).text
+                };
                 return Some(format!("throw std::{class}({message})"));
             }
             StmtKind::Blank => self.out.blank(),
@@ -111,12 +141,20 @@ impl Printer<'_> {
                 let variable = &self.program.variables[*id];
                 let ty = match variable.role {
                     Role::Reference => self.reference(variable),
-                    _ if matches!(variable.ty, Type::Tuple(_) | Type::Str) && variable.is_temporary && !variable.ty.is_mutable() => "const auto&".into(),
+                    _ if matches!(variable.ty, Type::Tuple(_) | Type::Str)
+                        && variable.is_temporary
+                        && !variable.ty.is_mutable() =>
+                    {
+                        "const auto&".into()
+                    }
                     _ if matches!(container.ty, Type::Dict(_)) => "auto".into(),
                     _ => self.spell(&variable.ty),
                 };
                 let container = self.text(container);
-                self.braced(format!("for ({}{ty} {} : {container})", self.unused(*id), self.names.variables[*id]), body);
+                self.braced(
+                    format!("for ({}{ty} {} : {container})", self.unused(*id), self.names.variables[*id]),
+                    body,
+                );
             }
         }
         None
@@ -133,7 +171,11 @@ impl Printer<'_> {
         let (name, ty) = (self.names.variables[id].clone(), self.spell(&variable.ty));
         let initializer = self.initializer(value);
         if variable.role == Role::Constant {
-            let is_literal = variable.ty.is_number() && !value.any(&|part| part.as_variable().is_some_and(|_| !part.ty.is_integer()) || matches!(part.node, Node::Primitive(_) | Node::Binary(Operator::Power)));
+            let is_literal = variable.ty.is_number()
+                && !value.any(&|part| {
+                    part.as_variable().is_some_and(|_| !part.ty.is_integer())
+                        || matches!(part.node, Node::Primitive(_) | Node::Binary(Operator::Power))
+                });
             return format!("{} {ty} {name} = {initializer}", if is_literal { "constexpr" } else { "const" });
         }
         if !declares {
@@ -142,7 +184,9 @@ impl Printer<'_> {
         let is_fixed = variable.assignments == 1 && self.uses[&name].0 == 1 && variable.ty.is_number();
         let unused = self.unused(id);
         match () {
-            _ if variable.role == Role::Reference => format!("{unused}{} {name} = {initializer}", self.reference(variable)),
+            _ if variable.role == Role::Reference => {
+                format!("{unused}{} {name} = {initializer}", self.reference(variable))
+            }
             _ if initializer == "{}" => format!("{unused}{ty} {name}"),
             _ if initializer.starts_with(&format!("{ty}(")) => format!("{unused}auto {name} = {initializer}"),
             _ => format!("{unused}{}{ty} {name} = {initializer}", if is_fixed { "const " } else { "" }),
@@ -152,7 +196,9 @@ impl Printer<'_> {
     /// A value for a place whose type is known, where a display needs only its braces.
     fn initializer(&mut self, value: &Expr) -> String {
         match (&value.node, &value.ty) {
-            (Node::Display, Type::List(_) | Type::Tuple(_) | Type::Set(_) | Type::Dict(_)) => format!("{{{}}}", self.list(&value.operands)),
+            (Node::Display, Type::List(_) | Type::Tuple(_) | Type::Set(_) | Type::Dict(_)) => {
+                format!("{{{}}}", self.list(&value.operands))
+            }
             (_, Type::Optional(_)) => self.text(value),
             _ => self.loose(value).text,
         }
@@ -162,12 +208,18 @@ impl Printer<'_> {
         match (operator, value.as_int().filter(|_| target.ty.is_number())) {
             (Operator::Add, Some(1)) => format!("++{}", self.text(target)),
             (Operator::Subtract, Some(1)) => format!("--{}", self.text(target)),
-            _ => format!("{} {}= {}", self.text(target), expressions::symbol(operator).0, self.loose(value).text),
+            _ => format!(
+                "{} {}= {}",
+                self.text(target),
+                expressions::symbol(operator).0,
+                self.loose(value).text
+            ),
         }
     }
 
     fn print(&mut self, pieces: &[Expr], to_stderr: bool, ends_line: bool) -> String {
-        let mut pieces: Vec<_> = pieces.iter().map(|piece| self.loose(piece).at_least(Binding::Sum)).collect();
+        let mut pieces: Vec<_> =
+            pieces.iter().map(|piece| self.loose(piece).at_least(Binding::Sum)).collect();
         let is_empty = pieces.is_empty();
         match pieces.last_mut().filter(|last| last.starts_with('"') && last.ends_with('"')) {
             Some(last) if ends_line => last.insert_str(last.len() - 1, r"\n"),
@@ -182,10 +234,16 @@ impl Printer<'_> {
         let mut is_first = true;
         while let StmtKind::If(test, then, otherwise) = &statement.kind {
             let test = self.text(test);
-            if std::mem::take(&mut is_first) { self.out.open(format!("if ({test}) {{")) } else { self.out.reopen(format!("}} else if ({test}) {{")) }
+            if std::mem::take(&mut is_first) {
+                self.out.open(format!("if ({test}) {{"))
+            } else {
+                self.out.reopen(format!("}} else if ({test}) {{"))
+            }
             self.block(then);
             match &otherwise[..] {
-                [next @ Stmt { kind: StmtKind::If(..), .. }] if self.scopes.declared_at(next).is_empty() => statement = next,
+                [next @ Stmt { kind: StmtKind::If(..), .. }] if self.scopes.declared_at(next).is_empty() => {
+                    statement = next
+                }
                 [] => break,
                 _ => {
                     self.out.reopen("} else {");
@@ -198,22 +256,33 @@ impl Printer<'_> {
     }
 
     fn count(&mut self, count: &Count) {
-        count.directives.iter().for_each(|directive| self.directive(directive, &count.body, Some(count.counter)));
+        count
+            .directives
+            .iter()
+            .for_each(|directive| self.directive(directive, &count.body, Some(count.counter)));
         let name = self.names.variables[count.counter].clone();
         let (start, stop) = (self.text(&count.start), self.expr(&count.stop).at_least(Binding::Sum));
         let step = self.expr(&count.step).at_least(Binding::Sum);
-        let inclusive = |printer: &mut Self, amount| printer.expr(&count.stop.clone().plus(amount)).at_least(Binding::Sum);
+        let inclusive = |printer: &mut Self, amount| {
+            printer.expr(&count.stop.clone().plus(amount)).at_least(Binding::Sum)
+        };
         let (test, advance) = match (count.step.as_int(), count.stop.split_offset()) {
             (Some(1), (Some(_), 1)) => (format!("{name} <= {}", inclusive(self, -1)), format!("++{name}")),
             (Some(1), _) => (format!("{name} < {stop}"), format!("++{name}")),
             (Some(-1), (_, -1)) => (format!("{name} >= {}", inclusive(self, 1)), format!("--{name}")),
             (Some(-1), _) => (format!("{name} > {stop}"), format!("--{name}")),
             (Some(step @ ..=0), _) => (format!("{name} > {stop}"), format!("{name} -= {}", -step)),
-            _ if lower_bound(self.program, &count.step) >= 0 => (format!("{name} < {stop}"), format!("{name} += {step}")),
+            _ if lower_bound(self.program, &count.step) >= 0 => {
+                (format!("{name} < {stop}"), format!("{name} += {step}"))
+            }
             _ => (format!("{step} > 0 ? {name} < {stop} : {name} > {stop}"), format!("{name} += {step}")),
         };
         let head = format!("for (std::int64_t {name} = {start}; {test}; {advance})");
-        if count.directives.is_empty() { self.braced(head, &count.body) } else { self.in_parallel(|it| it.braced(head, &count.body)) }
+        if count.directives.is_empty() {
+            self.braced(head, &count.body)
+        } else {
+            self.in_parallel(|it| it.braced(head, &count.body))
+        }
     }
 
     /// What threads assign must be declared among them, not shared with an outer variable of its name.
@@ -226,10 +295,19 @@ impl Printer<'_> {
     /// A variable that is declared inside the body is private already, and no clause can name it.
     fn directive(&mut self, directive: &str, body: &[Stmt], counter: Option<VariableId>) {
         let inside = self.scopes.inside(body);
-        let text = directives::rewrite(directive, "for", |clause, name| match directives::variable_named(self.program, body, name) {
-            Some(id) if inside.contains(&id) || Some(id) == counter || self.program.variables[id].role == Role::Constant && directives::lists_variables(clause) => None,
-            Some(id) => Some(self.names.variables[id].clone()),
-            None => (!directives::lists_variables(clause)).then(|| name.into()),
+        let text = directives::rewrite(directive, "for", |clause, name| {
+            match directives::variable_named(self.program, body, name) {
+                Some(id)
+                    if inside.contains(&id)
+                        || Some(id) == counter
+                        || self.program.variables[id].role == Role::Constant
+                            && directives::lists_variables(clause) =>
+                {
+                    None
+                }
+                Some(id) => Some(self.names.variables[id].clone()),
+                None => (!directives::lists_variables(clause)).then(|| name.into()),
+            }
         });
         self.out.verbatim(&format!("#pragma {text}"));
     }

@@ -14,8 +14,11 @@ const HEADERS: &[(&str, &str)] = &[
     ("array", "array"),
     ("charconv", "to_chars"),
     ("chrono", "chrono"),
-    ("cmath", "sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc tgamma \
-        lgamma abs floor ceil trunc nearbyint atan2 hypot fmod copysign isnan isinf isfinite pow"),
+    (
+        "cmath",
+        "sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc tgamma \
+        lgamma abs floor ceil trunc nearbyint atan2 hypot fmod copysign isnan isinf isfinite pow",
+    ),
     ("complex", "complex"),
     ("cstddef", "nullptr_t size_t"),
     ("cstdint", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
@@ -33,11 +36,14 @@ const HEADERS: &[(&str, &str)] = &[
     ("stdexcept", "runtime_error invalid_argument out_of_range logic_error exception"),
     ("string", "string to_string"),
     ("tuple", "tuple tie get"),
-("type_traits", "is_integral_v is_same_v enable_if_t conditional_t"), ("utility", "swap pair"), ("vector", "vector"),
+    ("type_traits", "is_integral_v is_same_v enable_if_t conditional_t"),
+    ("utility", "swap pair"),
+    ("vector", "vector"),
 ];
 
 fn qualified_names(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':').filter(|word| word.contains("::"))
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':')
+        .filter(|word| word.contains("::"))
 }
 
 pub fn prelude(program: &str, array_functions: &IndexMap<&str, (usize, String)>) -> String {
@@ -64,15 +70,25 @@ pub fn prelude(program: &str, array_functions: &IndexMap<&str, (usize, String)>)
     }
     let mut support = String::new();
     if !chosen.is_empty() {
-        support += &format!("// What Python has and C++ lacks.\nnamespace py {{\n\n{}\n\n}}  // namespace py\n\n", chosen.join("\n\n"));
+        support += &format!(
+            "// What Python has and C++ lacks.\nnamespace py {{\n\n{}\n\n}}  // namespace py\n\n",
+            chosen.join("\n\n")
+        );
     }
     if !elementwise.is_empty() {
-        support += &format!("// Functions that apply to each element of an array.\nnamespace np {{\n\n{elementwise}}}  // namespace np\n\n");
+        support += &format!(
+            "// Functions that apply to each element of an array.\nnamespace np {{\n\n{elementwise}}}  // namespace np\n\n"
+        );
     }
-    let standard = qualified.iter().copied().chain(qualified_names(&support)).filter_map(|word| word.strip_prefix("std::")?.split("::").next());
+    let standard = qualified
+        .iter()
+        .copied()
+        .chain(qualified_names(&support))
+        .filter_map(|word| word.strip_prefix("std::")?.split("::").next());
     let standard: FxHashSet<_> = standard.collect();
     let is_needed = |(_, names): &&(&str, &str)| names.split_whitespace().any(|name| standard.contains(name));
-    let headers: BTreeSet<_> = HEADERS.iter().filter(is_needed).map(|(header, _)| format!("#include <{header}>\n")).collect();
+    let headers: BTreeSet<_> =
+        HEADERS.iter().filter(is_needed).map(|(header, _)| format!("#include <{header}>\n")).collect();
     let gap = if headers.is_empty() { "" } else { "\n" };
     headers.into_iter().collect::<String>() + gap + &support
 }

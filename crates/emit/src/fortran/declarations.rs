@@ -49,7 +49,9 @@ impl Printer<'_> {
             Type::Set(_) => format!("{}_set", parts[0]),
             Type::Dict(_) => format!("{}_dict", parts.join("_")),
             Type::Optional(_) => format!("optional_{}", parts[0]),
-            Type::Tuple(_) if parts.len() > 1 && parts.iter().all(|part| *part == parts[0]) => format!("tuple{}_{}", parts.len(), parts[0]),
+            Type::Tuple(_) if parts.len() > 1 && parts.iter().all(|part| *part == parts[0]) => {
+                format!("tuple{}_{}", parts.len(), parts[0])
+            }
             Type::Tuple(_) => format!("tuple_{}", parts.join("_")),
         }
     }
@@ -59,13 +61,21 @@ impl Printer<'_> {
         match (ty, ty.dtype()) {
             (Type::None | Type::Unknown, _) | (_, Some(DType::Bool)) => "logical".into(),
             (_, Some(DType::U64)) => {
-                self.problems.push(Problem::new(self.procedure.range, "Fortran has nothing for `uint64`", "use `int64`"));
+                self.problems.push(Problem::new(
+                    self.procedure.range,
+                    "Fortran has nothing for `uint64`",
+                    "use `int64`",
+                ));
                 String::new()
             }
             (_, Some(dtype)) if dtype.is_integer() => format!("integer({})", kind(dtype)),
-            (_, Some(dtype)) => format!("{}({})", if dtype.is_complex() { "complex" } else { "real" }, kind(dtype)),
+            (_, Some(dtype)) => {
+                format!("{}({})", if dtype.is_complex() { "complex" } else { "real" }, kind(dtype))
+            }
             (Type::Str, _) => "character(:)".into(),
-            (Type::List(item), _) if is_allocatable(item) => format!("type({})", self.derived_type(item, Form::Boxed)),
+            (Type::List(item), _) if is_allocatable(item) => {
+                format!("type({})", self.derived_type(item, Form::Boxed))
+            }
             (Type::List(item), _) => self.base_type(item),
             (Type::Callable(_), _) => format!("procedure({})", self.derived_type(ty, Form::Stored)),
             _ => format!("type({})", self.derived_type(ty, Form::Stored)),
@@ -73,15 +83,28 @@ impl Printer<'_> {
     }
 
     pub(super) fn declaration(&mut self, ty: &Type, form: Form, intent: &str, names: &[&str]) -> String {
-        let mut attributes = vec![if *ty == Type::Str && form == Form::Passed { "character(*)".into() } else { self.base_type(ty) }];
+        let mut attributes = vec![if *ty == Type::Str && form == Form::Passed {
+            "character(*)".into()
+        } else {
+            self.base_type(ty)
+        }];
         attributes.extend((is_allocatable(ty) && form != Form::Passed).then(|| "allocatable".into()));
         if !matches!(ty, Type::Callable(_)) {
             attributes.extend((!intent.is_empty()).then(|| intent.into()));
         } else if form != Form::Passed {
-            self.problems.push(Problem::new(self.procedure.range, "a function is stored", "pass it as an argument to where it is called"));
+            self.problems.push(Problem::new(
+                self.procedure.range,
+                "a function is stored",
+                "pass it as an argument to where it is called",
+            ));
         }
-        let axes = if rank(ty) == 0 { String::new() } else { format!("({})", vec![":"; rank(ty)].join(", ")) };
-        format!("{} :: {}", attributes.join(", "), names.iter().map(|name| format!("{name}{axes}")).collect::<Vec<_>>().join(", "))
+        let axes =
+            if rank(ty) == 0 { String::new() } else { format!("({})", vec![":"; rank(ty)].join(", ")) };
+        format!(
+            "{} :: {}",
+            attributes.join(", "),
+            names.iter().map(|name| format!("{name}{axes}")).collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// Declares variables, with those that are alike on one line.
@@ -92,7 +115,9 @@ impl Printer<'_> {
             let (attributes, entity) = line.split_once(" :: ").unwrap_or_default();
             lines.entry(attributes.into()).or_default().push(entity.into());
         }
-        lines.into_iter().for_each(|(attributes, entities)| self.out.line(format!("{attributes} :: {}", entities.join(", "))));
+        lines.into_iter().for_each(|(attributes, entities)| {
+            self.out.line(format!("{attributes} :: {}", entities.join(", ")))
+        });
     }
 
     /// The components of the derived type for a tuple, a table, an optional value or a box.
@@ -102,17 +127,32 @@ impl Printer<'_> {
         match ty {
             _ if form == Form::Boxed => vec![named("items", ty.clone())],
             Type::Set(_) => vec![named("keys", column(0)), named("slots", Type::list(Type::INT))],
-            Type::Dict(_) => vec![named("keys", column(0)), named("values", column(1)), named("slots", Type::list(Type::INT))],
+            Type::Dict(_) => vec![
+                named("keys", column(0)),
+                named("values", column(1)),
+                named("slots", Type::list(Type::INT)),
+            ],
             Type::Optional(value) => vec![named("value", (**value).clone())],
-            &Type::Object(class) => self.names.fields[class].iter().zip(&self.program.classes[class].fields).map(|(name, it)| named(name, it.ty.clone())).collect(),
-            _ => ty.parts().iter().enumerate().map(|(index, ty)| (format!("item{}", index + 1), ty.clone())).collect(),
+            &Type::Object(class) => self.names.fields[class]
+                .iter()
+                .zip(&self.program.classes[class].fields)
+                .map(|(name, it)| named(name, it.ty.clone()))
+                .collect(),
+            _ => ty
+                .parts()
+                .iter()
+                .enumerate()
+                .map(|(index, ty)| (format!("item{}", index + 1), ty.clone()))
+                .collect(),
         }
     }
 
     pub(super) fn derived_type(&mut self, ty: &Type, form: Form) -> String {
         let shared = self.program.shared_class(ty);
         let ty = &shared.map_or(ty.clone(), Type::Object);
-        if let Some((_, _, name)) = self.type_names.iter().find(|(known, as_form, _)| known.same(ty) && *as_form == form) {
+        if let Some((_, _, name)) =
+            self.type_names.iter().find(|(known, as_form, _)| known.same(ty) && *as_form == form)
+        {
             return name.clone();
         }
         let name = match *ty {
@@ -140,10 +180,13 @@ impl Printer<'_> {
 
     fn define_type(&mut self, name: &str, ty: &Type, form: Form) {
         let components = self.components(ty, form).into_iter();
-        let mut lines: Vec<_> = components.map(|(name, ty)| self.declaration(&ty, Form::Stored, "", &[&name])).collect();
+        let mut lines: Vec<_> =
+            components.map(|(name, ty)| self.declaration(&ty, Form::Stored, "", &[&name])).collect();
         lines.extend(matches!(ty, Type::Optional(_)).then(|| "logical :: is_present = .false.".into()));
         self.definitions.blank();
-        if let &Type::Object(class) = ty && !self.program.classes[class].is_shared {
+        if let &Type::Object(class) = ty
+            && !self.program.classes[class].is_shared
+        {
             self.definitions.comments(&self.program.classes[class].comments);
         }
         self.definitions.open(format!("type :: {name}"));
@@ -154,15 +197,30 @@ impl Printer<'_> {
     /// The fields of a shared class come last, since they may be of any type.
     pub(super) fn define_shared_fields(&mut self) {
         while let Some(class) = self.undefined.pop() {
-            self.define_type(&format!("{}_fields", self.names.classes[class]), &Type::Object(class), Form::Stored);
+            self.define_type(
+                &format!("{}_fields", self.names.classes[class]),
+                &Type::Object(class),
+                Form::Stored,
+            );
         }
     }
 
     fn define_interface(&mut self, name: &str, signature: SignatureId) {
         let Signature { parameters, result } = &self.program.signatures[signature];
         let is_subroutine = matches!(result, Type::None | Type::Tuple(_));
-        let mut declared: Vec<_> = parameters.iter().enumerate().map(|(index, ty)| (ty, Form::Passed, "intent(in)", format!("x{}", index + 1))).collect();
-        declared.extend(result.parts().iter().filter(|_| is_subroutine).enumerate().map(|(index, ty)| (ty, Form::Stored, "intent(out)", format!("res{}", index + 1))));
+        let mut declared: Vec<_> = parameters
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| (ty, Form::Passed, "intent(in)", format!("x{}", index + 1)))
+            .collect();
+        declared.extend(
+            result
+                .parts()
+                .iter()
+                .filter(|_| is_subroutine)
+                .enumerate()
+                .map(|(index, ty)| (ty, Form::Stored, "intent(out)", format!("res{}", index + 1))),
+        );
         let dummies = declared.iter().map(|dummy| dummy.3.as_str()).collect::<Vec<_>>().join(", ");
         declared.extend((!is_subroutine).then(|| (result, Form::Stored, "", "res".into())));
         let (kind, suffix) = if is_subroutine { ("subroutine", "") } else { ("function", " result(res)") };
@@ -190,12 +248,19 @@ impl Printer<'_> {
         if !self.helpers.contains_key(&function) {
             let text = self.part(0, |printer| {
                 let given = &components[..values.len()];
-                printer.out.open(format!("function {function}({}) result(made)", given.iter().map(|it| it.0.as_str()).collect::<Vec<_>>().join(", ")));
-                printer.declare_all(given.iter().map(|(name, ty)| (ty, Form::Passed, "intent(in)", name.clone())).collect());
+                printer.out.open(format!(
+                    "function {function}({}) result(made)",
+                    given.iter().map(|it| it.0.as_str()).collect::<Vec<_>>().join(", ")
+                ));
+                printer.declare_all(
+                    given.iter().map(|(name, ty)| (ty, Form::Passed, "intent(in)", name.clone())).collect(),
+                );
                 printer.out.line(format!("type({name}) :: made"));
                 for (position, (component, part)) in components.iter().enumerate() {
                     match (position < values.len(), ty) {
-                        (true, _) if is_allocatable(part) => printer.out.line(format!("allocate (made%{component}, source={component})")),
+                        (true, _) if is_allocatable(part) => {
+                            printer.out.line(format!("allocate (made%{component}, source={component})"))
+                        }
                         (true, _) => printer.out.line(format!("made%{component} = {component}")),
                         (false, Type::Optional(_)) => {}
                         (false, _) => printer.out.line(format!("allocate (made%{component}(0))")),
@@ -221,9 +286,14 @@ impl Printer<'_> {
         let name = format!("{helper}_{suffix}");
         if !self.helpers.contains_key(&name) {
             let variant = if is_allocatable(&item) { format!("{helper}_boxed") } else { helper.into() };
-            let generic = sections(include_str!("generic.f90"), "!!!! ").into_iter().find(|(names, _)| names[0] == variant);
+            let generic = sections(include_str!("generic.f90"), "!!!! ")
+                .into_iter()
+                .find(|(names, _)| names[0] == variant);
             let code = generic.expect("every generic helper has a section").1;
-            let code = code.replace("$N", &name).replace("$T", &self.base_type(ty)).replace("$K", kind(ty.dtype().unwrap_or(DType::Bool)));
+            let code = code
+                .replace("$N", &name)
+                .replace("$T", &self.base_type(ty))
+                .replace("$K", kind(ty.dtype().unwrap_or(DType::Bool)));
             let item = self.declaration(&item, Form::Passed, "intent(in)", &["item"]);
             self.helpers.insert(name, code.replace("$I", &item));
         }

@@ -34,8 +34,14 @@ static RULES: Rules = Rules {
 };
 
 const INTRINSIC_MODULES: [(&str, &[&str]); 2] = [
-    ("iso_fortran_env", &["error_unit", "output_unit", "int8", "int16", "int32", "int64", "real32", "real64"]),
-    ("ieee_arithmetic", &["ieee_is_finite", "ieee_is_nan", "ieee_positive_inf", "ieee_quiet_nan", "ieee_value"]),
+    (
+        "iso_fortran_env",
+        &["error_unit", "output_unit", "int8", "int16", "int32", "int64", "real32", "real64"],
+    ),
+    (
+        "ieee_arithmetic",
+        &["ieee_is_finite", "ieee_is_nan", "ieee_positive_inf", "ieee_quiet_nan", "ieee_value"],
+    ),
 ];
 
 struct Printer<'a> {
@@ -70,7 +76,11 @@ struct Procedure {
     range: ruff_text_size::TextRange,
 }
 
-pub fn print(program: &Program, scopes: &Scopes, settings: &Settings) -> Result<(String, String, Names), Vec<Problem>> {
+pub fn print(
+    program: &Program,
+    scopes: &Scopes,
+    settings: &Settings,
+) -> Result<(String, String, Names), Vec<Problem>> {
     let mut printer = Printer {
         program,
         scopes,
@@ -93,8 +103,12 @@ pub fn print(program: &Program, scopes: &Scopes, settings: &Settings) -> Result<
 
 /// gfortran warns that the first assignment to an array reads its bounds, unless it is allocated.
 fn allocate_empty(variables: impl Iterator<Item = (String, usize)>) -> Option<String> {
-    let arrays = variables.filter(|&(_, rank)| rank > 0).map(|(name, rank)| format!("{name}({})", vec!["0"; rank].join(", ")));
-    Some(arrays.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty()).map(|list| format!("allocate ({list})"))
+    let arrays = variables
+        .filter(|&(_, rank)| rank > 0)
+        .map(|(name, rank)| format!("{name}({})", vec!["0"; rank].join(", ")));
+    Some(arrays.collect::<Vec<_>>().join(", "))
+        .filter(|list| !list.is_empty())
+        .map(|list| format!("allocate ({list})"))
 }
 
 impl Printer<'_> {
@@ -113,13 +127,19 @@ impl Printer<'_> {
         self.definitions.depth = 1;
         let needs_initializer = !program.is_runnable && !top.iter().all(Stmt::is_note);
         self.initializer = needs_initializer.then(|| self.names.add_global("initialize"));
-        let (mut defined, declared): (Vec<_>, Vec<_>) = program.definitions().into_iter().partition(|&id| program.functions[id].body.is_some());
+        let (mut defined, declared): (Vec<_>, Vec<_>) =
+            program.definitions().into_iter().partition(|&id| program.functions[id].body.is_some());
         defined.sort_by_key(|&id| program.functions[id].is_support);
 
         let data = self.part(1, |printer| printer.module_data(&declared));
-        let mut procedures = self.part(1, |printer| defined.into_iter().for_each(|id| printer.definition(id)));
+        let mut procedures =
+            self.part(1, |printer| defined.into_iter().for_each(|id| printer.definition(id)));
         procedures += &self.part(1, Self::initializer);
-        let main = if program.is_runnable { self.part(0, |printer| printer.main_program(name)) } else { String::new() };
+        let main = if program.is_runnable {
+            self.part(0, |printer| printer.main_program(name))
+        } else {
+            String::new()
+        };
         (0..program.classes.len()).for_each(|class| drop(self.base_type(&Type::Object(class))));
         self.define_shared_fields();
         procedures += &self.support(&[&procedures, &main]);
@@ -127,7 +147,10 @@ impl Printer<'_> {
         let mut out = Writer::new(&STYLE);
         out.comments(&program.header);
         out.open(format!("module {name}"));
-        let used: FxHashSet<_> = [&self.definitions.text, &data, &procedures, &main].into_iter().flat_map(|text| words(text)).collect();
+        let used: FxHashSet<_> = [&self.definitions.text, &data, &procedures, &main]
+            .into_iter()
+            .flat_map(|text| words(text))
+            .collect();
         for (module, names) in INTRINSIC_MODULES {
             let names: Vec<_> = names.iter().copied().filter(|name| used.contains(name)).collect();
             if !names.is_empty() {
@@ -153,7 +176,8 @@ impl Printer<'_> {
         self.block(&program.constants);
         for id in globals_in_use(program) {
             let variable = &program.variables[id];
-            let value = if variable.is_temporary && variable.ty.same(&Type::BOOL) { " = .false." } else { "" };
+            let value =
+                if variable.is_temporary && variable.ty.same(&Type::BOOL) { " = .false." } else { "" };
             let line = self.declaration(&variable.ty, Form::Stored, "", &[&self.names.variables[id].clone()]);
             self.out.line(line + value);
         }
@@ -171,7 +195,8 @@ impl Printer<'_> {
     /// The helpers that the texts call, and those that these call in turn.
     fn support(&mut self, texts: &[&String]) -> String {
         let instances: Vec<_> = self.helpers.values().map(String::as_str).collect();
-        let mut wanted: FxHashSet<_> = texts.iter().map(|text| text.as_str()).chain(instances.iter().copied()).flat_map(words).collect();
+        let mut wanted: FxHashSet<_> =
+            texts.iter().map(|text| text.as_str()).chain(instances.iter().copied()).flat_map(words).collect();
         let mut chosen = instances.clone();
         // A helper calls only those below it.
         for (names, code) in sections(include_str!("support.f90"), "!!!! ") {
@@ -181,7 +206,10 @@ impl Printer<'_> {
             }
         }
         let indent = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
-        chosen.into_iter().map(|code| code.trim_end().lines().map(indent).collect::<String>() + "\n").collect()
+        chosen
+            .into_iter()
+            .map(|code| code.trim_end().lines().map(indent).collect::<String>() + "\n")
+            .collect()
     }
 
     fn initializer(&mut self) {
@@ -194,7 +222,10 @@ impl Printer<'_> {
     }
 
     fn main_program(&mut self, module: &str) {
-        let mut taken = locals(self.program, TOP_LEVEL).into_iter().map(|id| self.names.key(&self.names.variables[id])).collect();
+        let mut taken = locals(self.program, TOP_LEVEL)
+            .into_iter()
+            .map(|id| self.names.key(&self.names.variables[id]))
+            .collect();
         let name = self.names.unique(module.strip_suffix("_module").unwrap_or("main"), &mut taken, true);
         self.out.open(format!("program {name}"));
         // A name that comes through `use` cannot be declared again.
@@ -213,12 +244,17 @@ impl Printer<'_> {
         let function = &self.program.functions[id];
         let name = self.names.functions[id].clone();
         let variables = locals(self.program, id);
-        let mut taken: FxHashSet<_> = variables.iter().map(|&id| self.names.key(&self.names.variables[id])).collect();
+        let mut taken: FxHashSet<_> =
+            variables.iter().map(|&id| self.names.key(&self.names.variables[id])).collect();
         let results: Vec<(String, &Type)> = match (&function.result, function.kind) {
-            (_, Kind::Constructor(_, receiver)) => vec![(self.names.variables[receiver].clone(), &function.result)],
+            (_, Kind::Constructor(_, receiver)) => {
+                vec![(self.names.variables[receiver].clone(), &function.result)]
+            }
             (Type::None, _) => Vec::new(),
             (Type::Tuple(items), _) => {
-                let named = |(position, ty)| (self.names.unique(&self.result_name(function, position), &mut taken, true), ty);
+                let named = |(position, ty)| {
+                    (self.names.unique(&self.result_name(function, position), &mut taken, true), ty)
+                };
                 items.iter().enumerate().map(named).collect()
             }
             (single, _) => vec![(self.names.unique("res", &mut taken, true), single)],
@@ -240,29 +276,58 @@ impl Printer<'_> {
         let mut declared = Vec::new();
         let mut prologue = Vec::new();
         for &parameter in &parameters {
-            let (variable, name) = (&self.program.variables[parameter], self.names.variables[parameter].clone());
-            let kin = || variables.iter().filter(|&&other| self.names.variables[other] == name).map(|&other| &self.program.variables[other]);
+            let (variable, name) =
+                (&self.program.variables[parameter], self.names.variables[parameter].clone());
+            let kin = || {
+                variables
+                    .iter()
+                    .filter(|&&other| self.names.variables[other] == name)
+                    .map(|&other| &self.program.variables[other])
+            };
             let intent = match () {
                 _ if kin().any(|it| it.assignments > 0) && variable.ty.is_number() => "value",
                 _ if variable.is_mutated => "intent(inout)",
                 _ => "intent(in)",
             };
-            if function.body.is_some() && !kin().any(|it| it.is_read) && !matches!(variable.ty, Type::Callable(_)) {
+            if function.body.is_some()
+                && !kin().any(|it| it.is_read)
+                && !matches!(variable.ty, Type::Callable(_))
+            {
                 prologue.push(format!("associate (unused => {name}); end associate"));
             }
-            declared.push((&variable.ty, if variable.is_resized { Form::Stored } else { Form::Passed }, intent, name));
+            declared.push((
+                &variable.ty,
+                if variable.is_resized { Form::Stored } else { Form::Passed },
+                intent,
+                name,
+            ));
         }
-        declared.extend(results.iter().map(|(name, ty)| (*ty, Form::Stored, if is_subroutine { "intent(out)" } else { "" }, name.clone())));
+        declared.extend(results.iter().map(|(name, ty)| {
+            (*ty, Form::Stored, if is_subroutine { "intent(out)" } else { "" }, name.clone())
+        }));
         self.declare_all(declared);
         if let Kind::Constructor(class, _) = function.kind {
             let fields = self.components(&function.result, Form::Stored).into_iter();
-            let arrays = fields.map(|(name, ty)| (format!("{}%{name}", results[0].0), declarations::rank(&ty)));
+            let arrays =
+                fields.map(|(name, ty)| (format!("{}%{name}", results[0].0), declarations::rank(&ty)));
             let is_shared = self.program.classes[class].is_shared;
-            prologue.extend(if is_shared { Some(format!("allocate ({}%p)", results[0].0)) } else { allocate_empty(arrays) });
+            prologue.extend(if is_shared {
+                Some(format!("allocate ({}%p)", results[0].0))
+            } else {
+                allocate_empty(arrays)
+            });
         }
         let mut uses_globals = false;
-        walk_expressions(function.statements(), &mut |expr| uses_globals |= expr.as_variable().is_some_and(|id| self.program.variables[id].role == Role::Global));
-        prologue.extend(self.initializer.iter().filter(|_| uses_globals).map(|initializer| format!("call {initializer}()")));
+        walk_expressions(function.statements(), &mut |expr| {
+            uses_globals |=
+                expr.as_variable().is_some_and(|id| self.program.variables[id].role == Role::Global)
+        });
+        prologue.extend(
+            self.initializer
+                .iter()
+                .filter(|_| uses_globals)
+                .map(|initializer| format!("call {initializer}()")),
+        );
         self.procedure.results = results.into_iter().map(|(name, _)| name).collect();
         self.body(id, &prologue);
         self.out.close(format!("end {kind} {name}"));
@@ -273,7 +338,9 @@ impl Printer<'_> {
         let mut name = format!("res{}", position + 1);
         walk(function.statements(), &mut |statement| {
             if let StmtKind::Return(Some(tuple)) = &statement.kind
-                && let Some(id) = tuple.operands[position].as_variable().filter(|&id| !self.program.variables[id].is_temporary)
+                && let Some(id) = tuple.operands[position]
+                    .as_variable()
+                    .filter(|&id| !self.program.variables[id].is_temporary)
             {
                 name = format!("{}_out", self.program.variables[id].name);
             }
@@ -284,11 +351,18 @@ impl Printer<'_> {
     /// Declares a procedure's local variables, and prints its statements.
     fn body(&mut self, id: FunctionId, prologue: &[String]) {
         let (program, function) = (self.program, &self.program.functions[id]);
-        let mut seen: FxHashSet<_> = program.passed_parameters(id).map(|id| self.names.variables[id].clone()).collect();
+        let mut seen: FxHashSet<_> =
+            program.passed_parameters(id).map(|id| self.names.variables[id].clone()).collect();
         seen.extend(self.procedure.results.iter().cloned());
         let mut own = locals(program, id);
-        own.retain(|&id| program.variables[id].role != Role::Reference && seen.insert(self.names.variables[id].clone()));
-        self.declare_all(own.iter().map(|&id| (&program.variables[id].ty, Form::Stored, "", self.names.variables[id].clone())).collect());
+        own.retain(|&id| {
+            program.variables[id].role != Role::Reference && seen.insert(self.names.variables[id].clone())
+        });
+        self.declare_all(
+            own.iter()
+                .map(|&id| (&program.variables[id].ty, Form::Stored, "", self.names.variables[id].clone()))
+                .collect(),
+        );
         self.out.blank();
         prologue.iter().for_each(|line| self.out.line(line));
 
@@ -297,15 +371,25 @@ impl Printer<'_> {
         walk(function.statements(), &mut |statement| {
             for name in statement.assigned().into_iter().map(|id| &self.names.variables[id]) {
                 *assignments.entry(name.clone()).or_default() += 1;
-                if matches!(&statement.kind, StmtKind::Assign(target, value) if !statements::allocates(target, value, &self.names)) {
+                if matches!(&statement.kind, StmtKind::Assign(target, value) if !statements::allocates(target, value, &self.names))
+                {
                     plain_assignments.insert(name.clone());
                 }
             }
         });
-        let outermost = function.statements().iter().flat_map(Stmt::assigned).filter(|id| own.contains(id)).map(|id| &self.names.variables[id]);
+        let outermost = function
+            .statements()
+            .iter()
+            .flat_map(Stmt::assigned)
+            .filter(|id| own.contains(id))
+            .map(|id| &self.names.variables[id]);
         self.procedure.allocated_once = outermost.filter(|name| assignments[*name] == 1).cloned().collect();
-        let arrays = own.iter().map(|&id| (self.names.variables[id].clone(), declarations::rank(&program.variables[id].ty)));
-        allocate_empty(arrays.filter(|(name, _)| plain_assignments.contains(name))).into_iter().for_each(|line| self.out.line(line));
+        let arrays = own
+            .iter()
+            .map(|&id| (self.names.variables[id].clone(), declarations::rank(&program.variables[id].ty)));
+        allocate_empty(arrays.filter(|(name, _)| plain_assignments.contains(name)))
+            .into_iter()
+            .for_each(|line| self.out.line(line));
         self.tail_block(function.statements(), true);
         self.procedure = Procedure::default();
     }

@@ -37,7 +37,10 @@ impl Printer<'_> {
             return base;
         }
         let amount = self.loose(&Expr::int(total.abs())).text;
-        Code::new(format!("{} {} {amount}", base.at_least(Binding::Sum), if total < 0 { '-' } else { '+' }), Binding::Sum)
+        Code::new(
+            format!("{} {} {amount}", base.at_least(Binding::Sum), if total < 0 { '-' } else { '+' }),
+            Binding::Sum,
+        )
     }
 
     pub(super) fn length(&mut self, container: &Expr, axis: usize, is_exact: bool) -> String {
@@ -45,7 +48,9 @@ impl Printer<'_> {
         match container.ty {
             Type::Str => format!("len({whole}{kind})"),
             Type::Dict(_) | Type::Set(_) => format!("size({whole}%keys{kind})"),
-            _ if container.ty.rank() > 1 => format!("size({whole}, {}{kind})", self.dimension(axis, container.ty.rank())),
+            _ if container.ty.rank() > 1 => {
+                format!("size({whole}, {}{kind})", self.dimension(axis, container.ty.rank()))
+            }
             _ => format!("size({whole}{kind})"),
         }
     }
@@ -85,7 +90,9 @@ impl Printer<'_> {
     fn section(&mut self, container: &Expr, axis: usize, slice: &Expr) -> String {
         let [start, stop, step] = &slice.operands[..] else { unreachable!("a slice has three parts") };
         let length = self.length(container, axis, false);
-        let clipped = |printer: &mut Self, helper: &str, bound: &Expr| format!("{helper}({}, {length})", printer.text(bound));
+        let clipped = |printer: &mut Self, helper: &str, bound: &Expr| {
+            format!("{helper}({}, {length})", printer.text(bound))
+        };
         let forward = [
             match start.node {
                 Node::Nothing | Node::Int(0) => String::new(),
@@ -116,9 +123,13 @@ impl Printer<'_> {
         if step.as_int().is_some() {
             return format!("{}:{step_text}", backward.join(":"));
         }
-        let bounds = forward.iter().zip(["1", &length]).zip(backward).map(|((forward, default), backward)| {
-            format!("merge(int({}, int64), int({backward}, int64), {step_text} > 0)", if forward.is_empty() { default } else { forward })
-        });
+        let bounds =
+            forward.iter().zip(["1", &length]).zip(backward).map(|((forward, default), backward)| {
+                format!(
+                    "merge(int({}, int64), int({backward}, int64), {step_text} > 0)",
+                    if forward.is_empty() { default } else { forward }
+                )
+            });
         format!("{}:{step_text}", bounds.collect::<Vec<_>>().join(":"))
     }
 }

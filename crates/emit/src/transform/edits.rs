@@ -39,7 +39,9 @@ pub fn reindent(text: &str, from: &str, to: &str) -> String {
 pub fn has_long_string(module: &Module, body: &[Stmt]) -> bool {
     super::any_expression(body, &|expr| {
         let text = module.slice(expr);
-        matches!(expr, Expr::StringLiteral(_) | Expr::FString(_)) && text.contains('\n') && (text.contains("\"\"\"") || text.contains("'''"))
+        matches!(expr, Expr::StringLiteral(_) | Expr::FString(_))
+            && text.contains('\n')
+            && (text.contains("\"\"\"") || text.contains("'''"))
     })
 }
 
@@ -58,7 +60,9 @@ pub fn block_lines<'m>(module: &'m Module, body: &[Stmt]) -> (TextRange, &'m str
 pub fn comments_above(module: &Module, position: TextSize) -> TextSize {
     let mut start = module.line_start(position);
     for comment in module.comments[..module.comment_from(start)].iter().rev() {
-        if !module.starts_line(comment.start()) || !module.slice(TextRange::new(comment.end(), start)).trim().is_empty() {
+        if !module.starts_line(comment.start())
+            || !module.slice(TextRange::new(comment.end(), start)).trim().is_empty()
+        {
             break;
         }
         start = module.line_start(comment.start());
@@ -70,7 +74,8 @@ pub fn comments_above(module: &Module, position: TextSize) -> TextSize {
 pub fn fitted(module: &Module, at: TextRange, text: &str, is_sum: bool) -> String {
     let before = module.text[..at.start().to_usize()].trim_end_matches(' ');
     let after = module.text[at.end().to_usize()..].trim_start_matches(' ');
-    let is_assigned = before.ends_with('=') && !["==", "<=", ">=", "!="].iter().any(|operator| before.ends_with(operator));
+    let is_assigned =
+        before.ends_with('=') && !["==", "<=", ">=", "!="].iter().any(|operator| before.ends_with(operator));
     let is_free = (is_assigned || before.ends_with(['[', '(', ',', ':']) || before.ends_with("return"))
         && (after.starts_with([']', ')', ',', ':', '\n', '#']) || is_sum && after.starts_with(['+', '-']));
     if is_free { text.into() } else { format!("({text})") }
@@ -78,7 +83,11 @@ pub fn fitted(module: &Module, at: TextRange, text: &str, is_sum: bool) -> Strin
 
 /// Whether an expression needs no parentheses anywhere.
 pub fn is_atom(expr: &Expr) -> bool {
-    expr.is_literal_expr() || matches!(expr, Expr::Name(_) | Expr::Call(_) | Expr::Subscript(_) | Expr::Attribute(_) | Expr::List(_))
+    expr.is_literal_expr()
+        || matches!(
+            expr,
+            Expr::Name(_) | Expr::Call(_) | Expr::Subscript(_) | Expr::Attribute(_) | Expr::List(_)
+        )
 }
 
 pub fn operand(module: &Module, expr: &Expr) -> String {

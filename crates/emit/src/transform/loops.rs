@@ -28,7 +28,8 @@ fn each_loop<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a StmtFor) -> bool) 
 }
 
 fn directives_in(module: &Module, range: TextRange) -> impl Iterator<Item = &str> {
-    (module.comment_from(range.start())..module.comment_from(range.end())).filter_map(|index| directives::recognize(module.comment(index)))
+    (module.comment_from(range.start())..module.comment_from(range.end()))
+        .filter_map(|index| directives::recognize(module.comment(index)))
 }
 
 pub fn parallelize(module: &Module, all: &[Module]) -> Vec<Edit> {
@@ -40,9 +41,18 @@ pub fn parallelize(module: &Module, all: &[Module]) -> Vec<Edit> {
                 return false;
             }
             // OpenMP needs to know the direction of the loop, and threads do not nest.
-            let counting = Counting::of(node).filter(|it| it.literal_step().is_some() && directives_in(module, node.range()).all(|it| it.starts_with("omp simd")));
-            let Some(clauses) = counting.and_then(|counting| analyze(&scope, &counting, i64::MAX).ok()) else { return true };
-            edits.push((TextRange::empty(node.start()), format!("# omp parallel for{clauses}\n{}", module.margin(node.start()))));
+            let counting = Counting::of(node).filter(|it| {
+                it.literal_step().is_some()
+                    && directives_in(module, node.range()).all(|it| it.starts_with("omp simd"))
+            });
+            let Some(clauses) = counting.and_then(|counting| analyze(&scope, &counting, i64::MAX).ok())
+            else {
+                return true;
+            };
+            edits.push((
+                TextRange::empty(node.start()),
+                format!("# omp parallel for{clauses}\n{}", module.margin(node.start())),
+            ));
             false
         });
     }
@@ -58,13 +68,25 @@ pub fn split(module: &Module, all: &[Module], factor: &Factor, style: Style) -> 
             if module.slice(&*node.target) != factor.variable {
                 return true;
             }
-            let splitter = Counting::of(node).map(|counting| Splitter { scope: &scope, counting, count: factor.count.into(), taken: &mut taken });
-            match splitter.ok_or("it does not run over a `range`".into()).and_then(|splitter| splitter.split(style)) {
+            let splitter = Counting::of(node).map(|counting| Splitter {
+                scope: &scope,
+                counting,
+                count: factor.count.into(),
+                taken: &mut taken,
+            });
+            match splitter
+                .ok_or("it does not run over a `range`".into())
+                .and_then(|splitter| splitter.split(style))
+            {
                 Ok(more) => edits.extend(more),
                 Err(reason) => {
                     let verb = if style == Style::Unrolled { "unrolled" } else { "vectorized" };
                     let message = format!("this loop cannot be {verb}: {reason}");
-                    problems.push(Problem::new(node, message, "rewrite the loop, or give it another variable to leave it out"));
+                    problems.push(Problem::new(
+                        node,
+                        message,
+                        "rewrite the loop, or give it another variable to leave it out",
+                    ));
                 }
             }
             false
@@ -91,14 +113,21 @@ impl<'a> Splitter<'_, 'a> {
         let start = self.bound(self.counting.start, "0", "start", &mut before);
         let stop = self.bound(Some(self.counting.stop), "", "stop", &mut before);
         let step = self.bound(self.counting.step, "1", "step", &mut before);
-        let times = |count: i64| self.counting.literal_step().map_or(format!("{count} * {step}"), |step| (count * step).to_string());
+        let times = |count: i64| {
+            self.counting
+                .literal_step()
+                .map_or(format!("{count} * {step}"), |step| (count * step).to_string())
+        };
         let (stride, rest) = (times(count), fresh(&format!("{variable}_rest"), self.taken));
         let laps = match (start.as_str(), step.as_str()) {
             ("0", "1") => format!("max({stop}, 0)"),
             (_, "1") => format!("max({stop} - {start}, 0)"),
             _ => format!("max(-(({start} - {stop}) // {step}), 0)"),
         };
-        before += &format!("{rest} = {}{laps} // {count} * {stride}\n", if start == "0" { String::new() } else { format!("{start} + ") });
+        before += &format!(
+            "{rest} = {}{laps} // {count} * {stride}\n",
+            if start == "0" { String::new() } else { format!("{start} + ") }
+        );
 
         let (counter, body) = match style {
             Style::Unrolled => {
@@ -111,14 +140,19 @@ impl<'a> Splitter<'_, 'a> {
             }
             Style::Vectorized => self.vector_body(&inner, &step, &stride)?,
         };
-        let remark = module.comment_after(node.iter.end()).filter(|_| module.starts_line(node.body[0].start()));
-        let remark = remark.map_or(String::new(), |index| format!("  {}", module.slice(module.comments[index])));
+        let remark =
+            module.comment_after(node.iter.end()).filter(|_| module.starts_line(node.body[0].start()));
+        let remark =
+            remark.map_or(String::new(), |index| format!("  {}", module.slice(module.comments[index])));
         let mut text = format!("for {counter} in range({start}, {rest}, {stride}):{remark}\n{body}");
         if self.scope.outlives(variable, node.range()) {
             text += &format!("{margin}if {rest} != {start}:\n{inner}{variable} = {rest} - {step}\n");
         }
         let step = if step == "1" { String::new() } else { format!(", {step}") };
-        text += &format!("{margin}for {variable} in range({rest}, {stop}{step}):\n{}", self.body(&inner, Vec::new()));
+        text += &format!(
+            "{margin}for {variable} in range({rest}, {stop}{step}):\n{}",
+            self.body(&inner, Vec::new())
+        );
         Ok(vec![
             (TextRange::empty(comments_above(module, node.start())), reindent(&before, "", margin)),
             (TextRange::new(node.start(), module.line_end(node.end())), text.trim_end().into()),
@@ -127,15 +161,33 @@ impl<'a> Splitter<'_, 'a> {
 
     fn check(&self, style: Style) -> Result<(), String> {
         let (module, Counting { node, variable, .. }) = (self.scope.module, &self.counting);
-        let skips = |statement: &Stmt| statement.is_break_stmt() || statement.is_continue_stmt() && style == Style::Unrolled;
-        let captures = |expr: &Expr| (expr.is_lambda_expr() || expr.is_generator_expr() || expr.is_list_comp_expr()) && any_part(expr, &|it| it.as_name_expr().is_some_and(|it| it.id == *variable && (it.ctx.is_store() || expr.is_lambda_expr())));
+        let skips = |statement: &Stmt| {
+            statement.is_break_stmt() || statement.is_continue_stmt() && style == Style::Unrolled
+        };
+        let captures = |expr: &Expr| {
+            (expr.is_lambda_expr() || expr.is_generator_expr() || expr.is_list_comp_expr())
+                && any_part(expr, &|it| {
+                    it.as_name_expr()
+                        .is_some_and(|it| it.id == *variable && (it.ctx.is_store() || expr.is_lambda_expr()))
+                })
+        };
         let above = TextRange::new(comments_above(module, node.start()), node.start());
         Err(match () {
-            _ if has_own(&node.body, &skips) || !node.orelse.is_empty() => "it has a `break`, a `continue` or an `else`".into(),
-            _ if Bindings::of(&node.body).assigned.contains_key(variable) => format!("it assigns to `{variable}`"),
-            _ if any_expression(&node.body, &captures) || any_statement(&node.body, &Stmt::is_function_def_stmt) => format!("an inner scope uses `{variable}`"),
+            _ if has_own(&node.body, &skips) || !node.orelse.is_empty() => {
+                "it has a `break`, a `continue` or an `else`".into()
+            }
+            _ if Bindings::of(&node.body).assigned.contains_key(variable) => {
+                format!("it assigns to `{variable}`")
+            }
+            _ if any_expression(&node.body, &captures)
+                || any_statement(&node.body, &Stmt::is_function_def_stmt) =>
+            {
+                format!("an inner scope uses `{variable}`")
+            }
             _ if has_long_string(module, &node.body) => "it holds a string of several lines".into(),
-            _ if directives_in(module, above).any(|it| it.contains("collapse")) => "its directive collapses it with the next".into(),
+            _ if directives_in(module, above).any(|it| it.contains("collapse")) => {
+                "its directive collapses it with the next".into()
+            }
             _ => return Ok(()),
         })
     }
@@ -144,12 +196,21 @@ impl<'a> Splitter<'_, 'a> {
     fn bound(&mut self, bound: Option<&Expr>, default: &str, role: &str, before: &mut String) -> String {
         let Some(bound) = bound else { return default.into() };
         let (module, assigned) = (self.scope.module, Bindings::of(&self.counting.node.body).assigned);
-        let is_fixed = |name: &str| !assigned.contains_key(name) && name != self.counting.variable && self.scope.is_local(name);
+        let is_fixed = |name: &str| {
+            !assigned.contains_key(name) && name != self.counting.variable && self.scope.is_local(name)
+        };
         if integer(bound).is_some() || bound.as_name_expr().is_some_and(|name| is_fixed(&name.id)) {
             return operand(module, bound);
         }
         let name = fresh(&format!("{}_{role}", self.counting.variable), self.taken);
-        *before += &format!("{name} = {}\n", if module.slice(bound).contains('\n') { operand(module, bound) } else { module.slice(bound).into() });
+        *before += &format!(
+            "{name} = {}\n",
+            if module.slice(bound).contains('\n') {
+                operand(module, bound)
+            } else {
+                module.slice(bound).into()
+            }
+        );
         name
     }
 
@@ -173,12 +234,16 @@ impl<'a> Splitter<'_, 'a> {
         let variable = self.counting.variable;
         let clauses = analyze(self.scope, &self.counting, self.count)?;
         let mut edits = Vec::new();
-        if self.counting.literal_step() == Some(1) && self.counting.node.body.iter().all(|statement| self.slice_statement(statement, &mut edits)) {
+        if self.counting.literal_step() == Some(1)
+            && self.counting.node.body.iter().all(|statement| self.slice_statement(statement, &mut edits))
+        {
             return Ok((variable.into(), self.body(margin, edits)));
         }
         let block = fresh(&format!("{variable}_block"), self.taken);
         let step = if step == "1" { String::new() } else { format!(", {step}") };
-        let head = format!("{margin}# omp simd{clauses}\n{margin}for {variable} in range({block}, {block} + {stride}{step}):\n");
+        let head = format!(
+            "{margin}# omp simd{clauses}\n{margin}for {variable} in range({block}, {block} + {stride}{step}):\n"
+        );
         Ok((block, head + &self.body(&format!("{margin}    "), Vec::new())))
     }
 
@@ -188,7 +253,10 @@ impl<'a> Splitter<'_, 'a> {
             Stmt::AugAssign(update) => (&*update.target, &*update.value),
             _ => return false,
         };
-        target.is_subscript_expr() && mentions(target, self.counting.variable) && self.slice_expression(target, edits) && self.slice_expression(value, edits)
+        target.is_subscript_expr()
+            && mentions(target, self.counting.variable)
+            && self.slice_expression(target, edits)
+            && self.slice_expression(value, edits)
     }
 
     /// Turns `a[i + 1]` into `a[i + 1:i + 5]`, if the annotations show that this means the same for each element.
@@ -196,7 +264,9 @@ impl<'a> Splitter<'_, 'a> {
         let (module, variable) = (self.scope.module, self.counting.variable);
         match expr {
             Expr::NumberLiteral(_) => true,
-            Expr::Name(name) => name.id != variable && self.scope.annotation(&name.id).is_some_and(is_scalar_type),
+            Expr::Name(name) => {
+                name.id != variable && self.scope.annotation(&name.id).is_some_and(is_scalar_type)
+            }
             Expr::UnaryOp(inner) => inner.op.is_u_sub() && self.slice_expression(&inner.operand, edits),
             Expr::BinOp(inner) => {
                 matches!(inner.op, Operator::Add | Operator::Sub | Operator::Mult | Operator::Div)
@@ -206,15 +276,23 @@ impl<'a> Splitter<'_, 'a> {
             Expr::Subscript(inner) if inner.value.is_name_expr() => {
                 let (base, subscripts) = split_subscripts(expr);
                 let annotation = self.scope.annotation(module.slice(base)).unwrap_or_default();
-                let is_real_array = annotation.contains(&format!("ndarray[{},", subscripts.len())) && (annotation.contains("float") || annotation.contains("double"));
+                let is_real_array = annotation.contains(&format!("ndarray[{},", subscripts.len()))
+                    && (annotation.contains("float") || annotation.contains("double"));
                 let moving: Vec<_> = subscripts.iter().filter(|it| mentions(it, variable)).collect();
                 let [&subscript] = moving[..] else { return false };
                 let mut terms = polynomial(self.scope, subscript);
                 let offset = terms.remove(&Vec::new()).unwrap_or(0);
-                edits.push((subscript.range(), format!("{}:{}", plus(variable, offset), plus(variable, offset + self.count))));
+                edits.push((
+                    subscript.range(),
+                    format!("{}:{}", plus(variable, offset), plus(variable, offset + self.count)),
+                ));
                 // A slice from -1 would be empty, where an index counts from the end.
-                let is_forward = self.counting.start.map_or(Some(0), integer).is_some_and(|start| start + offset >= 0);
-                is_real_array && is_forward && terms == [(vec![variable], 1)].into() && !subscripts.iter().any(|it| it.is_slice_expr())
+                let is_forward =
+                    self.counting.start.map_or(Some(0), integer).is_some_and(|start| start + offset >= 0);
+                is_real_array
+                    && is_forward
+                    && terms == [(vec![variable], 1)].into()
+                    && !subscripts.iter().any(|it| it.is_slice_expr())
             }
             _ => false,
         }

@@ -32,7 +32,9 @@ impl FromStr for Factor {
     fn from_str(text: &str) -> Result<Self, String> {
         let parsed = text.split_once(':').and_then(|(variable, count)| Some((variable, count.parse().ok()?)));
         match parsed {
-            Some((variable, count @ 1..=1024)) if !variable.is_empty() => Ok(Self { variable: variable.into(), count }),
+            Some((variable, count @ 1..=1024)) if !variable.is_empty() => {
+                Ok(Self { variable: variable.into(), count })
+            }
             _ => Err("expected a loop's variable and a count from 1 to 1024, such as `i:4`".into()),
         }
     }
@@ -70,7 +72,9 @@ pub fn transform(mut sources: Vec<Source>, wanted: &Transformations) -> Result<V
         }
     }
     let unrolled = wanted.unroll.iter().map(|factor| (factor, loops::Style::Unrolled));
-    for (factor, style) in unrolled.chain(wanted.vectorize.iter().map(|factor| (factor, loops::Style::Vectorized))) {
+    for (factor, style) in
+        unrolled.chain(wanted.vectorize.iter().map(|factor| (factor, loops::Style::Vectorized)))
+    {
         if !rewrite(&mut sources, |module, all| loops::split(module, all, factor, style))? {
             let message = format!("there is no loop over `{}`", factor.variable);
             return Err(Diagnostic::general(message, "name the variable of a counting loop").into());
@@ -83,9 +87,13 @@ pub fn transform(mut sources: Vec<Source>, wanted: &Transformations) -> Result<V
 }
 
 /// Applies a pass to each source, and returns whether it changed any.
-fn rewrite(sources: &mut [Source], pass: impl Fn(&Module, &[Module]) -> Outcome) -> Result<bool, Diagnostics> {
+fn rewrite(
+    sources: &mut [Source],
+    pass: impl Fn(&Module, &[Module]) -> Outcome,
+) -> Result<bool, Diagnostics> {
     let place = |source: &Source, problems| locate(std::slice::from_ref(source), problems);
-    let parse = |source: &Source| Module::parse(source.text.clone()).map_err(|problem| place(source, vec![problem]));
+    let parse =
+        |source: &Source| Module::parse(source.text.clone()).map_err(|problem| place(source, vec![problem]));
     let modules = sources.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     let (mut errors, mut has_changed) = (Diagnostics::default(), false);
     for (source, module) in sources.iter_mut().zip(&modules) {

@@ -23,7 +23,8 @@ fn returns(statement: &Stmt) -> bool {
 fn always_returns(body: &[Stmt]) -> bool {
     body.iter().any(|statement| match statement {
         Stmt::If(branch) => {
-            branch.elif_else_clauses.last().is_some_and(|last| last.test.is_none()) && blocks(statement).into_iter().all(always_returns)
+            branch.elif_else_clauses.last().is_some_and(|last| last.test.is_none())
+                && blocks(statement).into_iter().all(always_returns)
         }
         _ => matches!(statement, Stmt::Return(_) | Stmt::Raise(_)),
     })
@@ -71,11 +72,14 @@ impl Rewriter<'_> {
                 self.needs_flag = true;
                 text += &format!("{margin}if {}:\n{margin}    break\n", self.flag);
             } else if !is_in_loop && returns(statement) && !rest.is_empty() {
-                let is_guard = statement.as_if_stmt().is_some_and(|branch| branch.elif_else_clauses.iter().all(|it| it.test.is_some()))
+                let is_guard = statement
+                    .as_if_stmt()
+                    .is_some_and(|branch| branch.elif_else_clauses.iter().all(|it| it.test.is_some()))
                     && blocks(statement).into_iter().all(always_returns);
                 self.needs_flag |= !is_guard;
                 let head = if is_guard { "else".into() } else { format!("if not {}", self.flag) };
-                return text + &format!("{margin}{head}:\n{}", reindent(&self.block(rest, from, false), "", "    "));
+                return text
+                    + &format!("{margin}{head}:\n{}", reindent(&self.block(rest, from, false), "", "    "));
             }
         }
         text
@@ -88,15 +92,27 @@ impl Rewriter<'_> {
             let value = between(exit.start(), exit.end())["return".len()..].trim();
             let mut steps = Vec::new();
             match (self.result, exit.value.as_deref()) {
-                (Some(result), _) => steps.push(format!("{result} = {}", if value.is_empty() { "None" } else { value })),
-                (None, Some(returned)) if super::syntax::any_part(returned, &|it| it.is_call_expr()) => steps.push(value.into()),
+                (Some(result), _) => {
+                    steps.push(format!("{result} = {}", if value.is_empty() { "None" } else { value }))
+                }
+                (None, Some(returned)) if super::syntax::any_part(returned, &|it| it.is_call_expr()) => {
+                    steps.push(value.into())
+                }
                 _ => {}
             }
             steps.extend(self.needs_flag.then(|| format!("{} = True", self.flag)));
             steps.extend(is_in_loop.then(|| "break".into()));
-            let separator = if module.starts_line(exit.start()) { format!("\n{}", module.margin(exit.start())) } else { "; ".into() };
+            let separator = if module.starts_line(exit.start()) {
+                format!("\n{}", module.margin(exit.start()))
+            } else {
+                "; ".into()
+            };
             let steps = if steps.is_empty() { "pass".into() } else { steps.join(&separator) };
-            return format!("{}{steps}{}", between(lines.start(), exit.start()), between(exit.end(), lines.end()));
+            return format!(
+                "{}{steps}{}",
+                between(lines.start(), exit.start()),
+                between(exit.end(), lines.end())
+            );
         }
         let (mut text, mut from) = (String::new(), lines.start());
         for block in blocks(statement).into_iter().filter(|block| block.iter().any(returns)) {

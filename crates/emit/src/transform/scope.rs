@@ -17,7 +17,8 @@ pub struct Scope<'a> {
     webs: Webs<'a>,
 }
 
-const PURE_BUILTINS: [&str; 13] = ["abs", "bool", "complex", "divmod", "float", "int", "len", "max", "min", "pow", "range", "round", "sum"];
+const PURE_BUILTINS: [&str; 13] =
+    ["abs", "bool", "complex", "divmod", "float", "int", "len", "max", "min", "pow", "range", "round", "sum"];
 const IMPURE_NUMPY: [&str; 9] = ["random", "put", "place", "copyto", "fill", "save", "load", "file", ".at"];
 
 pub fn scopes<'a>(module: &'a Module, all: &'a [Module]) -> Vec<Scope<'a>> {
@@ -25,12 +26,25 @@ pub fn scopes<'a>(module: &'a Module, all: &'a [Module]) -> Vec<Scope<'a>> {
     let mut pending = vec![(None::<&StmtFunctionDef>, module.body())];
     while let Some((function, body)) = pending.pop() {
         each_statement(body, &mut |statement: &'a Stmt| {
-            let members = statement.as_class_def_stmt().map_or(std::slice::from_ref(statement), |class| &class.body);
-            pending.extend(members.iter().filter_map(Stmt::as_function_def_stmt).map(|inner| (Some(inner), &inner.body[..])));
+            let members =
+                statement.as_class_def_stmt().map_or(std::slice::from_ref(statement), |class| &class.body);
+            pending.extend(
+                members
+                    .iter()
+                    .filter_map(Stmt::as_function_def_stmt)
+                    .map(|inner| (Some(inner), &inner.body[..])),
+            );
         });
         let parameters = function.iter().flat_map(|function| function.parameters.iter());
         let parameters: Vec<_> = parameters.map(|it| (it.name().as_str(), it.name().range())).collect();
-        scopes.push(Scope { module, all, function, body, bindings: Bindings::of(body), webs: Webs::build(&parameters, body, |_| false) });
+        scopes.push(Scope {
+            module,
+            all,
+            function,
+            body,
+            bindings: Bindings::of(body),
+            webs: Webs::build(&parameters, body, |_| false),
+        });
     }
     scopes
 }
@@ -57,20 +71,48 @@ pub fn is_pure_call(module: &Module, all: &[Module], call: &ExprCall, active: &m
     if let Some((module, function)) = find_function(all, name) {
         return active.iter().any(|it| it == name) || is_pure_function(module, all, function, active);
     }
-    let is_numpy = (name.starts_with("np.") || name.starts_with("numpy.")) && !IMPURE_NUMPY.iter().any(|word| name.contains(word));
-    let is_from_math = || module.text.lines().any(|line| line.starts_with("from math import") && line.split([' ', ',']).any(|word| word == name));
-    let is_reduction = [".sum", ".min", ".max", ".mean", ".copy", ".conjugate"].iter().any(|method| name.ends_with(method));
+    let is_numpy = (name.starts_with("np.") || name.starts_with("numpy."))
+        && !IMPURE_NUMPY.iter().any(|word| name.contains(word));
+    let is_from_math = || {
+        module.text.lines().any(|line| {
+            line.starts_with("from math import") && line.split([' ', ',']).any(|word| word == name)
+        })
+    };
+    let is_reduction =
+        [".sum", ".min", ".max", ".mean", ".copy", ".conjugate"].iter().any(|method| name.ends_with(method));
     call.arguments.find_keyword("out").is_none()
-        && (PURE_BUILTINS.contains(&name) || name.starts_with("math.") || is_numpy || is_reduction || is_from_math())
+        && (PURE_BUILTINS.contains(&name)
+            || name.starts_with("math.")
+            || is_numpy
+            || is_reduction
+            || is_from_math())
 }
 
 /// Whether a function changes nothing but its own scalars.
-pub fn is_pure_function(module: &Module, all: &[Module], function: &StmtFunctionDef, active: &mut Vec<String>) -> bool {
-    let is_scalar_parameter = |name: &str| function.parameters.find(name).map(|it| it.annotation().is_some_and(|ty| is_scalar_type(module.slice(ty))));
+pub fn is_pure_function(
+    module: &Module,
+    all: &[Module],
+    function: &StmtFunctionDef,
+    active: &mut Vec<String>,
+) -> bool {
+    let is_scalar_parameter = |name: &str| {
+        function
+            .parameters
+            .find(name)
+            .map(|it| it.annotation().is_some_and(|ty| is_scalar_type(module.slice(ty))))
+    };
     let mut is_pure = !any_statement(&function.body, &|statement| match statement {
         Stmt::AugAssign(update) => root_name(&update.target).and_then(is_scalar_parameter) == Some(false),
         Stmt::Expr(inner) => inner.value.is_ellipsis_literal_expr(),
-        _ => matches!(statement, Stmt::Global(_) | Stmt::Nonlocal(_) | Stmt::Raise(_) | Stmt::Assert(_) | Stmt::Delete(_) | Stmt::With(_)),
+        _ => matches!(
+            statement,
+            Stmt::Global(_)
+                | Stmt::Nonlocal(_)
+                | Stmt::Raise(_)
+                | Stmt::Assert(_)
+                | Stmt::Delete(_)
+                | Stmt::With(_)
+        ),
     });
     active.push(function.name.to_string());
     each_expression(&function.body, |expr| match expr {
@@ -96,13 +138,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_local(&self, name: &str) -> bool {
-        self.is_parameter(name) || self.bindings.assigned.contains_key(name) && !self.bindings.declared_global.contains(name)
+        self.is_parameter(name)
+            || self.bindings.assigned.contains_key(name) && !self.bindings.declared_global.contains(name)
     }
 
     pub fn annotation(&self, name: &str) -> Option<&'a str> {
         let mut found = self.function.and_then(|function| function.parameters.find(name)?.annotation());
         each_statement(self.body, &mut |statement| {
-            let declaration = statement.as_ann_assign_stmt().filter(|it| self.module.slice(&*it.target) == name);
+            let declaration =
+                statement.as_ann_assign_stmt().filter(|it| self.module.slice(&*it.target) == name);
             found = found.or(declaration.map(|it| &*it.annotation));
         });
         found.map(|annotation| self.module.slice(annotation))
@@ -112,8 +156,12 @@ impl<'a> Scope<'a> {
     pub fn values(&self, name: &str) -> Vec<&'a Expr> {
         let mut values = Vec::new();
         each_statement(self.body, &mut |statement| match statement {
-            Stmt::Assign(assign) if assign.targets.iter().any(|it| self.module.slice(it) == name) => values.push(&*assign.value),
-            Stmt::AnnAssign(assign) if self.module.slice(&*assign.target) == name => values.extend(assign.value.as_deref()),
+            Stmt::Assign(assign) if assign.targets.iter().any(|it| self.module.slice(it) == name) => {
+                values.push(&*assign.value)
+            }
+            Stmt::AnnAssign(assign) if self.module.slice(&*assign.target) == name => {
+                values.extend(assign.value.as_deref())
+            }
             _ => {}
         });
         values
@@ -122,13 +170,20 @@ impl<'a> Scope<'a> {
     /// Whether a value that a name gets within a range may be read outside it.
     pub fn outlives(&self, name: &str, within: TextRange) -> bool {
         let escapes = |expr: &Expr| {
-            let is_assigned = expr.as_name_expr().is_some_and(|it| it.id == name && it.ctx.is_store()) && within.contains_range(expr.range());
-            is_assigned && self.webs.at.get(&expr.start()).is_none_or(|&web| !within.contains_range(self.webs.webs[web].span))
+            let is_assigned = expr.as_name_expr().is_some_and(|it| it.id == name && it.ctx.is_store())
+                && within.contains_range(expr.range());
+            is_assigned
+                && self
+                    .webs
+                    .at
+                    .get(&expr.start())
+                    .is_none_or(|&web| !within.contains_range(self.webs.webs[web].span))
         };
         let is_captured = any_statement(self.body, &|statement| match statement {
             Stmt::FunctionDef(inner) => {
                 let bindings = Bindings::of(&inner.body);
-                let is_own = bindings.assigned.contains_key(name) && !bindings.declared_global.contains(name) || inner.parameters.includes(name);
+                let is_own = bindings.assigned.contains_key(name) && !bindings.declared_global.contains(name)
+                    || inner.parameters.includes(name);
                 bindings.mentioned.contains(name) && !is_own
             }
             _ => false,
@@ -145,6 +200,7 @@ impl<'a> Scope<'a> {
 
 /// A name like `wanted` that is not taken, even to a language that ignores case.
 pub fn fresh(wanted: &str, taken: &mut FxHashSet<String>) -> String {
-    let mut candidates = (1..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}_{number}") });
+    let mut candidates =
+        (1..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}_{number}") });
     candidates.find(|name: &String| taken.insert(name.to_lowercase())).unwrap_or_default()
 }

@@ -6,28 +6,42 @@ use ruff_python_ast::{Expr, Stmt};
 /// The blocks of a branch or a loop, and of the other statements that stay in their function.
 pub fn blocks(statement: &Stmt) -> Vec<&[Stmt]> {
     match statement {
-        Stmt::If(branch) => [&branch.body[..]].into_iter().chain(branch.elif_else_clauses.iter().map(|it| &it.body[..])).collect(),
+        Stmt::If(branch) => [&branch.body[..]]
+            .into_iter()
+            .chain(branch.elif_else_clauses.iter().map(|it| &it.body[..]))
+            .collect(),
         Stmt::For(inner) => vec![&inner.body, &inner.orelse],
         Stmt::While(inner) => vec![&inner.body, &inner.orelse],
         Stmt::With(inner) => vec![&inner.body],
         Stmt::Match(inner) => inner.cases.iter().map(|case| &case.body[..]).collect(),
         Stmt::Try(inner) => {
-            let handlers = inner.handlers.iter().filter_map(|handler| handler.as_except_handler()).map(|it| &it.body[..]);
-            [&inner.body[..]].into_iter().chain(handlers).chain([&inner.orelse[..], &inner.finalbody[..]]).collect()
+            let handlers = inner
+                .handlers
+                .iter()
+                .filter_map(|handler| handler.as_except_handler())
+                .map(|it| &it.body[..]);
+            [&inner.body[..]]
+                .into_iter()
+                .chain(handlers)
+                .chain([&inner.orelse[..], &inner.finalbody[..]])
+                .collect()
         }
         _ => Vec::new(),
     }
 }
 
 pub fn any_statement(body: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
-    body.iter().any(|statement| test(statement) || blocks(statement).into_iter().any(|block| any_statement(block, test)))
+    body.iter().any(|statement| {
+        test(statement) || blocks(statement).into_iter().any(|block| any_statement(block, test))
+    })
 }
 
 /// Like `any_statement`, but for a loop's own statements: not those of the loops inside it.
 pub fn has_own(body: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     body.iter().any(|statement| {
         let is_loop = statement.is_for_stmt() || statement.is_while_stmt();
-        test(statement) || blocks(statement).into_iter().skip(usize::from(is_loop)).any(|block| has_own(block, test))
+        test(statement)
+            || blocks(statement).into_iter().skip(usize::from(is_loop)).any(|block| has_own(block, test))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Reads one statement's words and expressions. Blanks are gone, so keywords are matched as prefixes.
 
 use crate::fortran::lines::Line;
-use crate::fortran::tree::{Expr, Op, Result, Span, fail};
+use crate::fortran::tree::{Expr, Op, Result, Span, Type, TypeSpec, fail};
 
 /// Python refuses more nested parentheses than this.
 const DEEPEST_NESTING: usize = 150;
@@ -324,6 +324,12 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let close = if self.eat_any(&["[", "(/"]) == Some("[") { "]" } else { "/)" };
         let spec = self.attempt(|cursor| cursor.type_spec().ok().flatten().filter(|_| cursor.eat("::")));
+        let spec = spec.or_else(|| {
+            self.attempt(|cursor| {
+                let kind = Expr::name(cursor.name().ok()?, cursor.span_from(start));
+                cursor.eat("::").then(|| TypeSpec { base: Type::Unknown, kind, length: Expr::default() })
+            })
+        });
         let items = if self.sees(close) { Vec::new() } else { self.separated(Self::expr)? };
         self.expect(close)?;
         let array = Expr::new(Op::Array, items, self.span_from(start));
