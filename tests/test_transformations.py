@@ -65,7 +65,8 @@ def test_vectorizing_keeps_the_results(body, mark):
 CALLEES = [
     "def g(x, y=2): return x * y + x",
     "def g(x, y=2):\n    # no negatives\n    if x < 0: return 0\n    t = x - y\n    return t",
-    "def g(x, y=2):\n    x += 1\n    log.append(x)\n    if x > 2:\n        if y: return x\n        x = 9\n    return -x",
+    "def g(x, y=2):\n    x += 1\n    log.append(x)\n    if x > 2:\n"
+    "        if y: return x\n        x = 9\n    return -x",
     "def g(x, y=2):\n    for t in range(4):\n        for n in range(t):\n            if n == x:\n"
     "                return t\n        log.append(t)\n    return y",
 ]
@@ -82,7 +83,8 @@ CALLEES = [
     ],
 )
 def test_inlining_keeps_the_results_and_the_order_of_effects(callee, line):
-    text = f"def noted(v):\n    log.append(v)\n    return v\n{callee}\ndef f(n):\n    t = 1\n    {line}\n    return t, n\n"
+    text = f"def noted(v):\n    log.append(v)\n    return v\n{callee}\n"
+    text += f"def f(n):\n    t = 1\n    {line}\n    return t, n\n"
     inlined = transform(text, "--inline", "g")
     assert "g(" not in inlined.partition("def f")[2]
     for n in range(-2, 5):

@@ -99,5 +99,5 @@ def test_a_refusal_points_into_the_user_s_file():
 
 @pytest.mark.quick
 def test_importing_frazil_loads_none_of_this():
-    code = "import sys, frazil; print([m for m in sys.modules if m == 'numpy' or m.startswith('frazil._transp')])"
+    code = "import sys, frazil; print([m for m in sys.modules if m in ('numpy', 'frazil._live')])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

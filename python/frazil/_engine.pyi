@@ -21,7 +21,6 @@ def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, b
     """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
 
 def jit(function: object, strict: bool, fastmath: bool) -> None: ...
-def jit(function: object, strict: bool) -> None: ...
 def translate_for_binding(
     path: str, text: str, to_fortran: bool
 ) -> tuple[

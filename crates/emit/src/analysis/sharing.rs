@@ -147,6 +147,7 @@ impl Checker<'_> {
         if self.must_restart {
             self.summaries.fill(Summary::default());
             self.referents.fill(None);
+            self.program.variables.iter_mut().for_each(|variable| variable.is_mutated = false);
         }
         std::mem::take(&mut self.must_restart) || is_unsettled
     }

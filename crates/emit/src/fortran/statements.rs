@@ -8,6 +8,9 @@ use crate::writer::Binding;
 
 /// Whether an assignment is printed as an `allocate` statement.
 pub fn allocates(target: &Expr, value: &Expr, names: &Names) -> bool {
+    if value.node == Node::Display {
+        return value.operands.is_empty() && matches!(value.ty, Type::List(_));
+    }
     let name = |expr: &Expr| expr.as_variable().map(|id| &names.variables[id]);
     let root = target.root().map(|id| &names.variables[id]);
     (value.is_primitive("full") || value.is_primitive("repeat_item"))
@@ -165,11 +168,12 @@ impl Printer<'_> {
                 if !self.procedure.allocated_once.contains(&name) {
                     self.out.line(format!("if (allocated({name})) deallocate ({name})"));
                 }
-                format!(
-                    "allocate ({name}({}), source={})",
-                    self.shape(&value.operands[1..]),
-                    self.text(&value.operands[0])
-                )
+                match &value.operands[..] {
+                    [item, lengths @ ..] => {
+                        format!("allocate ({name}({}), source={})", self.shape(lengths), self.text(item))
+                    }
+                    [] => format!("allocate ({name}(0))"),
+                }
             }
             _ => format!("{name} = {}", self.loose(value).text),
         };
