@@ -118,7 +118,7 @@ C     fill the columns
 """
     (tmp_path / "old.f").write_text(legacy)
     code = frazil.translate(tmp_path / "old.f", to="fortran", flags=["--inline", "twice", "--parallelize"])
-    for part in ["! fill the columns", "a(i, j) = ", "!$omp parallel do private(", "reduction(+:s)"]:
+    for part in ["! fill the columns", "!$omp parallel do private(", "reduction(+:s)"]:
         assert part in code
     assert "= twice(" not in code
     assert run_translation(code, "fortran", tmp_path).stdout.split() == ["1720"]

@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
         if rank == 0 {
             return Ok((operands, Type::array(dtype, 0)));
         }
-        let units = |array: &Expr| (array.ty.unit_axes() + 1 << rank - array.ty.rank()) - 1;
+        let units = |array: &Expr| ((array.ty.unit_axes() + 1) << (rank - array.ty.rank())) - 1;
         let unit_axes = operands.iter().map(units).fold(u32::MAX, |all, units| all & units);
         if self.is_fortran()
             && operands.iter().any(|it| it.ty.is_array() && (it.ty.rank() < rank || units(it) != unit_axes))

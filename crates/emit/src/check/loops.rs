@@ -1,10 +1,9 @@
 //! Lowers `for` and `while`, and comprehensions, which become loops.
 
-use std::rc::Rc;
-
+use super::changes::{Changes, may_resize};
 use super::conversions::unwrap;
 use super::*;
-use crate::transform::{any_expression, has_own};
+use crate::transform::has_own;
 
 /// Lowers the body of a loop, for one item.
 pub type Consumer<'c, 'a> = &'c mut dyn FnMut(&mut Checker<'a>, Expr) -> Checked<()>;
@@ -157,48 +156,6 @@ impl<'a> Checker<'a> {
         let (body, outcome) = self.capture(|checker| checker.filtered(rest, lower));
         self.emit(StmtKind::If(test, body, Vec::new()));
         outcome
-    }
-
-    /// Builds a container, of the kind of `empty`, for the expression at `range`.
-    pub(super) fn build(
-        &mut self,
-        range: TextRange,
-        empty: Type,
-        fill: impl FnOnce(&mut Self, VariableId) -> Checked<()>,
-    ) -> Checked {
-        let id = self.accumulator(range, "items");
-        self.widen_variable(id, &empty)?;
-        let (statements, outcome) = self.capture(|checker| fill(checker, id));
-        outcome?;
-        let empty = Expr::new(Node::Display, Vec::new(), empty);
-        self.assign_variable(id, empty)?;
-        self.frame.out.extend(statements);
-        Ok(self.variable(id))
-    }
-
-    /// A new list or set of an iterable's items.
-    pub(super) fn collect(&mut self, range: TextRange, node: &'a ast::Expr, is_set: bool) -> Checked {
-        let (empty, method) =
-            if is_set { (Type::Set(Rc::default()), "add") } else { (Type::List(Rc::default()), "append") };
-        self.build(range, empty, |checker, id| {
-            checker.each_item(node, &mut |checker, item| {
-                checker.container_method(checker.variable(id), method, vec![item]).map(drop)
-            })
-        })
-    }
-
-    /// A list or an array with an iterable's items, which is the iterable itself if it can be.
-    pub(super) fn listed(&mut self, node: &'a ast::Expr) -> Checked {
-        let value = unwrap(self.expr(node)?);
-        self.as_list(value)
-    }
-
-    pub(super) fn as_list(&mut self, value: Expr) -> Checked {
-        match &value.ty {
-            Type::List(_) | Type::Array(_) => Ok(value),
-            Type::Tuple(_) => self.items(value, None).and_then(|items| self.list(items)),
-            _ => self.library("list_of", vec![value]),
-        }
     }
 
     fn iterate(&mut self, node: &'a ast::Expr, plan: Plan<'a>, consume: Consumer<'_, 'a>) -> Checked<()> {
@@ -475,72 +432,4 @@ impl<'a> Checker<'a> {
             whole.and_then(Expr::root).is_some_and(|id| changes.assigns(&self.program, id))
         })
     }
-}
-
-/// What the body of a loop may change.
-#[derive(Default)]
-struct Changes {
-    assigned: FxHashSet<VariableId>,
-    /// The names of those that are the user's, since variables of one name may become one.
-    names: FxHashSet<String>,
-    changes_memory: bool,
-    resizes: bool,
-}
-
-impl Changes {
-    fn note(&mut self, program: &Program, body: &[Stmt]) {
-        walk(body, &mut |statement| {
-            let assigned = statement.assigned();
-            let is_store = matches!(
-                statement.kind,
-                StmtKind::Assign(..) | StmtKind::Update(..) | StmtKind::Fill(..) | StmtKind::Swap(..)
-            );
-            if is_store && statement.expressions()[0].as_variable().is_none_or(|id| !assigned.contains(&id)) {
-                self.changes_memory = true;
-                self.resizes |= !statement.expressions()[0].ty.is_number();
-            }
-            self.names.extend(
-                assigned
-                    .iter()
-                    .map(|&id| &program.variables[id])
-                    .filter(|it| !it.is_temporary)
-                    .map(|it| it.name.clone()),
-            );
-            self.assigned.extend(assigned);
-            self.resizes |= statement.expressions().into_iter().any(|expr| match expr.node {
-                Node::Call(id) => program.functions[id].has_effects,
-                Node::Primitive(primitive) => primitive.effect == crate::primitives::Effect::Mutates,
-                _ => expr.node == Node::CallValue,
-            });
-        });
-    }
-
-    fn assigns(&self, program: &Program, id: VariableId) -> bool {
-        let variable = &program.variables[id];
-        self.assigned.contains(&id) || !variable.is_temporary && self.names.contains(&variable.name)
-    }
-
-    fn affect(&self, program: &Program, bound: &Expr) -> bool {
-        bound.any(&|part| match part.node {
-            Node::Variable(id) => {
-                self.assigns(program, id) || self.resizes && program.variables[id].is_set_by_functions
-            }
-            Node::Length(_) => self.resizes && !part.operands[0].ty.is_array(),
-            Node::Index | Node::Part(_) => self.resizes || self.changes_memory && part.ty.is_number(),
-            Node::Call(_) | Node::CallValue => true,
-            Node::Primitive(_) => !["size", "min", "max"].iter().any(|name| part.is_primitive(name)),
-            _ => false,
-        })
-    }
-}
-
-/// Whether a body calls a method of what its loop runs over, or passes that to a function.
-fn may_resize(source: &Module, iterable: &ast::Expr, body: &[ast::Stmt]) -> bool {
-    let is_list = |node: &ast::Expr| source.slice(node) == source.slice(iterable);
-    any_expression(body, &|node| {
-        node.as_call_expr().is_some_and(|call| {
-            call.func.as_attribute_expr().is_some_and(|method| is_list(&method.value))
-                || source.slice(&*call.func) != "len" && call.arguments.args.iter().any(is_list)
-        })
-    })
 }

@@ -9,6 +9,8 @@ mod arrays;
 mod assignments;
 mod builtins;
 mod calls;
+mod changes;
+mod collecting;
 mod comments;
 mod conversions;
 mod declarations;

@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
     /// Applies an operator to numbers or arrays.
     pub(super) fn calculate(&mut self, left: Expr, mut operator: Operator, right: Expr) -> Checked {
         use Operator::*;
-        if !left.ty.is_array() && !right.ty.is_array() && !(left.ty.is_number() && right.ty.is_number()) {
+        if !(left.ty.is_array() || right.ty.is_array() || left.ty.is_number() && right.ty.is_number()) {
             let message = format!(
                 "this operator does not take {} and {}",
                 self.describe(&left.ty),

@@ -1,0 +1,139 @@
+//! Carries the state of sharing through statements, branches and loops.
+
+use super::*;
+
+impl Checker<'_> {
+    pub(super) fn block(&mut self, block: &[Stmt]) {
+        for statement in block {
+            self.range = statement.range;
+            self.statement(statement);
+        }
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Assign(target, value) => {
+                let holdings = self.evaluate(value);
+                let Some(id) = target.as_variable() else { return self.store(target, holdings) };
+                let variable = &self.program.variables[id];
+                // A name that `associate` gives is not allocatable, unless it names the box around a list's item.
+                let keeps_size = !self.is_fortran || !variable.is_resized || value.node == Node::Index;
+                let can_refer = keeps_size
+                    && variable.assignments == 1
+                    && value.root().is_some()
+                    && self.scopes.declared_at(statement).contains(&id);
+                self.bind(id, holdings, can_refer);
+            }
+            StmtKind::Update(target, _, value) => {
+                self.evaluate(value);
+                self.evaluate(target);
+                if target.as_variable().is_none() {
+                    self.store(target, Vec::new());
+                }
+            }
+            StmtKind::Fill(target, value) => {
+                self.evaluate(value);
+                self.evaluate_subscripts(target);
+                self.mutate_place(target, false);
+            }
+            StmtKind::Unpack(targets, call) => {
+                let holdings = self.evaluate(call);
+                for target in targets {
+                    let related = holdings
+                        .iter()
+                        .filter(|(_, ty)| self.contains(&target.ty, ty) || self.contains(ty, &target.ty));
+                    self.store(target, related.cloned().collect());
+                }
+            }
+            StmtKind::Swap(a, b) => self.swap(a, b),
+            StmtKind::Return(Some(value)) => {
+                let holdings = self.evaluate(value);
+                for holding in self
+                    .with_partners(holdings)
+                    .into_iter()
+                    .filter(|it| self.is_outer(it.0))
+                    .collect::<Vec<_>>()
+                {
+                    insert(&mut self.summary.result, holding);
+                }
+                join(&mut self.exit, self.state.take());
+            }
+            StmtKind::Return(None) => _ = join(&mut self.exit, self.state.take()),
+            StmtKind::Break | StmtKind::Continue => {
+                let which = usize::from(matches!(statement.kind, StmtKind::Continue));
+                self.loops.last_mut().map(|exits| join(&mut exits[which], self.state.take()));
+            }
+            StmtKind::If(test, then, otherwise) => {
+                self.evaluate(test);
+                let before = self.state.clone();
+                self.block(then);
+                let after = std::mem::replace(&mut self.state, before);
+                self.block(otherwise);
+                join(&mut self.state, after);
+            }
+            _ if statement.is_loop() => self.repeat(statement),
+            _ => {
+                statement.expressions().into_iter().for_each(|expr| drop(self.evaluate(expr)));
+                self.block(statement.blocks()[0]);
+            }
+        }
+    }
+
+    fn swap(&mut self, a: &Expr, b: &Expr) {
+        let holdings = [self.evaluate(b), self.evaluate(a)];
+        let is_within_one = self.root(a).map(|it| it.variable) == self.root(b).map(|it| it.variable);
+        match (a.as_variable(), b.as_variable(), &mut self.state) {
+            (Some(a), Some(b), Some(state)) => {
+                for root in state.shared.iter_mut().flat_map(|(x, y, _)| [x, y]) {
+                    root.variable = if root.variable == a {
+                        b
+                    } else if root.variable == b {
+                        a
+                    } else {
+                        root.variable
+                    };
+                }
+                for &id in self
+                    .references
+                    .iter()
+                    .filter(|&&id| self.referents[id].is_some_and(|it| it.variable == a || it.variable == b))
+                {
+                    insert(&mut state.stale, (Root::whole(id), Type::Unknown));
+                }
+            }
+            // Within one container, nothing comes to be shared.
+            _ if is_within_one => {
+                [a, b].into_iter().for_each(|place| self.store(place, Vec::new()));
+            }
+            _ => [a, b].into_iter().zip(holdings).for_each(|(place, holdings)| self.store(place, holdings)),
+        }
+    }
+
+    fn repeat(&mut self, statement: &Stmt) {
+        let mut top = self.state.take();
+        let mut after = None;
+        loop {
+            (self.state, self.range) = (top.clone(), statement.range);
+            let holdings: Vec<_> =
+                statement.expressions().into_iter().flat_map(|expr| self.evaluate(expr)).collect();
+            join(&mut after, self.state.clone());
+            if let StmtKind::Each(id, container, _) = &statement.kind {
+                let ty = self.program.variables[*id].ty.clone();
+                let items = holdings
+                    .into_iter()
+                    .map(|(root, _)| (root, ty.clone()))
+                    .filter(|_| self.is_tracked(&ty))
+                    .collect();
+                self.bind(*id, items, container.root().is_some());
+            }
+            self.loops.push([None, None]);
+            self.block(statement.blocks()[0]);
+            let [broken, continued] = self.loops.pop().unwrap_or_default();
+            join(&mut after, broken);
+            if !(join(&mut top, continued) | join(&mut top, self.state.take())) {
+                break;
+            }
+        }
+        self.state = after;
+    }
+}
