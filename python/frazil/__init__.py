@@ -23,6 +23,7 @@ __all__ = [
     "CompileError",
     "TranslationError",
     "__version__",
+    "describe",
     "inline",
     "jit",
     "ndarray",

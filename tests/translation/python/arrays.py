@@ -1,9 +1,8 @@
 """NumPy's views, broadcasting and row order, with every way to give a type."""
 
+import frazil
 import numpy as np
 from numpy.typing import NDArray
-
-import frazil
 
 
 def scale(values, factor):

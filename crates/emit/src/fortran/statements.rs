@@ -258,7 +258,7 @@ impl Printer<'_> {
         self.out.close("end do");
     }
 
-    /// Whether a counter is mostly a subscript, or not used at all, and so should count as Fortran does.
+    /// Whether a counter should count as Fortran does: it is mostly a subscript, is unused, or came from Fortran.
     fn reads_better_from_one(&self, count: &Count) -> bool {
         let (mut uses, mut as_subscript) = (0, 0);
         walk_expressions(&count.body, &mut |expr| {
@@ -271,11 +271,7 @@ impl Printer<'_> {
             }
         });
         let starts_at_zero = count.start.as_int() == Some(0);
-        if uses == 0 || self.settings.is_column_major {
-            starts_at_zero && as_subscript == uses
-        } else {
-            4 * as_subscript >= 3 * uses
-        }
+        if uses == 0 || self.settings.is_column_major { starts_at_zero } else { 4 * as_subscript >= 3 * uses }
     }
 
     /// Fortran's variables belong to the whole procedure, so those of the body have to be made private.
