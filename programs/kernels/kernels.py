@@ -1,4 +1,5 @@
 """Small numeric kernels. `kernels.c` has each in plain C, with the same arguments and the same results."""
+
 import numpy as np
 
 
@@ -75,6 +76,11 @@ def arguments(scale):
         "jacobi_slices": (rng.random((400, 400)), np.zeros((400, 400)), 40 * scale),
         "fused_expression": (rng.random(100_000), rng.random(100_000), np.zeros(100_000), 20 * scale),
         "pairwise_distances": (rng.random((500, 8)), np.zeros((500, 500)), 2 * scale),
-        "mandelbrot": (np.linspace(-2, 1, 300), np.linspace(-1, 1, 200), np.zeros((200, 300), int), 40 * scale),
+        "mandelbrot": (
+            np.linspace(-2, 1, 300),
+            np.linspace(-1, 1, 200),
+            np.zeros((200, 300), int),
+            40 * scale,
+        ),
         "floyd_warshall": (rng.random((200, 200)), scale),
     }
