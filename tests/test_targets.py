@@ -84,15 +84,16 @@ def test_no_comment_is_lost(path, target):
             assert token.string.lstrip("# ") in code
 
 
+@both_targets
 @pytest.mark.parametrize(
     "path",
-    [SAMPLES / "python/arithmetic.py", *(pytest.param(path, marks=sweep) for path in NUMPY_PROGRAMS)],
+    [pytest.param(path, marks=() if path.stem == "seismic_shot" else sweep) for path in NUMPY_PROGRAMS],
     ids=lambda path: path.stem,
 )
-def test_program_comes_back_from_fortran(path, tmp_path):
+def test_program_comes_back(path, target, tmp_path):
     # The Fortran reader takes no command line.
     text = re.sub(r"int\(sys.argv.* else \d+", "1", program_text(path))
-    back = frazil.translate(text=translate(text, "fortran"), from_="fortran", to="python")
+    back = frazil.translate(text=translate(text, target), from_=target, to="python")
     assert run_python(back, tmp_path).stdout == run_python(text, tmp_path).stdout != ""
 
 
@@ -118,7 +119,7 @@ C     fill the columns
 """
     (tmp_path / "old.f").write_text(legacy)
     code = frazil.translate(tmp_path / "old.f", to="fortran", flags=["--inline", "twice", "--parallelize"])
-    for part in ["! fill the columns", "!$omp parallel do private(", "reduction(+:s)"]:
+    for part in ["! fill the columns", "a(i, j) = t + j", "!$omp parallel do private(", "reduction(+:s)"]:
         assert part in code
     assert "= twice(" not in code
     assert run_translation(code, "fortran", tmp_path).stdout.split() == ["1720"]

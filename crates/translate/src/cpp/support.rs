@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
                 let item = given.unwrap_or(item);
                 array(Py::call("np.array", [py, Py::atom(dtype(&item))]), &item, rank)
             }
-            ("sum" | "prod" | "amin" | "amax", _, []) => array(numpy(), &item, 0),
+            ("sum" | "prod" | "amin" | "amax" | "any" | "all", _, []) => array(numpy(), &item, 0),
             ("reshape", ..) => {
                 array(py.then(format_args!(".reshape({})", Py::commas(others()))), &item, rest.len())
             }
