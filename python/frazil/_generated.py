@@ -25,7 +25,9 @@ def _dataclass_texts(cls: "Any") -> list[str]:
     dataclasses: Any = sys.modules["dataclasses"]
     fields = cls.__dataclass_fields__.values()
     body: dict[str, Any] = {field.name: _look_alike(dataclasses, field) for field in fields}
-    body.update(__annotations__={field.name: _annotation(dataclasses, field) for field in fields}, __doc__="-")
+    body.update(
+        __annotations__={field.name: _annotation(dataclasses, field) for field in fields}, __doc__="-"
+    )
     if any("__post_init__" in vars(ancestor) for ancestor in cls.__mro__):
         body["__post_init__"] = None
     options = {name: getattr(cls.__dataclass_params__, name) for name in _DATACLASS_OPTIONS}

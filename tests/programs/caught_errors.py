@@ -63,7 +63,11 @@ def spend(balance, amounts):
                 raise
             if amount == 98:
                 raise KeyError(amount) from error
-    return balance, log, kept and [(frame.name, frame.lineno) for frame in traceback.extract_tb(kept.__traceback__)]
+    return (
+        balance,
+        log,
+        kept and [(frame.name, frame.lineno) for frame in traceback.extract_tb(kept.__traceback__)],
+    )
 
 
 def context_of(divisors):

@@ -67,11 +67,21 @@ def frozen_algebra(left, right):
     table = {a: 1, frozenset(right): 2}
     b ^= {1, 64}
     b &= set(range(200))
-    return a | b, a & b, a - b, b ^ a, a.isdisjoint(right), a.intersection(right), table.get(frozenset(left[::-1]))
+    return (
+        a | b,
+        a & b,
+        a - b,
+        b ^ a,
+        a.isdisjoint(right),
+        a.intersection(right),
+        table.get(frozenset(left[::-1])),
+    )
 
 
 sweep(window, [list(range(1, 12)), []], [3, None])
-sweep(changes_while_iterating, [deque([1]), deque([1, 2])], [OrderedDict(a=1, b=2), OrderedDict(a=1, b=2, c=3)])
+sweep(
+    changes_while_iterating, [deque([1]), deque([1, 2])], [OrderedDict(a=1, b=2), OrderedDict(a=1, b=2, c=3)]
+)
 sweep(tally, [["ab", "c", "ab", "abc", "d"], ["a", ""]])
 call(recently_used, [1, 2, 3, 1, 4, 5, 1, 2], OrderedDict({9: 0}))
 call(points, 8, {Point(0, 0): 5})

@@ -81,6 +81,18 @@ def reflect(names):
     return seen, hasattr(bag, "size"), lazy.count, lazy.other, type(bag).__name__
 
 
+class Label:
+    def __init__(self, inner):
+        self.inner = inner
+
+    def __repr__(self):
+        return f"<{self.inner}>" if self.inner != 0 else 0
+
+
+def labels(inner):
+    return str(Label(Label(inner))), f"{Cell(1)!r}", [phase.value for phase in Phase]
+
+
 def describe(subject):
     match subject:
         case Cell(0, column):
@@ -100,6 +112,10 @@ def describe_all(subjects):
 
 sweep(cells, [7], [False, True])
 call(members, 7)
+sweep(labels, [1, 0])
 sweep(residues, [[1, 4, 7, 0, 13, 3, 6], [0, 2**61 - 1 + 1, 2]])
 call(reflect, ["name", "weight", "size"])
-call(describe_all, [Cell(0, 4), Cell(1), [1, 2, 3], (5,), {"kind": Phase.SOLID, "size": 9}, {}, "ab", None, 2.5])
+call(
+    describe_all,
+    [Cell(0, 4), Cell(1), [1, 2, 3], (5,), {"kind": Phase.SOLID, "size": 9}, {}, "ab", None, 2.5],
+)

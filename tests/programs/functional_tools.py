@@ -11,11 +11,19 @@ from support import call, sweep
 
 def selections(items, count):
     chosen = [it.combinations(items, count), it.combinations_with_replacement(items, count)]
-    return [list(each) for each in chosen], list(it.permutations(items, count)), list(it.product(items, repeat=count))
+    return (
+        [list(each) for each in chosen],
+        list(it.permutations(items, count)),
+        list(it.product(items, repeat=count)),
+    )
 
 
 def pairs(items):
-    return [a * b for a, b in it.combinations(items, 2)], list(it.product(items, "ab")), list(it.pairwise(items))
+    return (
+        [a * b for a, b in it.combinations(items, 2)],
+        list(it.product(items, "ab")),
+        list(it.pairwise(items)),
+    )
 
 
 def streams(items, stop):
@@ -49,7 +57,13 @@ def heaps(numbers):
     heapq.heapify(heap)
     for number in numbers:
         bisect.insort(ordered, heapq.heappushpop(heap, number + 3), key=operator.neg)
-    return heapq.heapreplace(heap, 4), heap, ordered, heapq.nsmallest(3, numbers), bisect.bisect(ordered, 2, 1)
+    return (
+        heapq.heapreplace(heap, 4),
+        heap,
+        ordered,
+        heapq.nsmallest(3, numbers),
+        bisect.bisect(ordered, 2, 1),
+    )
 
 
 def averager():

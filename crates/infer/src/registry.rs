@@ -203,10 +203,12 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
     Some((returns, Reach::Operands))
 }
 
-/// What an operation gives in a function of the standard library, where nothing records it.
+/// What an operation is known to give without having been recorded, which in the standard library it never is.
 pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
     match (module, op) {
+        (_, Op::GetAttr { name, .. }) if &**name == "__name__" => Some(Returns::Str),
         ("csv", Op::GetAttr { name, .. }) if &**name == "line_num" => Some(Returns::Int),
+        ("csv", Op::Call { .. }) if function.ends_with(".__init__") => Some(Returns::Object),
         ("csv", Op::Call { .. }) if function.starts_with("DictReader.") => Some(Returns::List(&Returns::Str)),
         _ => None,
     }

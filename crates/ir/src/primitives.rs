@@ -244,6 +244,9 @@ primitives! {
     // The exception that is being handled, for calls out to see. The restoring keeps it alive until then.
     HANDLE_EXCEPTION: Int, code("fz_handle($0)"), effect(Changes);
     RESTORE_HANDLED: Nothing, code("fz_handle((fz_object *)$0)"), effect(Changes);
+
+    // Objects that stay in CPython.
+    CLASS_OF: Owned, code("(fz_incref((fz_object *)$0->type), (fz_object *)$0->type)");
     COUNT_IS_SMALL: Bool, code("fz_count_is_small($0)");
     COUNT_NEXT: Int, code("((long long *)$0)[2]++"), effect(Changes);
 

@@ -177,4 +177,4 @@ FZ_OUTLINE bool fz_dict_copy(fz_dict *copy, const fz_dict *dict, size_t stride) 
 }
 
 /* The counters of a `functools.cache` wrapper. */
-FZ_INLINE void fz_count_cached_call(fz_object *wrapper, bool is_hit) { ((long long *)wrapper)[is_hit ? 12 : 15]++; }
+FZ_INLINE void fz_count_cached_call(fz_object *wrapper, bool is_hit) { ((long long *)wrapper)[is_hit ? 10 : 13]++; }

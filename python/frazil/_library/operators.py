@@ -133,3 +133,15 @@ def construct(new: Any, cls: Any, /, *args: Any, **kwargs: Any) -> Any:
             leave()
             raise TypeError(f"__init__() should return None, not '{type_name(result)}'")
     return instance
+
+
+def text_by_method(value: Any, method: Any, name: str) -> str:
+    text = method(value)
+    if isinstance(text, str):
+        return text
+    leave()
+    raise TypeError(f"{name} returned non-string (type {type_name(text)})")
+
+
+def enum_members(cls: Any) -> Any:
+    return (cls._member_map_[name] for name in cls._member_names_)

@@ -1,8 +1,8 @@
 //! Reading and writing attributes of instances, classes, modules and built-in values.
 
 use frazil_abi::{Cause, Description, Place, StructKind, Symbol, SymbolId};
-use frazil_flow::{Const, Name};
-use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value};
+use frazil_flow::{self as flow, Const, Name};
+use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::classes::Definition;
@@ -329,6 +329,15 @@ impl Builder<'_, '_> {
 
     pub(super) fn type_of(&mut self, value: Value) -> Step {
         self.dispatch(value, &mut |b, value| {
+            // The class itself would be a symbol, and each new one would cost a compile.
+            let is_for_name =
+                matches!(b.only_use(), Some(flow::Op::GetAttr { name, .. }) if &**name == "__name__");
+            if b.atom(value) == Atom::Object
+                && is_for_name
+                && matches!(b.instr().map(|instr| &instr.op), Some(flow::Op::Call { .. }))
+            {
+                return Ok(b.prim_as(&p::CLASS_OF, &[value], Atom::Object.into()));
+            }
             let class = b.type_symbol(&b.atom(value)).ok_or(Stop::Unsupported)?;
             Ok(b.unit(Atom::Symbol(class)))
         })

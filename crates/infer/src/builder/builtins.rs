@@ -43,6 +43,7 @@ impl Builder<'_, '_> {
         let is_foreign = |value: &Value| self.ty(*value).has(&Atom::Object);
         let takes_anything =
             matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next" | "builtins.id")
+                || name == "builtins.type"
                 || (name == "builtins.getattr" && !args.positional.first().is_some_and(is_foreign))
                 || is_method;
         if takes_anything || !values().any(is_foreign) {

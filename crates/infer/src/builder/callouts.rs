@@ -158,6 +158,9 @@ impl Builder<'_, '_> {
             let seen = self.cx.observe_results(self.current_site());
             let has_run = seen.is_some();
             self.cx.lattice.grow(&mut expected, &seen.unwrap_or_default());
+            if expected.is_never() && !has_run && matches!(self.only_use(), Some(flow::Op::Truth(_))) {
+                expected = Atom::Bool.into();
+            }
             self.merge_closures_with_operands(&expected)?;
             if expected.all(|atom| *atom == Atom::Exhausted) {
                 if has_run {

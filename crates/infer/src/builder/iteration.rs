@@ -71,7 +71,8 @@ impl Builder<'_, '_> {
             if self.overrides(atom, "__iter__") {
                 return self.iterates_by_generator(atom);
             }
-            *atom != Atom::Object && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+            !matches!(atom, Atom::Object | Atom::Symbol(_))
+                && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
         })
     }
 
@@ -107,6 +108,9 @@ impl Builder<'_, '_> {
             }
             match (&atom, b.heap_kind(&atom)) {
                 _ if b.is_iterator(&atom) => Ok(iterable),
+                _ if b.class_of_symbol(&atom).is_some_and(|class| class.is_enum) => {
+                    b.call_library("enum_members", &[iterable])
+                }
                 (Atom::Struct(StructKind::Range, _), _) => {
                     let bounds: Vec<Value> =
                         b.parts(iterable).into_iter().map(|part| b.range_bound(part)).collect::<Step<_>>()?;

@@ -1,6 +1,6 @@
 //! `getattr`, `setattr` and `hasattr`.
 
-use frazil_abi::{StructKind, Symbol};
+use frazil_abi::{CodeId, Place, StructKind, Symbol};
 use frazil_flow::{CompareOp, Const, Name};
 use frazil_ir::{Atom, HeapKind, Op, Type, Value};
 
@@ -106,6 +106,23 @@ impl Builder<'_, '_> {
         })
     }
 
+    fn is_module(&self, atom: &Atom) -> bool {
+        matches!(atom, Atom::Symbol(id) if matches!(self.cx.symbol(*id), Symbol::Namespace(_)))
+    }
+
+    /// In those of the user's functions that the region has met.
+    fn string_literals(&self) -> Vec<Name> {
+        let mut literals = Vec::new();
+        for code in (0..self.cx.world.codes().len()).map(CodeId::new).filter(|code| self.cx.is_users(*code)) {
+            for instr in self.cx.world.function(code).blocks.iter().flat_map(|block| &block.instrs) {
+                if let frazil_flow::Op::Const(Const::Str(text)) = &instr.op {
+                    literals.push(text.clone());
+                }
+            }
+        }
+        literals
+    }
+
     /// Those of the functions and methods that this call has given, or else of the object's own attributes.
     fn likely_names(&mut self, object: &Type) -> Vec<Name> {
         let results = self.cx.observe_results(self.current_site()).unwrap_or_default();
@@ -130,6 +147,12 @@ impl Builder<'_, '_> {
                     fields.iter().filter(|field| field.rank != u32::MAX).map(|field| field.name.clone()),
                 );
             }
+        }
+        if let Some(&Atom::Symbol(module)) = object.single().filter(|atom| self.is_module(atom)) {
+            let literals = self.string_literals().into_iter();
+            names.extend(
+                literals.filter(|name| self.cx.world.place(&Place::Global(module, name.clone())).is_some()),
+            );
         }
         names.sort();
         names.dedup();

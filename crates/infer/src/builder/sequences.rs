@@ -95,7 +95,11 @@ impl Builder<'_, '_> {
                 let all = b.everything(items);
                 Ok(b.copy_selection(items, all, kind.clone()))
             }
-            _ if !b.is_simply_iterable(items) && !b.overrides(&b.atom(items), "__iter__") => {
+            (atom, _)
+                if !b.is_simply_iterable(items)
+                    && !b.overrides(&atom, "__iter__")
+                    && b.class_of_symbol(&atom).is_none() =>
+            {
                 Err(Stop::Unsupported)
             }
             (_, HeapKind::Tuple) => b.call_library("tuple_from", &[items]),

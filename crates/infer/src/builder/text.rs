@@ -27,6 +27,13 @@ impl Builder<'_, '_> {
         spec: Option<Value>,
     ) -> Step {
         self.dispatch(value, &mut |b, value| {
+            if let Some(method) =
+                b.method_for_text(&b.atom(value), conversion).filter(|_| spec.is_none() && !b.is_nested)
+                && let Some(function) = b.special_method(&b.atom(value), method)?
+            {
+                let method = b.text(method);
+                return b.call_library("text_by_method", &[value, function, method]);
+            }
             if !b.are_plain_data(&[value])
                 || b.is_numpy(value)
                 || spec.is_some_and(|spec| !b.ty(spec).is(&Atom::Str))
@@ -35,6 +42,18 @@ impl Builder<'_, '_> {
             }
             b.format_plain_data(value, conversion, spec)
         })
+    }
+
+    /// The method of an instance that gives its text.
+    fn method_for_text(&mut self, atom: &Atom, conversion: Option<char>) -> Option<&'static str> {
+        let is_own =
+            |class: &frazil_abi::Class| class.base == Some(frazil_abi::Base::Object) && !class.is_enum;
+        self.class(self.user_class(atom)?).filter(|class| is_own(class))?;
+        match conversion {
+            None if self.overrides(atom, "__format__") => None,
+            None | Some('s') if self.overrides(atom, "__str__") => Some("__str__"),
+            _ => (conversion != Some('a')).then_some("__repr__"),
+        }
     }
 
     /// The value has been dispatched on.

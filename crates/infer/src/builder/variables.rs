@@ -112,9 +112,8 @@ impl Builder<'_, '_> {
 
     /// Whether the instruction loads a global for the next to read an attribute of.
     fn loads_for_attribute(&self) -> bool {
-        let instrs = &self.flow.block(self.point.block).instrs[self.point.index as usize..];
-        matches!(instrs, [load, next, ..] if matches!(load.op, frazil_flow::Op::LoadGlobal(_))
-            && matches!(next.op, frazil_flow::Op::GetAttr { object, .. } if Some(object) == load.dst))
+        matches!(self.instr().map(|instr| &instr.op), Some(frazil_flow::Op::LoadGlobal(_)))
+            && matches!(self.only_use(), Some(frazil_flow::Op::GetAttr { .. }))
     }
 
     pub(super) fn load_bound_place(&mut self, place: PlaceId) -> Step {

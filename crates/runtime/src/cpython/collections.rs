@@ -96,16 +96,16 @@ pub(crate) fn set_entry(dict: Object, key: Object, value: Option<Object>) -> PyR
 /// The function and the dict of results, if the wrapper has no bound and does not tell types apart.
 pub(crate) fn cache_parts(wrapper: Object) -> Option<[Object; 2]> {
     let word = |offset| wrapper.address().plus(offset);
-    let [function, results] = [104, 88].map(|offset| word(offset).get::<Option<Object>>());
+    let [function, results] = [88, 72].map(|offset| word(offset).get::<Option<Object>>());
     let mut referents = Vec::new();
     wrapper.push_referents(&mut referents);
     let parts = [function?, results?];
     let is_as_expected = parts.iter().all(|part| referents.contains(part)) && parts[1].is_dict();
-    (is_as_expected && word(112).get::<i64>() == -1 && word(80).get::<i32>() == 0).then_some(parts)
+    (is_as_expected && word(96).get::<i64>() == -1 && word(64).get::<i32>() == 0).then_some(parts)
 }
 
 /// As `fz_count_cached_call`.
 pub(crate) fn count_cached_call(wrapper: Object, is_hit: bool) {
-    let counter = wrapper.address().plus(if is_hit { 96 } else { 120 });
+    let counter = wrapper.address().plus(if is_hit { 80 } else { 104 });
     counter.set(counter.get::<i64>() + 1);
 }

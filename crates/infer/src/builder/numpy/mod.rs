@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
     }
 
     /// The next flow operation, if it takes this instruction's result and nothing else does.
-    fn only_use(&self) -> Option<&flow::Op> {
+    pub(super) fn only_use(&self) -> Option<&flow::Op> {
         let (result, next) = (self.instr()?.dst?, self.next_point());
         let instr = self.flow.block(next.block).instrs.get(next.index as usize)?;
         let is_dead_after =
