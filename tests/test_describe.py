@@ -2,10 +2,9 @@
 
 import typing
 
+import frazil
 import pytest
 from harness import assert_same, run_cpython, run_frazil
-
-import frazil
 
 PROGRAM = """
     import statistics

@@ -32,7 +32,8 @@ def describe(
 
 
 def _spelling(kind: object) -> str:
-    origin, arguments = getattr(kind, "__origin__", None), getattr(kind, "__args__", ())
+    origin = getattr(kind, "__origin__", None)
+    arguments: tuple[object, ...] = getattr(kind, "__args__", ())
     if kind is None or kind is type(None):
         return "None"
     if isinstance(kind, type) and kind in _SIMPLE_TYPES:

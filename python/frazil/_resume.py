@@ -74,7 +74,7 @@ def _last_items(items: "Any", left: int, has_changed: bool) -> "Iterable[Any]":
     if has_changed or left > len(items):
         # CPython's iterator over a changed example raises the right error.
         example = type(items)("ab") if is_deque else sys.modules["collections"].OrderedDict(a=0, b=0)
-        iterator = iter(example)
+        iterator: Iterator[Any] = iter(example)
         example.rotate() if is_deque else example.move_to_end("a")
         return iterator
     return islice(items, len(items) - left, None)

@@ -99,7 +99,7 @@ def start_permutations(items: Any, count: int | None, shape: Any) -> Iterator[An
 
 
 def arrangements(pool: list[Any], count: int, shape: Any) -> Iterator[Any]:
-    """The unused indexes stay in ascending order, so that reversing them gives the last order with this start."""
+    """The unused indexes stay ascending, so reversing them gives the last order with this start."""
     if count > len(pool):
         return
     indexes = list(range(len(pool)))

@@ -38,7 +38,7 @@ def has_pure_order(keys: list[Any]) -> bool:
 
 
 def sort_natively(items: list[Any], keys: list[Any], reverse: bool) -> bool:
-    """Sort the items by keys that have a pure order, unless some comparison needs CPython. Say whether it did."""
+    """Sort by keys that have a pure order, unless some comparison needs CPython. Say whether it did."""
     return False
 
 

@@ -145,7 +145,7 @@ def fields_lt(a: Any, b: Any) -> Any:
 
 def unpack_exactly(items: Any, shape: tuple[None, ...]) -> Any:
     """Take the items for as many targets as the shape has."""
-    taken = []
+    taken: list[Any] = []
     for item in items:
         if len(taken) == len(shape):
             leave()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import expect_keys, frozen, replace_keys
+from .intrinsics import expect_keys, frozen, identical, replace_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def set_intersect(a: set[Any], b: Any) -> set[Any]:
 
 
 def set_difference_update(a: set[Any], b: Any) -> None:
-    if a is b:
+    if identical(a, b):
         return a.clear()
     for key in b:
         a.discard(key)
@@ -92,7 +92,7 @@ def set_difference(a: Any, b: Any) -> Any:
 
 
 def set_toggle(a: set[Any], b: Any) -> set[Any]:
-    if a is b:
+    if identical(a, b):
         a.clear()
         return a
     for key in b:

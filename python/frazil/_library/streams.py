@@ -140,15 +140,14 @@ def islice_between(items: Any, start: int | None, stop: int | None, step: int | 
 
 def sliced(items: Iterator[Any], wanted: int, stop: int | None, step: int) -> Iterator[Any]:
     """It reads as far as the later of the start and the stop, and no further."""
-    last, position = None if stop is None else max(wanted, stop), 0
+    last = None if stop is None else max(wanted, stop)
     if last is not None and last == 0:
         return
-    for item in items:
+    for position, item in enumerate(items):
         if position == wanted:
             wanted += step
             yield item
-        position += 1
-        if last is not None and position == last:
+        if last is not None and position + 1 == last:
             return
 
 
