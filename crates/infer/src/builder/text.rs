@@ -31,7 +31,7 @@ impl Builder<'_, '_> {
                 b.method_for_text(&b.atom(value), conversion).filter(|_| spec.is_none() && !b.is_nested)
                 && let Some(function) = b.special_method(&b.atom(value), method)?
             {
-                let method = b.text(method);
+                let method = b.text(if conversion == Some('r') { "__repr__" } else { "__str__" });
                 return b.call_library("text_by_method", &[value, function, method]);
             }
             if !b.are_plain_data(&[value])
