@@ -21,11 +21,12 @@ fn replaced(values: &[Value], index: usize, value: Value) -> Vec<Value> {
 
 impl Builder<'_, '_> {
     pub(super) fn call_with_arguments(&mut self, callee: Value, kinds: &[Arg], values: &[Value]) -> Step {
-        let is_unspread = |(kind, value): (&Arg, &Value)| match (kind, self.ty(*value).single()) {
-            (Arg::Star(_), Some(Atom::Struct(StructKind::Tuple, _)))
-            | (Arg::DoubleStar(_), Some(Atom::Struct(StructKind::Keywords(_), _)))
-            | (Arg::Positional(_) | Arg::Keyword(..), _) => false,
-            _ => true,
+        let is_unspread = |(kind, value): (&Arg, &Value)| match kind {
+            Arg::Star(_) => !self.ty(*value).single().is_some_and(Atom::is_fixed_tuple),
+            Arg::DoubleStar(_) => {
+                !matches!(self.ty(*value).single(), Some(Atom::Struct(StructKind::Keywords(_), _)))
+            }
+            Arg::Positional(_) | Arg::Keyword(..) => false,
         };
         let Some(index) = kinds.iter().zip(values).position(is_unspread) else {
             let args = self.spread(kinds, values)?;
