@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from targets import MEMORY_AND_SPEED, NO_HARM, RECURSION, Target
+from targets import MEMORY_AND_SPEED, NO_HARM, REAL_SCRIPTS, RECURSION, Target
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 
@@ -35,7 +35,8 @@ SUITES = {
         Suite("recursion", 20, RECURSION),
         Suite("overhead", 10, NO_HARM),
         Suite("plain", 20, MEMORY_AND_SPEED),
-        Suite("scripts", 10, ()),
+        Suite("scripts", 20, REAL_SCRIPTS),
+        Suite("field", 20, REAL_SCRIPTS),
         Suite("numpy", 10, ()),
     )
 }

@@ -73,6 +73,25 @@ def little_overhead(runner: str) -> Target:
     return judge
 
 
+def mostly_native(results: Sequence[Comparison]) -> Verdict:
+    def share(result: Comparison) -> float:
+        stats = result.runs[CACHED].stats
+        return stats["native_seconds"] / stats["total_seconds"]
+
+    count = sum(share(result) >= 0.9 for result in results)
+    target = f"{CACHED}: at least 90% native in five programs of six"
+    return Verdict(target, 6 * count >= 5 * len(results), f"{count} of {len(results)}")
+
+
+REAL_SCRIPTS = (
+    mean_at_least(10, CACHED, CPYTHON),
+    mean_at_least(4, CACHED, PYPY),
+    none_below(2.5, CACHED, CPYTHON),
+    mean_at_least(1.5, FIRST, CPYTHON),
+    none_below(0.9, FIRST, CPYTHON),
+    mostly_native,
+    little_memory,
+)
 MEMORY_AND_SPEED = (
     mean_at_least(20, CACHED, CPYTHON),
     mean_at_least(2, CACHED, PYPY),

@@ -39,7 +39,10 @@ def tally(words):
     for word in words:
         counts[word[0]] += 2
         groups[len(word)].append(word)
-    return counts.most_common(2), counts["none"], counts, groups, dict(groups) == {}
+    record = {"word": words[0], "parts": [1]}
+    record.update(size=2, word="x")
+    counts[record["word"], len(record)] += 1
+    return counts.most_common(2), record, counts["none"], counts, groups, dict(groups) == {}
 
 
 def recently_used(keys, cache):

@@ -37,6 +37,12 @@ def streams(items, stop):
     )
 
 
+def runs(text, most):
+    groups = [(key, list(it.islice(group, most))) for key, group in it.groupby(text, str.lower)]
+    stale = [list(group) for _, group in list(it.groupby(text))]
+    return groups, stale, "-".join(key if key != "!" else None for key, _ in groups)
+
+
 @cache
 def paths(rows, columns):
     return 1 if min(rows, columns) == 0 else paths(rows - 1, columns) + paths(rows, columns - 1)
@@ -97,6 +103,7 @@ def coroutines(values, should_prime):
 sweep(selections, [[3, 1, 2], [5]], [2, 0, 4, -1])
 sweep(pairs, [[2, 3, 5], [1]])
 sweep(streams, [[4, 5, 6, 7, 8], [1]], [4, 0, -1])
+sweep(runs, ["aAabccC", "ab!", ""], [5, 1, 0])
 sweep(callables, [[(2, 1), (1, 1), (0, 5)], []])
 print(paths.cache_info())
 call(heaps, [5, 1, 9, 3, 3, 8, 0, 7])

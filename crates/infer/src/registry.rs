@@ -157,6 +157,7 @@ pub fn library_function(name: &str, arguments: usize) -> Option<&'static str> {
         ("itertools.cycle", _) => "start_cycle",
         ("itertools.dropwhile", _) => "start_dropwhile",
         ("itertools.filterfalse", _) => "start_filterfalse",
+        ("itertools.groupby", _) => "start_groupby",
         ("itertools.islice", 2) => "islice_to",
         ("itertools.islice", 3 | 4) => "islice_between",
         ("itertools.pairwise", _) => "start_pairwise",

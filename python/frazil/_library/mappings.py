@@ -98,3 +98,9 @@ def dict_pop(table: dict[Any, Any], key: Any, default: Any = Missing, /) -> Any:
         leave()
         raise KeyError(key)
     return default
+
+
+def most_common(counts: Any, /, n: int | None = None) -> list[Any]:
+    """`Counter`'s own imports `heapq` when it is first called, which a region cannot wait for."""
+    ranked = sorted(counts.items(), key=lambda item: item[1], reverse=True)
+    return ranked if n is None else ranked[: max(n, 0)]

@@ -33,7 +33,14 @@ def assign_slice(target: list[Any], where: slice, items: Any) -> None:
 
 
 def join(separator: str, pieces: Any) -> str:
-    return separator.join(fill_list([], pieces))
+    text, rest = "", iter(pieces)
+    for count, piece in enumerate(rest):
+        if type(piece) is not str:
+            leave()
+            # The filler gives an error message the right position.
+            return text + separator.join([""] * count + [piece, *rest])[len(separator) * max(count - 1, 0) :]
+        text = text + separator + piece if count and separator else text + piece
+    return text
 
 
 def contains(items: Any, wanted: Any, negate: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing, leave
+from .intrinsics import Missing, identical, leave
 from .iterators import filtered
 
 TYPE_CHECKING = False
@@ -166,3 +166,47 @@ def padded_pairs(first: Iterator[Any], second: Iterator[Any], filler: Any) -> It
         yield a, b
     for b in second:
         yield filler, b
+
+
+class Grouping:
+    """What `groupby` shares with its groups: the item that has been read ahead, if any, and its key."""
+
+    def __init__(self, items: Iterator[Any], key: Any) -> None:
+        self.items = items
+        self.key_of = key
+        self.item: Any = Missing
+        self.key: Any = Missing
+        self.turn = 0
+
+    def read(self) -> bool:
+        item = next(self.items, Missing)
+        if item is Missing:
+            return False
+        self.key = item if self.key_of is None else self.key_of(item)
+        self.item = item
+        return True
+
+    def has_key(self, key: Any) -> bool:
+        return identical(key, self.key) or bool(key == self.key)
+
+
+def start_groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    return groups(Grouping(iter(iterable), key))
+
+
+def groups(shared: Grouping) -> Iterator[Any]:
+    key: Any = Missing
+    while True:
+        shared.turn += 1
+        while shared.item is Missing or (key is not Missing and shared.has_key(key)):
+            if not shared.read():
+                return
+        key = shared.key
+        yield key, group(shared, key, shared.turn)
+
+
+def group(shared: Grouping, key: Any, turn: int) -> Iterator[Any]:
+    while shared.turn == turn and (shared.item is not Missing or shared.read()) and shared.has_key(key):
+        item, shared.item = shared.item, Missing
+        if item is not Missing:
+            yield item

@@ -103,6 +103,27 @@ pub fn profile(path: &str) -> BTreeSet<u64> {
     bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
 }
 
+fn unfinished_key(path: &str) -> Key {
+    Key::of(&[path.as_bytes(), b"unfinished"])
+}
+
+/// Has the next run start on the site's compile at once, rather than when it gets there.
+pub fn note_unfinished(site: &Site) {
+    let mut labels = take_unfinished(&site.unit.module.path);
+    labels.insert(site.label.get());
+    if let Ok(bytes) = postcard::to_stdvec(&labels) {
+        super::write(Shelf::Profiles, unfinished_key(&site.unit.module.path), &bytes);
+    }
+}
+
+/// The labels of the file's sites whose compiles an earlier run did not finish.
+pub fn take_unfinished(path: &str) -> BTreeSet<u64> {
+    let bytes = super::read(Shelf::Profiles, unfinished_key(path)).filter(|bytes| !bytes.is_empty());
+    let Some(bytes) = bytes else { return BTreeSet::new() };
+    super::write(Shelf::Profiles, unfinished_key(path), &[]);
+    postcard::from_bytes(&bytes).unwrap_or_default()
+}
+
 fn update_profile(site: &Site) {
     let has_variants = !site.is_given_up() && !site.variants.borrow().is_empty();
     // An eager site is always looked up.

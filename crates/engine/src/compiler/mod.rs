@@ -11,6 +11,7 @@ use process::Build;
 pub use process::flags;
 
 use crate::cache::objects::Object;
+use crate::cache::records;
 use crate::diagnostics::{self, log};
 use crate::gil::GilLocal;
 use crate::program::{Site, Verdict};
@@ -111,6 +112,7 @@ pub fn shut_down() {
     let mut is_first = true;
     while let Some(mut job) = take_first() {
         let object = job.variant.object.clone();
+        records::note_unfinished(job.site);
         let may_finish = std::mem::take(&mut is_first) && job.resumed && Object::outlives_process();
         match job.build.take_if(|(build, _)| build.is_running()) {
             Some((build, started)) => {

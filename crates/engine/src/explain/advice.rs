@@ -40,7 +40,7 @@ pub fn for_remark(remark: &Remark) -> &'static str {
         (_, Some(Op::Format { .. } | Op::Concat(_))) => {
             "collect the values in the loop, and format them after it"
         }
-        (_, Some(Op::Python { .. })) => "move imports out of the hot path, and prefer `if` to `match` there",
+        (_, Some(Op::Python { .. })) => "move this statement out of the hot path",
         (_, Some(Op::ContextMethod { .. })) => "put the `with` around the loop rather than inside it",
         (_, Some(Op::GetAttr { .. } | Op::SetAttr { .. } | Op::DeleteAttr { .. })) => {
             "read the attribute into a variable before the loop, or keep the data in a plain class"
@@ -55,8 +55,8 @@ pub fn for_remark(remark: &Remark) -> &'static str {
             "this call runs at CPython's speed, which matters only if it is most of the work"
         }
         (RemarkKind::Callout, _) => {
-            "a call that might see the region's objects has them written back first: move it out of the loop, \
-             or pass it only numbers and strings"
+            "the objects that this call can reach are written back first: move it out of the loop, \
+             or pass it only numbers and strings and tell `frazil.describe` about it"
         }
         (RemarkKind::Exit, _) => {
             "move this out of the hot path, or write it with plain functions and built-in types"

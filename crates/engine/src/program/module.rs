@@ -168,6 +168,14 @@ impl Module {
             }
             unit.refresh(py)?;
         }
+        let unfinished =
+            if profile.is_empty() { Default::default() } else { records::take_unfinished(&self.path) };
+        for site in
+            self.sites().filter(|site| site.in_profile.get() && unfinished.contains(&site.label.get()))
+        {
+            site.root(py);
+        }
+        crate::compiler::poll();
         Ok(())
     }
 }

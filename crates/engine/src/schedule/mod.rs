@@ -59,7 +59,7 @@ enum Walk {
 }
 
 fn sample_on_signal(py: Python, delay: Duration) -> PyResult<()> {
-    let Some(_work) = Work::begin(py) else { return Ok(()) };
+    let Some(_work) = Work::begin(py).filter(|_| cpython::can_import(py)) else { return Ok(()) };
     let sampled = contain(|| {
         compiler::poll();
         sample(py, Duration::ZERO, delay >= LONG_CALL)

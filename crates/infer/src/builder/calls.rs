@@ -103,6 +103,9 @@ impl Builder<'_, '_> {
         if (self.cx.module_of(code), &*callee.qualname) == ("collections", "namedtuple.<locals>._replace") {
             return self.replace_fields(args);
         }
+        if (self.cx.module_of(code), &*callee.qualname) == ("collections", "Counter.most_common") {
+            return self.call_library_with("most_common", args);
+        }
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)
             || is_called_out(self.cx.module_of(code), &callee.qualname)

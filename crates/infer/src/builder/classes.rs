@@ -243,8 +243,9 @@ impl Builder<'_, '_> {
             if builtins.iter().any(is_member) && !atom.is_numpy() {
                 return Some(true);
             }
-            is_certain &=
-                members.is_some() && is_builtin && !matches!(atom, Atom::Struct(StructKind::DictView(_), _));
+            is_certain &= members.is_some()
+                && is_builtin
+                && !(&*class.name == "Set" && matches!(atom, Atom::Struct(StructKind::DictView(_), _)));
         }
         is_certain.then_some(false)
     }

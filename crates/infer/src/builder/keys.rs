@@ -116,6 +116,7 @@ impl Builder<'_, '_> {
             self.refuse("it uses a dict or a set whose keys stay in CPython");
             return self.raises();
         }
+        let key = self.without_unhashable_parts(key)?;
         let native = self.ty(key).filter(|atom| self.hashing(&atom.clone().into()).is_some());
         if native.is_never() {
             return self
@@ -124,6 +125,21 @@ impl Builder<'_, '_> {
         let key = self.expect(key, |atom| native.has(atom))?;
         let key = self.stored_in(heap, CONTENTS, key);
         Ok([self.prim(&p::KEY_HASH, &[table, key]), key])
+    }
+
+    /// The fields of a tuple may be unions, of which only some arms can be hashed.
+    fn without_unhashable_parts(&mut self, key: Value) -> Step {
+        if !self.ty(key).single().is_some_and(Atom::is_fixed_tuple) || self.hashing(&self.ty(key)).is_some() {
+            return Ok(key);
+        }
+        let mut parts = self.parts(key);
+        for part in &mut parts {
+            let native = self.ty(*part).filter(|atom| self.hashing(&atom.clone().into()).is_some());
+            if !native.is_never() {
+                *part = self.expect(*part, |atom| native.has(atom))?;
+            }
+        }
+        Ok(self.tuple(&parts))
     }
 
     pub(super) fn comparing_keys_may_fail(&mut self, table: Value) -> bool {

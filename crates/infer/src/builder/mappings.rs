@@ -244,6 +244,19 @@ impl Builder<'_, '_> {
         let mut rest = args.positional[1..].to_vec();
         match &args.keywords[..] {
             [] => {}
+            // If one store exits, CPython harmlessly repeats those before it.
+            keywords
+                if name == "builtins.dict.update"
+                    && rest.is_empty()
+                    && self.user_class(&atom).is_none()
+                    && self.is_dict(&atom) =>
+            {
+                let entries: Vec<Value> =
+                    keywords.iter().flat_map(|(name, value)| [self.text(name), *value]).collect();
+                let filled = self.fill_dict(dict, &entries).map(|_| self.none());
+                self.has_effect = true;
+                return Some(filled);
+            }
             [(keyword, last)] if &**keyword == "last" && owner == ORDERED_DICT => rest.push(*last),
             _ => return None,
         }

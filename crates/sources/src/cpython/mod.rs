@@ -17,7 +17,7 @@ pub use frame::Frame;
 pub(crate) use frame::local_name;
 pub use layout::self_test;
 pub use stack::{abandon_stack, is_traced, replace_code};
-pub use thread::{RecursionLoan, eval_breaker, other_threads_exist, recursion_remaining};
+pub use thread::{RecursionLoan, can_import, eval_breaker, other_threads_exist, recursion_remaining};
 
 /// 11 for CPython 3.11.
 pub fn minor_version(_py: Python<'_>) -> u8 {

@@ -78,3 +78,11 @@ pub(super) fn limits_match(py: Python<'_>) -> bool {
             }
     }
 }
+
+/// An import uses the running frame's built-ins, and the constructor of a named tuple has none.
+pub fn can_import(_: Python<'_>) -> bool {
+    // SAFETY: the GIL is held, and the built-ins are a dict that outlives the call.
+    unsafe {
+        !pyo3::ffi::PyDict_GetItemString(pyo3::ffi::PyEval_GetBuiltins(), c"__import__".as_ptr()).is_null()
+    }
+}
