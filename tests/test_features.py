@@ -18,7 +18,7 @@ def test_eager(program, shared_runs):
     assert result.ran_natively
 
 
-@pytest.mark.parametrize("program", cases(FEATURES))
+@pytest.mark.parametrize("program", cases(FEATURES, quick_every=2))
 def test_forced_exits(program, shared_runs, cache_dir):
     result = shared_runs.with_forced_exits(program, "each", cache_dir)
     assert_same(result, shared_runs.cpython(program))

@@ -19,7 +19,7 @@ def test_eager(program, shared_runs):
 
 # "each" leaves native code at each guard in turn, and a number N at every Nth guard that is passed,
 # up to 16 times at any one guard.
-@pytest.mark.parametrize("program", cases(SEMANTICS, quick_every=2))
+@pytest.mark.parametrize("program", cases(SEMANTICS, quick_every=4))
 @pytest.mark.parametrize("mode", ["each", "7", "101"])
 def test_forced_exits(program, mode, shared_runs, cache_dir):
     result = shared_runs.with_forced_exits(program, mode, cache_dir)

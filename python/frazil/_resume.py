@@ -62,14 +62,18 @@ def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
     yield repeat(kinds[name](function, items).__next__)
 
 
-def rest_of(items: "Any", left: int, has_changed: bool) -> "Iterator[Any]":
-    """Carries on for a native iterator over a deque, or over a view of an `OrderedDict`."""
-    return chain.from_iterable(map(_last_items, [items], [left], [has_changed]))
+def rest_of(items: "Any", left: int, has_changed: bool) -> "tuple[Iterator[Any], Callable[[], None]]":
+    """Carries on for a native iterator over a deque, or over a view of an `OrderedDict`.
+
+    The second result is to be called once the container has been filled.
+    """
+    real: list[Iterable[Any]] = []
+    return chain.from_iterable(real), lambda: real.append(_last_items(items, left, has_changed))
 
 
 def _last_items(items: "Any", left: int, has_changed: bool) -> "Iterable[Any]":
     is_deque = type(items).__name__ == "deque"
-    if left < 0 or not (left or (is_deque and has_changed)):
+    if left < 0 or not (left or is_deque):
         return ()
     if has_changed or left > len(items):
         # CPython's iterator over a changed example raises the right error.
@@ -77,7 +81,9 @@ def _last_items(items: "Any", left: int, has_changed: bool) -> "Iterable[Any]":
         iterator: Iterator[Any] = iter(example)
         example.rotate() if is_deque else example.move_to_end("a")
         return iterator
-    return islice(items, len(items) - left, None)
+    iterator, given = iter(items), len(items) - left
+    next(islice(iterator, given, given), None)
+    return iterator
 
 
 def is_sequence(subject: object) -> bool:

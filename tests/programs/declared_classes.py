@@ -1,5 +1,6 @@
 """Dataclasses, enums, keys with their own hash, reflection and `match`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
@@ -106,6 +107,17 @@ def describe(subject):
     return -2
 
 
+class Registered:
+    def get(self, key, default):
+        return {"kind": Phase.SOLID, "size": 3}.get(key, default)
+
+    def __len__(self):
+        return 2
+
+
+Mapping.register(Registered)
+
+
 def describe_all(subjects):
     return [describe(subject) for subject in subjects]
 
@@ -119,3 +131,4 @@ call(
     describe_all,
     [Cell(0, 4), Cell(1), [1, 2, 3], (5,), {"kind": Phase.SOLID, "size": 9}, {}, "ab", None, 2.5],
 )
+call(describe, Registered())

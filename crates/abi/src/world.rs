@@ -178,6 +178,8 @@ pub struct Class {
     /// Its metaclass takes over everything but the reading of attributes.
     pub is_enum: bool,
     pub has_dict: bool,
+    /// Whether `match` takes its instances for sequences or mappings.
+    pub is_matchable_container: bool,
     /// Its own `__match_args__`.
     pub match_args: Option<Vec<Name>>,
     /// The slots that its own body declares.

@@ -64,12 +64,12 @@ impl Builder<'_, '_> {
         matches!(atom, Atom::Struct(StructKind::Derived, parts) if parts[1].all(|atom| self.is_tuple(atom)))
     }
 
-    /// Only CPython knows which other classes have been registered as sequences or mappings.
+    /// CPython tests the objects of any other class that has been registered as a sequence or a mapping.
     fn test_kind(&mut self, subject: Value, is_of_kind: fn(&Self, &Atom) -> bool) -> Step {
         let is_open = |b: &mut Self, atom: &Atom| {
-            let has_items = b.overrides(atom, "__len__") || b.overrides(atom, "__getitem__");
+            let is_container = |class| b.class(class).is_some_and(|class| class.is_matchable_container);
             matches!(atom, Atom::Object | Atom::Buffer(_))
-                || (has_items && matches!(b.heap_kind(atom), Some(HeapKind::Instance(_))))
+                || matches!(b.heap_kind(atom), Some(&HeapKind::Instance(class)) if is_container(class))
         };
         self.dispatch_by(subject, is_open, &mut |b, subject| {
             if is_open(b, &b.atom(subject)) {

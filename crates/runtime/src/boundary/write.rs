@@ -39,6 +39,8 @@ pub(super) struct Writing {
     pub(super) filled: usize,
     pub(super) tables: Vec<PendingTable>,
     seeks: Vec<(Owned, PendingSeek)>,
+    /// What to call once every container has been filled.
+    starts: Vec<Owned>,
     pub(super) generators: Vec<PendingGenerator>,
     /// Where the generators whose frames have been saved are to carry on.
     pub(super) running: FxHashMap<Address, GeneratorStart>,
@@ -84,6 +86,9 @@ impl Session {
                 }
             }
         }
+        while let Some(start) = self.writing.starts.pop() {
+            start.call0()?;
+        }
         while let Some(PendingGenerator { state, registers, inner_frames }) = self.writing.generators.pop() {
             state.fill(py(), registers, inner_frames)?;
         }
@@ -94,6 +99,7 @@ impl Session {
         let writing = &mut self.writing;
         writing.tables.clear();
         writing.seeks.clear();
+        writing.starts.clear();
         writing.generators.clear();
         writing.running.clear();
         writing.generator_states.clear();
@@ -252,7 +258,7 @@ impl Session {
         Object::of(class).instantiate(&[items])
     }
 
-    /// CPython's own iterator would take the filling of its container for a change, so it is made on first use.
+    /// CPython's own iterator would take the filling of its container for a change, so it is made last.
     fn write_watchful_iterator(
         &mut self,
         kind: &StructKind,
@@ -264,7 +270,12 @@ impl Session {
             _ => (parts[0].clone(), native.deque().changes.get()),
         };
         let has_changed = parts[2].extract::<i64>()? != stamp;
-        py().import("frazil._resume")?.call_method1("rest_of", (items, &parts[3], has_changed))
+        let (iterator, start) = py()
+            .import("frazil._resume")?
+            .call_method1("rest_of", (items, &parts[3], has_changed))?
+            .extract()?;
+        self.writing.starts.push(start);
+        Ok(iterator)
     }
 
     /// `first` is where the native struct has its first field.

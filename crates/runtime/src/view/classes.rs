@@ -340,6 +340,8 @@ pub(crate) fn describe(class: Object, ancestors: Vec<SymbolId>) -> Option<Class>
         has_virtual_subclasses: is_overridden(name!("__instancecheck__"))
             || is_overridden(name!("__subclasscheck__")),
         is_enum: is_enum_metaclass(class.class()),
+        is_matchable_container: class
+            .has_flag(pyo3::ffi::Py_TPFLAGS_SEQUENCE | pyo3::ffi::Py_TPFLAGS_MAPPING),
         match_args: class
             .class_entry(name!("__match_args__"))
             .filter(|names| names.is_tuple())
