@@ -13,7 +13,8 @@ import tempfile
 MODULES = """
     augassign bisect bool class collections complex dataclasses defaultdict deque dict dictcomps enumerate
     exception_variations float fstring functools generators genexps heapq int iter itertools list
-    listcomps long math operator ordered_dict patma pow raise range scope set sort super tuple unpack with yield_from
+    listcomps long math operator ordered_dict patma pow raise range scope set sort super tuple
+    unpack with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
 

@@ -81,9 +81,10 @@ def _last_items(items: "Any", left: int, has_changed: bool) -> "Iterable[Any]":
         iterator: Iterator[Any] = iter(example)
         example.rotate() if is_deque else example.move_to_end("a")
         return iterator
-    iterator, given = iter(items), len(items) - left
-    next(islice(iterator, given, given), None)
-    return iterator
+    rest: Iterator[Any] = iter(items)
+    given = len(items) - left
+    next(islice(rest, given, given), None)
+    return rest
 
 
 def is_sequence(subject: object) -> bool:
