@@ -51,4 +51,6 @@ pub enum SimpleResult {
     Bytes,
     Array(crate::ArrayType),
     Object,
+    /// A list or a dict with such an item or value.
+    Holding(Scalar),
 }

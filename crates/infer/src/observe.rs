@@ -34,6 +34,13 @@ impl Inference<'_> {
             let seen = self.observe(*example);
             self.lattice.grow(&mut ty, &seen);
             self.simple_results.extend(seen.single().and_then(simple_result).map(|result| (site, result)));
+            let items =
+                self.outermost_container(&seen).map(|(heap, field)| self.lattice.field_type(heap, field));
+            for item in items.unwrap_or_default().atoms() {
+                if let Some(SimpleResult::Scalar(scalar)) = simple_result(item) {
+                    self.simple_results.insert((site, SimpleResult::Holding(scalar)));
+                }
+            }
         }
         for (_, result) in self.facts.results.iter().filter(|(other, _)| *other == site) {
             let atom = match result {
@@ -41,6 +48,12 @@ impl Inference<'_> {
                 SimpleResult::Bytes => Atom::Bytes,
                 SimpleResult::Array(array) => Atom::Array(*array),
                 SimpleResult::Object => Atom::Object,
+                SimpleResult::Holding(scalar) => {
+                    if let Some((heap, field)) = self.outermost_container(&ty) {
+                        self.lattice.grow_field(heap, field, &scalar_atom(*scalar).into());
+                    }
+                    continue;
+                }
             };
             self.lattice.grow(&mut ty, &atom.into());
         }
@@ -245,16 +258,20 @@ impl Inference<'_> {
         ty
     }
 
+    /// With the field that has its items or values.
+    fn outermost_container(&self, ty: &Type) -> Option<(HeapId, usize)> {
+        ty.heaps().find_map(|heap| match self.lattice.kind(heap) {
+            HeapKind::Dict(_) => Some((heap, DICT_VALUES)),
+            _ => self.lattice.get(heap).is_sequence().then_some((heap, CONTENTS)),
+        })
+    }
+
     fn innermost_container(&self, ty: &Type) -> Option<(HeapId, usize)> {
-        let outermost = |ty: &Type| {
-            ty.heaps().find_map(|heap| match self.lattice.kind(heap) {
-                HeapKind::Dict(_) => Some((heap, DICT_VALUES)),
-                _ => self.lattice.get(heap).is_sequence().then_some((heap, CONTENTS)),
-            })
+        let inner = |(heap, field): &(HeapId, usize)| {
+            self.outermost_container(&self.lattice.field_type(*heap, *field))
         };
-        let inner = |(heap, field): &(HeapId, usize)| outermost(&self.lattice.field_type(*heap, *field));
         // A list may contain itself.
-        std::iter::successors(outermost(ty), inner).take(4).last()
+        std::iter::successors(self.outermost_container(ty), inner).take(4).last()
     }
 }
 

@@ -208,7 +208,6 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
 pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
     match (module, op) {
         (_, Op::GetAttr { name, .. }) if &**name == "__name__" => Some(Returns::Str),
-        ("csv", Op::GetAttr { name, .. }) if &**name == "line_num" => Some(Returns::Int),
         ("csv", Op::Call { .. }) if function.ends_with(".__init__") => Some(Returns::Object),
         ("csv", Op::Call { .. }) if function.starts_with("DictReader.") => Some(Returns::List(&Returns::Str)),
         _ => None,

@@ -6,6 +6,7 @@ use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value, primitive
 
 use super::binding::Arguments;
 use super::classes::Definition;
+use super::direct::DirectCall;
 use super::{Builder, Step, Stop};
 
 /// An instance has a word of presence bits.
@@ -127,6 +128,12 @@ impl Builder<'_, '_> {
             return self.get_instance_attribute(object, class, name);
         }
         match atom {
+            // `DictReader` reads this three times for each row.
+            Atom::Object if &**name == "line_num" && self.is_in_module("csv") => {
+                let call =
+                    DirectCall::new("__import__('_csv').Reader.line_num.__get__", frazil_ir::INT.into());
+                Ok(self.call_directly(call, &Arguments::positional(&[object])))
+            }
             Atom::Object => self.file_method(object, name),
             Atom::Inert(inert) => self.inert_attribute(object, inert, name),
             _ if atom.is_numpy() => self.numpy_attribute(object, name),

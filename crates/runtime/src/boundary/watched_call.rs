@@ -37,12 +37,15 @@ fn before_frame(frame: Frame<'_>, depth: u32) {
     }
     // SAFETY: the session is waiting in `call_watched` for the call that has started this frame.
     let session = unsafe { &mut *session };
-    let collects = cpython::set_collector(false);
+    let (collects, began) = (cpython::set_collector(false), Instant::now());
     let is_bounded = catch_unwind(AssertUnwindSafe(|| {
         depth < DEEPEST_WATCHED_FRAME
             && !frazil_sources::cpython::other_threads_exist(py())
             && session.expose_frame(frame).is_ok()
     }));
+    let taken = began.elapsed();
+    session.calls.sync_time += taken;
+    session.calls.synced_during_calls += taken;
     if !is_bounded.unwrap_or_else(|panic| session.panic.replace(panic).is_some()) {
         expose_everything();
     }
@@ -77,7 +80,7 @@ impl Session {
         if exposed.is_err() {
             expose_everything();
         }
-        let called = if self.exposure.objects.is_empty() && exposed.is_ok() { began } else { Instant::now() };
+        let called = Instant::now();
         let result = if self.calls.operands.len() == callout.operands.len() {
             self.run_with_interpreter(index, |session| {
                 session.exposure.may_leak |= session.reference_counts_differ(&counts);
