@@ -26,6 +26,8 @@ const FLAGS: &[&str] = &[
     "-fno-plt",
     // Python's short lists are copied sooner by a loop than by a call of `memcpy`.
     "-fno-builtin",
+    // It moves two-word values through vector registers, whose loads then wait for the stores of each half.
+    "-fno-tree-slp-vectorize",
     "-fno-stack-protector",
     "-fno-asynchronous-unwind-tables",
     "-Wl,-Bsymbolic",
