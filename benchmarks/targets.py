@@ -18,8 +18,15 @@ class Verdict:
 Target = Callable[[Sequence[Comparison]], Verdict]
 
 
+def finished(results: Sequence[Comparison], *runners: str) -> Sequence[Comparison]:
+    """A peer that fails at once has no time to compare. If it fails on every program, they all count."""
+    return [
+        result for result in results if not any(result.runs[name].exit_code for name in runners)
+    ] or results
+
+
 def mean_speedup(results: Sequence[Comparison], runner: str, over: str = CPYTHON) -> float:
-    return geometric_mean(result.speedup(runner, over) for result in results)
+    return geometric_mean(result.speedup(runner, over) for result in finished(results, runner, over))
 
 
 def mean_at_least(factor: float, runner: str, over: str) -> Target:
@@ -38,7 +45,7 @@ def none_below(factor: float, runner: str, over: str) -> Target:
         target = f"{runner}: none below {factor}x {over}"
         if over not in results[0].runs:
             return Verdict(target, None, f"{over} was not run")
-        lowest, name = min((result.speedup(runner, over), result.name) for result in results)
+        lowest, name = min((result.speedup(runner, over), result.name) for result in finished(results, over))
         return Verdict(target, lowest >= factor, f"lowest is {name}, {lowest:.2f}x")
 
     return judge

@@ -49,3 +49,16 @@ def test_benchmark_command(tmp_path):
     runs = json.loads(report.read_text())["suites"]["plain"]["programs"]["mandelbrot"]
     assert list(runs) == ["CPython", "frazil first", "frazil cached"]
     assert all(measured["agrees"] and measured["peak_mb"] > 0 for measured in runs.values())
+
+
+def test_a_peer_that_fails_is_left_out_of_the_mean(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from measure import CACHED, PYPY, Comparison, Run
+    from targets import mean_speedup
+
+    def compared(peer_seconds, peer_exit_code):
+        return Comparison(
+            "p", {CACHED: Run(1, 1, 0, "", ""), PYPY: Run(peer_seconds, 1, peer_exit_code, "", "")}
+        )
+
+    assert mean_speedup([compared(4, 0), compared(0.01, 1)], CACHED, PYPY) == pytest.approx(4)
