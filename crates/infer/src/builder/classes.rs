@@ -45,6 +45,11 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Whether such values have a class, and also a built-in base whose methods they inherit.
+    pub(super) fn has_builtin_base(&self, atom: &Atom) -> bool {
+        self.user_class(atom).is_some() && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
+    }
+
     pub(super) fn class_of_symbol(&self, atom: &Atom) -> Option<&Class> {
         if let Atom::Symbol(id) = atom { self.class(*id) } else { None }
     }

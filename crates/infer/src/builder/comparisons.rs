@@ -239,13 +239,9 @@ impl Builder<'_, '_> {
             return Ok(None);
         }
         // A built-in base's own methods stand in for the missing ones.
-        let has_base = |atom: &Atom| {
-            self.user_class(atom).is_some() && !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
-        };
         if self.is_subclass_instance(&y, &x)
-            || (has_base(&x) && methods[0].is_none())
-            || (has_base(&y) && methods[1].is_none())
-            || (methods[0].is_none() && has_base(&y))
+            || (self.has_builtin_base(&x) && methods[0].is_none())
+            || (self.has_builtin_base(&y) && (methods[0].is_none() || methods[1].is_none()))
         {
             return Err(Stop::Unsupported);
         }

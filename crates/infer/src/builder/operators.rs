@@ -104,14 +104,12 @@ impl Builder<'_, '_> {
         if update.or(forward).or(reflected).is_none() {
             return Ok(None);
         }
-        let has_base = |atom: &Atom| {
-            !matches!(self.heap_kind(atom), Some(HeapKind::Instance(_))) && self.user_class(atom).is_some()
-        };
-        let involves_list = [&x, &y].into_iter().any(|atom| self.is_list(atom) || has_base(atom));
+        let involves_builtin =
+            [&x, &y].into_iter().any(|atom| self.is_list(atom) || self.has_builtin_base(atom));
         let is_container = self.is_list(&x) || self.is_dict(&x) || self.is_set(&x);
         let inherits_update = in_place && update.is_none() && is_container;
         if (reflected.is_some() && self.is_subclass_instance(&y, &x))
-            || (involves_list && forward.or(update).is_none())
+            || (involves_builtin && forward.or(update).is_none())
             || inherits_update
         {
             return Err(Stop::Unsupported);
