@@ -233,7 +233,9 @@ impl Type {
     pub fn widening_copies(&self, wider: &Self) -> bool {
         let is_wide = |atom: &Atom| *atom == Atom::Int(Width::Bits128);
         self.widening_allocates(wider)
-            || (self.holds(&is_wide) && wider.holds(&|atom| *atom == Atom::Int(Width::Unbounded)))
+            || (self != wider
+                && self.holds(&is_wide)
+                && wider.holds(&|atom| *atom == Atom::Int(Width::Unbounded)))
     }
 
     /// The atom of this type that values of `atom` convert to; `None` for a tuple that moves to the heap.
