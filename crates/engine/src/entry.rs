@@ -17,6 +17,7 @@ use crate::diagnostics::{self, contain, log, unless_interrupted};
 use crate::lifecycle::{self, Work};
 use crate::program::{Kind, Root, Site, Verdict, Want};
 use crate::schedule::timer::Pause;
+use crate::settings::environment;
 use crate::variant::Variant;
 use crate::{analysis, compiler, first_sight, jit, learning, schedule, stats};
 
@@ -112,7 +113,8 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
         }
         compiler::poll();
         let lacks_code = site.eager.get() && !site.has_native_code();
-        if !site.is_given_up() && (site.want.get() == Want::Analysis || lacks_code) {
+        let is_due = site.gate.ticks().is_multiple_of(environment().eager_period.max(1));
+        if is_due && !site.is_given_up() && (site.want.get() == Want::Analysis || lacks_code) {
             analysis::analyse(site, activation, analysis::Moment::AtStart);
         }
         if let (Host::User(_), Some(function)) = (activation.host, activation.frame.function()) {

@@ -14,6 +14,8 @@ pub struct Environment {
     pub log: bool,
     pub dump: Option<PathBuf>,
     pub force_exits: ForceExits,
+    /// An eager site is analysed only at every so many calls or laps, so that one compile serves many lessons.
+    pub eager_period: u64,
     pub cache: Option<PathBuf>,
     /// The C compiler's command, which may be several words.
     pub cc: String,
@@ -55,6 +57,7 @@ pub fn environment() -> &'static Environment {
             log: switch("FRAZIL_LOG"),
             dump: folder("FRAZIL_DUMP"),
             force_exits: force_exits(),
+            eager_period: env::var("FRAZIL_EAGER_PERIOD").ok().and_then(|n| n.parse().ok()).unwrap_or(1),
             cache: folder("FRAZIL_CACHE_DIR").or_else(|| Some(user_caches?.join("frazil"))),
             cc: env::var("CC").ok().filter(|cc| !cc.trim().is_empty()).unwrap_or_else(|| "cc".into()),
             path: env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()),
