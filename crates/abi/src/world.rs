@@ -276,7 +276,8 @@ pub enum StructKind {
     Forward,
     /// The same, for `reversed`: the index counts down to -1.
     Backward,
-    /// The dict, the position of the next entry to look at, and its length when iteration began.
+    /// The dict, the position of the next entry to look at, its length when iteration began, and how many entries
+    /// are left. More than that are found only if keys have been replaced, which is an error.
     DictIterator(DictPart),
     /// The set, the position of the next slot to look at, and its length when iteration began.
     SetIterator,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _operator import length_hint
+
 from .. import _engine
 
 TYPE_CHECKING = False
@@ -30,6 +32,16 @@ def end_of_items() -> Any:
 def machine_word(value: int) -> int:
     """The same integer, as 64 bits. Native code exits if it is larger."""
     return +value
+
+
+def tells_own_size(items: Any) -> bool:
+    """Whether the program could notice being asked how many items there are."""
+    return hasattr(type(items), "__len__") or hasattr(type(items), "__length_hint__")
+
+
+def ask_size(items: Any) -> None:
+    """What CPython does before it fills a list."""
+    length_hint(items)
 
 
 def has_pure_order(keys: list[Any]) -> bool:

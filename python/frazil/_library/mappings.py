@@ -100,6 +100,16 @@ def dict_pop(table: dict[Any, Any], key: Any, default: Any = Missing, /) -> Any:
     return default
 
 
+def plain_dict_pop(table: dict[Any, Any], key: Any, default: Any = Missing, /) -> Any:
+    """Unlike an `OrderedDict`, an empty dict does not hash the key."""
+    if dict.__len__(table):
+        return dict_pop(table, key, default)
+    if default is Missing:
+        leave()
+        raise KeyError(key)
+    return default
+
+
 def most_common(counts: Any, /, n: int | None = None) -> list[Any]:
     """`Counter`'s own imports `heapq` when it is first called, which a region cannot wait for."""
     ranked = sorted(counts.items(), key=lambda item: item[1], reverse=True)

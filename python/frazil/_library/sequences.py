@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import identical, leave, shaped
+from .intrinsics import Missing, ask_size, identical, leave, shaped, tells_own_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,24 @@ if TYPE_CHECKING:
 
 
 def extend_list(target: list[Any], items: Any) -> None:
+    if not tells_own_size(items):
+        return append_each(target, items)
+    rest = iter(items)
+    try_size(items)
+    # A `for` loop would call the iterator's own `__iter__`.
+    while (item := next(rest, Missing)) is not Missing:
+        list.append(target, item)
+    return None
+
+
+def try_size(items: Any) -> None:
+    try:
+        ask_size(items)
+    except TypeError:
+        return
+
+
+def append_each(target: list[Any], items: Any) -> None:
     for item in items:
         list.append(target, item)
 
@@ -28,12 +46,20 @@ def tuple_from(items: Any) -> tuple[Any, ...]:
     return tuple(fill_list([], items))
 
 
+def tuple_without_hint(items: Any) -> tuple[Any, ...]:
+    taken: list[Any] = []
+    append_each(taken, items)
+    return tuple(taken)
+
+
 def assign_slice(target: list[Any], where: slice, items: Any) -> None:
-    target[where] = fill_list([], items)
+    target[where] = fill_list([], iter(items))
 
 
 def join(separator: str, pieces: Any) -> str:
     text, rest = "", iter(pieces)
+    if tells_own_size(rest):
+        try_size(rest)
     for count, piece in enumerate(rest):
         if type(piece) is not str:
             leave()

@@ -47,8 +47,8 @@ fn is_special(name: &str) -> bool {
 impl Builder<'_, '_> {
     pub(super) fn get_attribute(&mut self, object: Value, name: &Name) -> Step {
         let object = self.without_none(object, name)?;
-        self.dispatch_by(object, |b, atom| b.read_access(atom, name), &mut |b, object| match b
-            .read_access(&b.atom(object), name)
+        self.dispatch_by(object, |b, atom| b.lasting_access(atom, name), &mut |b, object| match b
+            .lasting_access(&b.atom(object), name)
         {
             Access::Field(_) => Ok(b.load_attribute(object, name, Some(Cause::Raises))),
             Access::Method => Ok(b.pack(StructKind::Method(name.clone()), &[object])),
@@ -103,6 +103,18 @@ impl Builder<'_, '_> {
                 if is_function { Access::Method } else { Access::Other(atom.clone()) }
             }
             _ => Access::Other(atom.clone()),
+        }
+    }
+
+    /// A closure is bound at once, since another with the same code could take its place unnoticed before the call.
+    fn lasting_access(&mut self, atom: &Atom, name: &Name) -> Access {
+        let access = self.read_access(atom, name);
+        let class = self.user_class(atom).filter(|_| access == Access::Method);
+        match class.map(|class| self.look_up(class, name)) {
+            Some(Definition::Place(place)) if !self.cx.place_type(place).all(Atom::is_unit) => {
+                Access::Other(atom.clone())
+            }
+            _ => access,
         }
     }
 

@@ -26,6 +26,25 @@ fn is_equality(op: CompareOp) -> bool {
     matches!(op, CompareOp::Eq | CompareOp::Ne)
 }
 
+/// Whether it is held by value, though CPython compares such objects by identity.
+fn equals_only_itself(atom: &Atom) -> bool {
+    use StructKind::*;
+    matches!(
+        atom,
+        Atom::Struct(
+            DictView(DictPart::Values)
+                | Partial(_)
+                | ItemGetter(_)
+                | AttributeGetter(_)
+                | Property
+                | StaticMethod
+                | ClassMethod
+                | Super,
+            _
+        )
+    )
+}
+
 impl Builder<'_, '_> {
     pub(super) fn compare(&mut self, op: CompareOp, left: Value, right: Value) -> Step {
         match op {
@@ -213,6 +232,10 @@ impl Builder<'_, '_> {
             }
             (Atom::Bytes | Atom::Buffer(_), Atom::Bytes | Atom::Buffer(_)) => {
                 self.call_operator(spelling(op).0, &[left, right], Atom::Bool.into())
+            }
+            _ if is_equality(op) && x.is_same_shape(&y) && equals_only_itself(&x) => {
+                self.refuse("it compares two objects by identity, and native code holds them by value");
+                self.raises()
             }
             _ if is_simple(&x) && is_simple(&y) && is_equality(op) => Ok(self.bool(op == CompareOp::Ne)),
             _ if (is_simple(&x) && is_simple(&y))

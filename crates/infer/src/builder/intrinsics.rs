@@ -3,6 +3,7 @@
 use frazil_abi::StructKind;
 use frazil_ir::{Atom, CONTENTS, INT, Type, Value, primitives as p};
 
+use super::binding::Arguments;
 use super::{Builder, Step};
 
 impl Builder<'_, '_> {
@@ -19,6 +20,15 @@ impl Builder<'_, '_> {
                     self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__")
                 });
                 Ok(self.is_one_of(value, |atom| iterators.has(atom)))
+            }
+            ("tells_own_size", &[items]) => {
+                let sized = self.ty(items).filter(|atom| {
+                    self.overrides(atom, "__len__") || self.overrides(atom, "__length_hint__")
+                });
+                Ok(self.is_one_of(items, |atom| sized.has(atom)))
+            }
+            ("ask_size", &[items]) if !self.ty(items).any(|atom| self.overrides(atom, "__length_hint__")) => {
+                self.call_builtin("builtins.len", &Arguments::positional(&[items]))
             }
             ("has_pure_order", &[keys]) => {
                 let is_pure = self.has_pure_order(keys);

@@ -147,7 +147,7 @@ impl Builder<'_, '_> {
         let [first, length] =
             [&p::DICT_FIRST_POSITION, &p::TABLE_LENGTH].map(|primitive| self.prim(primitive, &[dict]));
         if !self.is_ordered_dict(&self.atom(dict)) {
-            return self.pack(StructKind::DictIterator(part), &[dict, first, length]);
+            return self.pack(StructKind::DictIterator(part), &[dict, first, length, length]);
         }
         let stamp = self.prim(&p::DICT_STAMP, &[dict]);
         self.pack(StructKind::OrderedIterator(part), &[dict, first, stamp, length])
@@ -397,7 +397,7 @@ impl Builder<'_, '_> {
         iterator: Value,
         advances: &mut Vec<Advance>,
     ) -> Step<()> {
-        let parts = self.parts(iterator);
+        let mut parts = self.parts(iterator);
         let (changing, entry, has_item) = match kind {
             StructKind::RangeIterator => (0, parts[0], self.prim(&p::RANGE_CONTINUES, &parts)),
             StructKind::Forward | StructKind::Backward => {
@@ -418,8 +418,8 @@ impl Builder<'_, '_> {
                 (1, entry, self.number_truth(entry))
             }
         };
-        let repack = |b: &mut Self, position: Value| {
-            let mut parts = parts.clone();
+        let repack = |b: &mut Self, parts: &[Value], position: Value| {
+            let mut parts = parts.to_vec();
             parts[changing] = position;
             b.pack(kind.clone(), &parts)
         };
@@ -431,7 +431,7 @@ impl Builder<'_, '_> {
                 StructKind::Backward => self.int(-1),
                 _ => self.int(SPENT),
             };
-            let iterator = repack(self, spent);
+            let iterator = repack(self, &parts, spent);
             advances.push(self.advanced(None, iterator));
         }
         let Some(path) = more else { return Ok(()) };
@@ -443,14 +443,19 @@ impl Builder<'_, '_> {
                 (item, self.plus(entry, if *kind == StructKind::Forward { 1 } else { -1 }))
             }
             _ => {
-                let part = if let StructKind::DictIterator(part) = kind { *part } else { DictPart::Keys };
+                let mut part = DictPart::Keys;
+                if let StructKind::DictIterator(own) = kind {
+                    let is_expected = self.number_truth(parts[3]);
+                    self.require(is_expected)?;
+                    (part, parts[3]) = (*own, self.plus(parts[3], -1));
+                }
                 (
                     self.entry_part(parts[0], entry, part)?,
                     self.prim(&p::TABLE_POSITION_AFTER, &[parts[0], entry]),
                 )
             }
         };
-        let iterator = repack(self, position);
+        let iterator = repack(self, &parts, position);
         advances.push(self.advanced(Some(item), iterator));
         Ok(())
     }

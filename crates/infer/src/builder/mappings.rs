@@ -309,7 +309,8 @@ impl Builder<'_, '_> {
             }
             _ if has_own_items || self.overrides(&atom, "get") => return None,
             ("setdefault", [_] | [_, _]) => self.call_library("dict_setdefault", &args.positional),
-            ("pop", [_] | [_, _]) => self.call_library("dict_pop", &args.positional),
+            ("pop", [_] | [_, _]) if owner == ORDERED_DICT => self.call_library("dict_pop", &args.positional),
+            ("pop", [_] | [_, _]) => self.call_library("plain_dict_pop", &args.positional),
             _ => return None,
         })
     }

@@ -45,8 +45,11 @@ impl Builder<'_, '_> {
         if self.is_dict(display) {
             return self.builtin_type_name(value) == Some("builtins.dict") || self.reads_as_dict(value);
         }
-        method != "extend"
-            || self.is_iterator(value)
+        method != "extend" || self.is_surely_iterable(value)
+    }
+
+    pub(super) fn is_surely_iterable(&mut self, value: &Atom) -> bool {
+        self.is_iterator(value)
             || self.is_indexable(value)
             || self.overrides(value, "__iter__")
             || value.heap().is_some_and(|_| self.is_dict(value) || self.is_set(value) || self.is_deque(value))
@@ -88,7 +91,7 @@ impl Builder<'_, '_> {
                 let last = self.int(-1);
                 self.pop_item(list, last)
             }
-            ("list.copy", &[list]) if !self.overrides(&self.atom(list), "__iter__") => {
+            ("list.copy", &[list]) if self.is_plain_sequence(&self.atom(list)) => {
                 self.copy_sequence(list, HeapKind::List(None))
             }
             ("array.array.append" | "bytearray.append", &[buffer, item])

@@ -79,12 +79,14 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn is_plain_sequence(&mut self, atom: &Atom) -> bool {
-        (self.is_list(atom) || self.is_tuple(atom)) && !self.overrides(atom, "__iter__")
+        (self.is_list(atom) || self.is_tuple(atom))
+            && !self.overrides(atom, "__iter__")
+            && !self.overrides(atom, "__len__")
     }
 
     /// `list(items)` or `tuple(items)`.
     pub(super) fn copy_sequence(&mut self, items: Value, kind: HeapKind) -> Step {
-        let items = self.as_plain(items, &["__iter__"])?;
+        let items = self.as_plain(items, &["__iter__", "__len__"])?;
         self.dispatch(items, &mut |b, items| match (b.atom(items), &kind) {
             (atom, HeapKind::Tuple) if b.is_tuple(&atom) => Ok(items),
             (atom, _) if atom.is_fixed_tuple() => {
@@ -101,6 +103,9 @@ impl Builder<'_, '_> {
                     && b.class_of_symbol(&atom).is_none() =>
             {
                 Err(Stop::Unsupported)
+            }
+            (_, HeapKind::Tuple) if b.cx.world.minor_version() >= 14 => {
+                b.call_library("tuple_without_hint", &[items])
             }
             (_, HeapKind::Tuple) => b.call_library("tuple_from", &[items]),
             _ => {

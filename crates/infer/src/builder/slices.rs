@@ -120,9 +120,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn set_slice(&mut self, list: Value, slice: Value, items: Value) -> Step {
         if !self.is_plain_sequence(&self.atom(items)) {
-            let is_iterable = self.is_simply_iterable(items)
-                && !self.atom(items).is_number()
-                && self.atom(items) != Atom::None;
+            let is_iterable = self.is_simply_iterable(items) && self.is_surely_iterable(&self.atom(items));
             return if is_iterable {
                 self.call_library("assign_slice", &[list, slice, items])
             } else {

@@ -1,12 +1,12 @@
 //! Globals, class attributes and defaults.
 
-use frazil_abi::Place;
+use frazil_abi::{Form, Place, Unit};
 use pyo3::prelude::*;
 
 use super::Session;
 use super::read::Origin;
 use crate::Misfit;
-use crate::cpython::{self, Object};
+use crate::cpython::{self, Object, Owned};
 use crate::outcome::Fit;
 use crate::tables::place_key;
 
@@ -70,6 +70,32 @@ impl Session {
         let place = &self.tables.manifest.places[index];
         self.refresh(place.slot.repr, self.look_at_place(index).2, self.exports.places.slot(place.slot))
             .map_err(named_after(&place.place))
+    }
+
+    /// The method that native code looked up, which a call out may since have replaced on the class or hidden.
+    pub(super) fn method_as_assumed(&self, receiver: &Owned, name: &str) -> PyResult<Owned> {
+        let object = Object::of(receiver);
+        for class in object.class().resolution_order().take_while(|class| class.is_written_in_python()) {
+            match self.assumed_attribute(class, name).filter(|_| !object.is_class()) {
+                Some(Form::Unit(Unit::Absent)) => {}
+                Some(&Form::Unit(Unit::Symbol(symbol)))
+                    if let Some(function) = self.bindings.object(symbol).filter(|own| own.is_function()) =>
+                {
+                    return function.bind_to(object);
+                }
+                _ => break,
+            }
+        }
+        receiver.getattr(name)
+    }
+
+    fn assumed_attribute(&self, class: Object, name: &str) -> Option<&Form> {
+        let place =
+            self.loaded_places.iter().map(|&index| &self.tables.manifest.places[index]).find(|place| {
+                matches!(&place.place, Place::ClassAttribute(owner, own)
+                if **own == *name && self.bindings.object(*owner) == Some(class))
+            })?;
+        Some(self.tables.active_form(place.slot.repr, self.exports.places.slot(place.slot)))
     }
 
     pub(super) fn write_places(&mut self) -> PyResult<()> {

@@ -29,7 +29,7 @@ pub(super) struct PendingGenerator {
 }
 
 enum PendingSeek {
-    Dict { given: usize, length: i64 },
+    Dict { given: usize, length: i64, left: i64 },
     Set { position: i64, length: i64 },
 }
 
@@ -78,8 +78,8 @@ impl Session {
         }
         while let Some((iterator, seek)) = self.writing.seeks.pop() {
             match seek {
-                PendingSeek::Dict { given, length } => {
-                    iterators::seek_dict(Object::of(&iterator), given, length)
+                PendingSeek::Dict { given, length, left } => {
+                    iterators::seek_dict(Object::of(&iterator), given, length, left)
                 }
                 PendingSeek::Set { position, length } => {
                     iterators::seek_set(Object::of(&iterator), position, length)
@@ -209,7 +209,7 @@ impl Session {
             StructKind::Property => construct(built_in("property")?),
             StructKind::StaticMethod => construct(built_in("staticmethod")?),
             StructKind::ClassMethod => construct(built_in("classmethod")?),
-            StructKind::Method(name) => parts[0].getattr(&**name),
+            StructKind::Method(name) => self.method_as_assumed(&parts[0], name),
             StructKind::Bound => Object::of(&parts[0]).bind_to(Object::of(&parts[1])),
             StructKind::DictView(part) => dict_view(&parts[0], *part),
             StructKind::Derived => parts[0].getattr("_value2member_map_")?.get_item(&parts[1]),
@@ -319,9 +319,8 @@ impl Session {
                 let given =
                     container().dict().entries_before(parts[1].extract::<i64>()? as usize, stride).count();
                 let iterator = iterate(&dict_view(&parts[0], *part)?)?;
-                self.writing
-                    .seeks
-                    .push((iterator.clone(), PendingSeek::Dict { given, length: parts[2].extract()? }));
+                let (length, left) = (parts[2].extract()?, parts[3].extract()?);
+                self.writing.seeks.push((iterator.clone(), PendingSeek::Dict { given, length, left }));
                 Ok(iterator)
             }
             StructKind::SetIterator => {

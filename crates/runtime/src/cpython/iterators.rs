@@ -44,12 +44,12 @@ pub(crate) fn dict_state(iterator: Object) -> Option<(Object, i64)> {
 }
 
 /// With a `length` that is not the dict's, the iterator raises as CPython's would.
-pub(crate) fn seek_dict(iterator: Object, given: usize, length: i64) {
+pub(crate) fn seek_dict(iterator: Object, given: usize, length: i64, left: i64) {
     let mut entries = iterator.member(BODY).expect("a new iterator has its dict").dict_entries();
     entries.by_ref().take(given).for_each(drop);
     set_word(iterator, 1, length);
     set_word(iterator, 2, entries.position as i64);
-    set_word(iterator, 4, (length - given as i64).max(0));
+    set_word(iterator, 4, left);
 }
 
 /// The set and the position of the next slot, unless the set has changed size.

@@ -169,8 +169,9 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         // A dict that has just been copied has no removed entries, so the count is the position.
         Nature::DictIterator(part) => {
             let (dict, given) = iterators::dict_state(iterator)?;
+            let length = dict.length() as i64;
             is_unordered_dict(dict)
-                .then(|| over(StructKind::DictIterator(part), dict, ints([given, dict.length() as i64])?))?
+                .then(|| over(StructKind::DictIterator(part), dict, ints([given, length, length - given])?))?
         }
         // A position means nothing in a table that has been hashed again.
         Nature::SetIterator => {
