@@ -38,7 +38,8 @@ class Result:
 def environment(**variables: str | Path | None) -> dict[str, str]:
     """The environment of a program under test, free of the developer's own settings. None unsets."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("FRAZIL_")}
-    merged = {**inherited, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "FRAZIL_TESTING": "1", **variables}
+    fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "FRAZIL_TESTING": "1"}
+    merged = {**inherited, **fixed, "FRAZIL_CC_TIMEOUT": TIMEOUT_SECONDS, **variables}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 

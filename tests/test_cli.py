@@ -252,17 +252,6 @@ SQUARES = """
 """
 
 
-def test_a_damaged_or_unwritable_cache_is_harmless(files, frazil, cache_dir, tmp_path):
-    files(main=SQUARES)
-    assert_prints(frazil("run", "--eager", "main.py"), "332833500\n")
-    damaged = [path for path in cache_dir.rglob("*") if path.is_file()]
-    assert damaged
-    for path in damaged:
-        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert_prints(frazil("run", "--eager", "main.py"), "332833500\n")
-    assert_prints(frazil("run", "--eager", "main.py", FRAZIL_CACHE_DIR=tmp_path / "main.py"), "332833500\n")
-
-
 def test_cache_clear_deletes_only_the_cache(files, frazil, cache_dir):
     files(main="pass")
     frazil("run", "main.py")

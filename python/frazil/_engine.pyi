@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
+from pathlib import Path
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -12,6 +13,9 @@ def start(arguments: list[str]) -> tuple[str, bool, list[str], list[str]]:
 
     A command that runs no program is carried out here, and raises `SystemExit`.
     """
+
+def cache_folders() -> tuple[Path, Path] | None:
+    """Return the private folders for libraries and for scratch files, unless none can be written."""
 
 def is_enabled() -> bool: ...
 def is_importable_from(path: str) -> bool:

@@ -31,6 +31,7 @@ COMPILERS = {
     "fortran": Compiler("gfortran", ".f90", ("-ffree-line-length-none",)),
 }
 FLAGS = ("-O2", "-ffp-contract=off", "-fopenmp", "-fPIC", "-shared")
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def transpile(
@@ -133,26 +134,37 @@ def _with_type_comment(definition: _live.Definition, types: list[str]) -> _live.
 
 def _build(compiler: Compiler, code: str, wrapper: str, path: Path | None) -> Path:
     """Compiles a shared library, or finds it in the cache."""
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    cache = Path(os.environ.get("FRAZIL_CACHE_DIR") or Path(home, "frazil"), "transpiled").absolute()
+    folders = _engine.cache_folders()
+    if folders is None:
+        raise OSError("frazil.transpile has no folder to write in: set FRAZIL_CACHE_DIR")
+    libraries, scratch = folders
     command = [compiler.command, *compiler.flags, *FLAGS, *([f"-I{path.parent}"] if path else [])]
-    library = cache / f"{hashlib.sha256(repr((command, code, wrapper)).encode()).hexdigest()[:32]}.so"
+    library = libraries / f"{hashlib.sha256(repr((command, code, wrapper)).encode()).hexdigest()[:32]}.so"
     if library.exists():
-        return library
+        saved = library.read_bytes()
+        if saved == _with_checksum(saved[:-_CHECKSUM_BYTES]):
+            return library
     if shutil.which(compiler.command) is None:
         raise FileNotFoundError(
             f"frazil.transpile needs {compiler.command}, which is not on the PATH: "
             f"install Debian's package with `apt install {compiler.command}`"
         )
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
         # The marker makes the compiler's messages name the user's file.
-        marker = f'# 1 "{path}"\n' if path else ""
+        quoted = re.sub(r'["\\]', r"\\\g<0>", str(path)).replace("\n", " ")
+        marker = f'# 1 "{quoted}"\n' if path else ""
         Path(folder, f"unit{compiler.suffix}").write_text(f"{marker}{code}\n{wrapper}", encoding="utf-8")
         command += [f"unit{compiler.suffix}", "-o", "unit.so"]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if run.returncode != 0:
             message = f"{compiler.command} could not compile {path or 'the translation'}:\n{run.stderr}"
             raise TranslationError([(message, None if path is None else str(path), None)])
-        Path(folder, "unit.so").replace(library)
+        built = Path(folder, "unit.so")
+        built.write_bytes(_with_checksum(built.read_bytes()))
+        built.replace(library)
     return library
+
+
+def _with_checksum(library: bytes) -> bytes:
+    """A damaged library could crash the process that loaded it. The loader ignores what follows one."""
+    return library + hashlib.sha256(library).digest()

@@ -1,6 +1,7 @@
 //! Parsed Python with its comments, and the problems that are found in it.
 
 use frazil_diagnostic::{Diagnostics, Source};
+use frazil_tree::{DEEPEST_NESTING, Unparsable};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::{ModModule, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
@@ -27,8 +28,13 @@ pub struct Module {
 
 impl Module {
     pub fn parse(text: String) -> Result<Self, Problem> {
-        let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
-            Problem::new(error.location, error.error.to_string(), "mend the Python syntax")
+        let parsed = frazil_tree::parse(&text).map_err(|failure| match failure {
+            Unparsable::Syntax(error) => {
+                Problem::new(error.location, error.error.to_string(), "mend the Python syntax")
+            }
+            Unparsable::TooDeep(range) => {
+                Problem::new(range, format!("this is nested more than {DEEPEST_NESTING} deep"), "split it up")
+            }
         })?;
         let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
         Ok(Self { comments: comments.map(Ranged::range).collect(), syntax: parsed.into_syntax(), text })

@@ -21,6 +21,7 @@ Examples:
 
 Environment:
   CC                  The C compiler (default: cc)
+  FRAZIL_CC_TIMEOUT   Seconds after which it is taken to have hung (default: 60)
   FRAZIL_CACHE_DIR    Where compiled code is kept (default: ~/.cache/frazil)
   FRAZIL_DISABLE=1    Leave everything to CPython
   FRAZIL_THREADS      The default for --threads

@@ -61,6 +61,11 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
+/// Panics if `FRAZIL_FORCE_PANIC` names this step.
+pub fn panic_if_forced(step: &str) {
+    assert!(environment().force_panic.as_ref().is_none_or(|forced| forced != step), "forced at {step}");
+}
+
 /// Drops an error from the engine's own Python, but lets one such as `KeyboardInterrupt` through.
 pub fn unless_interrupted<T>(py: Python, result: PyResult<T>) -> PyResult<Option<T>> {
     match result {

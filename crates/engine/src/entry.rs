@@ -57,11 +57,18 @@ pub fn visit(site: &'static Site, activation: &Activation) -> PyResult<Option<En
         return Ok(None);
     }
     let result = NESTED_VISITS.with(|visits| counting(visits, || contain(|| run(site, activation))));
-    // The program's state may be half in native form, so there is no way back to CPython from here.
-    result.unwrap_or_else(|cause| {
-        site.give_up(Verdict::Failed(cause.clone()));
-        Err(PySystemError::new_err(format!("frazil failed while it ran {site}: {cause}")))
-    })
+    result.unwrap_or_else(|cause| Err(beyond_rescue(site, cause)))
+}
+
+/// The program's state may be half in native form, so there is no way back to CPython from here.
+fn beyond_rescue(site: &Site, cause: String) -> PyErr {
+    site.give_up(Verdict::Failed(cause.clone()));
+    PySystemError::new_err(format!("frazil failed while it ran {site}: {cause}"))
+}
+
+/// For work that does not touch the program's state, so that a fault in it only gives the site up.
+fn dispensable<T>(site: &Site, work: impl FnOnce() -> T) -> Option<T> {
+    contain(work).map_err(|cause| site.give_up(Verdict::Failed(cause))).ok()
 }
 
 fn counting<T>(counter: &Cell<u32>, body: impl FnOnce() -> T) -> T {
@@ -132,6 +139,14 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
 /// Runs a lap, or the call, in resume code, which notes the types of the results that it sees.
 fn record(site: &'static Site, root: &Root, activation: &Activation, next: Want) -> Attempt {
     site.set_want(next);
+    let prepare = || {
+        diagnostics::panic_if_forced("recording");
+        frazil_sources::prepare_to_resume(activation.py, &root.source, root.start(), root.loop_index)
+    };
+    if !dispensable(site, prepare).is_some_and(|prepared| prepared.is_ok()) {
+        site.give_up(Verdict::Failed("it could not be printed as resume code".into()));
+        return Attempt::Declined;
+    }
     let bound = |(reg, value): (Reg, Option<Bound<PyAny>>)| Some((reg, value?.unbind()));
     let frame = Resumption::Python {
         source: root.source.clone(),
@@ -153,19 +168,32 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
     }
     let pause = Pause::for_native_code(activation.py)?;
     let started = Instant::now();
-    let entered = counting(&site.running, || enter_first_that_fits(site, root, activation));
+    let runs_before = frazil_runtime::runs_begun();
+    let entered = counting(&site.running, || contain(|| enter_first_that_fits(site, root, activation)));
     drop(pause);
+    let entered = match entered {
+        Ok(entered) => entered,
+        Err(cause) if frazil_runtime::runs_begun() != runs_before => return Err(beyond_rescue(site, cause)),
+        // Copying in changes none of the program's objects.
+        Err(cause) => {
+            site.give_up(Verdict::Failed(cause));
+            Err(None)
+        }
+    };
     let (variant, run) = match entered {
         Ok(entered) => entered,
         Err(None) => return Ok(Attempt::Declined),
         Err(Some(misfit)) => {
             site.ledger.add_misfit(started.elapsed());
-            let at_once = learning::note_misfit(site, misfit);
+            let at_once = dispensable(site, || learning::note_misfit(site, misfit)).unwrap_or(false);
             return Ok(if at_once { Attempt::Again } else { Attempt::Declined });
         }
     };
-    site.ledger.add_run(&run, started.elapsed());
-    count_run(site, &variant, &run);
+    dispensable(site, || {
+        diagnostics::panic_if_forced("accounting");
+        site.ledger.add_run(&run, started.elapsed());
+        count_run(site, &variant, &run);
+    });
 
     let attempt = match run.outcome {
         Outcome::Returned(value) => Attempt::Ended(Ending::Return(value)),
@@ -175,14 +203,19 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
             let futile = run.native < FUTILE_RUN
                 && (variant.manifest.guards[guard as usize].cause == Cause::Interrupt
                     || matches!(frames[..], [Resumption::Python { point, .. }] if point.block == root.start().block));
-            let instructive = learning::note_exit(site, &variant, guard, after_callout);
+            let instructive = dispensable(site, || {
+                diagnostics::panic_if_forced("learning");
+                learning::note_exit(site, &variant, guard, after_callout)
+            });
             let stopwatch = InterpretedTime::start();
             let ending = resume(site, root, activation, frames);
-            learning::note_resume(site, &variant, instructive, stopwatch.elapsed());
+            if let Some(instructive) = instructive {
+                dispensable(site, || learning::note_resume(site, &variant, instructive, stopwatch.elapsed()));
+            }
             ending.map_or(Attempt::Lap { futile }, Attempt::Ended)
         }
     };
-    learning::hand_back_if_losing(site);
+    dispensable(site, || learning::hand_back_if_losing(site));
     Ok(attempt)
 }
 
@@ -197,6 +230,7 @@ fn enter_first_that_fits(
     // The frame that holds the hook stays on the stack, beside the native one that does its work.
     let _loan = RecursionLoan::new(py, 1);
     let mut first_misfit = None;
+    diagnostics::panic_if_forced("entering");
     for variant in (0..).map_while(|index| site.variants.borrow().get(index).cloned()) {
         if !variant.is_built() {
             continue;
@@ -209,7 +243,7 @@ fn enter_first_that_fits(
         })?;
         match region.enter(py, &root.source, &globals, &inputs) {
             Ok(run) => {
-                learning::note_fit(site, &variant, first_misfit);
+                dispensable(site, || learning::note_fit(site, &variant, first_misfit));
                 return Ok((variant, run));
             }
             Err(misfit) if misfit.busy => return Err(None),

@@ -26,6 +26,7 @@ mod program;
 mod schedule;
 mod settings;
 mod stats;
+mod tether;
 mod translation;
 mod variant;
 mod witnesses;
@@ -36,6 +37,7 @@ use pyo3::prelude::*;
 fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("Hook", hooks::create_types(module.py())?)?;
+    module.add_function(wrap_pyfunction!(cache::cache_folders, module)?)?;
     module.add_function(wrap_pyfunction!(cli::start, module)?)?;
     module.add_function(wrap_pyfunction!(jit::jit, module)?)?;
     module.add_function(wrap_pyfunction!(launch::is_importable_from, module)?)?;

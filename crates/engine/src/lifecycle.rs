@@ -16,6 +16,8 @@ use crate::{cache, compiler, explain, hooks, stats};
 
 /// Enough for the engine's own Python to import and compile, however deep the program is.
 const WORKING_RECURSION: i32 = 300;
+/// Bytes of C stack that the compiler needs for the deepest code that it accepts.
+const WORKING_STACK: usize = 2 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -86,7 +88,7 @@ fn finish(py: Python) {
     PHASE.set(Phase::Stopped);
     timer::stop();
     let _ = contain(|| {
-        compiler::shut_down();
+        compiler::shut_down(py);
         if std::process::id() != FIRST_PROCESS.get() {
             return;
         }
@@ -118,7 +120,8 @@ pub struct Work<'py> {
 
 impl<'py> Work<'py> {
     pub fn begin(py: Python<'py>) -> Option<Self> {
-        (is_enabled() && !WORKING.replace(true)).then(|| Self {
+        let has_room = || frazil_runtime::stack_remaining() >= WORKING_STACK;
+        (is_enabled() && has_room() && !WORKING.replace(true)).then(|| Self {
             started: Instant::now(),
             _pause: Pause::new(),
             _loan: RecursionLoan::new(py, WORKING_RECURSION),

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use frazil_runtime::ForceExits;
 
@@ -16,9 +17,13 @@ pub struct Environment {
     pub force_exits: ForceExits,
     /// An eager site is analysed only at every so many calls or laps, so that one compile serves many lessons.
     pub eager_period: u64,
+    /// The step of an entry at which a test wants a panic.
+    pub force_panic: Option<OsString>,
     pub cache: Option<PathBuf>,
     /// The C compiler's command, which may be several words.
-    pub cc: String,
+    pub cc: Option<String>,
+    /// After this long the C compiler is taken to have hung.
+    pub cc_timeout: Duration,
     pub path: OsString,
     pub working_folder: PathBuf,
 }
@@ -58,8 +63,10 @@ pub fn environment() -> &'static Environment {
             dump: folder("FRAZIL_DUMP"),
             force_exits: force_exits(),
             eager_period: env::var("FRAZIL_EAGER_PERIOD").ok().and_then(|n| n.parse().ok()).unwrap_or(1),
+            force_panic: variable("FRAZIL_FORCE_PANIC"),
             cache: folder("FRAZIL_CACHE_DIR").or_else(|| Some(user_caches?.join("frazil"))),
-            cc: env::var("CC").ok().filter(|cc| !cc.trim().is_empty()).unwrap_or_else(|| "cc".into()),
+            cc: env::var("CC").ok().filter(|cc| !cc.trim().is_empty()),
+            cc_timeout: cc_timeout().unwrap_or(Duration::from_secs(60)),
             path: env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()),
             working_folder,
         }
@@ -82,6 +89,16 @@ pub fn variable(name: &str) -> Option<OsString> {
 
 fn switch(name: &str) -> bool {
     variable(name).is_some_and(|value| value != "0")
+}
+
+fn cc_timeout() -> Option<Duration> {
+    let text = variable("FRAZIL_CC_TIMEOUT")?;
+    let timeout =
+        text.to_string_lossy().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    if timeout.is_none() {
+        crate::diagnostics::tell(format_args!("FRAZIL_CC_TIMEOUT must be a number of seconds, not {text:?}"));
+    }
+    timeout
 }
 
 fn force_exits() -> ForceExits {

@@ -4,12 +4,19 @@ use crate::{BlockId, Function, Name, Node, Op, Point};
 
 /// CPython refuses more than 20 nested blocks. Resume code needs a few for itself.
 const DEEPEST_NESTING: u32 = 16;
+/// Some passes take quadratic time, and so does the C compiler.
+const MOST_INSTRUCTIONS: usize = 10_000;
 
 impl Function {
     /// Why the function, or just that loop of it, cannot be resumed.
     pub fn obstacle(&self, loop_index: Option<u32>) -> Option<(Point, Name)> {
         let nodes = loop_index.map_or(&self.layout[..], |index| self.loop_body(index));
+        let mut length = 0;
         for block in Node::blocks_of(nodes).map(BlockId) {
+            length += self.block(block).instrs.len();
+            if length > MOST_INSTRUCTIONS {
+                return Some((block.start(), format!("more than {MOST_INSTRUCTIONS} operations").into()));
+            }
             for (instr, index) in self.block(block).instrs.iter().zip(0..) {
                 let reason = match &instr.op {
                     Op::Unsupported(reason) => reason.clone(),

@@ -26,7 +26,7 @@ pub struct Inference<'w> {
     pub templates: Vec<Template>,
     by_signature: IndexMap<(CodeId, Entry, Vec<Type>), FunctionId>,
     /// The templates that are being specialized, outermost first.
-    stack: Vec<FunctionId>,
+    pub stack: Vec<FunctionId>,
     pub round: u32,
     pub places: IndexMap<Place, PlaceState>,
     sites: FxHashMap<(FunctionId, Point, HeapKind), HeapId>,

@@ -50,8 +50,16 @@ pub fn force_exits(mode: ForceExits) {
     FORCING_PERIOD.store(period, Relaxed);
 }
 
+static RUNS_BEGUN: AtomicU64 = AtomicU64::new(0);
+
+/// How often generated code has been started.
+pub fn runs_begun() -> u64 {
+    RUNS_BEGUN.load(Relaxed)
+}
+
 /// Runs generated code, whose callbacks go to `session`.
 pub(crate) fn with_callbacks_to(session: &mut Session, run: impl FnOnce()) {
+    RUNS_BEGUN.store(runs_begun() + 1, Relaxed);
     let outer = CURRENT.replace(session);
     run();
     CURRENT.set(outer);

@@ -15,10 +15,12 @@ mod tables;
 mod values;
 mod view;
 
-pub use callbacks::{ForceExits, force_exits, in_native_code};
+pub use callbacks::{ForceExits, force_exits, in_native_code, runs_begun};
+pub use cpython::raise_later;
 pub use intrinsics::add_intrinsics;
 pub use outcome::{CalloutExit, Misfit, Outcome, Run};
 pub use region::{ITERATOR_HOLDERS, Region};
+pub use stack::remaining as stack_remaining;
 pub use view::LiveWorld;
 
 /// The text that goes in front of generated C.

@@ -10,7 +10,7 @@ thread_local! {
 /// What a thread is taken to have when the C library will not say.
 const ASSUMED_ROOM: usize = 512 << 10;
 
-pub(crate) fn remaining() -> usize {
+pub fn remaining() -> usize {
     let marker = 0_u8;
     let here = (&raw const marker).addr();
     if LOWEST_ADDRESS.get() == 0 {

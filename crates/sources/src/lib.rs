@@ -30,7 +30,7 @@ pub use origins::Origin;
 pub use print::Stub;
 pub use record::{record_result, recorded_results};
 pub use registry::{is_compiled, loop_at, register_module, source_of};
-pub use resume::{LoopOutcome, LoopStop, Resumption, resume_call, resume_loop};
+pub use resume::{LoopOutcome, LoopStop, Resumption, prepare_to_resume, resume_call, resume_loop};
 pub use source::Source;
 pub use testing::add_testing_functions;
 

@@ -63,6 +63,16 @@ pub fn resume_loop(py: Python<'_>, frames: Vec<Resumption>, loop_index: u32) -> 
         .unwrap_or_else(|error| LoopOutcome { registers: vec![], end: LoopStop::Raised(error) })
 }
 
+/// Makes the code for one frame that is not pending, so that a failure comes before anything has run.
+pub fn prepare_to_resume(
+    py: Python<'_>,
+    source: &Arc<Source>,
+    point: Point,
+    root_loop: Option<u32>,
+) -> PyResult<()> {
+    source.resume_code(py, Entry { point, start: Start::new(false), is_started: false, root_loop }).map(drop)
+}
+
 fn run_loop(py: Python<'_>, frames: Vec<Resumption>, loop_index: u32) -> PyResult<LoopOutcome> {
     let chain = Chain::of(py, frames, Some(loop_index))?;
     let (source, code) =

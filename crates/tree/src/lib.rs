@@ -4,6 +4,7 @@
 
 mod collect;
 mod lines;
+mod parse;
 mod scopes;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use ruff_python_ast::{ModModule, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 pub use lines::{LineIndex, Position};
+pub use parse::{DEEPEST_NESTING, Unparsable, parse};
 pub use scopes::{Scope, ScopeId, ScopeKind, Scopes};
 
 /// A parsed module.
@@ -40,12 +42,12 @@ impl Tree {
     pub fn parse(source: &str) -> Result<Tree, ParseError> {
         let text = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let lines = LineIndex::new(&text);
-        match ruff_python_parser::parse_module(&text) {
-            Ok(parsed) => Ok(Tree { module: parsed.into_syntax(), text, lines }),
-            Err(error) => {
-                Err(ParseError { message: error.error.to_string(), position: lines.position(error.start()) })
-            }
-        }
+        let (message, start) = match parse(&text) {
+            Ok(parsed) => return Ok(Tree { module: parsed.into_syntax(), text, lines }),
+            Err(Unparsable::Syntax(error)) => (error.error.to_string(), error.start()),
+            Err(Unparsable::TooDeep(range)) => ("this is nested too deeply".into(), range.start()),
+        };
+        Err(ParseError { message, position: lines.position(start) })
     }
 
     pub fn slice(&self, range: TextRange) -> &str {

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 
 def extend_list(target: list[Any], items: Any) -> None:
+    if isinstance(items, range) and len(items) > 0xFFFF_FFFF:
+        # CPython asks for all the memory at once, and so raises MemoryError where appending would be killed.
+        leave()
+        return list.extend(target, items)
     if not tells_own_size(items):
         return append_each(target, items)
     rest = iter(items)

@@ -47,6 +47,12 @@ impl fmt::Display for Key {
     }
 }
 
+/// The private folders for finished libraries and for work in progress, which `frazil.transpile` shares.
+#[pyfunction]
+pub fn cache_folders() -> Option<(PathBuf, PathBuf)> {
+    Shelf::Objects.folder().zip(Shelf::Scratch.folder())
+}
+
 /// Hashes everything beside the program that compiled code depends on.
 pub fn identify_build(py: Python) -> PyResult<()> {
     let mut hasher = blake3::Hasher::new();
@@ -59,7 +65,8 @@ pub fn identify_build(py: Python) -> PyResult<()> {
     hasher.update(unsafe { CStr::from_ptr(pyo3::ffi::Py_GetVersion()) }.to_bytes());
     let sys = py.import("sys")?;
     hasher.update(&[sys.getattr("flags")?.getattr("optimize")?.extract()?]);
-    hasher.update(environment().cc.as_bytes()).update(compiler::flags().join(" ").as_bytes());
+    hasher.update(environment().cc.as_deref().unwrap_or_default().as_bytes());
+    hasher.update(compiler::flags().join(" ").as_bytes());
     for word in processor_features() {
         hasher.update(&word.to_le_bytes());
     }

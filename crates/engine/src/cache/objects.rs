@@ -3,19 +3,20 @@
 //! | ending | holds |
 //! | --- | --- |
 //! | none | the C, until it has been built |
-//! | `.busy` | the process group that is building it |
+//! | `.busy` | nothing; it is locked while a process is building the region |
+//! | `.slow` | nothing; a run has waited for the compiler in vain |
 //! | `.log` | the compiler's messages, if it failed |
-//! | `.so` | the shared library, then a line from `cksum` |
+//! | `.so` | the shared library, then its name, then a line from `cksum` |
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::Key;
 use super::store::{self, Shelf};
 
-/// After this long a `.busy` file is not believed, since its process group may be another by now.
-const LONGEST_BUILD: Duration = Duration::from_secs(600);
+/// The sole right to build an object, which lasts while any process has the file open.
+pub type Claim = File;
 
 #[derive(Clone)]
 pub struct Object {
@@ -41,14 +42,11 @@ impl Object {
         self.stem.with_extension("so")
     }
 
-    pub fn outlives_process() -> bool {
-        store::is_lasting()
-    }
-
     /// Deletes a damaged library, which could crash the process that loaded it.
     pub fn is_built(&self) -> bool {
         let Ok(bytes) = fs::read(self.library()) else { return false };
-        let intact = has_right_checksum(&bytes);
+        let intact =
+            checked_contents(&bytes).is_some_and(|file| file.ends_with(self.key.to_string().as_bytes()));
         if !intact {
             self.discard_library();
         }
@@ -78,29 +76,36 @@ impl Object {
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    pub fn set_builder(&self, group: Option<i32>) {
+    /// `None` if another process is building it, or has just done so.
+    pub fn claim(&self) -> io::Result<Option<Claim>> {
         let path = self.stem.with_extension("busy");
-        let _ = match group {
-            Some(group) => fs::write(path, group.to_string()),
-            None => fs::remove_file(path),
-        };
+        let file = File::create(&path)?;
+        // On a file system without locks, each process builds its own.
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Ok(None);
+        }
+        if self.is_built() {
+            let _ = fs::remove_file(path);
+            return Ok(None);
+        }
+        Ok(Some(file))
     }
 
-    /// The process group that is building it now, for this process or another.
-    pub fn builder(&self) -> Option<i32> {
-        let path = self.stem.with_extension("busy");
-        let group: i32 = fs::read_to_string(&path).ok()?.parse().ok().filter(|&group| group > 1)?;
-        // SAFETY: signal 0 only asks whether the group exists.
-        (store::age(&path)? < LONGEST_BUILD && unsafe { libc::kill(-group, 0) } == 0).then_some(group)
+    pub fn is_slow(&self) -> bool {
+        self.stem.with_extension("slow").exists()
+    }
+
+    pub fn mark_slow(&self) {
+        let _ = File::create(self.stem.with_extension("slow"));
     }
 }
 
-/// The checksum is POSIX's, because a shell must be able to add it after frazil has gone.
-fn has_right_checksum(file: &[u8]) -> bool {
-    let Some(file) = file.strip_suffix(b"\n") else { return false };
-    let Some(length) = file.iter().rposition(|&byte| byte == b'\n') else { return false };
-    let expected = [posix_checksum(&file[..length]).to_string(), length.to_string()];
-    String::from_utf8_lossy(&file[length..]).split_whitespace().eq(&expected)
+/// The checksum is POSIX's, because a shell adds it.
+fn checked_contents(file: &[u8]) -> Option<&[u8]> {
+    let file = file.strip_suffix(b"\n")?;
+    let (contents, line) = file.split_at(file.iter().rposition(|&byte| byte == b'\n')?);
+    let expected = [posix_checksum(contents).to_string(), contents.len().to_string()];
+    String::from_utf8_lossy(line).split_whitespace().eq(&expected).then_some(contents)
 }
 
 fn posix_checksum(bytes: &[u8]) -> u32 {

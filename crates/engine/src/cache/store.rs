@@ -1,15 +1,17 @@
 //! The cache's folder: checksummed files, written atomically, within a bounded size.
 
-use std::cell::OnceCell;
-use std::fs::{self, DirBuilder};
+use std::cell::{Cell, OnceCell};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Key;
+use crate::diagnostics;
 use crate::gil::GilLocal;
 use crate::settings::environment;
+use crate::tether::Tether;
 
 const MOST_BYTES: u64 = 256 << 20;
 /// The size is checked on one write in this many.
@@ -17,6 +19,9 @@ const WRITES_PER_TRIM: u8 = 64;
 /// Scratch files this old belong to a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const CHECKSUM_BYTES: usize = 16;
+const WRITABLE_BY_GROUP: u32 = 0o020;
+const WRITABLE_BY_ALL: u32 = 0o002;
+const STICKY: u32 = 0o1000;
 
 #[derive(Clone, Copy)]
 pub enum Shelf {
@@ -56,15 +61,16 @@ impl Shelf {
 
 enum Root {
     Lasting(&'static Path),
-    /// Stands in for a cache that cannot be written, because compiled code must be put somewhere.
-    Temporary(PathBuf),
+    /// Stands in for a cache that cannot be used, because compiled code must be put somewhere.
+    /// A script deletes it.
+    Temporary(PathBuf, Tether),
 }
 
 impl Root {
     fn path(&self) -> &Path {
         match self {
             Root::Lasting(path) => path,
-            Root::Temporary(path) => path,
+            Root::Temporary(path, _) => path,
         }
     }
 }
@@ -74,10 +80,17 @@ static ROOT: GilLocal<OnceCell<Option<Root>>> = GilLocal::new(OnceCell::new());
 fn root() -> Option<&'static Root> {
     ROOT.get_or_init(|| {
         if let Some(path) = environment().cache.as_deref().filter(|path| prepare(path)) {
-            return Some(Root::Lasting(path));
+            let Some(shared) = shared_folder(path) else { return Some(Root::Lasting(path)) };
+            diagnostics::tell(format_args!(
+                "the cache is not used, since another user could change {}: \
+                 set FRAZIL_CACHE_DIR to a folder of your own",
+                shared.display()
+            ));
         }
-        let path = tempfile::tempdir().ok()?.keep();
-        prepare(&path).then_some(Root::Temporary(path))
+        let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir();
+        let folder = folder.ok().filter(|folder| prepare(folder.path()))?;
+        let remover = Tether::start(r#"read _ <&3; rm -rf "$1""#, |shell| shell.arg(folder.path())).ok()?;
+        Some(Root::Temporary(folder.keep(), remover))
     })
     .as_ref()
 }
@@ -89,6 +102,26 @@ fn prepare(root: &Path) -> bool {
     })
 }
 
+/// The first folder through which another user could get code loaded into this process.
+fn shared_folder(root: &Path) -> Option<PathBuf> {
+    // SAFETY: `geteuid` has no preconditions.
+    let user = unsafe { libc::geteuid() };
+    // Whoever can write in the root can swap a shelf after it has been checked.
+    let guards_shelves = |folder: fs::Metadata| {
+        [user, 0].contains(&folder.uid()) && folder.mode() & (WRITABLE_BY_ALL | STICKY) != WRITABLE_BY_ALL
+    };
+    if !root.metadata().is_ok_and(guards_shelves) {
+        return Some(root.to_owned());
+    }
+    let is_private = |folder: fs::Metadata| {
+        folder.uid() == user && folder.mode() & (WRITABLE_BY_GROUP | WRITABLE_BY_ALL) == 0
+    };
+    SHELVES
+        .iter()
+        .map(|shelf| shelf.within(root))
+        .find(|shelf| !shelf.symlink_metadata().is_ok_and(is_private))
+}
+
 fn is_writable(folder: &Path) -> bool {
     // The final dot makes a plain file of that name fail.
     let Ok(path) = std::ffi::CString::new(folder.join(".").into_os_string().into_encoded_bytes()) else {
@@ -98,13 +131,9 @@ fn is_writable(folder: &Path) -> bool {
     unsafe { libc::access(path.as_ptr(), libc::W_OK) == 0 }
 }
 
-pub fn is_lasting() -> bool {
-    matches!(root(), Some(Root::Lasting(_)))
-}
-
 pub fn remove_temporary_folder() {
-    if let Some(Some(Root::Temporary(path))) = ROOT.get() {
-        let _ = fs::remove_dir_all(path);
+    if let Some(Some(Root::Temporary(_, remover))) = ROOT.get() {
+        remover.cut();
     }
 }
 
@@ -124,10 +153,16 @@ pub fn write(shelf: Shelf, key: Key, bytes: &[u8]) {
         Ok(file.persist(path)?)
     });
     if let Some(Root::Lasting(root)) = root()
-        && checksum.bytes()[0].is_multiple_of(WRITES_PER_TRIM)
+        && (checksum.bytes()[0].is_multiple_of(WRITES_PER_TRIM) || is_first_root(shelf))
     {
         trim(root);
     }
+}
+
+/// A run that compiles anything checks the size once, since libraries are what fills the cache.
+fn is_first_root(shelf: Shelf) -> bool {
+    static HAS_WRITTEN: GilLocal<Cell<bool>> = GilLocal::new(Cell::new(false));
+    matches!(shelf, Shelf::Roots) && !HAS_WRITTEN.replace(true)
 }
 
 /// Deletes the files that were used longest ago, if there are too many.

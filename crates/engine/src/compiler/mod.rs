@@ -9,17 +9,20 @@ use std::time::{Duration, Instant, SystemTime};
 
 use process::Build;
 pub use process::flags;
+use pyo3::prelude::*;
 
-use crate::cache::objects::Object;
 use crate::cache::records;
 use crate::diagnostics::{self, log};
 use crate::gil::GilLocal;
 use crate::program::{Site, Verdict};
-use crate::settings::options;
-use crate::stats;
+use crate::settings::{environment, options};
 use crate::variant::Variant;
+use crate::{launch, stats};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// How often a wait looks for signals, and for the work of another process.
+const WAITING_STEP: Duration = Duration::from_millis(10);
+const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -27,9 +30,11 @@ struct Job {
     site: &'static Site,
     variant: Rc<Variant>,
     source: String,
-    /// An earlier run ended before it was built. If this one does too, the compiler is left to finish.
+    /// An earlier run ended before it was built. If this one does too, it waits for the compiler.
     resumed: bool,
-    build: Option<(Build, SystemTime)>,
+    /// When its turn came, which may have been to wait for another process.
+    started: Option<SystemTime>,
+    build: Option<Build>,
 }
 
 static QUEUE: GilLocal<RefCell<VecDeque<Job>>> = GilLocal::new(RefCell::new(VecDeque::new()));
@@ -49,10 +54,12 @@ pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
     if variant.object.is_built() {
         return site.accept(&variant);
     }
-    let mut job = Job { site, variant, source, resumed: false, build: None };
+    let mut job = Job { site, variant, source, resumed: false, started: None, build: None };
     if site.eager.get() || options().explain {
-        if job.start(true) {
-            job.conclude();
+        if let Err(interruption) = job.wait(Duration::MAX) {
+            job.stop();
+            site.variants.borrow_mut().retain(|variant| !Rc::ptr_eq(variant, &job.variant));
+            frazil_runtime::raise_later(interruption);
         }
         return;
     }
@@ -63,7 +70,7 @@ pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
 
 /// Queues a variant that an earlier run did not get built. It starts at the next poll.
 pub fn resume(site: &'static Site, variant: Rc<Variant>, source: String) {
-    QUEUE.borrow_mut().push_back(Job { site, variant, source, resumed: true, build: None });
+    QUEUE.borrow_mut().push_back(Job { site, variant, source, resumed: true, started: None, build: None });
     LAST_POLL.set(None);
 }
 
@@ -76,21 +83,7 @@ pub fn poll() {
 fn advance() {
     LAST_POLL.set(Some(Instant::now()));
     while let Some(mut job) = take_first() {
-        let unfinished = match &job.build {
-            Some((build, _)) if build.is_running() => true,
-            None if job.site.is_given_up() => false,
-            None if job.variant.object.is_built() => {
-                job.site.accept(&job.variant);
-                false
-            }
-            // Another process may be at it already.
-            None => job.variant.object.builder().is_some() || job.start(false),
-            Some(_) => {
-                job.conclude();
-                false
-            }
-        };
-        if unfinished {
+        if !job.advance(Duration::ZERO) {
             return QUEUE.borrow_mut().push_front(job);
         }
     }
@@ -103,53 +96,104 @@ fn take_first() -> Option<Job> {
 /// In a forked child: the running compiler is the parent's, and can only be watched.
 pub fn disown() {
     for job in QUEUE.borrow_mut().iter_mut() {
-        job.build = None;
+        (job.build, job.resumed) = (None, false);
     }
 }
 
-/// At most one compiler is left behind. The other jobs wait in the cache for a later run.
-pub fn shut_down() {
-    let mut is_first = true;
+/// No compiler outlives the process. So that a short program turns native all the same, the second run that
+/// needs a variant waits for it here. The other jobs stay in the cache for a later run.
+pub fn shut_down(py: Python) {
+    let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
+    let mut may_wait = !ended_with_exception(py);
     while let Some(mut job) = take_first() {
-        let object = job.variant.object.clone();
-        records::note_unfinished(job.site);
-        let may_finish = std::mem::take(&mut is_first) && job.resumed && Object::outlives_process();
-        match job.build.take_if(|(build, _)| build.is_running()) {
-            Some((build, started)) => {
-                stats::update(|stats| stats.c_compiler += started.elapsed().unwrap_or_default());
-                log!(
-                    "{}: the program ended first; the compiler {}",
-                    job.site,
-                    if may_finish { "goes on" } else { "stops" }
-                );
-                if !may_finish {
-                    build.kill(&object);
-                }
+        if may_wait && job.resumed && !job.variant.object.is_slow() {
+            log!("{}: the program ended first again, so this run waits for the compiler", job.site);
+            launch::flush_standard_streams(py);
+            match job.wait(deadline.saturating_duration_since(Instant::now())) {
+                Ok(true) => continue,
+                Ok(false) => job.variant.object.mark_slow(),
+                Err(_) => {}
             }
-            None if job.build.is_some() => job.conclude(),
-            None if may_finish && object.builder().is_none() && !object.is_built() => {
-                job.start(false);
-            }
-            None => {}
+            may_wait = false;
+        }
+        if job.build.as_ref().is_some_and(|build| build.is_done(Duration::ZERO)) {
+            job.conclude();
+        } else {
+            log!("{}: the program ended before the compiler", job.site);
+            records::note_unfinished(job.site);
+            job.stop();
         }
     }
+}
+
+fn ended_with_exception(py: Python) -> bool {
+    py.import("sys").and_then(|sys| sys.hasattr("last_value")).unwrap_or(true)
 }
 
 impl Job {
-    /// Gives the site up, and returns false, if the compiler cannot be started.
-    fn start(&mut self, wait: bool) -> bool {
-        log!("{}: compiling {} lines of C", self.site, self.source.lines().count());
-        let started = SystemTime::now();
-        match Build::start(&self.variant.object, &self.source, wait) {
-            Ok(build) => self.build = Some((build, started)),
-            Err(error) => self.fail(format!("the C compiler could not be started: {error}")),
+    /// Returns whether the job is over, for good or ill. The error is a signal handler's.
+    fn wait(&mut self, patience: Duration) -> PyResult<bool> {
+        let began = Instant::now();
+        while !self.advance(WAITING_STEP) {
+            Python::attach(|py| py.check_signals())?;
+            if began.elapsed() >= patience {
+                return Ok(false);
+            }
         }
-        self.build.is_some()
+        Ok(true)
+    }
+
+    /// Takes the next step, waiting at most this long. Returns whether the job is over.
+    fn advance(&mut self, patience: Duration) -> bool {
+        self.started.get_or_insert_with(SystemTime::now);
+        match &self.build {
+            Some(build) if build.is_done(patience) => self.conclude(),
+            None if self.site.is_given_up() => {}
+            None if self.variant.object.is_built() => self.site.accept(&self.variant),
+            _ if self.elapsed() > environment().cc_timeout => {
+                self.stop();
+                let seconds = environment().cc_timeout.as_secs_f64();
+                self.fail(format!("the C compiler did not finish in {seconds} s (FRAZIL_CC_TIMEOUT)"));
+                FAILURES.set(MOST_FAILURES);
+            }
+            Some(_) => return false,
+            None => match self.start() {
+                Ok(()) if self.build.is_some() => return false,
+                Ok(()) => {
+                    std::thread::sleep(patience);
+                    return false;
+                }
+                Err(error) => self.fail(format!("the C compiler could not be started: {error}")),
+            },
+        }
+        true
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.started.and_then(|started| started.elapsed().ok()).unwrap_or_default()
+    }
+
+    /// Does nothing if another process is building it, or has just done so.
+    fn start(&mut self) -> std::io::Result<()> {
+        let object = &self.variant.object;
+        if let Some(claim) = object.claim()? {
+            log!("{}: compiling {} lines of C", self.site, self.source.lines().count());
+            self.started = Some(SystemTime::now());
+            self.build = Some(Build::start(object, claim, &self.source)?);
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if let Some(build) = self.build.take() {
+            stats::update(|stats| stats.c_compiler += self.elapsed());
+            build.stop();
+        }
     }
 
     fn conclude(&self) {
         let object = &self.variant.object;
-        object.set_builder(None);
+        self.build.iter().for_each(Build::stop);
         if !object.is_built() {
             let Some(errors) = object.take_errors() else {
                 return self.fail("the C compiler was stopped, or the cache was cleared".into());
@@ -160,8 +204,7 @@ impl Job {
         }
         // Polls can be far apart, so the library's own time says when the compiler ended.
         let ended = object.library().metadata().and_then(|file| file.modified()).ok();
-        let started = self.build.as_ref().map(|&(_, started)| started);
-        let taken = ended.zip(started).and_then(|(ended, started)| ended.duration_since(started).ok());
+        let taken = ended.zip(self.started).and_then(|(ended, started)| ended.duration_since(started).ok());
         stats::update(|stats| {
             stats.regions_compiled += 1;
             stats.c_compiler += taken.unwrap_or_default();
@@ -171,7 +214,9 @@ impl Job {
     }
 
     fn fail(&self, reason: String) {
-        FAILURES.set(FAILURES.get() + 1);
+        if FAILURES.replace(FAILURES.get() + 1) == 0 {
+            diagnostics::tell(format_args!("{} stays in CPython: {reason}", self.site));
+        }
         self.variant.object.discard_source();
         self.site.give_up(Verdict::Failed(reason));
     }

@@ -1,18 +1,21 @@
 //! Finds the C compiler and runs it.
 
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::OnceLock;
+use std::time::Duration;
 use std::{env, fs, io};
 
 use frazil_runtime::{ForceExits, HEADERS};
+use pyo3::prelude::*;
 
 use crate::cache::Shelf;
-use crate::cache::objects::Object;
+use crate::cache::objects::{Claim, Object};
 use crate::diagnostics;
 use crate::settings::environment;
+use crate::tether::Tether;
+
+const USUAL_NAMES: [&str; 3] = ["cc", "gcc", "clang"];
 
 /// `-march=native` is added by [`SCRIPT`], which falls back to doing without it.
 const FLAGS: &[&str] = &[
@@ -34,108 +37,116 @@ const FLAGS: &[&str] = &[
     "-w",
 ];
 
-/// Runs in the scratch folder. A shell does the whole job, so that it can finish after frazil has gone.
+/// Runs in the scratch folder, with the claim as its standard output. A shell does the whole job, so that
+/// other processes get the library even while this one is asleep.
 const SCRIPT: &str = r#"
-stem=$1 manner=$2
-shift 2
-build() {
-    if { "$@" -march=native -o out region.c -lm || { grep -q march log && "$@" -o out region.c -lm; }; } 2>log &&
-        sum=$(cksum <out) && printf '\n%s\n' "$sum" >>out
-    then mv -f out "$stem.so"
-    else mv -f log "$stem.log"
-    fi
-    rm -rf "$TMPDIR" "$stem" "$stem.busy"
-}
-if [ "$manner" = wait ]; then build "$@"; else build "$@" & fi
-"#;
+stem=$1
+shift
+finish() { trap '' PIPE; rm -rf "$TMPDIR" "$stem.busy"; echo >&3; kill -KILL 0; }
+{ read _ <&3; finish; } &
+if { "$@" -march=native -o out region.c -lm || { grep -q march log && "$@" -o out region.c -lm; }; } >log 2>&1 &&
+    test -s out && printf '%s' "${stem##*/}" >>out && sum=$(cksum <out) && printf '\n%s\n' "$sum" >>out
+then mv -f out "$stem.so" && rm -f "$stem"
+else mv -f log "$stem.log"
+fi
+finish"#;
 
-pub fn flags() -> Vec<&'static str> {
+pub fn flags() -> Vec<String> {
     let forced = (environment().force_exits != ForceExits::Never).then_some("-DFZ_FORCE_EXITS");
-    let host = if pyo3::Python::attach(frazil_sources::cpython::minor_version) == 11 {
-        "-DFZ_PYTHON_MINOR=11"
-    } else {
-        "-DFZ_PYTHON_MINOR=13"
-    };
-    FLAGS.iter().copied().chain([host]).chain(forced).collect()
+    let host = format!("-DFZ_PYTHON_MINOR={}", Python::attach(frazil_sources::cpython::minor_version));
+    FLAGS.iter().copied().chain(forced).map(String::from).chain([host]).collect()
+}
+
+/// The compiler, and the arguments that go before all others.
+pub struct Compiler {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
 }
 
 /// Says what to install the first time that it finds none.
-pub fn find() -> Option<&'static Path> {
-    static FOUND: OnceLock<Option<PathBuf>> = OnceLock::new();
+pub fn find() -> Option<&'static Compiler> {
+    static FOUND: OnceLock<Option<Compiler>> = OnceLock::new();
     let search = || {
-        let environment = environment();
-        let name = environment.cc.split_whitespace().next()?;
-        let folders = if name.contains('/') {
-            vec![PathBuf::new()]
-        } else {
-            env::split_paths(&environment.path).collect()
+        let found = match &environment().cc {
+            Some(command) => named(command),
+            None => USUAL_NAMES.into_iter().find_map(named).or_else(zig),
         };
-        let found =
-            folders.iter().map(|folder| environment.working_folder.join(folder).join(name)).find(|path| {
-                path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-            });
         if found.is_none() {
             diagnostics::tell(format_args!(
-                "no C compiler (`{name}` was not found), so this runs in CPython; install gcc or clang, or set CC"
+                "no C compiler (`{}` was not found), so this runs in CPython; \
+                 install gcc or clang, or `pip install 'frazil[zig]'`, or set CC",
+                environment().cc.as_deref().unwrap_or(USUAL_NAMES[0])
             ));
         }
         found
     };
-    FOUND.get_or_init(search).as_deref()
+    FOUND.get_or_init(search).as_ref()
+}
+
+/// The command is a path, which may hold spaces, or else a program and its arguments.
+fn named(command: &str) -> Option<Compiler> {
+    let locate = |name: &str| {
+        let folders = match name.contains('/') {
+            true => vec![PathBuf::new()],
+            false => env::split_paths(&environment().path).collect(),
+        };
+        let mut paths = folders.iter().map(|folder| environment().working_folder.join(folder).join(name));
+        paths.find(|path| is_executable(path))
+    };
+    if let Some(program) = locate(command) {
+        return Some(Compiler { program, arguments: Vec::new() });
+    }
+    let mut words = command.split_whitespace();
+    Some(Compiler { program: locate(words.next()?)?, arguments: words.map(String::from).collect() })
+}
+
+/// The one in the `ziglang` package.
+fn zig() -> Option<Compiler> {
+    let folders: Vec<PathBuf> = Python::attach(|py| py.import("sys")?.getattr("path")?.extract()).ok()?;
+    let mut paths =
+        folders.iter().map(|folder| environment().working_folder.join(folder).join("ziglang/zig"));
+    Some(Compiler { program: paths.find(|path| is_executable(path))?, arguments: vec!["cc".into()] })
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// A compile that was started. Its outcome appears among the object's files.
 pub struct Build {
-    group: i32,
+    tether: Tether,
     scratch: PathBuf,
 }
 
 impl Build {
-    /// Unless `wait` is set, the compiler is left as an orphan in a process group of its own, so that
-    /// the program's `os.wait()` never meets it and Ctrl-C does not reach it.
-    pub fn start(object: &Object, source: &str, wait: bool) -> io::Result<Self> {
+    pub fn start(object: &Object, claim: Claim, source: &str) -> io::Result<Self> {
         let compiler = find().ok_or_else(|| io::Error::other("there is no C compiler"))?;
         let shelf = Shelf::Scratch.folder().ok_or_else(|| io::Error::other("no folder can be written"))?;
         let scratch = tempfile::tempdir_in(shelf)?;
         fs::write(scratch.path().join("region.c"), [HEADERS, source].concat())?;
         object.take_errors();
-
-        // The script's own tools must be found even if the program's PATH is bare.
-        let mut path = environment().path.clone();
-        path.push(":/usr/bin:/bin");
-        let mut shell = Command::new("/bin/sh")
-            .args(["-c", SCRIPT, "frazil-cc"])
-            .arg(object.stem())
-            .arg(if wait { "wait" } else { "detach" })
-            .arg(compiler)
-            .args(environment().cc.split_whitespace().skip(1))
-            .args(flags())
-            .env("PATH", path)
-            .env("TMPDIR", scratch.path())
-            .current_dir(scratch.path())
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
-        let group = shell.id().cast_signed();
-        object.set_builder(Some(group));
-        // This fails if the program ignores SIGCHLD, but only once the shell has ended.
-        let _ = shell.wait();
-        Ok(Self { group, scratch: scratch.keep() })
+        let tether = Tether::start(SCRIPT, |shell| {
+            shell
+                .args([object.stem(), &compiler.program])
+                .args(&compiler.arguments)
+                .args(flags())
+                .env("TMPDIR", scratch.path())
+                // Zig would otherwise keep a copy of every region for ever.
+                .env("ZIG_LOCAL_CACHE_DIR", scratch.path())
+                .current_dir(scratch.path())
+                .stdout(claim)
+        })?;
+        Ok(Self { tether, scratch: scratch.keep() })
     }
 
-    pub fn is_running(&self) -> bool {
-        // SAFETY: signal 0 only asks whether the group exists.
-        self.scratch.exists() && unsafe { libc::kill(-self.group, 0) } == 0
+    /// Waits at most this long.
+    pub fn is_done(&self, patience: Duration) -> bool {
+        self.tether.is_done(patience)
     }
 
-    pub fn kill(self, object: &Object) {
-        if self.is_running() {
-            // SAFETY: the group is the one that `start` made, since the script has not yet cleaned up.
-            unsafe { libc::kill(-self.group, libc::SIGKILL) };
-        }
-        object.set_builder(None);
-        let _ = fs::remove_dir_all(self.scratch);
+    pub fn stop(&self) {
+        self.tether.cut();
+        // The compiler may have made a file while the script was deleting the others.
+        let _ = fs::remove_dir_all(&self.scratch);
     }
 }

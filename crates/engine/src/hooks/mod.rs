@@ -32,7 +32,7 @@ pub fn create_types(py: Python) -> PyResult<Bound<PyAny>> {
 
 /// The hook through which resume code gets back into native code at a loop's header.
 pub fn for_resume_code(py: Python, source: &Arc<Source>, loop_index: u32) -> Option<Py<PyAny>> {
-    let module = program::module_at(&source.path)?;
+    let module = program::module_at(&source.path).filter(|module| *module.text == *source.text())?;
     let resumed = &source.function.loops[loop_index as usize];
     let is_there = |site: &&program::Site| {
         site.kind != program::Kind::Entry

@@ -63,7 +63,11 @@ pub fn open(
         return Ok(Some(module));
     }
     let (_pause, _loan) = (Pause::new(), RecursionLoan::new(py, LOADING_RECURSION));
-    let Ok(loaded) = contain(|| Module::load(py, name, path, source)) else { return Ok(None) };
+    let load = || {
+        module_at(path).filter(|old| old.source != source).map_or(Ok(()), |old| old.retire(py))?;
+        Module::load(py, name, path, source)
+    };
+    let Ok(loaded) = contain(load) else { return Ok(None) };
     let Some(module) = unless_interrupted(py, loaded)? else { return Ok(None) };
     let mut modules = MODULES.borrow_mut();
     modules.retain(|other| other.path != module.path);

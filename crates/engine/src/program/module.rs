@@ -10,7 +10,7 @@ use pyo3::{intern, marshal};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::unit::{FunctionRow, Slot};
-use super::{Hooks, Site, Unit};
+use super::{Hooks, Site, Unit, Verdict};
 use crate::cache::{self, Key, Shelf, records};
 use crate::hooks;
 use crate::settings::options;
@@ -61,6 +61,23 @@ impl Module {
             module.wake_sites(py)?;
         }
         Ok(module)
+    }
+
+    /// Ties its functions to its text while that is still the file's, since they may outlive a reload.
+    pub(super) fn retire(&self, py: Python) -> PyResult<()> {
+        for hooks in Hooks::ALL {
+            self.require(py, hooks)?;
+            for code in self.units()[1..].iter().filter_map(|unit| unit.code_as_loaded(py, hooks)) {
+                frazil_sources::source_of(&code);
+            }
+        }
+        for site in self.body().sites().filter(|site| site.known_root().is_none()) {
+            site.give_up(Verdict::Refused {
+                reason: "its file was edited and loaded again".into(),
+                at: None,
+            });
+        }
+        Ok(())
     }
 
     pub fn is_hooked(&self) -> bool {

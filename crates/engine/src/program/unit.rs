@@ -19,6 +19,10 @@ pub enum Hooks {
     Entries = 2,
 }
 
+impl Hooks {
+    pub const ALL: [Self; 3] = [Self::None, Self::Loops, Self::Entries];
+}
+
 /// See `frazil._instrument.FunctionRow`.
 pub type FunctionRow = (String, u32, u32, u32, bool, bool, Vec<(u32, u32, u32, bool)>);
 

@@ -21,6 +21,9 @@ impl<'a> Lowering<'a> {
             {
                 self.at(self.span(name), |this| this.code.value(Op::LoadGlobal(name.id.as_str().into())))
             }
+            Expr::Attribute(attribute) if attribute.attr.as_str() == "set_trace" => {
+                self.unsupported("`set_trace`, which debugs the caller's frame")
+            }
             Expr::Attribute(attribute) => {
                 if self.is_method_call(attribute, arguments) {
                     self.code.here = self.starting_at_attribute(self.code.here, attribute);

@@ -7,7 +7,7 @@ use super::Lowering;
 use crate::{Const, Name, Op, Params, Reg, RegisterKind};
 
 /// Built-ins that look at the frame of their caller, which resume code would get wrong.
-const FRAME_READERS: [&str; 6] = ["locals", "vars", "dir", "eval", "exec", "super"];
+const FRAME_READERS: [&str; 7] = ["breakpoint", "locals", "vars", "dir", "eval", "exec", "super"];
 
 enum Storage {
     Register(Reg),

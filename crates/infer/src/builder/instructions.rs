@@ -1,10 +1,17 @@
 //! Sends each flow instruction to the code that knows its topic.
 
-use frazil_abi::StructKind;
+use std::cell::Cell;
+
+use frazil_abi::{LONGEST_FIXED_TUPLE, StructKind};
 use frazil_flow::{Growth, Instr, Op, Reg, Terminator};
 use frazil_ir::{Atom, HeapKind, Value};
 
 use super::{Builder, Step, Stop};
+
+/// A callee is specialized in the middle of its caller, which takes C stack.
+const DEEPEST_CALL: usize = 150;
+/// Each `t = (t, t)` doubles the size of a type.
+const MOST_PARTS: usize = 1000;
 
 impl Builder<'_, '_> {
     pub(super) fn build_instruction(&mut self, instr: &Instr, terminator: &Terminator) -> Step<()> {
@@ -14,6 +21,9 @@ impl Builder<'_, '_> {
         if self.cx.facts.exits.contains(&self.current_site()) {
             return self
                 .exit_because(format!("{} changes what native code relies on", self.describe_instruction()));
+        }
+        if self.cx.stack.len() > DEEPEST_CALL {
+            return self.exit_because(format!("a chain of more than {DEEPEST_CALL} different calls"));
         }
         self.catches_failures = self.is_worth_catching(&instr.op);
         let step = match (&instr.op, terminator) {
@@ -27,6 +37,11 @@ impl Builder<'_, '_> {
             self.assign(dst, value);
         }
         Ok(())
+    }
+
+    fn have_too_many_parts(&self, values: &[Value]) -> bool {
+        let parts = Cell::new(0);
+        values.iter().any(|value| self.out.ty(*value).holds(&|_| parts.replace(parts.get() + 1) > MOST_PARTS))
     }
 
     fn read_all(&mut self, registers: &[Reg]) -> Step<Vec<Value>> {
@@ -60,6 +75,9 @@ impl Builder<'_, '_> {
             Op::SetItem { .. } => self.set_item(v[0], v[1], v[2]),
             Op::DeleteItem { .. } => self.delete_item(v[0], v[1]),
             Op::Slice(_) => Ok(self.pack(StructKind::Slice, &v)),
+            Op::Tuple(_) if v.len() <= LONGEST_FIXED_TUPLE && self.have_too_many_parts(&v) => {
+                self.exit_because(format!("a tuple with more than {MOST_PARTS} parts"))
+            }
             Op::Tuple(_) => Ok(self.tuple(&v)),
             Op::List(_) => {
                 let list = self.new_sequence(HeapKind::List(None), &v);

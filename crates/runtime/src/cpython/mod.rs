@@ -399,8 +399,20 @@ pub(crate) fn while_handling<T>(exception: Object, call: impl FnOnce() -> T) -> 
     }
 }
 
+/// Whether Ctrl-C has been pressed, and CPython has yet to act on it.
+pub(crate) fn is_ctrl_c_waiting() -> bool {
+    // SAFETY: the first may be called on any thread. The second takes the signal, and the third puts it back.
+    unsafe {
+        let is_waiting = ffi::PyGILState_Check() != 0 && ffi::PyOS_InterruptOccurred() != 0;
+        if is_waiting {
+            ffi::PyErr_SetInterrupt();
+        }
+        is_waiting
+    }
+}
+
 /// Has the interpreter raise `error` when it next checks for signals.
-pub(crate) fn raise_later(error: PyErr) {
+pub fn raise_later(error: PyErr) {
     extern "C" fn raise(error: *mut std::ffi::c_void) -> c_int {
         // SAFETY: it is the box made below, and a pending call runs once.
         unsafe { Box::from_raw(error.cast::<PyErr>()) }.restore(py());

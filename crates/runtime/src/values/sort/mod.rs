@@ -1,12 +1,17 @@
 //! Sorts a native list by a list of keys, which may be the same list.
 //!
-//! The order is found first, as a list of indexes, so nothing has moved if a comparison must be left to CPython.
+//! The order is found first, as a list of indexes, so nothing has moved if a comparison must be left to CPython,
+//! or if Ctrl-C is pressed.
 
 mod timsort;
 
 use self::timsort::Timsort;
-use crate::cpython::minor_version;
+use crate::cpython::{is_ctrl_c_waiting, minor_version};
 use crate::memory::Address;
+
+/// Either takes a few milliseconds.
+const COMPARISONS_PER_POLL: u32 = 1 << 15;
+const RANKS_PER_POLL: usize = 1 << 19;
 
 /// It gives -1 if it cannot tell.
 type Less = extern "C" fn(keys: Address, a: u32, b: u32) -> i32;
@@ -61,6 +66,17 @@ fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -
     let indexes = 0..u32::try_from(ranks.len()).ok()?;
     let mut ranked: Vec<(i64, u32)> =
         ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
+    // After the first round, each sort only merges the sorted runs that it finds.
+    let mut length = RANKS_PER_POLL;
+    while length < ranked.len() {
+        for part in ranked.chunks_mut(length) {
+            part.sort_by_key(|(rank, _)| *rank);
+            if is_ctrl_c_waiting() {
+                return None;
+            }
+        }
+        length *= 4;
+    }
     ranked.sort_by_key(|(rank, _)| *rank);
     Some(ranked.into_iter().map(|(_, index)| index).collect())
 }
@@ -68,8 +84,13 @@ fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -
 fn order_by(
     count: usize,
     is_reversed: bool,
-    is_less: impl FnMut(u32, u32) -> Option<bool>,
+    mut is_less: impl FnMut(u32, u32) -> Option<bool>,
 ) -> Option<Vec<u32>> {
+    let mut comparisons = 0_u32;
+    let is_less = |a, b| {
+        comparisons = (comparisons + 1) % COMPARISONS_PER_POLL;
+        if comparisons == 0 && is_ctrl_c_waiting() { None } else { is_less(a, b) }
+    };
     let mut order: Vec<u32> = (0..u32::try_from(count).ok()?).collect();
     if is_reversed {
         order.reverse();
