@@ -10,7 +10,7 @@ fail() {
 
 is_supported() {
     "$1" -c 'import ensurepip, sys
-sys.exit(sys.implementation.name != "cpython" or sys.version_info[:2] not in [(3, 11), (3, 13)])' 2>/dev/null
+sys.exit(sys.implementation.name != "cpython" or not (3, 11) <= sys.version_info[:2] <= (3, 14) or "t" in sys.abiflags)' 2>/dev/null
 }
 
 # Prefers an optimized build, since any other would flatter frazil in the demo and the benchmark.
@@ -23,7 +23,7 @@ find_python() {
             return
         fi
         first=${first:-$candidate}
-    done < <(type -ap python3 python3.11 python3.13)
+    done < <(type -ap python3 python3.11 python3.12 python3.13 python3.14)
     echo "$first"
 }
 
@@ -54,7 +54,7 @@ command -v cc >/dev/null || fail "cc is missing: install gcc or clang"
 
 python=${PYTHON:-$(find_python)}
 is_supported "$python" ||
-    fail "frazil needs CPython 3.11 or 3.13 with its venv module (Debian: python3-venv); name one in PYTHON"
+    fail "frazil needs CPython 3.11 to 3.14 with its venv module (Debian: python3-venv); name one in PYTHON"
 
 # One venv for each interpreter, so that changing PYTHON never reuses another's.
 venv="$root/.venv-$("$python" -c 'import sys, zlib

@@ -3,6 +3,9 @@
 Use ``frazil run script.py`` for a whole program, or :func:`jit` for one function.
 """
 
+from frazil import _host as _host
+
+# isort: split
 from frazil import _engine
 from frazil._describe import describe
 from frazil._translate import TranslationError, translate

@@ -42,7 +42,9 @@ def main() -> "NoReturn":
 
 def _new_main_module() -> dict[str, object]:
     module = type(sys)("__main__")
-    vars(module).update(__loader__=_imports.BuiltinImporter, __annotations__={}, __builtins__=builtins)
+    if sys.version_info < (3, 14):
+        module.__annotations__ = {}
+    vars(module).update(__loader__=_imports.BuiltinImporter, __builtins__=builtins)
     sys.modules["__main__"] = module
     return vars(module)
 

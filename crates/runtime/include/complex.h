@@ -15,16 +15,42 @@ FZ_INLINE fz_complex fz_complex_multiply(fz_complex a, fz_complex b) {
     return (fz_complex){a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
 }
 
+/* From 3.14, CPython looks for infinities and zeros behind a product or a quotient that is all NaN. */
+FZ_INLINE bool fz_complex_is_final(const fz_complex *z) {
+    return FZ_PYTHON_MINOR < 14 || FZ_LIKELY(z->real == z->real) || z->imag == z->imag;
+}
+
+FZ_INLINE bool fz_complex_product(double a, double b, double c, double d, fz_complex *result) {
+    *result = fz_complex_multiply((fz_complex){a, b}, (fz_complex){c, d});
+    return fz_complex_is_final(result);
+}
+
+FZ_INLINE bool fz_complex_over_real(double a, double b, double c, fz_complex *result) {
+    *result = (fz_complex){a / c, b / c};
+    return c != 0;
+}
+
+static inline bool fz_real_over_complex(double a, double c, double d, fz_complex *result) {
+    if (__builtin_fabs(c) >= __builtin_fabs(d)) {
+        double ratio = d / c, scale = c + d * ratio;
+        *result = (fz_complex){a / scale, -a * ratio / scale};
+    } else {
+        double ratio = c / d, scale = c * ratio + d;
+        *result = (fz_complex){a * ratio / scale, -a / scale};
+    }
+    return fz_complex_is_final(result);
+}
+
 /* (a + bi) / (c + di), by Smith's method. */
 static inline bool fz_complex_divide(double a, double b, double c, double d, fz_complex *result) {
     if (__builtin_fabs(c) >= __builtin_fabs(d)) {
         double ratio = d / c, scale = c + d * ratio;
         *result = (fz_complex){(a + b * ratio) / scale, (b - a * ratio) / scale};
-        return c != 0;
+        return c != 0 && fz_complex_is_final(result);
     }
     double ratio = c / d, scale = c * ratio + d;
     *result = (fz_complex){(a * ratio + b) / scale, (b * ratio - a) / scale};
-    return true;
+    return fz_complex_is_final(result);
 }
 
 FZ_OUTLINE bool fz_complex_general_power(double a, double b, double c, double d, fz_complex *result) {
@@ -51,7 +77,7 @@ static inline bool fz_complex_power(double a, double b, double c, double d, fz_c
     }
     if (c <= 0 && !fz_complex_divide(1, 0, product.real, product.imag, &product)) return false;
     *result = product;
-    return !__builtin_isinf(product.real) && !__builtin_isinf(product.imag);
+    return !__builtin_isinf(product.real) && !__builtin_isinf(product.imag) && fz_complex_is_final(result);
 }
 
 FZ_INLINE bool fz_complex_absolute(double real, double imag, double *result) {

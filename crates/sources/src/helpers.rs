@@ -154,11 +154,7 @@ fn context_method<'py>(operands: &Bound<'py, PyAny>) -> Outcome<'py> {
     let (manager, name): (Bound<PyAny>, Bound<PyString>) = operands.extract()?;
     let class = manager.get_type();
     let Some(method) = cpython::type_lookup(&class, &name) else {
-        let detail = if name == "__exit__" { " (missed __exit__ method)" } else { "" };
-        let class = type_name(&manager);
-        return Err(PyTypeError::new_err(format!(
-            "'{class}' object does not support the context manager protocol{detail}"
-        )));
+        return Err(not_a_context_manager(&manager, &name));
     };
     // SAFETY: all three objects are alive, and `tp_descr_get` returns a new reference or raises.
     unsafe {
@@ -170,6 +166,26 @@ fn context_method<'py>(operands: &Bound<'py, PyAny>) -> Outcome<'py> {
             None => Ok(method),
         }
     }
+}
+
+fn not_a_context_manager(manager: &Bound<'_, PyAny>, missing: &Bound<'_, PyString>) -> PyErr {
+    const COMPLAINT: &str = "object does not support the context manager protocol";
+    let (py, class) = (manager.py(), manager.get_type());
+    if cpython::minor_version(py) < 14 {
+        let detail = if missing == "__exit__" { " (missed __exit__ method)" } else { "" };
+        return PyTypeError::new_err(format!("'{}' {COMPLAINT}{detail}", type_name(manager)));
+    }
+    let has = |name| cpython::type_lookup(&class, &PyString::intern(py, name)).is_some();
+    let hint = match has("__aenter__") && has("__aexit__") {
+        true => {
+            " but it supports the asynchronous context manager protocol. Did you mean to use 'async with'?"
+        }
+        false => "",
+    };
+    class.fully_qualified_name().map_or_else(
+        |error| error,
+        |class| PyTypeError::new_err(format!("'{class}' {COMPLAINT} (missed {missing} method){hint}")),
+    )
 }
 
 fn exception_matches<'py>(operands: &Bound<'py, PyAny>) -> Outcome<'py> {

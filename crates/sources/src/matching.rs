@@ -6,7 +6,7 @@ use frazil_flow::{Function, FunctionKind, Reg, Span};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyBool, PyBytes, PyCode, PyComplex, PyEllipsis, PyFloat, PyFrozenSet, PyInt, PyString, PyTuple,
+    PyBool, PyBytes, PyCode, PyComplex, PyEllipsis, PyFloat, PyFrozenSet, PyInt, PySlice, PyString, PyTuple,
 };
 
 pub(crate) fn function_of<'a>(
@@ -92,6 +92,7 @@ fn is_literal(value: &Bound<'_, PyAny>) -> bool {
         || value.is_exact_instance_of::<PyComplex>()
         || value.is_exact_instance_of::<PyFrozenSet>()
         || value.is_exact_instance_of::<PyEllipsis>()
+        || value.is_exact_instance_of::<PySlice>()
 }
 
 pub(crate) fn constants<'py>(code: &Bound<'py, PyAny>) -> impl Iterator<Item = Bound<'py, PyAny>> + use<'py> {

@@ -26,19 +26,15 @@ def plain_sum(items: Any, /, start: Any = 0) -> Any:
 
 
 def compensated_sum(items: Any, /, start: Any = 0) -> Any:
-    """`sum` from CPython 3.12 on, which keeps the rounding error of an unbroken run of floats."""
+    """`sum` in CPython 3.12 and 3.13, which keeps the rounding error of an unbroken run of floats."""
     check_start(start)
     total = start
     error = 0.0
     compensates = type(start) is float or (type(start) is int and fits_word(start))
     for item in items:
         if compensates and type(total) is float and type(item) is float:
-            rounded = total + item
-            if abs(total) >= abs(item):
-                error += (total - rounded) + item
-            else:
-                error += (item - rounded) + total
-            total = rounded
+            error += rounding_error(total, item)
+            total = total + item
             continue
         if type(total) is float:
             if not (isinstance(item, int) and fits_word(item)):
@@ -53,6 +49,51 @@ def compensated_sum(items: Any, /, start: Any = 0) -> Any:
             ):
                 compensates = False
     return corrected(total, error) if type(total) is float else total
+
+
+def widely_compensated_sum(items: Any, /, start: Any = 0) -> Any:
+    """`sum` from CPython 3.14 on, which also compensates for integers among floats, and complex numbers."""
+    check_start(start)
+    total = start
+    error = imaginary_error = 0.0
+    compensates = type(start) is float or type(start) is complex or (type(start) is int and fits_word(start))
+    for item in items:
+        if type(total) is float:
+            if compensates and (type(item) is float or isinstance(item, int)):
+                term = float(item)
+                error += rounding_error(total, term)
+                total = total + term
+                continue
+            total = corrected(total, error) + item
+            error = 0.0
+            compensates = compensates and type(total) is complex
+        elif type(total) is complex:
+            if compensates and type(item) is complex:
+                error += rounding_error(total.real, item.real)
+                imaginary_error += rounding_error(total.imag, item.imag)
+                total = total + item
+            elif compensates and isinstance(item, (int, float)):
+                term = float(item)
+                error += rounding_error(total.real, term)
+                total = total + term
+            else:
+                total = complex(corrected(total.real, error), corrected(total.imag, imaginary_error)) + item
+                error = imaginary_error = 0.0
+                compensates = False
+        else:
+            total = total + item
+            if not (type(total) is float or type(total) is complex) and not (
+                isinstance(item, int) and fits_word(item) and type(total) is int and fits_word(total)
+            ):
+                compensates = False
+    if type(total) is complex:
+        return complex(corrected(total.real, error), corrected(total.imag, imaginary_error))
+    return corrected(total, error) if type(total) is float else total
+
+
+def rounding_error(a: float, b: float) -> float:
+    rounded = a + b
+    return (a - rounded) + b if abs(a) >= abs(b) else (b - rounded) + a
 
 
 def fits_word(value: int) -> bool:

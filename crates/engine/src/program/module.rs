@@ -212,7 +212,9 @@ fn compile<'py>(
     let result = py.import("frazil._instrument")?.call_method1("compile_module", arguments)?;
     let compiled @ Compiled(.., cacheable) = result.extract()?;
     if cacheable {
-        cache::write(Shelf::Modules, key, marshal::dumps(&result, marshal::VERSION)?.as_bytes());
+        // PyO3 asks for an old format, which cannot hold the slices among 3.14's constants.
+        let bytes = py.import("marshal")?.call_method1("dumps", (&result,))?;
+        cache::write(Shelf::Modules, key, bytes.extract()?);
     }
     Ok(compiled)
 }

@@ -294,8 +294,11 @@ impl<'a> Lowering<'a> {
         }
         let manager = self.expression(&item.context_expr);
         self.move_to_after_3_11(&item.context_expr);
-        let [enter, exit] = ["__enter__", "__exit__"]
-            .map(|name| self.code.value(Op::ContextMethod { manager, name: name.into() }));
+        let is_exit_first = self.unit.host.minor_version >= 14;
+        let mut look_up = |name: &str| self.code.value(Op::ContextMethod { manager, name: name.into() });
+        let early_exit = is_exit_first.then(|| look_up("__exit__"));
+        let enter = look_up("__enter__");
+        let exit = early_exit.unwrap_or_else(|| look_up("__exit__"));
         let value = self.call_with(enter, &[]);
         self.protect(Cleanup::ExitContext(exit, self.code.here), |this| {
             item.optional_vars.iter().for_each(|target| this.assign(target, value));

@@ -74,6 +74,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn annotation(&mut self, annotation: &'a Expr) -> Reg {
+        if self.defers_annotations() && !self.is_timeless(annotation) {
+            return self.unsupported("an annotation that CPython evaluates only on demand");
+        }
         if !self.unit.postpones_annotations {
             return self.expression(annotation);
         }
@@ -81,6 +84,45 @@ impl<'a> Lowering<'a> {
             Some(text) => self.constant(Const::Str(text.into())),
             None => self.unsupported("a postponed annotation of this form"),
         }
+    }
+
+    pub(super) fn defers_annotations(&self) -> bool {
+        self.unit.host.minor_version >= 14 && !self.unit.postpones_annotations
+    }
+
+    /// Whether an annotation can be evaluated now, with the value that it would have later.
+    fn is_timeless(&self, annotation: &Expr) -> bool {
+        const SCALARS: [&str; 7] = ["bool", "bytes", "complex", "float", "int", "object", "str"];
+        const CONTAINERS: [&str; 5] = ["dict", "frozenset", "list", "set", "tuple"];
+        let is_among = |names: &[&str], expr: &Expr| {
+            expr.as_name_expr().is_some_and(|name| names.contains(&&*name.id) && self.is_builtin(&name.id))
+        };
+        let is_type =
+            |expr: &Expr| (expr.is_name_expr() || expr.is_subscript_expr()) && self.is_timeless(expr);
+        match annotation {
+            Expr::NoneLiteral(_) | Expr::EllipsisLiteral(_) | Expr::StringLiteral(_) => true,
+            Expr::Name(name) => {
+                is_among(&SCALARS, annotation)
+                    || is_among(&CONTAINERS, annotation)
+                    || self.is_earlier_class(name)
+            }
+            Expr::Tuple(items) => items.iter().all(|item| self.is_timeless(item)),
+            Expr::Subscript(generic) => {
+                is_among(&CONTAINERS, &generic.value) && self.is_timeless(&generic.slice)
+            }
+            Expr::BinOp(union) => {
+                union.op == ast::Operator::BitOr
+                    && is_type(&union.left)
+                    && (is_type(&union.right) || union.right.is_none_literal_expr())
+            }
+            _ => false,
+        }
+    }
+
+    fn is_earlier_class(&self, name: &ast::ExprName) -> bool {
+        let mut classes = self.unit.tree.module.body.iter().filter_map(ast::Stmt::as_class_def_stmt);
+        self.unit.scopes.owner(self.scope, &name.id).is_none()
+            && classes.any(|class| class.name.id == name.id && class.end() <= name.start())
     }
 
     pub(super) fn import(&mut self, import: &ast::StmtImport) {

@@ -176,7 +176,9 @@ impl<'a> Lowering<'a> {
             }
             (None, _) => {}
         }
-        if self.function_scope == ScopeId::MODULE {
+        if self.function_scope == ScopeId::MODULE && self.defers_annotations() {
+            self.unsupported("an annotated global, which CPython notes for later");
+        } else if self.function_scope == ScopeId::MODULE {
             let value = self.annotation(&assign.annotation);
             if let Some(name) = assign.target.as_name_expr().filter(|_| assign.simple) {
                 let object = self.code.value(Op::LoadGlobal("__annotations__".into()));

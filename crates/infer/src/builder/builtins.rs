@@ -104,8 +104,10 @@ impl Builder<'_, '_> {
 
     fn library_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
         let mut function = registry::library_function(name, args.positional.len())?;
-        if function == "plain_sum" && self.cx.world.minor_version() >= 12 {
-            function = "compensated_sum";
+        match (function, self.cx.world.minor_version()) {
+            ("plain_sum", 12..14) => function = "compensated_sum",
+            ("plain_sum", 14..) => function = "widely_compensated_sum",
+            _ => {}
         }
         let first = *args.positional.first()?;
         let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_by_cpython";

@@ -1,6 +1,6 @@
 //! `complex` and `cmath`. A complex number is a struct of two floats, so it lives in registers.
 //!
-//! As in CPython, a real operand first gets an imaginary part of zero, which shows in signs and NaNs.
+//! Before CPython 3.14, a real operand first gets an imaginary part of zero, which shows in signs and NaNs.
 
 use frazil_abi::StructKind;
 use frazil_flow::{BinaryOp, CompareOp, Const, UnaryOp};
@@ -47,7 +47,27 @@ impl Builder<'_, '_> {
 
     pub(super) fn complex_arithmetic(&mut self, op: BinaryOp, left: Value, right: Value) -> Step {
         let ([a, b], [c, d]) = (self.complex_parts(left)?, self.complex_parts(right)?);
+        let keeps_reals = self.cx.world.minor_version() >= 14;
+        let [left_is_real, right_is_real] =
+            [left, right].map(|number| keeps_reals && !self.atom(number).is_complex());
         let [real, imaginary] = match op {
+            BinaryOp::Add if left_is_real => [self.prim(&p::FLOAT_ADD, &[a, c]), d],
+            BinaryOp::Add if right_is_real => [self.prim(&p::FLOAT_ADD, &[a, c]), b],
+            BinaryOp::Sub if left_is_real => {
+                [self.prim(&p::FLOAT_SUB, &[a, c]), self.prim(&p::FLOAT_NEGATE, &[d])]
+            }
+            BinaryOp::Sub if right_is_real => [self.prim(&p::FLOAT_SUB, &[a, c]), b],
+            BinaryOp::Mul if left_is_real => [c, d].map(|part| self.prim(&p::FLOAT_MUL, &[part, a])),
+            BinaryOp::Mul if right_is_real => [a, b].map(|part| self.prim(&p::FLOAT_MUL, &[part, c])),
+            BinaryOp::Mul if keeps_reals => {
+                return Ok(self.complex_primitive(&p::COMPLEX_PRODUCT, &[a, b, c, d]));
+            }
+            BinaryOp::Div if left_is_real => {
+                return Ok(self.complex_primitive(&p::REAL_OVER_COMPLEX, &[a, c, d]));
+            }
+            BinaryOp::Div if right_is_real => {
+                return Ok(self.complex_primitive(&p::COMPLEX_OVER_REAL, &[a, b, c]));
+            }
             BinaryOp::Add => [[a, c], [b, d]].map(|pair| self.prim(&p::FLOAT_ADD, &pair)),
             BinaryOp::Sub => [[a, c], [b, d]].map(|pair| self.prim(&p::FLOAT_SUB, &pair)),
             BinaryOp::Mul => {

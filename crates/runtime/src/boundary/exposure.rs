@@ -93,7 +93,7 @@ pub(super) struct Exposure {
     owners: FxHashMap<Object, Owner>,
     symbol_of: FxHashMap<Object, SymbolId>,
     /// Each namespace of the region, and the version of it that native code knows.
-    pub(super) namespaces: Vec<(SymbolId, Object, u64)>,
+    pub(super) namespaces: Vec<(SymbolId, Object, Option<u64>)>,
     /// The places of libraries that native code changes or that hold containers, such as `sys.path`.
     shared_places: Vec<usize>,
     known_symbols: usize,
@@ -153,7 +153,7 @@ impl Session {
             let object = self.bindings.object(id).expect("it has been met");
             let symbol = &tables.manifest.symbols[id.index()];
             if let Symbol::Namespace(_) = symbol {
-                self.exposure.namespaces.push((id, object, 0));
+                self.exposure.namespaces.push((id, object, None));
                 if self.owner_of(object) != Owner::User {
                     let places = tables.places_of[id.index()].iter().filter(|&&index| {
                         let place = &tables.manifest.places[index];

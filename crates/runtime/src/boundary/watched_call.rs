@@ -201,7 +201,7 @@ impl Session {
         let tables = self.tables;
         for position in 0..self.exposure.namespaces.len() {
             let (id, namespace, version) = self.exposure.namespaces[position];
-            if namespace.dict_version() != version {
+            if version.is_none() || namespace.dict_version() != version {
                 let changed: Vec<usize> = tables.places_of[id.index()]
                     .iter()
                     .copied()

@@ -11,6 +11,9 @@ use crate::memory::Address;
 const MANAGED_DICT: std::ffi::c_ulong = 1 << 4;
 const INLINE_VALUES: std::ffi::c_ulong = 1 << 2;
 
+/// In CPython 3.12, an odd word here is the address of the inline values, less one.
+const DICT_OR_VALUES: usize = -24_isize as usize;
+
 pub(crate) fn instances_have_dict(class: Object) -> bool {
     class.has_flag(MANAGED_DICT) || class.slots().tp_dictoffset != 0
 }
@@ -19,7 +22,7 @@ pub(crate) fn instances_have_dict(class: Object) -> bool {
 pub(crate) fn materialized_dict(instance: Object) -> Option<Object> {
     let class = instance.class();
     if class.has_flag(MANAGED_DICT) {
-        return instance.member(-24_isize as usize);
+        return instance.member(DICT_OR_VALUES).filter(|dict| dict.address().0 & 1 == 0);
     }
     instance.member(usize::try_from(class.slots().tp_dictoffset).ok().filter(|&offset| offset > 0)?)
 }
@@ -27,12 +30,12 @@ pub(crate) fn materialized_dict(instance: Object) -> Option<Object> {
 /// The array that stands for a dict that has not been made. It is parallel to the class's shared keys.
 fn inline_values(instance: Object) -> Option<Address> {
     let class = instance.class();
-    if minor_version() < 13 {
-        return class
-            .has_flag(MANAGED_DICT)
-            .then(|| instance.member(-32_isize as usize))
-            .flatten()
-            .map(Object::address);
+    let word =
+        |offset| class.has_flag(MANAGED_DICT).then(|| instance.member(offset)).flatten().map(Object::address);
+    match minor_version() {
+        11 => return word(-32_isize as usize),
+        12 => return word(DICT_OR_VALUES).filter(|word| word.0 & 1 != 0).map(|word| word.plus(1)),
+        _ => {}
     }
     let header = instance.address().plus(class.slots().tp_basicsize as usize);
     (class.has_flag(INLINE_VALUES) && header.plus(3).get::<u8>() != 0).then(|| header.plus(8))

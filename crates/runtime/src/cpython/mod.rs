@@ -1,6 +1,6 @@
 //! CPython's objects, read and written without running any of the user's code.
 //!
-//! The offsets here are those of 64-bit CPython 3.11 and 3.13. [`self_test`] checks them at start-up.
+//! The offsets here are those of 64-bit CPython 3.11 to 3.14. [`self_test`] checks them at start-up.
 
 pub(crate) mod attributes;
 pub(crate) mod collections;
@@ -233,8 +233,10 @@ impl Object {
 
     /// Where a list or a tuple keeps its item at `index`.
     pub(crate) fn item_address(self, index: usize) -> Address {
-        let field = self.address().plus(BODY + 8);
-        let items = if self.class().has_flag(ffi::Py_TPFLAGS_TUPLE_SUBCLASS) { field } else { field.get() };
+        let items = match self.class().has_flag(ffi::Py_TPFLAGS_TUPLE_SUBCLASS) {
+            true => self.address().plus(std::mem::offset_of!(ffi::PyTupleObject, ob_item)),
+            false => self.address().plus(BODY + 8).get(),
+        };
         items.plus(index * 8)
     }
 

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use pyo3::ffi;
 
-use super::{BODY, Object};
+use super::{BODY, Object, minor_version};
 
 impl Object {
     /// Whether it may lead to a container. The collector lets go of tuples and dicts that hold none.
@@ -26,8 +26,8 @@ impl Object {
         }
     }
 
-    /// It changes whenever the dict does.
-    pub(crate) fn dict_version(self) -> u64 {
-        self.address().plus(BODY + 8).get()
+    /// It changes whenever the dict does. From CPython 3.14 there is none.
+    pub(crate) fn dict_version(self) -> Option<u64> {
+        (minor_version() < 14).then(|| self.address().plus(BODY + 8).get())
     }
 }

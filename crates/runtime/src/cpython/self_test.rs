@@ -14,7 +14,7 @@ use super::{BODY, Object, intern, iterators, minor_version, py, sets};
 pub(crate) fn self_test() -> bool {
     static PASSED: PyOnceLock<bool> = PyOnceLock::new();
     *PASSED.get_or_init(py(), || {
-        matches!(minor_version(), 11 | 13) && layouts_are_as_expected().unwrap_or(false)
+        matches!(minor_version(), 11..=14) && layouts_are_as_expected().unwrap_or(false)
     })
 }
 
@@ -27,7 +27,9 @@ fn layouts_are_as_expected() -> PyResult<bool> {
     let range = PyRange::new_with_step(py(), 3, 9, 2)?.try_iter()?;
     range.call_method0("__next__")?;
     let set = PySet::new(py(), [5])?;
+    let tuple = PyTuple::new(py(), [&class, &value])?;
     Ok(Object::of(&value).is_str()
+        && Object::of(&tuple).items().last() == Some(Object::of(&value))
         && Object::of(&class).is_written_in_python()
         && Object::of(&class).class_qualname().as_deref() == Some("Probe")
         && Attribute::new("second").get(Object::of(&instance)) == Some(Object::of(&value))

@@ -86,6 +86,9 @@ fn literal(object: Object) -> Option<Const> {
 fn partial_parts(partial: Object) -> Option<Parts> {
     let [function, positional, keywords] = [0, 1, 2].map(|index| partial.member(BODY + index * 8));
     let (function, keywords) = (function?, keywords?);
+    if positional?.items().any(|argument| argument.class().class_name() == "functools._PlaceholderType") {
+        return None;
+    }
     let is_plain = !matches!(classify(function), Kind::Object | Kind::Struct(StructKind::Partial(_), _))
         && attributes::materialized_dict(partial).is_none_or(|dict| dict.length() == 0);
     let names = keywords.dict_entries().map(|(name, _)| Some(name.text()?.into())).collect::<Option<_>>()?;

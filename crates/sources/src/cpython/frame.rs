@@ -9,10 +9,13 @@ use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
 use super::code::cell_storage;
 use super::layout::{
-    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FRAME_LOCALS, FRAME_OWNED_BY_C_STACK, FRAME_TOP, KINDS_OF_CELL,
-    field, layout,
+    CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FIRST_SHIM_OWNER, FRAME_TOP, KINDS_OF_CELL, field, layout,
 };
+use super::minor_version;
+use super::reference::FrameReference;
 use super::thread::thread_state;
+
+const WORD: usize = size_of::<usize>();
 
 /// A running Python frame. Use it only while the call that got it is still running.
 #[derive(Clone, Copy)]
@@ -49,9 +52,15 @@ impl<'py> Frame<'py> {
 
     /// The locals and then the value stack of a frame that is not executing. Some may be null.
     pub fn held(&self) -> impl Iterator<Item = *mut PyObject> + use<'py> {
+        let (frame, locals) = (*self, layout(self.py).frame_locals);
         // SAFETY: the field is inside every frame.
-        let (frame, top) = (*self, unsafe { *field::<i32, _>(self.raw, FRAME_TOP) });
-        (0..top.max(0) as usize).map(move |index| frame.pointer(FRAME_LOCALS + index * size_of::<usize>()))
+        let count = unsafe {
+            match minor_version(self.py) {
+                ..14 => (*field::<i32, _>(self.raw, FRAME_TOP)).max(0) as usize,
+                _ => (*field::<usize, _>(self.raw, FRAME_TOP)).saturating_sub(self.address() + locals) / WORD,
+            }
+        };
+        (0..count).map(move |index| frame.object(locals + index * WORD))
     }
 
     pub fn back(&self) -> Option<Self> {
@@ -66,7 +75,7 @@ impl<'py> Frame<'py> {
     unsafe fn first_from(py: Python<'py>, mut raw: *mut u8) -> Option<Self> {
         // SAFETY: the caller's promise holds for each frame of the chain.
         unsafe {
-            while !raw.is_null() && *field::<u8, _>(raw, layout(py).frame_owner) == FRAME_OWNED_BY_C_STACK {
+            while !raw.is_null() && *field::<u8, _>(raw, layout(py).frame_owner) >= FIRST_SHIM_OWNER {
                 raw = *field(raw, layout(py).frame_previous);
             }
         }
@@ -83,16 +92,22 @@ impl<'py> Frame<'py> {
         unsafe { *field(self.raw, offset) }
     }
 
+    /// It may be null.
+    pub(super) fn object(&self, offset: usize) -> *mut PyObject {
+        // SAFETY: as above.
+        unsafe { *field::<FrameReference, _>(self.raw, offset) }.object()
+    }
+
     /// Follows no pointer in the frame, so the self-test can ask before it trusts the layout.
     pub(super) fn runs(&self, code: &Bound<'_, PyAny>, globals: &Bound<'_, PyAny>) -> bool {
         let layout = layout(self.py);
-        self.pointer(layout.frame_code) == code.as_ptr()
+        self.object(layout.frame_code) == code.as_ptr()
             && self.pointer(layout.frame_globals) == globals.as_ptr()
     }
 
     pub fn code(&self) -> Bound<'py, PyAny> {
         // SAFETY: a running frame holds its code object.
-        unsafe { Bound::from_borrowed_ptr(self.py, self.pointer(layout(self.py).frame_code)) }
+        unsafe { Bound::from_borrowed_ptr(self.py, self.object(layout(self.py).frame_code)) }
     }
 
     pub fn globals(&self) -> Bound<'py, PyDict> {
@@ -104,7 +119,7 @@ impl<'py> Frame<'py> {
     }
 
     fn code_field<T>(&self, offset: usize) -> Bound<'py, T> {
-        let code = self.pointer(layout(self.py).frame_code);
+        let code = self.object(layout(self.py).frame_code);
         // SAFETY: the two callers name a field of the code object together with its type.
         unsafe { Bound::from_borrowed_ptr(self.py, *field(code, offset)).cast_into_unchecked() }
     }
@@ -126,34 +141,40 @@ impl<'py> Frame<'py> {
         self.code_field::<PyBytes>(CODE_LOCAL_KINDS).as_bytes()[index] & KINDS_OF_CELL != 0
     }
 
-    fn slot(&self, index: usize) -> *mut *mut PyObject {
+    fn slot(&self, index: usize) -> *mut FrameReference {
         assert!(index < self.slot_count(), "the frame has no local {index}");
-        field(self.raw, FRAME_LOCALS + index * size_of::<usize>())
+        field(self.raw, layout(self.py).frame_locals + index * WORD)
     }
 
-    /// Where the variable's value is: in its cell if it has one.
-    fn storage(&self, index: usize) -> *mut *mut PyObject {
-        let cell = self.get_raw(index).filter(|_| self.is_cell(index));
-        cell.as_ref().and_then(cell_storage).unwrap_or_else(|| self.slot(index))
+    /// Where the variable's cell keeps its value, if it has a cell.
+    fn cell_storage(&self, index: usize) -> Option<*mut *mut PyObject> {
+        self.get_raw(index).filter(|_| self.is_cell(index)).as_ref().and_then(cell_storage)
     }
 
     /// The slot itself: the cell, for a cell variable.
     pub fn get_raw(&self, index: usize) -> Option<Bound<'py, PyAny>> {
         // SAFETY: the slot holds null or a live object.
-        unsafe { Bound::from_borrowed_ptr_or_opt(self.py, *self.slot(index)) }
+        unsafe { Bound::from_borrowed_ptr_or_opt(self.py, (*self.slot(index)).object()) }
     }
 
     /// The variable's value, through its cell if it has one.
     pub fn get(&self, index: usize) -> Option<Bound<'py, PyAny>> {
-        // SAFETY: the storage holds null or a live object.
-        unsafe { Bound::from_borrowed_ptr_or_opt(self.py, *self.storage(index)) }
+        let Some(storage) = self.cell_storage(index) else { return self.get_raw(index) };
+        // SAFETY: a cell holds null or a live object.
+        unsafe { Bound::from_borrowed_ptr_or_opt(self.py, *storage) }
     }
 
     /// Through its cell if it has one. `None` unbinds.
     pub fn set(&self, index: usize, value: Option<Bound<'py, PyAny>>) {
-        let value = value.map_or(std::ptr::null_mut(), Bound::into_ptr);
-        // SAFETY: the storage owns its reference. The old one goes last, since that can run a finalizer.
-        unsafe { ffi::Py_XDECREF(self.storage(index).replace(value)) };
+        // SAFETY: the old reference is taken out first. It goes last, since that can run a finalizer.
+        unsafe {
+            match self.cell_storage(index) {
+                Some(storage) => {
+                    ffi::Py_XDECREF(storage.replace(value.map_or(std::ptr::null_mut(), Bound::into_ptr)))
+                }
+                None => self.slot(index).replace(FrameReference::new(self.py, value)).release(),
+            }
+        }
     }
 
     /// A register's value, in the user's frame or in resume code: the cell for a Cell register.

@@ -4,6 +4,7 @@ mod code;
 mod evaluation;
 mod frame;
 mod layout;
+mod reference;
 mod stack;
 mod thread;
 

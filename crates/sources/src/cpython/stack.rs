@@ -6,12 +6,11 @@ use pyo3::prelude::*;
 
 use super::layout::{field, layout};
 use super::thread::thread_state;
-use super::{Frame, RecursionLoan, minor_version, recursion_remaining};
+use super::{Frame, RecursionLoan, recursion_remaining};
 
 /// In `_PyInterpreterFrame`: the instruction that is running.
 const FRAME_INSTRUCTION: usize = 56;
-/// In 3.13's `PyFunctionObject` and `PyCodeObject`.
-const FUNCTION_VERSION: usize = 136;
+/// In `PyCodeObject`, from 3.13.
 const CODE_VERSION: usize = 92;
 
 impl<'py> Frame<'py> {
@@ -29,7 +28,7 @@ impl<'py> Frame<'py> {
 
     pub fn function(&self) -> Option<Bound<'py, PyAny>> {
         let py = self.code().py();
-        let function = self.pointer(if minor_version(py) == 11 { 0 } else { 16 });
+        let function = self.object(layout(py).frame_function);
         // SAFETY: a running frame holds its function.
         unsafe {
             Bound::from_borrowed_ptr_or_opt(py, function).filter(|_| ffi::PyFunction_Check(function) != 0)
@@ -37,12 +36,29 @@ impl<'py> Frame<'py> {
     }
 }
 
-/// Whether `sys.settrace` or `sys.setprofile` is in force on this thread.
+/// Whether `sys.settrace` or `sys.setprofile` is in force on this thread, or a tool is using `sys.monitoring`.
 pub fn is_traced(py: Python<'_>) -> bool {
     // SAFETY: the two functions follow the current frame in `PyThreadState`.
     let functions: [usize; 2] =
         unsafe { *field(thread_state(py), layout(py).current_frame + size_of::<usize>()) };
-    functions != [0, 0]
+    functions != [0, 0] || is_monitored(py)
+}
+
+fn is_monitored(py: Python<'_>) -> bool {
+    const TOOLS: u8 = 6;
+    let Some(offset) = layout(py).code_monitoring else { return false };
+    // SAFETY: the field is inside every code object.
+    let was_touched =
+        |frame: Frame| unsafe { *field::<[usize; 2], _>(frame.code().as_ptr(), offset) } != [0, 0];
+    // SAFETY: the result is a borrowed reference, or null with no exception set.
+    let monitoring =
+        || unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PySys_GetObject(c"monitoring".as_ptr())) };
+    Frame::current(py).is_some_and(was_touched)
+        && monitoring().is_some_and(|monitoring| {
+            (0..TOOLS).any(|id| {
+                monitoring.call_method1(intern!(py, "get_tool"), (id,)).is_ok_and(|tool| !tool.is_none())
+            })
+        })
 }
 
 /// Makes the thread look as if no Python frame were running, to stack traces and to the recursion limit.
@@ -59,18 +75,18 @@ pub unsafe fn abandon_stack(py: Python<'_>) {
     }
 }
 
-/// Sets `function.__code__`. CPython 3.13 would never specialize calls to the function again, so it
+/// Sets `function.__code__`. From 3.13 CPython would never specialize calls to the function again, so it
 /// also gets the version that a `def` with the new code would have given it.
 pub fn replace_code(function: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> PyResult<()> {
     let name = intern!(function.py(), "__code__");
+    let Some(offset) = layout(function.py()).function_version else { return function.setattr(name, code) };
     let old_code = function.getattr(name)?;
-    let version: *mut u32 = field(function.as_ptr(), FUNCTION_VERSION);
+    let version: *mut u32 = field(function.as_ptr(), offset);
     // SAFETY: the field is inside every code object.
     let version_of = |code: *mut PyObject| unsafe { *field::<u32, _>(code, CODE_VERSION) };
     // SAFETY: the object is a function, and the field is written only if it holds what it should.
     unsafe {
-        let was_specializable = minor_version(function.py()) == 13
-            && ffi::PyFunction_Check(function.as_ptr()) != 0
+        let was_specializable = ffi::PyFunction_Check(function.as_ptr()) != 0
             && *version != 0
             && *version == version_of(old_code.as_ptr());
         function.setattr(name, code)?;

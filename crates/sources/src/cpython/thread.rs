@@ -53,7 +53,7 @@ impl Drop for RecursionLoan<'_> {
 /// A word and a mask: they overlap when a signal, an async exception or another thread is waiting.
 pub fn eval_breaker(py: Python<'_>) -> (*const u32, u32) {
     match layout(py).eval_breaker {
-        EvalBreaker::InInterpreter(offset) => (field(interpreter(py), offset), u32::MAX),
+        EvalBreaker::InInterpreter { breaker, .. } => (field(interpreter(py), breaker), u32::MAX),
         EvalBreaker::InThread(offset, mask) => (field(thread_state(py), offset), mask),
     }
 }
@@ -73,7 +73,9 @@ pub(super) fn limits_match(py: Python<'_>) -> bool {
         let limit = ffi::Py_GetRecursionLimit();
         *remaining(py).add(1) == limit
             && match layout(py).eval_breaker {
-                EvalBreaker::InInterpreter(offset) => *field::<i32, _>(interpreter(py), offset - 4) == limit,
+                EvalBreaker::InInterpreter { limit: offset, .. } => {
+                    *field::<i32, _>(interpreter(py), offset) == limit
+                }
                 EvalBreaker::InThread(..) => true,
             }
     }
