@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar, overload
 
+    from frazil._install import install
     from frazil._ndarray import ndarray
     from frazil._transform import inline, unroll, vectorize
     from frazil._transpile import transpile
@@ -28,8 +29,10 @@ __all__ = [
     "__version__",
     "describe",
     "inline",
+    "install",
     "jit",
     "ndarray",
+    "stats",
     "translate",
     "transpile",
     "unroll",
@@ -40,6 +43,7 @@ __version__ = _engine.VERSION
 # Most programs never use these, so they are imported on first use.
 _LAZY_MODULES = {
     "inline": "_transform",
+    "install": "_install",
     "ndarray": "_ndarray",
     "transpile": "_transpile",
     "unroll": "_transform",
@@ -91,3 +95,18 @@ def jit(function: object = None, /, *, strict: bool = False, fastmath: bool = Fa
         )
     _engine.jit(target, strict, fastmath)
     return function
+
+
+def stats() -> dict[str, float]:
+    """Return this process's timings and counts so far: those that ``frazil run --stats`` writes."""
+    import json
+
+    figures: dict[str, float] = json.loads(_engine.stats_as_json())
+    return figures
+
+
+def load_ipython_extension(shell: object) -> None:
+    """IPython calls this for ``%load_ext frazil``."""
+    from frazil._magic import register
+
+    register(shell)

@@ -17,11 +17,17 @@ def start(arguments: list[str]) -> tuple[str, bool, list[str], list[str]]:
 def cache_folders() -> tuple[Path, Path] | None:
     """Return the private folders for libraries and for scratch files, unless none can be written."""
 
+def enable(samples: bool) -> bool:
+    """Start the engine from inside a program, and return whether it is running."""
+
+def adopt_function(function: object) -> None: ...
+def adopt_definitions(code: CodeType) -> None: ...
+def stats_as_json() -> str: ...
 def is_enabled() -> bool: ...
 def is_importable_from(path: str) -> bool:
     """Whether the path is a folder or an archive of modules."""
 
-def load_module(name: str, path: str, source: bytes) -> tuple[CodeType | None, bool]:
+def load_module(name: str, path: str, source: bytes, eager: bool = False) -> tuple[CodeType | None, bool]:
     """Return the hooked code, if there can be any, and whether an ordinary compile would warn."""
 
 def jit(function: object, strict: bool, fastmath: bool) -> None: ...

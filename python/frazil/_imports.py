@@ -28,26 +28,33 @@ __all__ = ["MAGIC_NUMBER", "BuiltinImporter", "SourceFileLoader", "SourcelessFil
 _INSTALLED_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 
-def install(included: list[str]) -> None:
+def install(included: list[str], eager: bool = False) -> "Finder":
     """Hook every module outside the standard library and site-packages, and the `included` packages."""
-    # CPython cuts an unbroken run of importlib's frames from a traceback, and knows them by file name.
-    get_code = _HookedCode.get_code
-    get_code.__code__ = get_code.__code__.replace(co_filename="<frozen importlib._bootstrap_external>")
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder(included))
+    finder = next((finder for finder in sys.meta_path if isinstance(finder, Finder)), None)
+    if finder is None:
+        # CPython cuts an unbroken run of importlib's frames from a traceback, and knows them by file name.
+        get_code = _HookedCode.get_code
+        get_code.__code__ = get_code.__code__.replace(co_filename="<frozen importlib._bootstrap_external>")
+        finder = Finder()
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    finder.included += tuple(f"{package}." for package in included)
+    finder.eager |= eager
+    return finder
 
 
-class _Finder:
+class Finder:
     """Finds what `PathFinder` finds."""
 
-    def __init__(self, included: list[str]) -> None:
-        self._included = tuple(f"{package}." for package in included)
+    def __init__(self) -> None:
+        self.included: tuple[str, ...] = ()
+        self.eager = False
         self._standard_library = os.path.dirname(os.__file__) + os.sep
 
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
         spec = PathFinder.find_spec(name, path, target)
-        if spec is None or spec.origin is None or not self._is_users(name, spec.origin):
+        if spec is None or spec.origin is None or not self.is_users(name, spec.origin):
             return spec
         loader: Any = spec.loader
         if type(loader).__module__ == "zipimport":
@@ -57,13 +64,13 @@ class _Finder:
             spec.loader = loader
         elif type(loader) is not SourceFileLoader:
             return spec
-        loader.get_code = _HookedCode(loader, spec.origin).get_code
+        loader.get_code = _HookedCode(loader, spec.origin, self.eager).get_code
         return spec
 
-    def _is_users(self, name: str, origin: str) -> bool:
-        if not origin.endswith(".py") or name.startswith("frazil."):
+    def is_users(self, name: str, origin: str) -> bool:
+        if not origin.endswith(".py") or f"{name}.".startswith("frazil."):
             return False
-        if f"{name}.".startswith(self._included):
+        if f"{name}.".startswith(self.included):
             return True
         is_installed = any(folder in origin for folder in _INSTALLED_FOLDERS)
         return not is_installed and not origin.startswith(self._standard_library)
@@ -72,14 +79,15 @@ class _Finder:
 class _HookedCode:
     """Stands in for one loader's `get_code`, once. After that the loader is an ordinary one."""
 
-    def __init__(self, loader: "Any", path: str) -> None:
+    def __init__(self, loader: "Any", path: str, eager: bool) -> None:
         self._loader = loader
         self._path = path
+        self._eager = eager
 
     def get_code(self, name: str) -> "CodeType | None":
         loader = self._loader
         vars(loader).pop("get_code", None)
-        code, warns = _engine.load_module(name, self._path, loader.get_data(self._path))
+        code, warns = _engine.load_module(name, self._path, loader.get_data(self._path), self._eager)
         # Errors and warnings are CPython's to report.
         plain = loader.get_code(name) if code is None or warns else None
         return code or plain

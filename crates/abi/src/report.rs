@@ -24,6 +24,15 @@ pub struct CompiledFunction {
     pub signature: String,
     /// The flow blocks that native code can reach, by index.
     pub reached: Vec<u32>,
+    pub assignments: Vec<Assignment>,
+}
+
+/// The type that one of the user's variables gets at one point.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Assignment {
+    pub point: Point,
+    pub name: Name,
+    pub type_name: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

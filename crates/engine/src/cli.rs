@@ -37,6 +37,7 @@ Examples:
 const EXPLAIN_EXAMPLES: &str = "\
 Examples:
   frazil explain script.py 100
+  frazil explain --html report.html script.py
   frazil explain --emit c script.py";
 
 /// Runs unmodified Python programs as native code, with CPython's results
@@ -60,6 +61,9 @@ enum Command {
         /// Also show the code of each compiled region
         #[arg(long, value_name = "FORM")]
         emit: Option<Emit>,
+        /// Write the report to this file, as one web page with the whole source
+        #[arg(long, value_name = "FILE", value_parser = page_path, conflicts_with = "emit")]
+        html: Option<PathBuf>,
         #[command(flatten)]
         program: Program,
     },
@@ -111,9 +115,9 @@ type Launch = (OsString, bool, Vec<OsString>, Vec<String>);
 pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
     let program_arguments = arguments.split_off(own_argument_count(&arguments));
     let cli = Cli::try_parse_from(["frazil".into()].into_iter().chain(arguments)).map_err(usage_exit)?;
-    let (program, explain, emit) = match cli.command {
-        Command::Run(program) => (program, false, None),
-        Command::Explain { emit, program } => (program, true, emit),
+    let (program, explain, emit, html) = match cli.command {
+        Command::Run(program) => (program, false, None, None),
+        Command::Explain { emit, html, program } => (program, true, emit, html),
         Command::Translate(command) => return Err(PySystemExit::new_err(command.run())),
         Command::Cache(command) => return Err(PySystemExit::new_err(run_cache_command(&command))),
     };
@@ -127,6 +131,7 @@ pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
         stats: program.stats.map(|path| settings::environment().working_folder.join(path)),
         explain,
         emit,
+        html,
         command: [&target].into_iter().chain(&program_arguments).cloned().collect(),
     };
     if !settings::set_options(options) {
@@ -158,6 +163,14 @@ fn own_argument_count(arguments: &[OsString]) -> usize {
         }
     }
     arguments.len()
+}
+
+/// Leaving the page's name out must not overwrite the script.
+fn page_path(text: &str) -> Result<PathBuf, String> {
+    if text.ends_with(".py") {
+        return Err(format!("name the page first, as in `--html report.html {text}`"));
+    }
+    Ok(settings::environment().working_folder.join(text))
 }
 
 fn threads_from_environment() -> PyResult<Option<u32>> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use frazil_abi::{Attribute, RemarkKind, Report};
+use frazil_abi::{Assignment, Attribute, RemarkKind, Report};
 use frazil_flow::{Op, Point, Span};
 use frazil_runtime::LiveWorld;
 use frazil_sources::Source;
@@ -49,6 +49,7 @@ pub struct Specialization {
     pub signature: String,
     /// The blocks that native code can reach.
     pub reached: Vec<u32>,
+    pub assignments: Vec<Assignment>,
 }
 
 pub struct Remark {
@@ -69,6 +70,7 @@ impl Findings {
             source: world.source(function.code),
             signature: function.signature,
             reached: function.reached,
+            assignments: function.assignments,
         });
         let remarks = report.remarks.into_iter().map(|remark| Remark {
             at: Location { source: world.source(remark.code), point: remark.point },

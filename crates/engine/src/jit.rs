@@ -2,6 +2,7 @@
 
 use frazil_abi::RemarkKind;
 use frazil_flow::{BlockId, Function, Op, Terminator};
+use frazil_sources::cells;
 use pyo3::prelude::*;
 
 use crate::diagnostics::unless_interrupted;
@@ -28,18 +29,16 @@ pub fn jit(function: &Bound<PyAny>, strict: bool, fastmath: bool) -> PyResult<()
         return Err(compile_error(py, reason, &path, code.getattr("co_firstlineno")?.extract()?));
     }
     let Some(unit) = unit else { return Ok(()) };
+    make_eager(py, unit, strict, fastmath)?;
+    unit.install(function, &code)
+}
 
+pub fn make_eager(py: Python, unit: &Unit, strict: bool, fastmath: bool) -> PyResult<()> {
     unit.left_alone.set(false);
     unit.jitted.set(true);
     unit.strict.set(strict || unit.strict.get());
     unit.fastmath.set(fastmath || unit.fastmath.get());
-    // The loops' hooks are reached only when the function as a whole is not running natively.
-    for site in unit.sites() {
-        site.eager.set(true);
-        site.retune();
-    }
-    unit.refresh(py)?;
-    unit.install(function, &code)
+    unit.make_eager(py)
 }
 
 fn find_unit(code: &Bound<PyAny>, path: &str) -> PyResult<Option<&'static Unit>> {
@@ -49,7 +48,7 @@ fn find_unit(code: &Bound<PyAny>, path: &str) -> PyResult<Option<&'static Unit>>
     {
         return Ok(Some(unit));
     }
-    let Some(source) = std::fs::read(path).ok().or_else(|| remembered_source(py, path)) else {
+    let Some(source) = std::fs::read(path).ok().or_else(|| Some(cells::text_of(py, path)?.into_bytes())) else {
         return Ok(None);
     };
     let Some(module) = program::open(py, None, path, &source)? else { return Ok(None) };
@@ -57,14 +56,7 @@ fn find_unit(code: &Bound<PyAny>, path: &str) -> PyResult<Option<&'static Unit>>
     // The file may have been edited since it was imported, or an import hook may have rewritten it.
     module.require(py, Hooks::None)?;
     let matches = unit.code_as_loaded(py, Hooks::None).map(|plain| plain.eq(code)).transpose()?;
-    Ok((matches == Some(true)).then_some(unit))
-}
-
-/// Notebooks and doctests keep their source in `linecache`.
-fn remembered_source(py: Python, path: &str) -> Option<Vec<u8>> {
-    let linecache = py.import("sys").ok()?.getattr("modules").ok()?.get_item("linecache").ok()?;
-    let lines: Vec<String> = linecache.call_method1("getlines", (path,)).ok()?.extract().ok()?;
-    (!lines.is_empty()).then(|| lines.concat().into_bytes())
+    Ok((matches == Some(true) || cells::compiles_to(&module.text, code)).then_some(unit))
 }
 
 /// Raises `CompileError` if a strict function has been left to CPython.

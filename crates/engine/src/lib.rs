@@ -7,6 +7,7 @@
 //! Invariant: nothing here knows how a type is represented or how an operation is compiled.
 
 mod activation;
+mod adoption;
 mod analysis;
 mod cache;
 mod cli;
@@ -37,15 +38,20 @@ use pyo3::prelude::*;
 fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("Hook", hooks::create_types(module.py())?)?;
+    module.add_function(wrap_pyfunction!(adoption::adopt_definitions, module)?)?;
+    module.add_function(wrap_pyfunction!(adoption::adopt_function, module)?)?;
     module.add_function(wrap_pyfunction!(cache::cache_folders, module)?)?;
     module.add_function(wrap_pyfunction!(cli::start, module)?)?;
+    module.add_function(wrap_pyfunction!(hooks::restore_hook, module)?)?;
     module.add_function(wrap_pyfunction!(jit::jit, module)?)?;
     module.add_function(wrap_pyfunction!(launch::is_importable_from, module)?)?;
     module.add_function(wrap_pyfunction!(launch::run_call, module)?)?;
     module.add_function(wrap_pyfunction!(launch::run_code, module)?)?;
     module.add_function(wrap_pyfunction!(launch::run_file, module)?)?;
+    module.add_function(wrap_pyfunction!(lifecycle::enable, module)?)?;
     module.add_function(wrap_pyfunction!(lifecycle::is_enabled, module)?)?;
     module.add_function(wrap_pyfunction!(program::load_module, module)?)?;
+    module.add_function(wrap_pyfunction!(stats::stats_as_json, module)?)?;
     module.add_function(wrap_pyfunction!(translation::translate, module)?)?;
     frazil_runtime::add_intrinsics(module)?;
     module.add_function(wrap_pyfunction!(translation::translate_for_binding, module)?)?;

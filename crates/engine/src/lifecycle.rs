@@ -40,6 +40,17 @@ pub fn start_program(py: Python) -> PyResult<()> {
     Ok(())
 }
 
+/// Starts the engine from inside a program. Returns whether it is running.
+#[pyfunction]
+pub fn enable(py: Python, samples: bool) -> PyResult<bool> {
+    start(py)?;
+    // Only the main thread can set the timer up. Without it, hooks take the samples.
+    if is_enabled() && samples && !options().eager && !timer::is_running() {
+        diagnostics::unless_interrupted(py, timer::start(py))?;
+    }
+    Ok(is_enabled())
+}
+
 /// Does nothing after the first time.
 pub fn start(py: Python) -> PyResult<()> {
     if PHASE.get() != Phase::Unstarted {

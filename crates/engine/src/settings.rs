@@ -36,6 +36,8 @@ pub struct Options {
     pub stats: Option<PathBuf>,
     pub explain: bool,
     pub emit: Option<Emit>,
+    /// Where `frazil explain` writes a page, in place of its text.
+    pub html: Option<PathBuf>,
     /// The program and its arguments.
     pub command: Vec<OsString>,
 }

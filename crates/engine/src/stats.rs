@@ -61,7 +61,8 @@ pub fn update(change: impl FnOnce(&mut Stats)) {
     change(&mut STATS.borrow_mut());
 }
 
-pub fn write(path: &Path) {
+#[pyo3::pyfunction]
+pub fn stats_as_json() -> String {
     let stats = current();
     let json = serde_json::json!({
         "total_seconds": elapsed().as_secs_f64(),
@@ -79,7 +80,11 @@ pub fn write(path: &Path) {
         "parallel_loops": 0,
         "thread_limit": options().threads,
     });
-    if let Err(error) = std::fs::write(path, format!("{json:#}\n")) {
+    format!("{json:#}\n")
+}
+
+pub fn write(path: &Path) {
+    if let Err(error) = std::fs::write(path, stats_as_json()) {
         diagnostics::tell(format_args!("cannot write {}: {error}", path.display()));
     }
 }

@@ -107,6 +107,7 @@ pub struct LoopTypes {
 pub struct Specialized {
     pub function: Function,
     pub reached: Vec<u32>,
+    pub assignments: Vec<(Point, frazil_flow::Name, Type)>,
     pub remarks: Vec<Remark>,
     pub refusal: Option<Refusal>,
 }

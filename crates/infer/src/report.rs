@@ -1,6 +1,6 @@
 //! Describes a finished inference in the user's terms.
 
-use frazil_abi::{Attribute, CompiledFunction, ORIGINAL, Report, Symbol};
+use frazil_abi::{Assignment, Attribute, CompiledFunction, ORIGINAL, Report, Symbol};
 use frazil_ir::{Atom, FunctionId, HeapKind};
 
 use crate::inference::{Entry, Inference, Template};
@@ -15,10 +15,17 @@ impl Inference<'_> {
         for template in used.iter().map(|id| &self.templates[id.index()]) {
             let Some(specialized) = &template.specialized else { continue };
             let signature = self.signature(template);
+            let assignments = specialized.assignments.iter().filter(|_| self.is_users(template.code));
+            let assignments = assignments.map(|(point, name, ty)| Assignment {
+                point: *point,
+                name: name.clone(),
+                type_name: self.type_name(&self.lattice.resolve(ty)),
+            });
             report.functions.push(CompiledFunction {
                 code: template.code,
                 signature,
                 reached: specialized.reached.clone(),
+                assignments: assignments.collect(),
             });
             report.remarks.extend(specialized.remarks.iter().cloned());
         }

@@ -124,19 +124,22 @@ fn final_name(function: &Function, printed: &str) -> String {
     }
 }
 
-/// Compiles a module without warnings: the user has seen those that are about their own text.
 pub(crate) fn compile<'py>(py: Python<'py>, text: &str, path: &str) -> PyResult<Bound<'py, PyAny>> {
+    let dont_inherit = true;
+    without_warnings(py, || helpers::named(py, "compile")?.call1((text, path, "exec", 0, dont_inherit)))
+}
+
+/// The user has seen those that are about their own text.
+pub(crate) fn without_warnings<T>(py: Python<'_>, compile: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     // `warnings.catch_warnings` would make the interpreter forget which warnings it has shown.
     let modules = py.import("sys")?.getattr("modules")?;
     let warnings = modules.get_item("warnings").or_else(|_| py.import("_warnings").map(Bound::into_any))?;
     let filters = warnings.getattr("filters")?.cast_into::<PyList>()?;
     let ignore_all = ("ignore", py.None(), py.get_type::<PyWarning>(), py.None(), 0).into_pyobject(py)?;
-    let compile = helpers::named(py, "compile")?;
     filters.insert(0, &ignore_all)?;
-    let dont_inherit = true;
-    let code = compile.call1((text, path, "exec", 0, dont_inherit));
+    let result = compile();
     if let Some(index) = filters.iter().position(|filter| filter.is(&ignore_all)) {
         filters.del_item(index)?;
     }
-    code
+    result
 }

@@ -4,6 +4,7 @@
 //! while Python code can run.
 
 mod assemble;
+pub mod cells;
 pub mod cpython;
 mod generated;
 mod generators;

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cpython::{RecursionLoan, minor_version};
-use crate::{Origin, Source, assemble, lock, matching};
+use crate::{Origin, Source, assemble, cells, lock, matching};
 
 #[derive(Default)]
 struct Registry {
@@ -111,7 +111,7 @@ pub fn is_compiled(py: Python<'_>, path: &str) -> bool {
 /// `None` for frozen modules and for code from strings.
 fn path_of(code: &Bound<'_, PyAny>) -> Option<String> {
     let path: String = code.getattr(intern!(code.py(), "co_filename")).ok()?.extract().ok()?;
-    (!path.starts_with('<')).then_some(path)
+    (!path.starts_with('<') || path.starts_with(cells::TERMINAL_PREFIX)).then_some(path)
 }
 
 fn find(
@@ -129,7 +129,7 @@ fn find(
         }
     }
     // An unchecked file may have been edited and loaded again since it was last read.
-    let text = std::fs::read_to_string(path).ok()?;
+    let text = std::fs::read_to_string(path).ok().or_else(|| cells::text_of(code.py(), path))?;
     let is_trusted = matches!(Origin::of(code.py(), path), Origin::Library | Origin::Standard(_));
     search(add_file(code.py(), path, &text, is_trusted))
 }
@@ -195,6 +195,6 @@ impl File {
         self.compiled
             .get()
             .and_then(Option::as_ref)
-            .is_some_and(|module| matching::contains(module.bind(py), code))
+            .is_some_and(|module| matching::contains(module.bind(py), code) || cells::compiles_to(&self.text, code))
     }
 }

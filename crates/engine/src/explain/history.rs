@@ -32,7 +32,7 @@ pub(super) struct Exit {
 }
 
 /// A path and a line number.
-type Line = (Arc<str>, u32);
+pub(super) type Line = (Arc<str>, u32);
 
 /// Interpreted time, by the innermost line of the user's that was running.
 pub(super) static LINE_TIMES: GilLocal<RefCell<BTreeMap<Line, Duration>>> =

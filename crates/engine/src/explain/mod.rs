@@ -2,6 +2,7 @@
 
 mod advice;
 mod history;
+mod html;
 mod snippets;
 
 use std::cmp::Reverse;
@@ -17,7 +18,7 @@ use snippets::Message;
 
 use crate::findings::Findings;
 use crate::program::{self, Kind, Site, Verdict};
-use crate::{launch, settings, stats};
+use crate::{diagnostics, launch, settings, stats};
 
 const MOST_HOT_LINES: usize = 12;
 /// A line or a site is shown if it took one part in this many of the run.
@@ -31,10 +32,18 @@ pub fn print(py: Python) {
     let mut sites: Vec<_> = program::modules().iter().flat_map(|module| module.sites()).collect();
     sites.sort_by_key(|site| Reverse(site.history.borrow().native + site.heat.total()));
 
-    let mut messages = vec![where_the_time_went(total)];
+    let line_times = line_times(total);
+    let mut messages = vec![where_the_time_went(total, &line_times)];
     messages.extend(sites.iter().filter(|site| ran_natively(site)).map(|site| native_region(site, total)));
     messages.extend(sites.iter().filter_map(|site| hot_spot(site, total)));
 
+    if let Some(path) = &settings::options().html {
+        launch::flush_standard_streams(py);
+        return match std::fs::write(path, html::page(&messages, &sites, &line_times, total)) {
+            Ok(()) => diagnostics::tell(format_args!("wrote {}", path.display())),
+            Err(error) => diagnostics::tell(format_args!("cannot write {}: {error}", path.display())),
+        };
+    }
     let mut output = std::io::stdout();
     let coloured = output.is_terminal() && settings::variable("NO_COLOR").is_none();
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
@@ -58,9 +67,26 @@ fn readable(time: Duration) -> String {
     if seconds < 1.0 { format!("{:.1} ms", seconds * 1e3) } else { format!("{seconds:.2} s") }
 }
 
-fn where_the_time_went(total: Duration) -> Message {
+fn interpreted_time(total: Duration) -> Duration {
     let stats = stats::current();
-    let interpreted = total.saturating_sub(stats.native + stats.boundary);
+    total.saturating_sub(stats.native + stats.boundary)
+}
+
+/// The longest first.
+fn line_times(total: Duration) -> Vec<(history::Line, Duration)> {
+    let interpreted = interpreted_time(total);
+    let mut lines: Vec<_> = history::LINE_TIMES.take().into_iter().collect();
+    lines.sort_by_key(|&(_, time)| Reverse(time));
+    // Samples are coarse, and may add up to more than the clock allows.
+    let sampled: Duration = lines.iter().map(|&(_, time)| time).sum();
+    if sampled > interpreted {
+        lines.iter_mut().for_each(|(_, time)| *time = time.mul_f64(interpreted.div_duration_f64(sampled)));
+    }
+    lines
+}
+
+fn where_the_time_went(total: Duration, lines: &[(history::Line, Duration)]) -> Message {
+    let (stats, interpreted) = (stats::current(), interpreted_time(total));
     let title = format!(
         "the program ran for {}: {} in native code, {} copying to and from it, {} in CPython",
         readable(total),
@@ -69,15 +95,8 @@ fn where_the_time_went(total: Duration) -> Message {
         share(interpreted, total),
     );
     let mut message = Message::new(Level::INFO.with_name("time"), title);
-    let mut lines: Vec<_> = history::LINE_TIMES.take().into_iter().collect();
-    lines.sort_by_key(|&(_, time)| Reverse(time));
-    // Samples are coarse, and may add up to more than the clock allows.
-    let sampled: Duration = lines.iter().map(|&(_, time)| time).sum();
-    if sampled > interpreted {
-        lines.iter_mut().for_each(|(_, time)| *time = time.mul_f64(interpreted.div_duration_f64(sampled)));
-    }
     for ((path, line), time) in
-        lines.into_iter().take(MOST_HOT_LINES).filter(|&(_, time)| time >= total / LEAST_SHARE)
+        lines.iter().take(MOST_HOT_LINES).cloned().filter(|&(_, time)| time >= total / LEAST_SHARE)
     {
         if let Some(module) = program::module_at(&path) {
             message.mark_line(module, line, format!("{} in CPython", share(time, total)));

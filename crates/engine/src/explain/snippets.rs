@@ -7,16 +7,17 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use super::history::Line;
 use crate::findings::Location;
 use crate::program::Module;
 use crate::settings::environment;
 
 /// One titled message, with its marks in any number of files.
 pub struct Message {
-    level: Level<'static>,
-    title: String,
+    pub level: Level<'static>,
+    pub title: String,
     files: Vec<File>,
-    footers: Vec<(Level<'static>, String)>,
+    pub footers: Vec<(Level<'static>, String)>,
 }
 
 struct File {
@@ -85,6 +86,15 @@ impl Message {
             self.files.len() - 1
         });
         &mut self.files[index]
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = (Line, &str)> {
+        self.files.iter().flat_map(|file| {
+            file.marks.iter().flat_map(|(&(start, _), labels)| {
+                let line = (file.path.clone(), file.text[..start].matches('\n').count() as u32 + 1);
+                labels.iter().map(move |label| (line.clone(), label.as_str()))
+            })
+        })
     }
 
     pub fn render(&self, renderer: &Renderer) -> String {

@@ -1,4 +1,4 @@
-//! The constant that hooked code holds for each site. A hook with no site, as from a pickle, does nothing.
+//! The constant that hooked code holds for each site. A hook with no site does nothing.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
@@ -8,10 +8,9 @@ use frazil_sources::cpython::Frame;
 use frazil_sources::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 use pyo3::{IntoPyObjectExt, intern};
 
-use super::{Tap, TypeCell, new_type, slot_body, tap};
+use super::{Tap, TypeCell, new_type, pickling, slot_body, tap};
 use crate::activation::{Activation, Ending, Host};
 use crate::entry;
 use crate::gil::GilLocal;
@@ -188,7 +187,7 @@ unsafe extern "C" fn hide(_: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
 unsafe extern "C" fn reduce(hook: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
     // SAFETY: CPython calls a method with the GIL held, on a live object.
     unsafe {
-        slot_body(|py| (Bound::from_borrowed_ptr(py, hook).get_type(), PyTuple::empty(py)).into_py_any(py))
+        slot_body(|py| pickling::reduce(&Bound::from_borrowed_ptr(py, hook), site_of(hook)))
     }
 }
 

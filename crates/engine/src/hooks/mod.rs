@@ -6,6 +6,7 @@
 
 mod gate;
 mod hook;
+mod pickling;
 mod tap;
 
 use std::cell::Cell;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use frazil_sources::Source;
 pub use gate::Gate;
 pub use hook::new_hook;
+pub use pickling::restore_hook;
 use pyo3::ffi;
 use pyo3::prelude::*;
 pub use tap::Tap;

@@ -12,7 +12,7 @@ use frazil_sources::cpython::RecursionLoan;
 pub use module::Module;
 use pyo3::prelude::*;
 pub use site::{Kind, Root, Site, Verdict, Want};
-pub use unit::{Hooks, Unit};
+pub use unit::{Hooks, Slot, Unit};
 
 use crate::diagnostics::{contain, unless_interrupted};
 use crate::gil::GilLocal;
@@ -34,10 +34,12 @@ pub fn module_at(path: &str) -> Option<&'static Module> {
 
 /// Returns the module's hooked code, if there can be any, and whether an ordinary compile would warn.
 #[pyfunction]
+#[pyo3(signature = (name, path, source, eager = false))]
 pub fn load_module(
     name: &Bound<PyAny>,
     path: &Bound<PyAny>,
     source: &[u8],
+    eager: bool,
 ) -> PyResult<(Option<Py<PyAny>>, bool)> {
     let py = name.py();
     // A name that is not valid Unicode is left to CPython.
@@ -45,6 +47,9 @@ pub fn load_module(
         return Ok((None, false));
     };
     let Some(module) = open(py, Some(name), &path, source)? else { return Ok((None, false)) };
+    if eager {
+        module.make_eager(py)?;
+    }
     Ok((module.body().code_as_loaded(py, Hooks::Loops).map(Bound::unbind), module.warns))
 }
 

@@ -25,6 +25,7 @@ pub struct Module {
     pub text: String,
     pub content: Key,
     pub warns: bool,
+    source_object: OnceCell<Py<PyBytes>>,
     units: OnceCell<Vec<&'static Unit>>,
     linked: [Cell<bool>; 3],
 }
@@ -50,6 +51,7 @@ impl Module {
             text: decode(py, source)?,
             content,
             warns,
+            source_object: OnceCell::new(),
             units: OnceCell::new(),
             linked: Default::default(),
         }));
@@ -78,6 +80,15 @@ impl Module {
             });
         }
         Ok(())
+    }
+
+    pub(super) fn make_eager(&self, py: Python) -> PyResult<()> {
+        self.units().iter().filter(|unit| !unit.left_alone.get()).try_for_each(|unit| unit.make_eager(py))
+    }
+
+    /// Always the same object, so that a pickle holds it once.
+    pub fn source_object(&self, py: Python) -> &Py<PyBytes> {
+        self.source_object.get_or_init(|| PyBytes::new(py, &self.source).unbind())
     }
 
     pub fn is_hooked(&self) -> bool {

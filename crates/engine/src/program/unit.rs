@@ -140,6 +140,20 @@ impl Unit {
         Ok(())
     }
 
+    pub fn add_slot(&self, py: Python, slot: Slot) {
+        self.slots.borrow_mut().push(slot);
+        self.fill_slots(py);
+    }
+
+    /// The loops' hooks are reached only when the function as a whole is not running natively.
+    pub fn make_eager(&self, py: Python) -> PyResult<()> {
+        for site in self.sites() {
+            site.eager.set(true);
+            site.retune();
+        }
+        self.refresh(py)
+    }
+
     fn fill_slots(&self, py: Python) {
         if let Some(code) = self.code_as_loaded(py, self.current.get()) {
             for slot in self.slots.borrow().iter() {

@@ -91,6 +91,10 @@ fn arm() {
     IS_TIMED_THREAD.set(true);
 }
 
+pub fn is_running() -> bool {
+    TIMER.get().is_some()
+}
+
 pub fn stop() {
     if let Some(timer) = TIMER.take() {
         // SAFETY: this process made the timer, and has not deleted it.

@@ -55,7 +55,10 @@ impl Builder<'_, '_> {
             Op::Copy(_) => self.expect(v[0], |atom| *atom != Atom::Absent),
             Op::Delete(register) => self.delete_variable(*register, v[0]),
             Op::LoadGlobal(name) => self.load_global(name),
-            Op::StoreGlobal(name, _) => self.store_global(name, v[0]),
+            Op::StoreGlobal(name, _) => {
+                self.note_assignment(name.clone(), v[0]);
+                self.store_global(name, v[0])
+            }
             Op::NewCell(_) => {
                 let contents = v.first().copied().unwrap_or_else(|| self.unit(Atom::Absent));
                 Ok(self.new_record(HeapKind::Cell, &[contents]))

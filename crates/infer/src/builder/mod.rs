@@ -122,6 +122,7 @@ pub struct Builder<'i, 'w> {
     headers: BTreeMap<flow::BlockId, Header>,
     loop_types_grew: bool,
     reached: Vec<u32>,
+    assignments: Vec<(Point, flow::Name, Type)>,
     remarks: Vec<Remark>,
     refusal: Option<Refusal>,
 }
@@ -162,6 +163,7 @@ impl<'i, 'w> Builder<'i, 'w> {
             headers: BTreeMap::new(),
             loop_types_grew: false,
             reached: Vec::new(),
+            assignments: Vec::new(),
             remarks: Vec::new(),
             refusal: None,
         }
@@ -192,8 +194,8 @@ impl<'i, 'w> Builder<'i, 'w> {
             self.prepare_all_keys();
         }
         self.out.result = self.cx.lattice.resolve(&self.template().result);
-        let Self { out, reached, remarks, refusal, loop_types_grew, .. } = self;
-        (!loop_types_grew).then_some(Specialized { function: out, reached, remarks, refusal })
+        let Self { out, reached, assignments, remarks, refusal, loop_types_grew, .. } = self;
+        (!loop_types_grew).then_some(Specialized { function: out, reached, assignments, remarks, refusal })
     }
 
     /// The registers that a call's `count` arguments and cells go to.

@@ -17,7 +17,15 @@ impl Builder<'_, '_> {
         }
     }
 
+    pub(super) fn note_assignment(&mut self, name: Name, value: Value) {
+        self.assignments.push((self.point, name, self.out.ty(value).clone()));
+    }
+
     pub(super) fn assign(&mut self, register: Reg, value: Value) {
+        let target = self.flow.register(register);
+        if target.kind == RegisterKind::Variable {
+            self.note_assignment(target.name.clone(), value);
+        }
         if let Some(old) = self.env.insert(register, value).filter(|old| *old != value) {
             self.keep_alive(register, old);
         }
