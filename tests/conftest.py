@@ -10,18 +10,12 @@ from harness import SharedRuns
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "quick: the part of the suite that CI also runs on a second Python")
+    config.addinivalue_line(
+        "markers", "quick: depends on CPython's version, so CI also runs it on the newest"
+    )
     # Some programs run in another folder, from which a relative entry would no longer find frazil.
     if entries := os.environ.get("PYTHONPATH"):
         os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries.split(os.pathsep)))
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Tests are quick unless their module picks its own quick ones with `PICKS_QUICK_TESTS`."""
-    for item in items:
-        if not getattr(getattr(item, "module", None), "PICKS_QUICK_TESTS", False):
-            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture(scope="session")

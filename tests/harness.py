@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -96,12 +96,14 @@ def assert_prints(result: Result, stdout: str) -> None:
     assert_same(result, Result(stdout, "", 0))
 
 
-def cases(paths: list[Path], quick_every: int = 1) -> list[object]:
-    """Programs as test parameters, named by their files. One in `quick_every` is marked quick."""
+def cases(paths: list[Path], quick_every: int = 0, quick: Collection[str] = ()) -> list[object]:
+    """Programs as test parameters, named by their files. Marks one in `quick_every`, and those in `quick`."""
     assert paths, "no programs were found"
+    assert set(quick) <= {path.stem for path in paths}
+    chosen = {*quick, *(path.stem for path in sorted(paths)[::quick_every])} if quick_every else quick
     return [
-        pytest.param(path, id=path.stem, marks=[] if index % quick_every else [pytest.mark.quick])
-        for index, path in enumerate(sorted(paths))
+        pytest.param(path, id=path.stem, marks=[pytest.mark.quick] if path.stem in chosen else [])
+        for path in sorted(paths)
     ]
 
 

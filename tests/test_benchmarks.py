@@ -7,7 +7,6 @@ import sys
 import pytest
 from harness import PROGRAMS, ROOT, assert_same, cases, run, run_cpython, run_frazil
 
-PICKS_QUICK_TESTS = True
 PYPERFORMANCE = runpy.run_path(str(PROGRAMS / "from_pyperformance.py"))
 
 
@@ -19,7 +18,6 @@ def check_runs_natively(program, cache):
     assert result.ran_natively
 
 
-@pytest.mark.quick
 @pytest.mark.parametrize("name", PYPERFORMANCE["LAPS"])
 def test_pyperformance(name, tmp_path, cache_dir):
     pytest.importorskip("pyperformance")
@@ -28,13 +26,13 @@ def test_pyperformance(name, tmp_path, cache_dir):
 
 
 @pytest.mark.parametrize(
-    "program", cases([*PROGRAMS.glob("plain/*.py"), *PROGRAMS.glob("recursion/*.py")], 4)
+    "program", cases([*PROGRAMS.glob("plain/*.py"), *PROGRAMS.glob("recursion/*.py")], quick_every=8)
 )
 def test_plain(program, cache_dir):
     check_runs_natively(program, cache_dir)
 
 
-@pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("overhead/*.py")), quick_every=4))
+@pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("overhead/*.py")), quick_every=8))
 def test_nothing_to_win(program, cache_dir):
     assert_same(run_frazil(program, "1", cache=cache_dir), run_cpython(program, "1"))
 

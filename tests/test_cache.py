@@ -12,8 +12,6 @@ from pathlib import Path
 import pytest
 from harness import TIMEOUT_SECONDS, assert_prints, environment, run, run_cpython, run_frazil
 
-PICKS_QUICK_TESTS = True
-
 SQUARES = """
     def squares(n):
         total = 0

@@ -11,6 +11,8 @@ import frazil as package
 import pytest
 from harness import assert_prints, assert_same, run
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def files(tmp_path):

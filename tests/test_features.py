@@ -5,11 +5,37 @@ from pathlib import Path
 import pytest
 from harness import assert_same, cases
 
-PICKS_QUICK_TESTS = True
 FEATURES = list(Path(__file__).with_name("programs").glob("*.py"))
+# These lean on frames, or on layouts and behaviour that change between versions of CPython.
+FRAMES = [
+    "caught_errors",
+    "closures",
+    "comprehensions",
+    "exception_handling",
+    "generators",
+]
+VERSIONED = [
+    "attributes",
+    "big_integers",
+    "builtin_reductions",
+    "collections_module",
+    "complex_numbers",
+    "declared_classes",
+    "dicts",
+    "global_variables",
+    "math_algorithms",
+    "object_lifetimes",
+    "random_draws",
+    "sets",
+    "slots_and_properties",
+    "sorting_orders",
+    "string_storage",
+    "tuples",
+    "typed_arrays",
+]
 
 
-@pytest.mark.parametrize("program", cases(FEATURES))
+@pytest.mark.parametrize("program", cases(FEATURES, quick=FRAMES + VERSIONED))
 def test_eager(program, shared_runs):
     expected = shared_runs.cpython(program)
     assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
@@ -18,7 +44,7 @@ def test_eager(program, shared_runs):
     assert result.ran_natively
 
 
-@pytest.mark.parametrize("program", cases(FEATURES, quick_every=2))
+@pytest.mark.parametrize("program", cases(FEATURES, quick=FRAMES))
 def test_forced_exits(program, shared_runs, cache_dir):
     result = shared_runs.with_forced_exits(program, "each", cache_dir)
     assert_same(result, shared_runs.cpython(program))

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from harness import run
 
-PICKS_QUICK_TESTS = True
 HUNT = Path(__file__).with_name("fuzz") / "hunt.py"
 
 

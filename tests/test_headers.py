@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 RUNTIME = Path(__file__).parent.parent / "crates" / "runtime"
 DRIVER = Path(__file__).with_name("header_driver.c")
 

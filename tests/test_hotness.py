@@ -30,7 +30,9 @@ def in_main(body):
 
 
 @pytest.mark.parametrize("loop", [FOR_LOOP, WHILE_LOOP], ids=["for", "while"])
-@pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])
+@pytest.mark.parametrize(
+    "place", [str, pytest.param(in_main, marks=pytest.mark.quick)], ids=["module", "main"]
+)
 def test_a_running_loop_goes_native_and_is_cached(loop, place, write_program, cache_dir):
     program = write_program(place(loop))
     first = run_frazil(program, cache=cache_dir)

@@ -3,6 +3,8 @@
 import pytest
 from harness import assert_prints, assert_same, run_cpython
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def python(write_program, cache_dir):

@@ -11,7 +11,6 @@ import pytest
 from arrays.statements import TOPICS
 from harness import PROGRAMS, ROOT, assert_same, cases, run, run_cpython, run_frazil
 
-PICKS_QUICK_TESTS = True
 pytest.importorskip("numpy")
 
 SWEEP = Path(__file__).with_name("arrays") / "sweep.py"
@@ -39,7 +38,7 @@ def test_random_statements(topic, cache_dir):
     assert result.stderr.count(": entered: ") >= SEEDS
 
 
-@pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("numpy/*.py")), quick_every=4))
+@pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("numpy/*.py")), quick_every=8))
 def test_kernels_are_wholly_native(program, write_program, cache_dir):
     driver = write_program(STRICTLY)
     result = run(

@@ -15,8 +15,6 @@ import pytest
 from harness import ROOT
 from translating import assert_translation_agrees, build, load
 
-PICKS_QUICK_TESTS = True
-
 LAPACK = ROOT / "build/fortran/lapack"
 MINPACK = ROOT / "build/fortran/minpack"
 BLAS = sorted(path for path in (LAPACK / "BLAS/SRC").glob("*.f*") if re.match("d|z|i[dz]", path.name))

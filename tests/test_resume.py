@@ -17,13 +17,13 @@ from frazil._engine import _testing
 from harness import PROGRAMS, assert_same, cases, run, run_cpython
 
 HERE = Path(__file__).parent / "resume"
-PICKS_QUICK_TESTS = True
 quick = pytest.mark.quick
 
 
 @pytest.mark.parametrize(
     "program",
-    cases([*(HERE / "programs").glob("*.py")]) + cases([*PROGRAMS.glob("semantics/*.py")], quick_every=8),
+    cases([*(HERE / "programs").glob("*.py")], quick_every=1)
+    + cases([*PROGRAMS.glob("semantics/*.py")], quick_every=8),
 )
 def test_program_runs_the_same_as_resume_code(program: Path) -> None:
     if "import numpy" in program.read_text(encoding="utf-8"):

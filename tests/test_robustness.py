@@ -10,8 +10,6 @@ import time
 import pytest
 from harness import TIMEOUT_SECONDS, assert_prints, assert_same, environment, run, run_cpython, run_frazil
 
-PICKS_QUICK_TESTS = True
-
 SPIN = """
     import signal
 

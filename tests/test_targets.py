@@ -13,8 +13,6 @@ import pytest
 from harness import PROGRAMS
 from translating import SAMPLES, execute
 
-PICKS_QUICK_TESTS = True
-
 COMPILERS = {
     "cpp": ["g++", "-std=c++17", "program.cpp"],
     "fortran": ["gfortran", "-std=f2008", "-fcheck=bounds", "program.f90"],

@@ -7,6 +7,8 @@ import frazil
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.quick
+
 
 def transform(text, *flags):
     return frazil.translate(text=textwrap.dedent(text), from_="python", to="python", flags=flags)

@@ -10,7 +10,6 @@ import pytest
 from harness import run, run_frazil
 from translating import SAMPLES, assert_translation_agrees, load
 
-PICKS_QUICK_TESTS = True
 quick = pytest.mark.quick
 
 PROGRAMS = sorted([*SAMPLES.glob("fortran/*"), *SAMPLES.glob("cpp/*")])

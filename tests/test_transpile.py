@@ -8,8 +8,6 @@ import frazil
 import numpy as np
 import pytest
 
-PICKS_QUICK_TESTS = True
-
 both_targets = pytest.mark.parametrize("target", ["fortran", "cpp"])
 OFFSET = 0.5
 

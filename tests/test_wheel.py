@@ -8,6 +8,8 @@ import venv
 import pytest
 from harness import assert_prints, run
 
+pytestmark = pytest.mark.quick
+
 WHEEL = os.environ.get("FRAZIL_TEST_WHEEL")
 
 
