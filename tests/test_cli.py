@@ -281,6 +281,18 @@ def test_explain_gives_the_reason_and_advice_for_a_hot_spot(files, frazil):
         assert expected in result.stdout
 
 
+def test_explain_writes_one_page_with_types_and_reasons(files, frazil, tmp_path):
+    files(main=SQUARES + "    for i in range(60_000):\n        eval('1 < i', {'i': i})  # </td><script>\n")
+    result = frazil("explain", "--eager", "--html", "report.html", "main.py")
+    assert (result.stdout, result.exit_code) == ("332833500\n", 0)
+    page = (tmp_path / "report.html").read_text()
+    rows = page.split("<tr ")
+    assert len(rows) == 1 + len((tmp_path / "main.py").read_text().splitlines())
+    assert all(part in rows[8] for part in ('class="native"', "total += i * i", "total: int"))
+    assert all(part in rows[14] for part in ("&lt;script&gt;", 'class="reason"'))
+    assert not any(outside in page for outside in ("<script", "src=", "http", "url("))
+
+
 def test_help_and_version(frazil):
     assert_prints(frazil("--version"), f"frazil {package.__version__}\n")
     for command in [[], ["run"], ["explain"]]:
@@ -294,6 +306,7 @@ def test_help_and_version(frazil):
     [
         (["run"], {}, "SCRIPT"),
         (["run", "missing.py"], {}, "missing.py"),
+        (["explain", "--html", "main.py", "main.py"], {}, "name the page first"),
         (["run", "--fast", "main.py"], {}, "--fast"),
         (["run", "--threads", "0", "main.py"], {}, "--threads"),
         (["run", "main.py"], {"FRAZIL_THREADS": "many"}, "FRAZIL_THREADS"),

@@ -32,6 +32,7 @@ VERSIONED = [
     "string_storage",
     "tuples",
     "typed_arrays",
+    "version_differences",
 ]
 
 

@@ -21,6 +21,9 @@ def test_an_installed_wheel_works_outside_the_checkout(tmp_path, write_program, 
     installed = run(*pip, "install", "--no-index", WHEEL, PYTHONPATH=None)
     assert installed.exit_code == 0, installed.stderr
 
+    (package,) = prefix.glob("lib/*/site-packages/frazil")
+    assert {"py.typed", "_engine.pyi"} <= {path.name for path in package.iterdir()}
+
     write_program("""
         def squares(n):
             return sum(i * i for i in range(n))

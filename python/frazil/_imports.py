@@ -39,6 +39,8 @@ def install(included: list[str], eager: bool = False) -> "Finder":
         sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     finder.included += tuple(f"{package}." for package in included)
     finder.eager |= eager
+    if "multiprocessing.process" in sys.modules:
+        finder.follow_workers()
     return finder
 
 
@@ -53,6 +55,9 @@ class Finder:
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
+        # The package imports this just after `multiprocessing.process`.
+        if name == "multiprocessing.reduction":
+            self.follow_workers()
         spec = PathFinder.find_spec(name, path, target)
         if spec is None or spec.origin is None or not self.is_users(name, spec.origin):
             return spec
@@ -67,6 +72,10 @@ class Finder:
         loader.get_code = _HookedCode(loader, spec.origin, self.eager).get_code
         return spec
 
+    def follow_workers(self) -> None:
+        """Every `Process` copies this dict, and takes it along when it is pickled for a new interpreter."""
+        sys.modules["multiprocessing.process"].current_process()._config["frazil"] = _Invitation(self)
+
     def is_users(self, name: str, origin: str) -> bool:
         if not origin.endswith(".py") or f"{name}.".startswith("frazil."):
             return False
@@ -74,6 +83,32 @@ class Finder:
             return True
         is_installed = any(folder in origin for folder in _INSTALLED_FOLDERS)
         return not is_installed and not origin.startswith(self._standard_library)
+
+
+class _Invitation:
+    """Installs frazil in the worker that unpickles it."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        from multiprocessing.spawn import get_executable
+
+        # The worker gets this process's `sys.path`, and would die of a failed import.
+        found = PathFinder.find_spec("frazil")
+        is_here = found is not None and found.origin == sys.modules["frazil"].__file__
+        if not is_here or os.fsdecode(get_executable() or "") != sys.executable:
+            return bool, ()
+        packages = [prefix.removesuffix(".") for prefix in self._finder.included]
+        return _accept_invitation, (packages, self._finder.eager or _engine.is_eager())
+
+
+def _accept_invitation(packages: list[str], eager: bool) -> _Invitation | None:
+    """Return one for the worker's own workers."""
+    from frazil._install import install as install_in_running_program
+
+    install_in_running_program(include=packages, eager=eager)
+    return _Invitation(install([])) if _engine.is_enabled() else None
 
 
 class _HookedCode:

@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 
@@ -51,10 +50,8 @@ def _identity(namespace: dict[str, object]) -> tuple[str, str]:
 def _load(name: str, path: str, eager: bool) -> set[CodeType]:
     """Return the code that the file gives today. It may have been edited since it was imported."""
     try:
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
-            source = file.read()
-            plain = compile(source, path, "exec", dont_inherit=True)
-    except (OSError, SyntaxError):
+        with open(path, "rb") as file:
+            plain = _engine.adopt_module(name, path, file.read(), eager)
+    except (OSError, UnicodeError):
         return set()
-    hooked, _ = _engine.load_module(name, path, source, eager)
-    return set() if hooked is None else set(_cells.codes_in(plain))
+    return set() if plain is None else set(_cells.codes_in(plain))

@@ -1,11 +1,28 @@
 //! Gives hooked code to what was defined before `frazil.install()`.
 //!
-//! The caller has checked that the code comes from the text of the module that is loaded under its file name.
+//! The caller checks each function and each frame against the code that [`adopt_module`] returns.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyCode, PyTuple};
 
 use crate::program::{self, Slot, Unit};
+
+/// Returns the code that CPython makes of the source, unless the module cannot be hooked.
+#[pyfunction]
+pub fn adopt_module<'py>(
+    py: Python<'py>,
+    name: String,
+    path: &str,
+    source: &[u8],
+    eager: bool,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let Some(module) = program::open(py, Some(name), path, source)? else { return Ok(None) };
+    let plain = module.join(py)?;
+    if eager {
+        module.make_eager(py)?;
+    }
+    Ok(Some(plain))
+}
 
 #[pyfunction]
 pub fn adopt_function(function: &Bound<PyAny>) -> PyResult<()> {

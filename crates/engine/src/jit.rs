@@ -48,13 +48,14 @@ fn find_unit(code: &Bound<PyAny>, path: &str) -> PyResult<Option<&'static Unit>>
     {
         return Ok(Some(unit));
     }
-    let Some(source) = std::fs::read(path).ok().or_else(|| Some(cells::text_of(py, path)?.into_bytes())) else {
+    let Some(source) = std::fs::read(path).ok().or_else(|| Some(cells::text_of(py, path)?.into_bytes()))
+    else {
         return Ok(None);
     };
     let Some(module) = program::open(py, None, path, &source)? else { return Ok(None) };
-    let Some(unit) = module.unit_of(code)? else { return Ok(None) };
     // The file may have been edited since it was imported, or an import hook may have rewritten it.
-    module.require(py, Hooks::None)?;
+    module.join(py)?;
+    let Some(unit) = module.unit_of(code)? else { return Ok(None) };
     let matches = unit.code_as_loaded(py, Hooks::None).map(|plain| plain.eq(code)).transpose()?;
     Ok((matches == Some(true) || cells::compiles_to(&module.text, code)).then_some(unit))
 }

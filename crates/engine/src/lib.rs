@@ -40,6 +40,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Hook", hooks::create_types(module.py())?)?;
     module.add_function(wrap_pyfunction!(adoption::adopt_definitions, module)?)?;
     module.add_function(wrap_pyfunction!(adoption::adopt_function, module)?)?;
+    module.add_function(wrap_pyfunction!(adoption::adopt_module, module)?)?;
     module.add_function(wrap_pyfunction!(cache::cache_folders, module)?)?;
     module.add_function(wrap_pyfunction!(cli::start, module)?)?;
     module.add_function(wrap_pyfunction!(hooks::restore_hook, module)?)?;
@@ -49,6 +50,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(launch::run_code, module)?)?;
     module.add_function(wrap_pyfunction!(launch::run_file, module)?)?;
     module.add_function(wrap_pyfunction!(lifecycle::enable, module)?)?;
+    module.add_function(wrap_pyfunction!(lifecycle::is_eager, module)?)?;
     module.add_function(wrap_pyfunction!(lifecycle::is_enabled, module)?)?;
     module.add_function(wrap_pyfunction!(program::load_module, module)?)?;
     module.add_function(wrap_pyfunction!(stats::stats_as_json, module)?)?;

@@ -76,6 +76,7 @@ pub fn start(py: Python) -> PyResult<()> {
     let handlers = [("after_in_child", wrap_pyfunction!(after_fork, py)?)].into_py_dict(py)?;
     py.import("posix")?.call_method("register_at_fork", (), Some(&handlers))?;
     frazil_sources::set_loop_hook(hooks::for_resume_code);
+    frazil_sources::set_hook_origin(hooks::origin_of);
     if environment().force_exits != ForceExits::Never {
         frazil_runtime::force_exits(environment().force_exits);
     }
@@ -92,6 +93,11 @@ pub fn layout_is_known() -> bool {
 #[pyfunction]
 pub fn is_enabled() -> bool {
     PHASE.get() == Phase::Running
+}
+
+#[pyfunction]
+pub fn is_eager() -> bool {
+    options().eager
 }
 
 #[pyfunction]

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use frazil_flow::{Function, FunctionKind, Reg, Span};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{
-    PyBool, PyBytes, PyCode, PyComplex, PyEllipsis, PyFloat, PyFrozenSet, PyInt, PySlice, PyString, PyTuple,
-};
+use pyo3::types::{PyCode, PyTuple};
 
 pub(crate) fn function_of<'a>(
     code: &Bound<'_, PyAny>,
@@ -73,26 +71,6 @@ pub(crate) fn child_code<'py>(
 /// Whether `code` equals `outer` or code at any depth in it.
 pub(crate) fn contains(outer: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> bool {
     outer.eq(code).unwrap_or(false) || nested_codes(outer).any(|nested| contains(&nested, code))
-}
-
-/// Hooks are constants that no compiler makes. They are only put into code that has been checked.
-pub(crate) fn is_hooked(code: &Bound<'_, PyAny>) -> bool {
-    constants(code)
-        .any(|value| if value.is_instance_of::<PyCode>() { is_hooked(&value) } else { !is_literal(&value) })
-}
-
-fn is_literal(value: &Bound<'_, PyAny>) -> bool {
-    value.is_none()
-        || value.is_exact_instance_of::<PyString>()
-        || value.is_exact_instance_of::<PyInt>()
-        || value.is_exact_instance_of::<PyBool>()
-        || value.is_exact_instance_of::<PyFloat>()
-        || value.is_exact_instance_of::<PyTuple>()
-        || value.is_exact_instance_of::<PyBytes>()
-        || value.is_exact_instance_of::<PyComplex>()
-        || value.is_exact_instance_of::<PyFrozenSet>()
-        || value.is_exact_instance_of::<PyEllipsis>()
-        || value.is_exact_instance_of::<PySlice>()
 }
 
 pub(crate) fn constants<'py>(code: &Bound<'py, PyAny>) -> impl Iterator<Item = Bound<'py, PyAny>> + use<'py> {

@@ -1,5 +1,7 @@
 //! The files that the process has run, and the way from a code object to its source.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use frazil_flow::{Function, FunctionKind, Host};
@@ -8,7 +10,7 @@ use pyo3::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cpython::{RecursionLoan, minor_version};
-use crate::{Origin, Source, assemble, cells, lock, matching};
+use crate::{Origin, Source, assemble, cells, hooks, lock, matching};
 
 #[derive(Default)]
 struct Registry {
@@ -26,7 +28,7 @@ pub(crate) struct File {
     pub path: Arc<str>,
     pub text: Arc<str>,
     /// Whether all code with this file name can be taken to come from this text.
-    is_trusted: bool,
+    is_trusted: AtomicBool,
     host: Host,
     functions: OnceLock<Vec<Arc<Function>>>,
     /// By the address of the function.
@@ -38,6 +40,14 @@ pub(crate) struct File {
 /// Gives the text that a module is about to be compiled from. Other files are read on demand.
 pub fn register_module(py: Python<'_>, path: &str, text: &str) {
     add_file(py, path, text, true);
+}
+
+/// The same for a module whose functions were made elsewhere, perhaps from other text. Each is checked
+/// against `compiled`, which is what CPython makes of this text.
+pub fn register_running_module(path: &str, text: &str, compiled: &Bound<'_, PyAny>) {
+    let file = add_file(compiled.py(), path, text, false);
+    file.is_trusted.store(false, Relaxed);
+    file.compiled.get_or_init(|| Some(compiled.clone().unbind()));
 }
 
 /// The function that a code object, or a hooked variant of it, was compiled from. `None` if there is
@@ -120,18 +130,20 @@ fn find(
     choose: impl Fn(&[Arc<Function>]) -> Option<&Arc<Function>>,
 ) -> Option<Arc<Source>> {
     let search = |file: Arc<File>| file.source_for(code, &choose);
-    let known = lock(&REGISTRY).files.get(path).cloned();
-    if let Some(file) = known {
-        let is_trusted = file.is_trusted;
-        let found = search(file);
-        if found.is_some() || is_trusted {
-            return found;
-        }
+    let read = || std::fs::read_to_string(path).ok().or_else(|| cells::text_of(code.py(), path));
+    let Some(known) = lock(&REGISTRY).files.get(path).cloned() else {
+        let is_trusted = matches!(Origin::of(code.py(), path), Origin::Library | Origin::Standard(_));
+        return search(add_file(code.py(), path, &read()?, is_trusted));
+    };
+    let found = search(known.clone());
+    if found.is_some() || known.is_trusted.load(Relaxed) {
+        return found;
     }
     // An unchecked file may have been edited and loaded again since it was last read.
-    let text = std::fs::read_to_string(path).ok().or_else(|| cells::text_of(code.py(), path))?;
-    let is_trusted = matches!(Origin::of(code.py(), path), Origin::Library | Origin::Standard(_));
-    search(add_file(code.py(), path, &text, is_trusted))
+    let edited = File::new(code.py(), path, &read().filter(|text| **text != *known.text)?, false);
+    let found = search(edited.clone())?;
+    let _dropped_after_unlocking = lock(&REGISTRY).files.insert(edited.path.clone(), edited);
+    Some(found)
 }
 
 fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<File> {
@@ -151,7 +163,7 @@ impl File {
         Arc::new(Self {
             path: path.into(),
             text: text.into(),
-            is_trusted,
+            is_trusted: is_trusted.into(),
             host: Host { minor_version: minor_version(py), optimized: optimize().unwrap_or(false) },
             functions: OnceLock::new(),
             sources: Mutex::default(),
@@ -184,17 +196,19 @@ impl File {
     }
 
     fn is_origin_of(&self, code: &Bound<'_, PyAny>) -> bool {
-        if self.is_trusted || matching::is_hooked(code) {
+        if self.is_trusted.load(Relaxed) {
             return true;
+        }
+        if let Some(text) = hooks::text_behind(code) {
+            return *text == *self.text;
         }
         let py = code.py();
         if self.compiled.get().is_none() {
             let compiled = assemble::compile(py, self.text.trim_start_matches('\u{feff}'), &self.path);
             self.compiled.get_or_init(|| compiled.ok().map(Bound::unbind));
         }
-        self.compiled
-            .get()
-            .and_then(Option::as_ref)
-            .is_some_and(|module| matching::contains(module.bind(py), code) || cells::compiles_to(&self.text, code))
+        self.compiled.get().and_then(Option::as_ref).is_some_and(|module| {
+            matching::contains(module.bind(py), code) || cells::compiles_to(&self.text, code)
+        })
     }
 }

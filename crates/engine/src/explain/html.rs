@@ -29,7 +29,12 @@ struct Row {
     reasons: Vec<String>,
 }
 
-pub fn page(messages: &[Message], sites: &[&Site], line_times: &[(Line, Duration)], total: Duration) -> String {
+pub fn page(
+    messages: &[Message],
+    sites: &[&Site],
+    line_times: &[(Line, Duration)],
+    total: Duration,
+) -> String {
     let mut rows = BTreeMap::<Line, Row>::new();
     sites.iter().filter(|site| ran_natively(site)).for_each(|site| add_region(&mut rows, site));
     for (line, time) in line_times {
@@ -103,10 +108,15 @@ fn summary(message: &Message, is_overview: bool, anchor: Option<(usize, u32)>) -
         true => "class=\"cpython\" open",
         false => "class=\"native\"",
     };
-    let link = anchor.filter(|_| !is_overview).map(|(file, line)| format!(" <a href=\"#f{file}-{line}\">source</a>"));
+    let link = anchor
+        .filter(|_| !is_overview)
+        .map(|(file, line)| format!(" <a href=\"#f{file}-{line}\">source</a>"));
     let footers: String = message.footers.iter().map(|(_, text)| format!("<p>{}</p>", prose(text))).collect();
     let title = prose(&message.title);
-    format!("<details {attributes}><summary>{title}{}</summary>{footers}</details>\n", link.unwrap_or_default())
+    format!(
+        "<details {attributes}><summary>{title}{}</summary>{footers}</details>\n",
+        link.unwrap_or_default()
+    )
 }
 
 impl Row {
@@ -118,13 +128,20 @@ impl Row {
             false => ("", Duration::ZERO),
         };
         let times = [(self.native_time, "native"), (self.interpreted_time, "CPython")].into_iter();
-        let times: Vec<_> =
-            times.filter(|(time, _)| !time.is_zero()).map(|(time, place)| format!("{place} {}", share(time, total))).collect();
-        let types: Vec<_> = (self.types.iter())
-            .map(|(name, types)| format!("{name}: {}", types.iter().cloned().collect::<Vec<_>>().join(" or ")))
+        let times: Vec<_> = times
+            .filter(|(time, _)| !time.is_zero())
+            .map(|(time, place)| format!("{place} {}", share(time, total)))
             .collect();
-        let reasons: String =
-            self.reasons.iter().map(|reason| format!("<div class=\"reason\">{}</div>", prose(reason))).collect();
+        let types: Vec<_> = (self.types.iter())
+            .map(|(name, types)| {
+                format!("{name}: {}", types.iter().cloned().collect::<Vec<_>>().join(" or "))
+            })
+            .collect();
+        let reasons: String = self
+            .reasons
+            .iter()
+            .map(|reason| format!("<div class=\"reason\">{}</div>", prose(reason)))
+            .collect();
         format!(
             "<tr id=\"f{file}-{line}\" class=\"{class}\" style=\"--share:{:.2}\"><td class=\"number\">{line}\
              <td class=\"time\">{}<td class=\"source\">{}<td><div class=\"types\">{}</div>{reasons}\n",

@@ -65,6 +65,13 @@ pub fn new_hook<'py>(py: Python<'py>, site: Option<&'static Site>) -> PyResult<B
     }
 }
 
+/// See [`frazil_sources::set_hook_origin`].
+pub fn origin_of(object: &Bound<PyAny>) -> Option<&'static str> {
+    // SAFETY: its type has been checked.
+    let site = (object.get_type_ptr() == HOOK_TYPE.get()).then(|| unsafe { site_of(object.as_ptr()) })??;
+    Some(&site.unit.module.text)
+}
+
 /// Offers the user's frame to the engine. Returns whether the engine has run the rest of the call or loop.
 pub(super) fn offer(py: Python, site: &'static Site, tap: Option<&Tap>) -> PyResult<bool> {
     let Some(frame) = Frame::current(py) else { return Ok(false) };
@@ -186,9 +193,7 @@ unsafe extern "C" fn hide(_: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
 
 unsafe extern "C" fn reduce(hook: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
     // SAFETY: CPython calls a method with the GIL held, on a live object.
-    unsafe {
-        slot_body(|py| pickling::reduce(&Bound::from_borrowed_ptr(py, hook), site_of(hook)))
-    }
+    unsafe { slot_body(|py| pickling::reduce(&Bound::from_borrowed_ptr(py, hook), site_of(hook))) }
 }
 
 /// `K()`, from resume code: see [`frazil_sources::set_loop_hook`].

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use frazil_sources::Source;
 pub use gate::Gate;
-pub use hook::new_hook;
+pub use hook::{new_hook, origin_of};
 pub use pickling::restore_hook;
 use pyo3::ffi;
 use pyo3::prelude::*;

@@ -31,7 +31,9 @@ pub fn restore_hook<'py>(
     fastmath: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     lifecycle::start(py)?;
-    let site = program::open(py, None, path, source)?.and_then(|module| module.sites().nth(index));
+    let Some(module) = program::open(py, None, path, source)? else { return new_hook(py, None) };
+    module.join(py)?;
+    let site = module.sites().nth(index);
     if let Some(site) = site {
         jit::make_eager(py, site.unit, strict, fastmath)?;
     }

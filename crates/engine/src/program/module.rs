@@ -82,7 +82,16 @@ impl Module {
         Ok(())
     }
 
-    pub(super) fn make_eager(&self, py: Python) -> PyResult<()> {
+    /// For a module whose functions exist already, and may be from another version of its file. Returns its
+    /// code with no hooks.
+    pub fn join<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.require(py, Hooks::None)?;
+        let plain = self.body().code_as_loaded(py, Hooks::None).expect("it has just been linked");
+        frazil_sources::register_running_module(&self.path, &self.text, &plain);
+        Ok(plain)
+    }
+
+    pub fn make_eager(&self, py: Python) -> PyResult<()> {
         self.units().iter().filter(|unit| !unit.left_alone.get()).try_for_each(|unit| unit.make_eager(py))
     }
 

@@ -4,7 +4,7 @@
 //! is remembered in a made-up register, so that reads get the speed and the exact types of locals.
 
 use frazil_abi::{Cause, Place, StructKind, SymbolId};
-use frazil_flow::{FunctionKind, Name, Reg};
+use frazil_flow::{FunctionKind, Name, Reg, RegisterKind};
 use frazil_ir::{Atom, CONTENTS, INT, Op, PlaceId, Type, Value};
 
 use super::{Builder, Step, Stop};
