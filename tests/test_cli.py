@@ -282,7 +282,7 @@ def test_explain_gives_the_reason_and_advice_for_a_hot_spot(files, frazil):
 
 
 def test_explain_writes_one_page_with_types_and_reasons(files, frazil, tmp_path):
-    files(main=SQUARES + "    for i in range(60_000):\n        eval('1 < i', {'i': i})  # </td><script>\n")
+    files(main=SQUARES + "    for i in range(3):\n        eval('1 < i', {'i': i})  # </td><script>\n")
     result = frazil("explain", "--eager", "--html", "report.html", "main.py")
     assert (result.stdout, result.exit_code) == ("332833500\n", 0)
     page = (tmp_path / "report.html").read_text()

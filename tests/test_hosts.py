@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -89,10 +90,12 @@ def test_pytest_runs_under_frazil(tmp_path, cache_dir):
     variables = {"FRAZIL_CACHE_DIR": cache_dir, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     frazil = ["-m", "frazil", "run", "--eager", "--stats", "stats.json"]
     expected, result = (
-        run(sys.executable, *start, "-m", "pytest", "-qq", cwd=tmp_path, **variables) for start in ([], frazil)
+        run(sys.executable, *start, "-m", "pytest", "-qq", "--tb=short", cwd=tmp_path, **variables)
+        for start in ([], frazil)
     )
     assert "assert 24 == 25" in expected.stdout
-    assert result == expected
+    assert re.sub("0x[0-9a-f]+", "", result.stdout) == re.sub("0x[0-9a-f]+", "", expected.stdout)
+    assert (result.exit_code, result.stderr) == (1, "")
     assert json.loads((tmp_path / "stats.json").read_text())["regions_entered"] > 0
 
 

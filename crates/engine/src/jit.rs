@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::diagnostics::unless_interrupted;
 use crate::findings::{Findings, Location};
 use crate::lifecycle;
-use crate::program::{self, Hooks, Site, Unit, Verdict};
+use crate::program::{self, Site, Unit, Verdict};
 
 #[pyfunction]
 pub fn jit(function: &Bound<PyAny>, strict: bool, fastmath: bool) -> PyResult<()> {
@@ -54,10 +54,8 @@ fn find_unit(code: &Bound<PyAny>, path: &str) -> PyResult<Option<&'static Unit>>
     };
     let Some(module) = program::open(py, None, path, &source)? else { return Ok(None) };
     // The file may have been edited since it was imported, or an import hook may have rewritten it.
-    module.join(py)?;
-    let Some(unit) = module.unit_of(code)? else { return Ok(None) };
-    let matches = unit.code_as_loaded(py, Hooks::None).map(|plain| plain.eq(code)).transpose()?;
-    Ok((matches == Some(true) || cells::compiles_to(&module.text, code)).then_some(unit))
+    let matches = frazil_sources::contains(&module.join(py)?, code) || cells::compiles_to(&module.text, code);
+    Ok(module.unit_of(code)?.filter(|_| matches))
 }
 
 /// Raises `CompileError` if a strict function has been left to CPython.

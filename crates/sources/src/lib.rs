@@ -27,6 +27,7 @@ pub use generated::find_generated_methods;
 pub use generators::{GeneratorStart, GeneratorState, new_generator};
 pub use helpers::exhausted;
 pub use hooks::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED, LoopHookFactory, set_hook_origin, set_loop_hook};
+pub use matching::contains;
 pub use origins::Origin;
 pub use print::Stub;
 pub use record::{record_result, recorded_results};

@@ -69,7 +69,7 @@ pub(crate) fn child_code<'py>(
 }
 
 /// Whether `code` equals `outer` or code at any depth in it.
-pub(crate) fn contains(outer: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> bool {
+pub fn contains(outer: &Bound<'_, PyAny>, code: &Bound<'_, PyAny>) -> bool {
     outer.eq(code).unwrap_or(false) || nested_codes(outer).any(|nested| contains(&nested, code))
 }
 

@@ -15,6 +15,8 @@ use crate::{Origin, Source, assemble, cells, hooks, lock, matching};
 #[derive(Default)]
 struct Registry {
     files: FxHashMap<Arc<str>, Arc<File>>,
+    /// Every version of the modules that were registered once their functions existed, oldest first.
+    running: Vec<Arc<File>>,
     /// By address. Each entry holds its code object, so that the address is not used again.
     answers: FxHashMap<usize, (Py<PyAny>, Option<Arc<Source>>)>,
     /// The addresses of the generated code whose source has been looked for.
@@ -48,6 +50,10 @@ pub fn register_running_module(path: &str, text: &str, compiled: &Bound<'_, PyAn
     let file = add_file(compiled.py(), path, text, false);
     file.is_trusted.store(false, Relaxed);
     file.compiled.get_or_init(|| Some(compiled.clone().unbind()));
+    let mut registry = lock(&REGISTRY);
+    if !registry.running.iter().any(|known| Arc::ptr_eq(known, &file)) {
+        registry.running.push(file);
+    }
 }
 
 /// The function that a code object, or a hooked variant of it, was compiled from. `None` if there is
@@ -58,8 +64,19 @@ pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
         return answer.clone();
     }
     let _loan = RecursionLoan::new(code.py(), RecursionLoan::FOR_OWN_WORK);
-    let path = path_of(code).filter(|path| is_compiled(code.py(), path));
-    let answer = path.and_then(|path| find(&path, code, |functions| matching::function_of(code, functions)));
+    let answer = match file_name(code) {
+        Some(name) if name == SENT_BY_VALUE => {
+            let files = lock(&REGISTRY).running.clone();
+            files
+                .iter()
+                .rev()
+                .find_map(|file| file.source_for(code, |functions| matching::function_of(code, functions)))
+        }
+        Some(path) if has_text(&path) && is_compiled(code.py(), &path) => {
+            find(&path, code, |functions| matching::function_of(code, functions))
+        }
+        _ => None,
+    };
     lock(&REGISTRY).answers.entry(address).or_insert_with(|| (code.clone().unbind(), answer)).1.clone()
 }
 
@@ -95,6 +112,9 @@ pub fn loop_at(
 /// The file name of code that was made from a string.
 pub(crate) const GENERATED: &str = "<string>";
 
+/// The file name that cloudpickle gives all code.
+const SENT_BY_VALUE: &str = "<dynamic-code>";
+
 pub(crate) fn is_known(code: &Bound<'_, PyAny>) -> bool {
     lock(&REGISTRY).generated.contains(&code.as_ptr().addr())
 }
@@ -118,10 +138,13 @@ pub fn is_compiled(py: Python<'_>, path: &str) -> bool {
     Origin::of(py, path).is_compiled(path, is_opted_in)
 }
 
-/// `None` for frozen modules and for code from strings.
-fn path_of(code: &Bound<'_, PyAny>) -> Option<String> {
-    let path: String = code.getattr(intern!(code.py(), "co_filename")).ok()?.extract().ok()?;
-    (!path.starts_with('<') || path.starts_with(cells::TERMINAL_PREFIX)).then_some(path)
+fn file_name(code: &Bound<'_, PyAny>) -> Option<String> {
+    code.getattr(intern!(code.py(), "co_filename")).ok()?.extract().ok()
+}
+
+/// Frozen modules and code from strings have none.
+fn has_text(path: &str) -> bool {
+    !path.starts_with('<') || path.starts_with(cells::TERMINAL_PREFIX)
 }
 
 fn find(

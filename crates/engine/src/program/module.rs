@@ -26,6 +26,7 @@ pub struct Module {
     pub content: Key,
     pub warns: bool,
     source_object: OnceCell<Py<PyBytes>>,
+    unlinked: OnceCell<Py<PyAny>>,
     units: OnceCell<Vec<&'static Unit>>,
     linked: [Cell<bool>; 3],
 }
@@ -52,6 +53,7 @@ impl Module {
             content,
             warns,
             source_object: OnceCell::new(),
+            unlinked: OnceCell::new(),
             units: OnceCell::new(),
             linked: Default::default(),
         }));
@@ -85,8 +87,12 @@ impl Module {
     /// For a module whose functions exist already, and may be from another version of its file. Returns its
     /// code with no hooks.
     pub fn join<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.require(py, Hooks::None)?;
-        let plain = self.body().code_as_loaded(py, Hooks::None).expect("it has just been linked");
+        // A copy of its own, since linked code is given the hooked functions for its `def` statements.
+        if self.unlinked.get().is_none() {
+            let Compiled(code, ..) = compile(py, &self.path, &self.source, self.content, Hooks::None)?;
+            self.unlinked.get_or_init(|| code.unbind());
+        }
+        let plain = self.unlinked.get().expect("it has just been set").bind(py).clone();
         frazil_sources::register_running_module(&self.path, &self.text, &plain);
         Ok(plain)
     }
