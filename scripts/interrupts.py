@@ -1,7 +1,7 @@
 """Measures how soon each kind of native loop answers Ctrl-C. Run it with a Python that has frazil.
 
-A timer in the kernel sends SIGINT. The delay runs until the program's handler for KeyboardInterrupt, in processor
-time, so that other work on the machine does not count. The exit code is 1 if any is over the limit.
+A timer in the kernel sends SIGINT. The delay runs until the program's handler for KeyboardInterrupt, in
+processor time, so that other work on the machine does not count. The exit code is 1 if any is over the limit.
 """
 
 import ctypes
