@@ -10,6 +10,7 @@ mod check;
 mod cpp;
 mod directives;
 mod fortran;
+mod library;
 mod names;
 mod primitives;
 mod source;

@@ -1,6 +1,6 @@
 //! The operations that a target has, or that its support code adds: one row each.
 //!
-//! An empty template means that the target takes the function of the same name from `library.py`.
+//! An empty template means that the target takes the function of the same name from `library`.
 //! In a template, `$0` is an operand, `$.0` one that a suffix may follow, and `$~0` one whose integer
 //! width does not matter. `$*` is all the operands but the first, in the order of the target's axes.
 //! `$T` is the result's type, `$K` its element type or kind, `$D` the Fortran dimension of the axis in

@@ -86,7 +86,7 @@ pub struct Function {
     pub body: Option<Block>,
     pub comments: Vec<String>,
     pub range: TextRange,
-    /// Written in `library.py`, not by the user.
+    /// Written in `library`, not by the user.
     pub is_support: bool,
     pub has_effects: bool,
     pub is_recursive: bool,

@@ -329,7 +329,7 @@ impl<'a> Checker<'a> {
         if let Global::Function(definition) = self.scopes[1].get(name)? { Some(*definition) } else { None }
     }
 
-    /// Calls a function of `library.py`.
+    /// Calls a function of `library`.
     pub(super) fn library(&mut self, name: &str, arguments: Vec<Expr>) -> Checked {
         let definition = self.library_definition(name).expect("the library has every name in use");
         self.call_with_values(definition, arguments.into_iter().map(Some).collect())

@@ -25,12 +25,11 @@ mod subscripts;
 mod text;
 mod webs;
 
-use std::sync::LazyLock;
-
 use ruff_python_ast as ast;
 use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::library::LIBRARY;
 use crate::source::{Module, Problem};
 use crate::tree::*;
 use crate::types::Type;
@@ -44,10 +43,6 @@ pub struct Stop;
 type Checked<T = Expr> = Result<T, Stop>;
 
 const MAX_ROUNDS: usize = 64;
-
-static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
-    Module::parse(include_str!("../library.py").into()).expect("the library is valid Python")
-});
 
 struct Checker<'a> {
     module: &'a Module,
