@@ -148,6 +148,21 @@ def test_directives_get_their_target_s_spelling_and_private_variables():
 
 
 @pytest.mark.quick
+def test_clauses_get_their_target_s_operators_and_sections():
+    text = """
+        def all_positive(a: frazil.ndarray[2, float], k: int, n: int) -> bool:
+            found = True
+            # acc parallel loop copyin(a[0:n][k:2]) reduction(&&:found)
+            for i in range(n):
+                found = found and a[i, k] > 0
+            return found
+    """
+    fortran = translate(text, "fortran")
+    assert "copyin(a(k + 1:k + 2, :n)) reduction(.and.:found)" in fortran
+    assert "copyin(a[0:n][k:2]) reduction(&&:found)" in translate(text, "cpp")
+
+
+@pytest.mark.quick
 def test_only_the_support_code_in_use_is_printed():
     text = "def half(x: float) -> float:\n    return x / 2\n\ndef solve(n: np.int32) -> None: ...\n"
     assert translate(text, "cpp") == textwrap.dedent("""\
@@ -208,6 +223,74 @@ def test_every_refusal_of_a_run_has_its_line_and_a_way_forward(target):
 def test_sharing_that_a_copy_would_break_is_refused(text, target):
     with pytest.raises(frazil.TranslationError, match=r"through another name|the same object"):
         translate(text, target)
+
+
+ADD_TO = """
+import numpy as np
+a, grid = np.ones(4), np.ones((3, 4))
+def add_to(total, part):
+    total += part
+def add_a_to(total: frazil.ndarray[1, float]):
+    total += a
+add_to(grid[0], a)
+"""
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "call",
+    [
+        "add_to(a, a)",
+        "add_to(a[1:], a[:-1])",
+        "add_to(grid, grid[0])",
+        "add_to(grid[0, :3], grid[:, 0])",
+        "b = a[::-1]\nadd_to(a, b)",
+        "add_to(grid, grid.reshape(4, 3).T)",
+        "add_a_to(a[::-1])",
+    ],
+)
+def test_arguments_that_may_overlap_are_refused_for_fortran(call):
+    with pytest.raises(frazil.TranslationError, match=r"Fortran forbids|through another name"):
+        translate(f"{ADD_TO}{call}\n", "fortran")
+
+
+@pytest.mark.quick
+@both_targets
+def test_a_callee_never_reads_a_stale_copy(target):
+    text = "def size():\n    return len(rows[0])\nrow = [0]\nrows = [row]\nrow.append(1)\nprint(size())"
+    with pytest.raises(frazil.TranslationError, match="through another name"):
+        translate(text, target)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("print((a + np.ones(4 if i < 2 else 1)).sum())", "shapes differ"),
+        ("add_to(grid[i], a[: 4 if i < 2 else 1])", "shapes differ"),
+        ("b = a + a\n    print((a * b).sum())\n    a = a[: 4 - 3 * i]\n    b += a", "shapes differ"),
+        ("add_to(grid[i], grid[-1])", "overlap"),
+    ],
+)
+def test_fortran_stops_where_it_would_go_wrong(body, message, tmp_path):
+    code = translate(f"{ADD_TO}for i in range(3):\n    print('lap', i)\n    {body}\n", "fortran")
+    result = run_translation(code, "fortran", tmp_path)
+    assert "lap 1" in result.stdout and result.exit_code == 1 and message in result.stderr
+
+
+@pytest.mark.quick
+def test_shapes_are_checked_only_where_they_are_not_known():
+    text = """
+        def diffuse(u: frazil.ndarray[1, float], f: frazil.ndarray[1, float], steps: int) -> float:
+            total = u + f
+            new = np.zeros(len(u))
+            for _ in range(steps):
+                new[1:-1] = (total[:-2] + total[2:]) / 2 + f[1:-1]
+                total, new = new, total
+            return (total * u).sum()
+    """
+    assert re.findall("call py_conform.*", translate(f"\n        import numpy as np{text}", "fortran")) == [
+        "call py_conform([integer(int64) :: size(u), size(f)])"
+    ]
 
 
 def test_several_sources_make_one_output(tmp_path):

@@ -266,6 +266,19 @@ def test_a_damaged_file_is_an_error_and_never_a_crash(sample):
 
 
 @quick
+def test_a_macro_keeps_its_name():
+    macros = "#define SQUARE(x) ((x) * (x))  // not pow\n#define MAX(a, b) ((a) >= (b) ? (a) : (b))\n"
+    text = macros + "double f(int n, double x) { return MAX(SQUARE(n + 1) / 2, x); }\n"
+    namespace = {}
+    exec(from_cpp(text), namespace)
+    assert (namespace["f"](2, 0.5), namespace["f"](0, 0.5)) == (4.0, 0.5)
+    assert "MAX(SQUARE(n + 1) / 2, x)" in frazil.translate(text=text, from_="cpp", to="cpp").replace("py::", "")
+    assert errors_of(from_cpp, macros + "int f(int n) { return SQUARE(n++); }") == [
+        (3, "an argument of this macro may have side effects")
+    ]
+
+
+@quick
 def test_the_command_joins_sources_in_any_order(tmp_path):
     (tmp_path / "main.f90").write_text("use sizes\ninclude 'twice.inc'\nprint '(i0)', twice(n)\nend")
     (tmp_path / "twice.inc").write_text("integer twice\ntwice(k) = 2 * k")

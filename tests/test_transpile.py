@@ -32,6 +32,11 @@ def test_stacked_decorators_work_on_views_in_place(target):
     assert grid.tolist() == [[0, 10 - i] for i in range(11)]
     with pytest.raises(TypeError, match=r"takes `part` as ndarray\[1, float64\], not ndarray\[1, int64\]"):
         accumulate(grid[:, 1], np.arange(11))
+    accumulate(grid[:, 0], grid[:, 1])
+    assert grid[0].tolist() == [10, 10]
+    if target == "fortran":
+        with pytest.raises(ValueError, match="writes to `total`, which overlaps `part`"):
+            accumulate(grid[1:, 0], grid[:-1, 0])
 
 
 def shifted(x):

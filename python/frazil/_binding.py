@@ -61,6 +61,8 @@ class Export(NamedTuple):
     name: str
     parameters: list[tuple[str, str]]
     results: list[str]
+    # The positions of the parameters that it changes in place.
+    changed: list[int]
 
     def check(self, is_fortran: bool) -> None:
         for annotation in [*(annotation for _, annotation in self.parameters), *self.results]:
@@ -244,8 +246,9 @@ class Descriptor(ctypes.Structure):
 class Variant:
     """A compiled function, for one set of parameter types."""
 
-    def __init__(self, name: str, export: Export, library: Path) -> None:
+    def __init__(self, name: str, export: Export, library: Path, is_fortran: bool) -> None:
         self.name = name
+        self._is_fortran = is_fortran
         self.export = export
         # The types of the arguments for which this variant has been chosen.
         self.argument_types: list[list[str]] = []
@@ -256,6 +259,7 @@ class Variant:
         names = [
             name if name in arguments else name.removesuffix("_in") for name, _ in self.export.parameters
         ]
+        self._check_apart(names, [arguments[name] for name in names])
         arrays = [
             self._as_array(name, arguments[name], value)
             for name, value in zip(names, self._inputs, strict=True)
@@ -288,6 +292,21 @@ class Variant:
             ):
                 raise ValueError(f"{self.name}() writes to `{name}`, which is read-only or not aligned")
         return tuple(results) if len(results) > 1 else next(iter(results), None)
+
+    def _check_apart(self, names: list[str], values: list[Any]) -> None:
+        """Fortran assumes that arguments do not overlap. A list is copied, so C++ would not see it either."""
+        for changed in self.export.changed:
+            target = values[changed]
+            for position, other in enumerate(values):
+                if isinstance(target, np.ndarray) and isinstance(other, np.ndarray):
+                    overlaps = position != changed and self._is_fortran and np.shares_memory(target, other)
+                else:
+                    overlaps = position != changed and target is other
+                if overlaps:
+                    raise ValueError(
+                        f"{self.name}() writes to `{names[changed]}`, which overlaps `{names[position]}`: "
+                        "pass a copy for one of them"
+                    )
 
     def _as_array(self, name: str, argument: Any, value: Value) -> Any:
         if value.rank and not value.is_list:

@@ -40,7 +40,7 @@ def translate_for_binding(
 ) -> tuple[
     str,
     str,
-    list[tuple[str, str, list[tuple[str, str]], list[str]]],
+    list[tuple[str, str, list[tuple[str, str]], list[str], list[int]]],
     list[tuple[str, str | None, int | None]],
 ]:
     """Return the output, its Fortran module, the signatures of its functions, and the errors."""

@@ -113,7 +113,7 @@ class Transpiled:
             module = next(iter(re.findall(r"(?im)^\s*module\s+(\w+)\s*(?:!.*)?$", code)[-1:]), module)
         library = _build(COMPILERS[self._language], code, wrapper(export, module), self._path)
         self._source = code
-        self._variants.append(_binding.Variant(function.__name__, export, library))
+        self._variants.append(_binding.Variant(function.__name__, export, library, is_fortran))
         return self._variants[-1]
 
 

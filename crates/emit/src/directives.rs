@@ -1,5 +1,6 @@
 //! OpenMP and OpenACC directives, as Python's comments spell them: `omp parallel for private(t)`.
 
+use crate::Target;
 use crate::tree::{Program, Stmt, VariableId, walk};
 
 const FIRST_WORDS: [&str; 36] = [
@@ -40,6 +41,9 @@ const FIRST_WORDS: [&str; 36] = [
     "cache",
     "workshare",
 ];
+
+const FORTRAN_OPERATORS: [(&str, &str); 5] =
+    [("&&", ".and."), ("||", ".or."), ("&", "iand"), ("|", "ior"), ("^", "ieor")];
 
 /// The directive that a comment holds, without any `pragma` or `$` before it.
 pub fn recognize(comment: &str) -> Option<&str> {
@@ -100,16 +104,17 @@ pub fn accepts_private(directive: &str) -> bool {
     has_word(directive, &["parallel", "for", "do", "simd", "loop", "taskloop", "task"])
 }
 
-/// Spells the loop construct with `keyword`, and passes each name in the clauses through `rename`.
+/// Spells a directive as the target does, and passes each name in the clauses through `rename`.
 ///
 /// `rename` gets the clause and the name. A name for which it gives nothing is dropped, and so is a
 /// clause that this leaves empty.
 pub fn rewrite(
     directive: &str,
-    keyword: &str,
+    target: Target,
     mut rename: impl FnMut(&str, &str) -> Option<String>,
 ) -> String {
     let mut clauses: Vec<String> = Vec::new();
+    let keyword = if target == Target::Fortran { "do" } else { "for" };
     let mut rest = directive;
     while !rest.is_empty() {
         let (word, after) = rest.split_at(rest.find([' ', '(', ',']).unwrap_or(rest.len()));
@@ -121,10 +126,17 @@ pub fn rewrite(
         let (inside, after) = split_parenthesized(rest);
         rest = after.trim_start_matches([' ', ',']);
         let (prefix, list) = match inside.split_once(':') {
-            Some((operator, list)) if !operator.contains(['[', '(']) => (format!("{operator}:"), list),
+            Some((operator, list)) if !operator.contains(['[', '(']) => {
+                let named =
+                    FORTRAN_OPERATORS.iter().find(|it| target == Target::Fortran && it.0 == operator.trim());
+                (format!("{}:", named.map_or(operator, |it| it.1)), list)
+            }
             _ => (String::new(), inside),
         };
-        let items = list.split(',').map(str::trim).filter_map(|item| {
+        let items = split_list(list).filter_map(|item| {
+            if let Some((name, axes)) = section(item) {
+                return Some(rename(word, name)? + &respelled(axes, target));
+            }
             let is_keyword = matches!(word, "default" | "critical") || matches!(item, "static" | "auto");
             let is_name = item.chars().all(|c| c.is_alphanumeric() || c == '_');
             if is_name && !is_keyword { rename(word, item) } else { Some(item.to_owned()) }
@@ -135,6 +147,52 @@ pub fn rewrite(
         }
     }
     clauses.join(" ")
+}
+
+fn split_list(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let parts_items = move |character: char| {
+        depth += i32::from("([".contains(character)) - i32::from(")]".contains(character));
+        character == ',' && depth == 0
+    };
+    list.split(parts_items).map(str::trim)
+}
+
+/// The name and the axes of a part of an array: `a[start:length]`, or Fortran's `a(first:last)`.
+fn section(item: &str) -> Option<(&str, &str)> {
+    let (name, axes) = item.split_at(item.find(['[', '('])?);
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    (is_name && axes.contains(':') && axes.ends_with([']', ')'])).then_some((name, axes))
+}
+
+/// The two spellings list the axes in opposite orders.
+fn respelled(axes: &str, target: Target) -> String {
+    let inside = &axes[1..axes.len() - 1];
+    match (target, axes.starts_with('[')) {
+        (Target::Fortran, true) => {
+            let axis = |axis: &str| match axis
+                .split_once(':')
+                .map(|(start, length)| (start.trim(), length.trim()))
+            {
+                None => format!("{axis} + 1"),
+                Some(("" | "0", length)) => format!(":{length}"),
+                Some((start, "")) => format!("{start} + 1:"),
+                Some((start, length)) => format!("{start} + 1:{start} + {length}"),
+            };
+            format!("({})", inside.rsplit("][").map(axis).collect::<Vec<_>>().join(", "))
+        }
+        (Target::Cpp, false) => {
+            let axis =
+                |axis: &str| match axis.split_once(':').map(|(first, last)| (first.trim(), last.trim())) {
+                    None => format!("[{axis} - 1]"),
+                    Some(("" | "1", last)) => format!("[0:{last}]"),
+                    Some((first, "")) => format!("[{first} - 1:]"),
+                    Some((first, last)) => format!("[{first} - 1:{last} - ({first}) + 1]"),
+                };
+            split_list(inside).collect::<Vec<_>>().into_iter().rev().map(axis).collect()
+        }
+        _ => axes.to_owned(),
+    }
 }
 
 /// What the opening parenthesis encloses, and what follows its partner.

@@ -9,6 +9,7 @@ mod analysis;
 mod check;
 mod cpp;
 mod directives;
+mod extents;
 mod fortran;
 mod library;
 mod names;
@@ -73,6 +74,8 @@ pub struct Export {
     pub parameters: Vec<(String, String)>,
     /// One type, none, or those of a tuple's items.
     pub results: Vec<String>,
+    /// The positions of the parameters that it changes in place.
+    pub changed: Vec<usize>,
 }
 
 /// Translates Python sources into one self-contained text, or returns every error in them.
@@ -120,6 +123,10 @@ fn exports(program: &Program, names: &names::Names) -> Vec<Export> {
         };
         Export {
             python_name: function.name.clone(),
+            changed: (0..)
+                .zip(program.passed_parameters(id))
+                .filter_map(|(position, id)| program.variables[id].is_mutated.then_some(position))
+                .collect(),
             name: names.functions[id].clone(),
             parameters: parameters
                 .map(|parameter| (parameter.name.clone(), program.describe(&parameter.ty)))

@@ -162,6 +162,7 @@ static PRIMITIVES: &[Primitive] = &table! {
         "store"         "$.0[$1] = $2"                          "";
     }
     External {
+        "conform"       ""                                      "call py_conform($0)";
         "exit"          "std::exit(static_cast<int>($~0))"      "call py_exit($0)";
     }
 };

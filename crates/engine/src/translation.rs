@@ -41,8 +41,9 @@ pub fn translate(
     })
 }
 
-/// A function's name in Python and in the target, its parameters' names and types, and its results' types.
-type Export = (String, String, Vec<(String, String)>, Vec<String>);
+/// A function's name in Python and in the target, its parameters' names and types, its results' types, and
+/// the positions of the parameters that it changes.
+type Export = (String, String, Vec<(String, String)>, Vec<String>, Vec<usize>);
 
 /// Translates a Python text for `frazil.transpile`. Returns the output, its module and functions, and the errors.
 #[pyfunction]
@@ -54,8 +55,9 @@ pub fn translate_for_binding(
     let target = if to_fortran { Target::Fortran } else { Target::Cpp };
     match frazil_emit::print(&[Source::new(path, text)], target, Ancestry::Python) {
         Ok(Translation { text, module, functions }) => {
-            let exports =
-                functions.into_iter().map(|it| (it.python_name, it.name, it.parameters, it.results));
+            let exports = functions
+                .into_iter()
+                .map(|it| (it.python_name, it.name, it.parameters, it.results, it.changed));
             (text, module, exports.collect(), Vec::new())
         }
         Err(errors) => (String::new(), String::new(), Vec::new(), listed(errors)),

@@ -1,27 +1,30 @@
 //! What the printers need to know about a typed program, beyond its types.
 
 mod scopes;
+mod shapes;
 mod sharing;
 mod signs;
 
 use rustc_hash::FxHashSet;
 
+use crate::Settings;
 use crate::source::Problem;
 use crate::tree::*;
 use crate::types::Type;
-use crate::{Settings, Target};
 pub use scopes::Scopes;
 pub use signs::lower_bound;
 
 pub fn analyze(program: &mut Program, settings: &Settings) -> Result<Scopes, Vec<Problem>> {
+    shapes::prune_checks(program);
     count_uses(program);
     extract_constants(program);
     find_recursion(program);
     find_shared_classes(program);
     let scopes = Scopes::of(program);
-    sharing::check(program, &scopes, settings.target == Target::Fortran)?;
+    let remedies = sharing::check(program, &scopes, settings)?;
     signs::find_floors(program);
-    Ok(scopes)
+    // Scopes tell statements by where they are, so new ones call for another look.
+    Ok(if remedies.apply(program) { Scopes::of(program) } else { scopes })
 }
 
 fn count_uses(program: &mut Program) {

@@ -4,7 +4,7 @@ use super::calls::primitive;
 use super::conversions::cast;
 use super::subscripts::whole_slice;
 use super::*;
-use crate::primitives::Effect;
+use crate::extents::extent;
 use crate::types::{ArrayType, DType};
 
 /// Inserts an axis. Its length is 1 except in Fortran, which broadcasts only by copying.
@@ -20,30 +20,6 @@ pub fn copy(array: Expr) -> Expr {
     primitive("copy_array", vec![array], ty)
 }
 
-/// An array's length along an axis, taken from an operand where that saves computing the array.
-pub fn extent(array: &Expr, axis: usize) -> Expr {
-    let is_elementwise = match array.node {
-        Node::Primitive(primitive) => primitive.effect == Effect::Elementwise,
-        _ => matches!(array.node, Node::Binary(_) | Node::Cast | Node::Negate | Node::Not),
-    };
-    let shows =
-        |operand: &&Expr| operand.ty.rank() == array.ty.rank() && operand.ty.unit_axes() >> axis & 1 == 0;
-    if let Some(operand) = array.operands.iter().find(shows).filter(|_| is_elementwise) {
-        return extent(operand, axis);
-    }
-    match array
-        .operands
-        .get(1)
-        .and_then(Expr::as_int)
-        .filter(|_| array.is_primitive("spread"))
-        .map(|new| new as usize)
-    {
-        Some(new) if new == axis => array.operands[2].clone(),
-        Some(new) => extent(&array.operands[0], axis - usize::from(new < axis)),
-        None => array.clone().length(axis),
-    }
-}
-
 pub fn shape(array: &Expr) -> Vec<Expr> {
     (0..array.ty.rank()).map(|axis| array.clone().length(axis)).collect()
 }
@@ -57,6 +33,7 @@ impl<'a> Checker<'a> {
         }
         let units = |array: &Expr| ((array.ty.unit_axes() + 1) << (rank - array.ty.rank())) - 1;
         let unit_axes = operands.iter().map(units).fold(u32::MAX, |all, units| all & units);
+        self.conform(&mut operands, rank);
         if self.is_fortran()
             && operands.iter().any(|it| it.ty.is_array() && (it.ty.rank() < rank || units(it) != unit_axes))
         {
@@ -70,8 +47,41 @@ impl<'a> Checker<'a> {
         Ok((operands, Type::Array(ArrayType { dtype, rank, unit_axes })))
     }
 
+    /// Has Fortran check the lengths that are not known to be 1, since it cannot stretch those.
+    fn conform(&mut self, operands: &mut [Expr], rank: usize) {
+        if !self.is_fortran() || self.keeps_axes() {
+            return;
+        }
+        for axis in 0..rank {
+            let own_axis = |operand: &Expr| {
+                (axis + operand.ty.rank())
+                    .checked_sub(rank)
+                    .filter(|own| operand.ty.unit_axes() >> own & 1 == 0)
+            };
+            let arrays: Vec<_> = operands.iter_mut().filter_map(|it| Some((own_axis(it)?, it))).collect();
+            if arrays.len() < 2 {
+                continue;
+            }
+            let lengths = arrays.into_iter().map(|(axis, array)| {
+                if extent(array, axis).any(&|part| matches!(part.node, Node::Call(_) | Node::CallValue)) {
+                    *array = self.spill("operand", array.clone());
+                }
+                extent(array, axis)
+            });
+            let lengths = Expr::new(Node::Display, lengths.collect(), Type::list(Type::INT));
+            self.emit(StmtKind::Evaluate(primitive("conform", vec![lengths], Type::None)));
+        }
+    }
+
     pub(super) fn stretch(&mut self, value: Expr, like: &Expr) -> Checked {
-        Ok(if self.is_fortran() { self.stretch_to(value, &shape(like)) } else { value })
+        if !self.is_fortran() {
+            return Ok(value);
+        }
+        // The target is never stretched, so an axis of it that has length 1 counts too.
+        let mut pair = [Expr { ty: Type::array(like.dtype(), like.ty.rank()), ..like.clone() }, value];
+        self.conform(&mut pair, like.ty.rank());
+        let [_, value] = pair;
+        Ok(self.stretch_to(value, &shape(like)))
     }
 
     fn stretch_to(&mut self, mut array: Expr, shape: &[Expr]) -> Expr {

@@ -295,20 +295,23 @@ impl Printer<'_> {
     /// A variable that is declared inside the body is private already, and no clause can name it.
     fn directive(&mut self, directive: &str, body: &[Stmt], counter: Option<VariableId>) {
         let inside = self.scopes.inside(body);
-        let text = directives::rewrite(directive, "for", |clause, name| {
-            match directives::variable_named(self.program, body, name) {
-                Some(id)
-                    if inside.contains(&id)
-                        || Some(id) == counter
-                        || self.program.variables[id].role == Role::Constant
-                            && directives::lists_variables(clause) =>
-                {
-                    None
-                }
-                Some(id) => Some(self.names.variables[id].clone()),
-                None => (!directives::lists_variables(clause)).then(|| name.into()),
-            }
-        });
+        let text =
+            directives::rewrite(
+                directive,
+                crate::Target::Cpp,
+                |clause, name| match directives::variable_named(self.program, body, name) {
+                    Some(id)
+                        if inside.contains(&id)
+                            || Some(id) == counter
+                            || self.program.variables[id].role == Role::Constant
+                                && directives::lists_variables(clause) =>
+                    {
+                        None
+                    }
+                    Some(id) => Some(self.names.variables[id].clone()),
+                    None => (!directives::lists_variables(clause)).then(|| name.into()),
+                },
+            );
         self.out.verbatim(&format!("#pragma {text}"));
     }
 }

@@ -278,22 +278,21 @@ impl Printer<'_> {
     fn directive(&mut self, directive: &str, body: &[Stmt], counter: Option<VariableId>) {
         const WIDTH: usize = 100;
         let mut listed: FxHashSet<_> = counter.iter().map(|&id| self.names.variables[id].clone()).collect();
-        let mut text =
-            directives::rewrite(directive, "do", |clause, name| {
-                match directives::variable_named(self.program, body, name) {
-                    Some(id)
-                        if matches!(self.program.variables[id].role, Role::Reference | Role::Constant)
-                            && directives::lists_variables(clause) =>
-                    {
-                        None
-                    }
-                    Some(id) => {
-                        listed.insert(self.names.variables[id].clone());
-                        Some(self.names.variables[id].clone())
-                    }
-                    None => (!directives::lists_variables(clause)).then(|| name.into()),
+        let mut text = directives::rewrite(directive, crate::Target::Fortran, |clause, name| {
+            match directives::variable_named(self.program, body, name) {
+                Some(id)
+                    if matches!(self.program.variables[id].role, Role::Reference | Role::Constant)
+                        && directives::lists_variables(clause) =>
+                {
+                    None
                 }
-            });
+                Some(id) => {
+                    listed.insert(self.names.variables[id].clone());
+                    Some(self.names.variables[id].clone())
+                }
+                None => (!directives::lists_variables(clause)).then(|| name.into()),
+            }
+        });
         let own = self
             .scopes
             .inside(body)

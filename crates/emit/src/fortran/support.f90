@@ -25,6 +25,15 @@ pure integer(int64) function py_clip_back(bound, length)
     py_clip_back = min(max(merge(bound + length, bound, bound < 0) + 1, 0_int64), int(length, int64))
 end function py_clip_back
 
+!!!! py_conform
+! Fortran does not check that arrays fit each other, and cannot stretch an axis of length 1 as NumPy does.
+subroutine py_conform(lengths)
+    integer(int64), intent(in) :: lengths(:)
+    if (any(max(lengths, 0_int64) /= max(lengths(1), 0_int64))) then
+        error stop 'ValueError: the shapes differ (to broadcast, index with None)'
+    end if
+end subroutine py_conform
+
 !!!! py_compare
 ! Compares like Python, to which trailing blanks matter: below 0, 0 or above 0.
 pure integer(int64) function py_compare(a, b)

@@ -79,7 +79,7 @@ def np_take(array, indices):
 def np_put(array, indices, values):
     for i in range(len(indices)):
         if values.ndim == array.ndim:
-            array[indices[i]] = values[i]
+            array[indices[i]] = values[min(i, len(values) - 1)]
         else:
             array[indices[i]] = values
 
@@ -99,7 +99,7 @@ def np_place(array, mask, values):
     for position in np.ndindex(mask.shape):
         if mask[position]:
             if values.ndim + mask.ndim > array.ndim:
-                array[position] = values[used]
+                array[position] = values[min(used, len(values) - 1)]
                 used += 1
             else:
                 array[position] = values

@@ -17,6 +17,7 @@ mod functions;
 mod library;
 mod literals;
 mod loops;
+mod macros;
 mod model;
 mod operators;
 mod statements;

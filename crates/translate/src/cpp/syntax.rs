@@ -1,16 +1,21 @@
 //! Parses the sources as one text, and helps to walk tree-sitter's tree.
 
+use std::ops::Range;
+
 use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
 use rustc_hash::FxHashSet;
 use tree_sitter::{Node, Parser, Tree};
 
+use super::macros;
 use super::model::{Error, Result, fail};
 use crate::language::extension;
 
 pub struct Text<'a> {
     pub original: String,
-    /// Each source with where it starts.
-    parts: Vec<(usize, &'a Source)>,
+    /// Each line: where it starts, its source, and its place there.
+    lines: Vec<(usize, &'a Source, Range<usize>)>,
+    /// The macros that have become functions.
+    macros: Vec<&'a str>,
 }
 
 impl<'a> Text<'a> {
@@ -18,21 +23,26 @@ impl<'a> Text<'a> {
     pub fn new(sources: &'a [Source]) -> Self {
         let mut ordered: Vec<_> = sources.iter().collect();
         ordered.sort_by_key(|source| !extension(&source.path).starts_with('h'));
-        let mut text = Self { original: String::new(), parts: Vec::new() };
+        let mut text = Self { original: String::new(), lines: Vec::new(), macros: Vec::new() };
         for source in ordered {
-            text.parts.push((text.original.len(), source));
-            source.text.split_inclusive('\n').for_each(|line| match constant_macro(line) {
-                Some(declaration) => text.original.push_str(&declaration),
-                None => text.original.push_str(line),
-            });
+            let mut start = 0;
+            for line in source.text.split_inclusive('\n') {
+                text.lines.push((text.original.len(), source, start..start + line.len()));
+                start += line.len();
+                let (name, function) = macros::as_function(line).unzip();
+                text.macros.extend(name);
+                text.original
+                    .push_str(function.or_else(|| macros::as_constant(line)).as_deref().unwrap_or(line));
+            }
         }
         text
     }
 
     pub fn diagnostic(&self, error: Error) -> Diagnostic {
-        let (start, source) =
-            self.parts.iter().rfind(|(start, _)| *start <= error.span.start).expect("one starts at 0");
-        source.error(error.span.start - start..error.span.end - start, error.message, error.help)
+        let (line_start, source, line) =
+            &self.lines[self.lines.partition_point(|it| it.0 <= error.span.start) - 1];
+        let start = (line.start + error.span.start - line_start).min(line.end - 1);
+        source.error(start..start + error.span.len(), error.message, error.help)
     }
 
     pub fn parse(&self) -> std::result::Result<Tree, Diagnostics> {
@@ -74,20 +84,17 @@ impl<'a> Text<'a> {
                 }
             });
         }
+        if !self.macros.is_empty() {
+            walk(tree.root_node(), &mut |node| {
+                if macros::has_unsafe_arguments(node, &self.original, &self.macros) {
+                    let message = "an argument of this macro may have side effects".to_owned();
+                    let help = "compute it in a statement before".to_owned();
+                    errors.push(self.diagnostic(Error { span: node.byte_range(), message, help }));
+                }
+            });
+        }
         errors.or_value(tree)
     }
-}
-
-/// `#define N 100` as a declaration of the same length. Other macros depend on where they are expanded.
-fn constant_macro(line: &str) -> Option<String> {
-    let (name, rest) = line.strip_prefix("#define ")?.split_once([' ', '\t'])?;
-    let end = [rest.find("//"), rest.find("/*")].into_iter().flatten().min().unwrap_or(rest.len());
-    let value = rest[..end].trim();
-    let is_number = value.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
-        && !value.contains([' ', '*', '/']);
-    let is_enclosed = value.starts_with('(') && value.find(')') == Some(value.len() - 1);
-    let (value, after) = rest.split_at(rest[..end].trim_end().len());
-    ((is_number || is_enclosed) && !name.contains('(')).then(|| format!("auto   {name}={value};{after}"))
 }
 
 fn misread_arguments<'t>(node: Node<'t>, is_variable: impl Fn(Node) -> bool) -> Option<Node<'t>> {

@@ -2,6 +2,18 @@
 
 use super::*;
 
+/// A root of the callee's, as the caller knows it.
+fn outside(root: Root, parameters: &[VariableId], call: &Expr, arguments: &[Vec<Holding>]) -> Vec<Root> {
+    let Some(position) = parameters.iter().position(|&parameter| parameter == root.variable) else {
+        return vec![root];
+    };
+    let is_whole = call.operands[position].as_variable();
+    let refine = |&(it, _): &Holding| {
+        if is_whole == Some(it.variable) { Root { field: root.field, ..it } } else { it }
+    };
+    arguments[position].iter().map(refine).collect()
+}
+
 impl Checker<'_> {
     /// Evaluates an expression, and returns what its value shares with.
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Vec<Holding> {
@@ -10,13 +22,10 @@ impl Checker<'_> {
             let names = [root]
                 .into_iter()
                 .chain(expr.root().map(Root::whole).filter(|it| self.referents[it.variable].is_some()));
-            let names: Vec<_> = names.collect();
-            let stale = self
-                .state
-                .iter()
-                .flat_map(|state| &state.stale)
-                .filter(|(it, _)| names.iter().any(|name| name.overlaps(*it)));
-            stale.cloned().collect::<Vec<_>>().into_iter().for_each(|holding| self.stale_read(holding));
+            self.read(&names.collect::<Vec<_>>());
+            if self.is_tracked(&expr.ty) || expr.as_variable().is_none() {
+                self.note_reached(root);
+            }
             return if self.is_tracked(&expr.ty) { vec![(root, expr.ty.clone())] } else { Vec::new() };
         }
         let operands: Vec<_> = expr.operands.iter().map(|operand| self.evaluate(operand)).collect();
@@ -75,18 +84,8 @@ impl Checker<'_> {
     fn call(&mut self, id: FunctionId, call: &Expr, arguments: &[Vec<Holding>]) -> Vec<Holding> {
         let summary = self.summaries[id].clone();
         let parameters: Vec<_> = self.program.passed_parameters(id).collect();
-        // A root of the callee's, as the caller knows it.
-        let outside = |root: Root| match parameters.iter().position(|&parameter| parameter == root.variable) {
-            None => vec![root],
-            Some(position) => {
-                let is_whole = call.operands[position].as_variable();
-                let refine = |&(it, _): &Holding| {
-                    if is_whole == Some(it.variable) { Root { field: root.field, ..it } } else { it }
-                };
-                arguments[position].iter().map(refine).collect()
-            }
-        };
-        for (position, (&parameter, argument)) in parameters.iter().zip(&call.operands).enumerate() {
+        let outside = |root: Root| outside(root, &parameters, call, arguments);
+        for (&parameter, argument) in parameters.iter().zip(&call.operands) {
             let Variable { is_mutated, is_resized, .. } = self.program.variables[parameter];
             argument
                 .root()
@@ -94,18 +93,20 @@ impl Checker<'_> {
                 .into_iter()
                 .for_each(|id| self.program.variables[id].is_mutated = true);
             argument.as_variable().filter(|_| is_resized).into_iter().for_each(|id| self.note_resized(id));
-            let is_repeated =
-                call.operands.iter().enumerate().any(|(other, it)| other != position && it == argument);
-            if is_mutated && is_repeated && self.is_fortran {
-                let message =
-                    "the same object is passed twice to a function that changes it, which Fortran forbids";
-                self.problems.push(Problem::new(self.range, message, "pass a copy for one of the two"));
+        }
+        let mut changed = Vec::new();
+        for mutation in &summary.mutations {
+            for root in outside(mutation.root) {
+                changed.push(root);
+                self.mutate(Mutation { root, ..mutation.clone() });
             }
         }
-        for mutation in summary.mutations {
-            outside(mutation.root)
-                .into_iter()
-                .for_each(|root| self.mutate(Mutation { root, ..mutation.clone() }));
+        summary.reaches.iter().for_each(|&root| self.note_reached(root));
+        if !self.program.functions[id].is_support {
+            // The callee may read any of these after it has changed another.
+            let given = arguments.iter().flatten().map(|&(root, _)| root);
+            self.read(&given.chain(summary.reaches.iter().copied()).collect::<Vec<_>>());
+            self.keep_arguments_apart(id, call, &summary, &changed);
         }
         if let Some(state) = &mut self.state {
             for (root, ty) in summary.at_exit.stale {
@@ -122,6 +123,37 @@ impl Checker<'_> {
             .into_iter()
             .flat_map(|(root, ty)| outside(root).into_iter().map(move |root| (root, ty.clone())))
             .collect()
+    }
+
+    /// Evaluates a tuple, and returns what each of its items shares with.
+    pub(super) fn evaluate_items(&mut self, tuple: &Expr) -> Vec<Vec<Holding>> {
+        if tuple.node == Node::Display {
+            return tuple.operands.iter().map(|item| self.evaluate(item)).collect();
+        }
+        if let Node::Call(id) = tuple.node {
+            let arguments: Vec<_> = tuple.operands.iter().map(|operand| self.evaluate(operand)).collect();
+            self.call(id, tuple, &arguments);
+            let parameters: Vec<_> = self.program.passed_parameters(id).collect();
+            let seen_outside = |(root, ty): &Holding| {
+                outside(*root, &parameters, tuple, &arguments).into_iter().zip(std::iter::repeat(ty.clone()))
+            };
+            let mut items: Vec<Vec<_>> = self.summaries[id]
+                .items
+                .iter()
+                .map(|item| item.iter().flat_map(seen_outside).collect())
+                .collect();
+            items.resize(tuple.ty.parts().len(), Vec::new());
+            return items;
+        }
+        let holdings = self.evaluate(tuple);
+        let related = |part: &Type| {
+            holdings
+                .iter()
+                .filter(|(_, ty)| self.contains(part, ty) || self.contains(ty, part))
+                .cloned()
+                .collect()
+        };
+        tuple.ty.parts().iter().map(related).collect()
     }
 
     fn note_resized(&mut self, id: VariableId) {

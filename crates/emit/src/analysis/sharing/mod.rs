@@ -5,6 +5,7 @@
 //! putting a class behind a pointer. What remains is refused.
 
 mod expressions;
+mod overlap;
 mod statements;
 
 use ruff_text_size::TextRange;
@@ -14,6 +15,8 @@ use crate::primitives::Effect;
 use crate::source::Problem;
 use crate::tree::*;
 use crate::types::Type;
+use crate::{Settings, Target};
+use overlap::Remedies;
 
 /// Stands for all that is reached through pointers.
 const HEAP: VariableId = usize::MAX;
@@ -57,7 +60,11 @@ struct State {
 #[derive(Clone, Default, PartialEq)]
 struct Summary {
     mutations: Vec<Mutation>,
+    /// The globals, and the fields behind pointers, that it uses.
+    reaches: Vec<Root>,
     result: Vec<Holding>,
+    /// The same for each item, if the result is a tuple.
+    items: Vec<Vec<Holding>>,
     at_exit: State,
 }
 
@@ -80,11 +87,16 @@ struct Checker<'a> {
     program: &'a mut Program,
     scopes: &'a Scopes,
     is_fortran: bool,
+    /// Code that came from Fortran has promised that they do not.
+    may_arguments_overlap: bool,
     summaries: Vec<Summary>,
     summary: Summary,
     /// What each reference refers to.
     referents: Vec<Option<Root>>,
     references: Vec<VariableId>,
+    /// The place that each reference was made from.
+    places: Vec<Option<Expr>>,
+    remedies: Remedies,
     /// The variables that turned out to need a copy of their own.
     is_copied: Vec<bool>,
     /// `None` where control cannot get.
@@ -97,16 +109,23 @@ struct Checker<'a> {
     problems: Vec<Problem>,
 }
 
-pub(super) fn check(program: &mut Program, scopes: &Scopes, is_fortran: bool) -> Result<(), Vec<Problem>> {
+pub(super) fn check(
+    program: &mut Program,
+    scopes: &Scopes,
+    settings: &Settings,
+) -> Result<Remedies, Vec<Problem>> {
     let (functions, variables) = (program.functions.len(), program.variables.len());
     let mut checker = Checker {
         program,
         scopes,
-        is_fortran,
+        is_fortran: settings.target == Target::Fortran,
+        may_arguments_overlap: !settings.is_column_major,
         summaries: vec![Summary::default(); functions],
         summary: Summary::default(),
         referents: vec![None; variables],
         references: Vec::new(),
+        places: vec![None; variables],
+        remedies: Remedies::default(),
         is_copied: vec![false; variables],
         state: None,
         loops: Vec::new(),
@@ -121,13 +140,14 @@ pub(super) fn check(program: &mut Program, scopes: &Scopes, is_fortran: bool) ->
             variable.role = Role::Reference;
         }
     }
-    if checker.problems.is_empty() { Ok(()) } else { Err(checker.problems) }
+    if checker.problems.is_empty() { Ok(checker.remedies) } else { Err(checker.problems) }
 }
 
 impl Checker<'_> {
     /// Returns whether another pass is needed.
     fn pass(&mut self) -> bool {
         self.problems.clear();
+        self.remedies = Remedies::default();
         let mut is_unsettled = false;
         let mut is_called = vec![false; self.program.functions.len()];
         self.program
@@ -312,6 +332,20 @@ impl Checker<'_> {
         match ty {
             Type::Object(class) => self.is_tracked(ty).then_some(*class),
             _ => ty.parts().iter().find_map(|part| self.value_class(part)),
+        }
+    }
+
+    /// Checks that none of these has been changed through another name.
+    fn read(&mut self, roots: &[Root]) {
+        let stale = self.state.iter().flat_map(|state| &state.stale);
+        let stale: Vec<_> =
+            stale.filter(|(it, _)| roots.iter().any(|root| root.overlaps(*it))).cloned().collect();
+        stale.into_iter().for_each(|holding| self.stale_read(holding));
+    }
+
+    fn note_reached(&mut self, root: Root) {
+        if root.variable == HEAP || self.program.variables[root.variable].role == Role::Global {
+            insert(&mut self.summary.reaches, root);
         }
     }
 

@@ -22,6 +22,7 @@ impl Checker<'_> {
                     && variable.assignments == 1
                     && value.root().is_some()
                     && self.scopes.declared_at(statement).contains(&id);
+                self.places[id] = can_refer.then(|| value.clone());
                 self.bind(id, holdings, can_refer);
             }
             StmtKind::Update(target, _, value) => {
@@ -36,25 +37,19 @@ impl Checker<'_> {
                 self.evaluate_subscripts(target);
                 self.mutate_place(target, false);
             }
-            StmtKind::Unpack(targets, call) => {
-                let holdings = self.evaluate(call);
-                for target in targets {
-                    let related = holdings
-                        .iter()
-                        .filter(|(_, ty)| self.contains(&target.ty, ty) || self.contains(ty, &target.ty));
-                    self.store(target, related.cloned().collect());
-                }
-            }
+            StmtKind::Unpack(targets, call) => self.unpack(targets, call),
             StmtKind::Swap(a, b) => self.swap(a, b),
             StmtKind::Return(Some(value)) => {
-                let holdings = self.evaluate(value);
-                for holding in self
-                    .with_partners(holdings)
-                    .into_iter()
-                    .filter(|it| self.is_outer(it.0))
-                    .collect::<Vec<_>>()
-                {
-                    insert(&mut self.summary.result, holding);
+                let is_tuple = matches!(value.ty, Type::Tuple(_));
+                let items = if is_tuple { self.evaluate_items(value) } else { vec![self.evaluate(value)] };
+                self.summary.items.resize(items.len(), Vec::new());
+                for (position, holdings) in items.into_iter().enumerate() {
+                    for holding in self.with_partners(holdings) {
+                        if self.is_outer(holding.0) {
+                            insert(&mut self.summary.items[position], holding.clone());
+                            insert(&mut self.summary.result, holding);
+                        }
+                    }
                 }
                 join(&mut self.exit, self.state.take());
             }
@@ -76,6 +71,20 @@ impl Checker<'_> {
                 statement.expressions().into_iter().for_each(|expr| drop(self.evaluate(expr)));
                 self.block(statement.blocks()[0]);
             }
+        }
+    }
+
+    /// All the targets get their values at once, so what was in one of them is no longer there.
+    fn unpack(&mut self, targets: &[Expr], call: &Expr) {
+        let items: Vec<_> = self.evaluate_items(call).into_iter().map(|it| self.with_partners(it)).collect();
+        let is_replaced = |root: Root| targets.iter().any(|it| it.as_variable() == Some(root.variable));
+        for (position, (target, item)) in targets.iter().zip(&items).enumerate() {
+            let mut holdings: Vec<_> = item.iter().filter(|it| !is_replaced(it.0)).cloned().collect();
+            for (earlier, theirs) in targets.iter().zip(&items).take(position) {
+                let common = item.iter().filter(|own| theirs.iter().any(|it| it.0.overlaps(own.0)));
+                holdings.extend(common.filter_map(|(_, ty)| Some((self.root(earlier)?, ty.clone()))));
+            }
+            self.store(target, holdings);
         }
     }
 
