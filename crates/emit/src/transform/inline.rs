@@ -204,7 +204,7 @@ impl<'a> Callee<'a> {
         });
         for index in self.module.comment_from(range.start())..self.module.comment_from(range.end()) {
             if let Some(directive) = crate::directives::recognize(self.module.comment(index)) {
-                let renamed = crate::directives::rewrite(directive, "for", |_, name| {
+                let renamed = crate::directives::rewrite(directive, crate::Target::Cpp, |_, name| {
                     Some(names.get(name).map_or(name, String::as_str).into())
                 });
                 edits.push((self.module.comments[index], format!("# {renamed}")));
