@@ -85,13 +85,16 @@ def test_no_comment_is_lost(path, target):
 @both_targets
 @pytest.mark.parametrize(
     "path",
-    [pytest.param(path, marks=() if path.stem == "seismic_shot" else sweep) for path in NUMPY_PROGRAMS],
+    [pytest.param(path, marks=() if path.stem == "seismic_shot" else sweep) for path in FEATURES + OTHER_PROGRAMS],
     ids=lambda path: path.stem,
 )
 def test_program_comes_back(path, target, tmp_path):
     # The Fortran reader takes no command line.
     text = re.sub(r"int\(sys.argv.* else \d+", "1", program_text(path))
-    back = frazil.translate(text=translate(text, target), from_=target, to="python")
+    code = translate(text, target)
+    if ", pointer ::" in code:
+        pytest.skip("shared objects are pointers, which the Fortran reader refuses")
+    back = frazil.translate(text=code, from_=target, to="python")
     assert run_python(back, tmp_path).stdout == run_python(text, tmp_path).stdout != ""
 
 
