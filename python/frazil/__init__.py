@@ -6,7 +6,7 @@ Use ``frazil run script.py`` for a whole program, or :func:`jit` for one functio
 from frazil import _host as _host
 
 # isort: split
-from frazil import _engine
+from frazil import _engine, _precompiled
 from frazil._describe import describe
 from frazil._translate import TranslationError, translate
 
@@ -93,6 +93,7 @@ def jit(function: object = None, /, *, strict: bool = False, fastmath: bool = Fa
         raise TypeError(
             f"frazil.jit takes a function, not {type(target).__name__!r}: put it directly above the def"
         )
+    _precompiled.offer(target.__code__.co_filename)
     _engine.jit(target, strict, fastmath)
     return function
 

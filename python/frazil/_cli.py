@@ -16,13 +16,13 @@ _PYC_HEADER_BYTES = 16
 
 def main() -> "NoReturn":
     """Carry out the command in ``sys.argv``, and end the process."""
-    target, is_module, arguments, included = _engine.start(sys.argv[1:])
     # The interpreter put the launcher's folder there.
     if not sys.flags.safe_path:
         del sys.path[0]
+    target, is_module, arguments, included = _engine.start(sys.argv[1:])
     if _engine.is_enabled():
         _imports.install(included)
-    namespace = _new_main_module()
+    namespace = new_main_module()
 
     if is_module:
         sys.argv[:] = ["-m", *arguments]
@@ -40,7 +40,7 @@ def main() -> "NoReturn":
     _run_script(path, namespace)
 
 
-def _new_main_module() -> dict[str, object]:
+def new_main_module() -> dict[str, object]:
     module = type(sys)("__main__")
     if sys.version_info < (3, 14):
         module.__annotations__ = {}

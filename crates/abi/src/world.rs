@@ -50,7 +50,12 @@ pub trait World {
     fn library(&mut self, name: &str) -> Option<SymbolId>;
     /// The host's minor version: 11 for CPython 3.11.
     fn minor_version(&self) -> u8;
+    /// While a profile is recorded: the address of [`MARKS_PER_BLOCK`] bytes for each block of this code.
+    fn reach_marks(&mut self, code: CodeId) -> Option<usize>;
 }
+
+/// Native code sets the first when it enters the block, and the others when it branches to `then` and `otherwise`.
+pub const MARKS_PER_BLOCK: usize = 3;
 
 /// Where a region starts.
 #[derive(Clone, Debug)]
@@ -99,6 +104,8 @@ pub enum View {
     Object,
     /// Has a `__del__` written in Python or a weak reference, so native code must never hold it.
     Watched,
+    /// Ahead of time: it stands for any of these objects, and `None` for an unbound variable.
+    OneOf(Vec<Option<Live>>),
 }
 
 /// How many bits an integer needs.

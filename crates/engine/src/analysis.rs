@@ -15,6 +15,7 @@ use crate::findings::{Findings, Location};
 use crate::program::{Root, Site, Verdict, Want};
 use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
+use crate::shipping::recording;
 use crate::variant::{Description, Variant};
 use crate::{compiler, first_sight, jit, stats, witnesses};
 
@@ -83,6 +84,7 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
 
     match conclusion.unwrap_or_else(|cause| Conclusion::Refuse(Verdict::Failed(cause))) {
         Conclusion::Compile(generated) => {
+            recording::note_inputs(site, root, activation);
             if add_variant(site, root, *generated, &prompt) {
                 return;
             }
@@ -130,6 +132,7 @@ fn conclude(site: &Site, root: &Root, activation: &Activation, misfit: Option<&M
 
 fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
     let mut world = LiveWorld::new(activation.py);
+    recording::watch(&mut world);
     if let Some(misfit) = misfit {
         world.prefer(misfit);
     }
@@ -151,6 +154,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     let is_waiting =
         !site.eager.get() && witnesses::ask(activation.py, &report, &world) && !site.has_native_code();
     let findings = Findings::new(report, &world);
+    recording::note_findings(site, &findings);
     for remark in &findings.remarks {
         log!("{site}: {:?} at {}: {}", remark.kind, remark.at, remark.reason);
     }

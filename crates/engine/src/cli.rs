@@ -10,6 +10,7 @@ use pyo3::exceptions::{PyRuntimeError, PySystemExit};
 use pyo3::prelude::*;
 
 use crate::settings::{self, Emit, Options};
+use crate::shipping::commands;
 use crate::{cache, lifecycle};
 
 const EXAMPLES: &str = "\
@@ -17,6 +18,7 @@ Examples:
   frazil run script.py input.csv    In place of `python script.py input.csv`
   frazil run -m package.module      In place of `python -m package.module`
   frazil explain script.py          Show what ran natively, what did not, and why
+  frazil build script.py -o tool    Make one executable that needs no compiler
   frazil cache clear                Forget all compiled code
 
 Environment:
@@ -67,6 +69,20 @@ enum Command {
         #[command(flatten)]
         program: Program,
     },
+    /// Run a program on a small input, and record what `frazil build` should compile
+    #[command(after_help = commands::PROFILE_EXAMPLES)]
+    #[command(override_usage = "frazil profile [OPTIONS] -o <FILE> <SCRIPT | -m MODULE> [ARGUMENTS]...")]
+    Profile {
+        /// Where to write the profile
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        #[command(flatten)]
+        program: Program,
+    },
+    /// Make one executable file that needs no compiler, or precompile a library
+    Build(commands::Build),
+    /// Find the errors that are certain in a program, without running it
+    Check(commands::Check),
     /// Translate numeric code between Python, C++ and Fortran, without running it
     Translate(frazil_translate::command::Command),
     /// Look at or empty the cache of compiled code
@@ -115,9 +131,17 @@ type Launch = (OsString, bool, Vec<OsString>, Vec<String>);
 pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
     let program_arguments = arguments.split_off(own_argument_count(&arguments));
     let cli = Cli::try_parse_from(["frazil".into()].into_iter().chain(arguments)).map_err(usage_exit)?;
+    let mut profile = None;
     let (program, explain, emit, html) = match cli.command {
         Command::Run(program) => (program, false, None, None),
         Command::Explain { emit, html, program } => (program, true, emit, html),
+        Command::Profile { output, program } => {
+            profile = Some(settings::environment().working_folder.join(output));
+            (program, false, None, None)
+        }
+        Command::Build(command) => return Err(PySystemExit::new_err(command.run(py)?)),
+        Command::Check(command) => return Err(PySystemExit::new_err(command.run(py)?)),
+
         Command::Translate(command) => return Err(PySystemExit::new_err(command.run())),
         Command::Cache(command) => return Err(PySystemExit::new_err(run_cache_command(&command))),
     };
@@ -132,6 +156,8 @@ pub fn start(py: Python, mut arguments: Vec<OsString>) -> PyResult<Launch> {
         explain,
         emit,
         html,
+        profile,
+        is_built: false,
         command: [&target].into_iter().chain(&program_arguments).cloned().collect(),
     };
     if !settings::set_options(options) {
@@ -159,6 +185,7 @@ fn own_argument_count(arguments: &[OsString]) -> usize {
         match argument.strip_prefix("--") {
             Some("") => return arguments.len().min(count + 2),
             Some(name) => count += 1 + usize::from(takes_value(name)),
+            None if argument.starts_with("-o") => count += 1 + usize::from(argument == "-o"),
             None => return arguments.len().min(count + 1 + usize::from(argument == "-m")),
         }
     }
@@ -173,7 +200,7 @@ fn page_path(text: &str) -> Result<PathBuf, String> {
     Ok(settings::environment().working_folder.join(text))
 }
 
-fn threads_from_environment() -> PyResult<Option<u32>> {
+pub fn threads_from_environment() -> PyResult<Option<u32>> {
     let Some(text) = settings::variable("FRAZIL_THREADS") else { return Ok(None) };
     match text.to_string_lossy().parse() {
         Ok(threads @ 1..) => Ok(Some(threads)),

@@ -52,7 +52,7 @@ pub fn visit(site: &'static Site, activation: &Activation) -> PyResult<Option<En
         || Work::is_under_way()
         || NESTED_VISITS.get() >= MOST_NESTED_VISITS
         || cpython::recursion_remaining(py) < LEAST_RECURSION_LEFT
-        || cpython::is_traced(py)
+        || lifecycle::is_traced(py)
     {
         return Ok(None);
     }

@@ -10,6 +10,8 @@ use crate::findings::{Findings, Location};
 use crate::lifecycle;
 use crate::program::{self, Site, Unit, Verdict};
 
+use crate::settings::options;
+
 #[pyfunction]
 pub fn jit(function: &Bound<PyAny>, strict: bool, fastmath: bool) -> PyResult<()> {
     let py = function.py();
@@ -36,7 +38,7 @@ pub fn jit(function: &Bound<PyAny>, strict: bool, fastmath: bool) -> PyResult<()
 pub fn make_eager(py: Python, unit: &Unit, strict: bool, fastmath: bool) -> PyResult<()> {
     unit.left_alone.set(false);
     unit.jitted.set(true);
-    unit.strict.set(strict || unit.strict.get());
+    unit.strict.set((strict || unit.strict.get()) && !options().is_built);
     unit.fastmath.set(fastmath || unit.fastmath.get());
     unit.make_eager(py)
 }

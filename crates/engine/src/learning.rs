@@ -53,7 +53,7 @@ pub struct Lessons {
 
 impl Lessons {
     pub fn can_learn(&self) -> bool {
-        self.compiles.get() < MOST_COMPILES && self.analyses.get() < MOST_ANALYSES
+        !options().is_built && self.compiles.get() < MOST_COMPILES && self.analyses.get() < MOST_ANALYSES
     }
 
     /// Whether another analysis might give better code.
@@ -117,7 +117,10 @@ fn consider_misfit(site: &Site, misfit: Misfit) -> bool {
     lessons.add_scalar(&misfit);
     lessons.misfit.replace(Some(misfit));
     lessons.misfits.set(lessons.misfits.get() + 1);
-    let is_due = site.eager.get() || is_outdated || lessons.misfits.get() >= RECURRING_MISFITS;
+    let is_due = site.eager.get()
+        || options().profile.is_some()
+        || is_outdated
+        || lessons.misfits.get() >= RECURRING_MISFITS;
     if is_due {
         site.set_want(Want::Analysis);
     }

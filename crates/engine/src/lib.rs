@@ -26,6 +26,7 @@ mod lifecycle;
 mod program;
 mod schedule;
 mod settings;
+mod shipping;
 mod stats;
 mod tether;
 mod translation;
@@ -55,6 +56,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(program::load_module, module)?)?;
     module.add_function(wrap_pyfunction!(stats::stats_as_json, module)?)?;
     module.add_function(wrap_pyfunction!(translation::translate, module)?)?;
+    shipping::add_functions(module)?;
     frazil_runtime::add_intrinsics(module)?;
     module.add_function(wrap_pyfunction!(translation::translate_for_binding, module)?)?;
 

@@ -12,7 +12,7 @@ use crate::diagnostics::{self, contain};
 use crate::gil::GilLocal;
 use crate::schedule::timer::{self, Pause};
 use crate::settings::{environment, options};
-use crate::{cache, compiler, explain, hooks, stats};
+use crate::{cache, compiler, explain, hooks, shipping, stats};
 
 /// Enough for the engine's own Python to import and compile, however deep the program is.
 const WORKING_RECURSION: i32 = 300;
@@ -34,8 +34,11 @@ static WORKING: GilLocal<Cell<bool>> = GilLocal::new(Cell::new(false));
 /// Starts the engine for a whole program.
 pub fn start_program(py: Python) -> PyResult<()> {
     start(py)?;
-    if is_enabled() && !options().eager {
+    if is_enabled() && !options().eager && !options().is_built {
         timer::start(py)?;
+    }
+    if let Some(output) = &options().profile {
+        shipping::recording::start(py, output)?;
     }
     Ok(())
 }
@@ -45,7 +48,7 @@ pub fn start_program(py: Python) -> PyResult<()> {
 pub fn enable(py: Python, samples: bool) -> PyResult<bool> {
     start(py)?;
     // Only the main thread can set the timer up. Without it, hooks take the samples.
-    if is_enabled() && samples && !options().eager && !timer::is_running() {
+    if is_enabled() && samples && !options().eager && !options().is_built && !timer::is_running() {
         diagnostics::unless_interrupted(py, timer::start(py))?;
     }
     Ok(is_enabled())
@@ -90,6 +93,11 @@ pub fn layout_is_known() -> bool {
     LAYOUT_IS_KNOWN.get()
 }
 
+/// Whether a debugger or a profiler is watching, other than frazil's own.
+pub fn is_traced(py: Python) -> bool {
+    cpython::is_traced(py) && options().profile.is_none()
+}
+
 #[pyfunction]
 pub fn is_enabled() -> bool {
     PHASE.get() == Phase::Running
@@ -116,6 +124,7 @@ fn finish(py: Python) {
             stats::write(path);
         }
         cache::remove_temporary_folder();
+        shipping::recording::finish(py);
     });
 }
 

@@ -38,6 +38,10 @@ pub struct Options {
     pub emit: Option<Emit>,
     /// Where `frazil explain` writes a page, in place of its text.
     pub html: Option<PathBuf>,
+    /// Where `frazil profile` writes.
+    pub profile: Option<PathBuf>,
+    /// This is an executable from `frazil build`, which uses neither a compiler nor a cache.
+    pub is_built: bool,
     /// The program and its arguments.
     pub command: Vec<OsString>,
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::Key;
 use crate::cache::objects::Object;
+use crate::shipping::shipped;
 
 /// The part that the cache keeps.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub struct Variant {
     pub untried_from_cache: Cell<bool>,
     /// How often each guard has failed.
     pub exits: RefCell<BTreeMap<u32, u32>>,
+    /// The shared library, if it was built ahead of time.
+    pub shipped: Option<&'static [u8]>,
     built: Cell<bool>,
     region: OnceCell<Result<&'static Region, String>>,
 }
@@ -48,6 +51,7 @@ impl Variant {
             entered: Cell::new(false),
             untried_from_cache: Cell::new(false),
             exits: RefCell::default(),
+            shipped: None,
             built: Cell::new(false),
             region: OnceCell::new(),
         }
@@ -67,7 +71,10 @@ impl Variant {
 
     /// Loads it the first time. It is never unloaded, since some thread may be running it.
     pub fn region(&self) -> Result<&'static Region, String> {
-        let load = || Region::load(&self.object.library(), self.manifest.clone());
+        let load = || match self.shipped {
+            Some(library) => shipped::load_from_memory(library, self.manifest.clone()),
+            None => Region::load(&self.object.library(), self.manifest.clone()),
+        };
         self.region.get_or_init(|| load().map(|region| &*Box::leak(Box::new(region)))).clone()
     }
 }

@@ -71,8 +71,16 @@ impl Inference<'_> {
             View::Struct(kind, parts) => {
                 Atom::structure(kind, parts.into_iter().map(|part| self.iterator_type(part))).into()
             }
+            View::OneOf(iterators) => self.type_of_any(iterators, Self::iterator_type),
             _ => self.type_of(iterator),
         }
+    }
+
+    fn type_of_any(&mut self, objects: Vec<Option<Live>>, type_of: fn(&mut Self, Live) -> Type) -> Type {
+        objects.into_iter().fold(Type::never(), |so_far, object| {
+            let ty = object.map_or(Atom::Absent.into(), |object| type_of(self, object));
+            self.lattice.join(&so_far, &ty)
+        })
     }
 
     /// Works from a list, since live data can be nested far deeper than the stack allows.
@@ -99,6 +107,7 @@ impl Inference<'_> {
             View::Numpy(ty) => ty.into(),
             View::Object => Atom::Object,
             View::Watched => return Type::never(),
+            View::OneOf(objects) => return self.type_of_any(objects, Self::type_of),
             View::Symbol(symbol) => Atom::Symbol(symbol),
             View::Struct(kind, parts) => {
                 let mut fields: Vec<Type> = parts.into_iter().map(|part| self.type_of(part)).collect();

@@ -178,6 +178,8 @@ primitives! {
     INSERTION_INDEX: Int, code("fz_insertion_index($0, $1)");
     RANGE_BOUND: Int, fails("fz_magnitude($0) >= 1ull << 61"), code("$0");
     RANGE_LENGTH: Int, code("fz_range_length($0, $1, $2)");
+    // It never fails, but only a check both stays in place and counts as having no effect.
+    MARK_REACHED: Nothing, fails("(*(volatile char *)$0 = 1, 0)");
     REQUIRE_SHORT_RANGE: Nothing, fails("fz_magnitude($1 - $0) >> 28");
     RANGE_CONTINUES: Bool, code("$2 > 0 ? $0 < $1 : $0 > $1");
 

@@ -21,7 +21,7 @@ pub use intrinsics::add_intrinsics;
 pub use outcome::{CalloutExit, Misfit, Outcome, Run};
 pub use region::{ITERATOR_HOLDERS, Region};
 pub use stack::remaining as stack_remaining;
-pub use view::LiveWorld;
+pub use view::{LiveWorld, StandIns};
 
 /// The text that goes in front of generated C.
 pub const HEADERS: &str = concat!(

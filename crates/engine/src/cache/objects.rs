@@ -30,6 +30,11 @@ impl Object {
         Some(Self { key, stem: Shelf::Objects.path(key)? })
     }
 
+    /// For code that was built ahead of time, and so has no files.
+    pub fn without_files(key: Key) -> Self {
+        Self { key, stem: PathBuf::new() }
+    }
+
     pub fn key(&self) -> Key {
         self.key
     }

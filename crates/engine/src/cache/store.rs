@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::Key;
 use crate::diagnostics;
 use crate::gil::GilLocal;
-use crate::settings::environment;
+use crate::settings::{environment, options};
 use crate::tether::Tether;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -79,7 +79,12 @@ static ROOT: GilLocal<OnceCell<Option<Root>>> = GilLocal::new(OnceCell::new());
 
 fn root() -> Option<&'static Root> {
     ROOT.get_or_init(|| {
-        if let Some(path) = environment().cache.as_deref().filter(|path| prepare(path)) {
+        if options().is_built {
+            return None;
+        }
+        // A profile must see every region compiled, and its code is of no use to another process.
+        let lasting = environment().cache.as_deref().filter(|_| options().profile.is_none());
+        if let Some(path) = lasting.filter(|path| prepare(path)) {
             let Some(shared) = shared_folder(path) else { return Some(Root::Lasting(path)) };
             diagnostics::tell(format_args!(
                 "the cache is not used, since another user could change {}: \

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use process::Build;
-pub use process::flags;
+pub use process::{find, flags};
 use pyo3::prelude::*;
 
 use crate::cache::records;
@@ -42,7 +42,7 @@ static LAST_POLL: GilLocal<Cell<Option<Instant>>> = GilLocal::new(Cell::new(None
 static FAILURES: GilLocal<Cell<u32>> = GilLocal::new(Cell::new(0));
 
 pub fn is_available() -> bool {
-    FAILURES.get() < MOST_FAILURES && process::find().is_some()
+    !options().is_built && FAILURES.get() < MOST_FAILURES && process::find().is_some()
 }
 
 pub fn is_idle() -> bool {
@@ -55,7 +55,7 @@ pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
         return site.accept(&variant);
     }
     let mut job = Job { site, variant, source, resumed: false, started: None, build: None };
-    if site.eager.get() || options().explain {
+    if site.eager.get() || options().explain || options().profile.is_some() {
         if let Err(interruption) = job.wait(Duration::MAX) {
             job.stop();
             site.variants.borrow_mut().retain(|variant| !Rc::ptr_eq(variant, &job.variant));

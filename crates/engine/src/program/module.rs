@@ -14,6 +14,7 @@ use super::{Hooks, Site, Unit, Verdict};
 use crate::cache::{self, Key, Shelf, records};
 use crate::hooks;
 use crate::settings::options;
+use crate::shipping::shipped;
 
 const PLACEHOLDER: &str = "\0frazil hook ";
 
@@ -207,6 +208,7 @@ impl Module {
             for site in unit.sites() {
                 site.eager.set(options().eager);
                 site.in_profile.set(profile.contains(&site.label.get()));
+                shipped::wake(site);
                 site.retune();
             }
             unit.refresh(py)?;

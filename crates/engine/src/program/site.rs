@@ -19,6 +19,7 @@ use crate::first_sight::FirstSight;
 use crate::hooks::Gate;
 use crate::learning::{Ledger, Lessons};
 use crate::schedule::Heat;
+use crate::shipping::shipped;
 use crate::variant::Variant;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -152,7 +153,11 @@ impl Site {
     pub fn root(&'static self, py: Python) -> Option<&'static Root> {
         if self.root.get().is_none() && !self.is_given_up() {
             match self.find_root(py) {
-                Ok(root) => records::load(self, self.root.get_or_init(|| root).key),
+                Ok(root) => {
+                    let root = self.root.get_or_init(|| root);
+                    records::load(self, root.key);
+                    shipped::add_variants(self, root);
+                }
                 Err(verdict) => self.give_up(verdict),
             }
             self.retune();

@@ -18,7 +18,7 @@ use pyo3::prelude::*;
 use crate::activation::{Activation, Host};
 use crate::analysis::{self, Moment};
 use crate::diagnostics::{contain, log, unless_interrupted};
-use crate::lifecycle::Work;
+use crate::lifecycle::{self, Work};
 use crate::program::{Kind, Root, Site, Want};
 use crate::settings::options;
 use crate::{compiler, explain, stats};
@@ -72,14 +72,29 @@ fn sample_on_signal(py: Python, delay: Duration) -> PyResult<()> {
 
 /// Lets a hook stand in for the timer: on other threads, and in Python that native code has called.
 pub fn sample_if_untimed(py: Python) -> PyResult<()> {
-    if timer::covers_this_thread() || options().eager { Ok(()) } else { sample(py, UNTIMED_INTERVAL, false) }
+    let is_needed = !timer::covers_this_thread() && !options().eager && !options().is_built;
+    if is_needed { sample(py, UNTIMED_INTERVAL, false) } else { Ok(()) }
+}
+
+/// Takes a sample that stands for `weight`, however little time has passed.
+pub fn sample_as(py: Python, weight: Duration) -> PyResult<()> {
+    let Some(_work) = Work::begin(py).filter(|_| timer::covers_this_thread() && cpython::can_import(py))
+    else {
+        return Ok(());
+    };
+    let sample = || {
+        let running = heat_stack(py, weight, false)?;
+        walk(py, &running);
+        refresh_code(&running)
+    };
+    unless_interrupted(py, contain(sample).unwrap_or(Ok(()))).map(drop)
 }
 
 fn sample(py: Python, least_interval: Duration, in_long_call: bool) -> PyResult<()> {
     let started = Instant::now();
     let too_soon =
         |(time, cost): (Instant, Duration)| started - time < least_interval.max(cost * SAMPLING_SHARE);
-    if LAST_SAMPLE.get().is_some_and(too_soon) || cpython::is_traced(py) {
+    if LAST_SAMPLE.get().is_some_and(too_soon) || lifecycle::is_traced(py) {
         return Ok(());
     }
     let processor_time = || timer::clock(libc::CLOCK_THREAD_CPUTIME_ID);
@@ -188,6 +203,7 @@ fn can_afford_analysis() -> bool {
     // Time in native code has saved many times as much, so it can be spent again.
     let stats = stats::current();
     options().explain
+        || options().profile.is_some()
         || stats.fruitless_analysis <= ANALYSIS_ALLOWANCE + stats::elapsed() / ANALYSIS_SHARE + stats.native
 }
 

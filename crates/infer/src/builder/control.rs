@@ -1,6 +1,6 @@
 //! Follows the flow function's blocks, edges and loops.
 
-use frazil_abi::{Cause, LoopEnd, StructKind};
+use frazil_abi::{Cause, LoopEnd, MARKS_PER_BLOCK, StructKind};
 use frazil_flow::{self as flow, Point, Reg, Terminator};
 use frazil_ir::{Atom, BlockId, End, HeapKind, Op, Type, Value, primitives as p};
 
@@ -30,6 +30,7 @@ impl Builder<'_, '_> {
         let flow = self.flow.clone();
         let block = flow.block(id);
         self.catches_failures = false;
+        self.mark_reached(0);
         if matches!(block.terminator, Terminator::Raise { .. }) && !self.catches_raise_in(block) {
             _ = self.raises::<()>();
             return;
@@ -48,14 +49,25 @@ impl Builder<'_, '_> {
         _ = self.build_terminator(&block.terminator);
     }
 
+    /// Lets `frazil profile` say which code its input has reached.
+    fn mark_reached(&mut self, mark: usize) {
+        if let Some(marks) = self.cx.world.reach_marks(self.code) {
+            let address = self.int((marks + self.point.block.index() * MARKS_PER_BLOCK + mark) as i64);
+            self.fill(&p::MARK_REACHED, &[address]);
+        }
+    }
+
     fn build_terminator(&mut self, terminator: &Terminator) -> Step<()> {
         match terminator {
             Terminator::Jump(target) => self.go_to(*target),
             Terminator::Branch { condition, then, otherwise } => {
                 let condition = self.read(*condition)?;
-                for (path, target) in self.fork(condition).into_iter().zip([then, otherwise]) {
+                for (path, (target, mark)) in
+                    self.fork(condition).into_iter().zip([(then, 1), (otherwise, 2)])
+                {
                     if let Some(path) = path {
                         self.follow(path);
+                        self.mark_reached(mark);
                         self.go_to(*target);
                     }
                 }

@@ -10,7 +10,7 @@ mod world;
 
 use frazil_abi::{Base, Buffer, Inert, Scalar, StructKind, Width};
 use frazil_flow::Name;
-pub use world::LiveWorld;
+pub use world::{LiveWorld, StandIns};
 
 use self::classes::{Nature, nature_of};
 use crate::cpython::{Object, Owned, attributes, name, py, sets};

@@ -45,6 +45,15 @@ pub struct LiveWorld<'py> {
     /// The addresses of the items that led to earlier misfits.
     preferred: FxHashSet<usize>,
     scans_everything: bool,
+    stand_ins: Option<StandIns<'py>>,
+    reach_marks: Option<fn(&Arc<Source>) -> usize>,
+}
+
+/// What takes the place of a running program, for a compile ahead of time.
+pub struct StandIns<'py> {
+    /// A subclass of `tuple`. An instance stands for any of its items, and the class for an unbound variable.
+    pub one_of: Bound<'py, PyAny>,
+    pub results: FxHashMap<Site, Vec<Bound<'py, PyAny>>>,
 }
 
 impl<'py> LiveWorld<'py> {
@@ -61,7 +70,26 @@ impl<'py> LiveWorld<'py> {
             sources: Vec::new(),
             preferred: FxHashSet::default(),
             scans_everything: false,
+            stand_ins: None,
+            reach_marks: None,
         }
+    }
+
+    pub fn with_stand_ins(py: Python<'py>, stand_ins: StandIns<'py>) -> Self {
+        Self { stand_ins: Some(stand_ins), ..Self::new(py) }
+    }
+
+    /// See [`World::reach_marks`].
+    pub fn set_reach_marks(&mut self, marks: fn(&Arc<Source>) -> usize) {
+        self.reach_marks = Some(marks);
+    }
+
+    pub fn live_object(&self, live: Live) -> Bound<'py, PyAny> {
+        self.handles[live.index()].object.clone()
+    }
+
+    pub fn symbol_object(&self, symbol: SymbolId) -> Bound<'py, PyAny> {
+        self.symbol_objects[symbol.index()].clone()
     }
 
     pub fn code(&mut self, source: &Arc<Source>, globals: &Bound<'py, PyDict>) -> CodeId {
@@ -203,6 +231,11 @@ impl<'py> LiveWorld<'py> {
     }
 
     fn view_object(&mut self, object: Object) -> Option<View> {
+        let one_of = self.stand_ins.as_ref().map(|stand_ins| Object::of(&stand_ins.one_of));
+        if one_of == Some(object.class()) {
+            let items = object.items().map(|item| (one_of != Some(item)).then(|| self.handle(item)));
+            return Some(View::OneOf(items.collect()));
+        }
         Some(match classify(object) {
             Kind::None => View::None,
             Kind::Bool => View::Bool,
@@ -334,6 +367,11 @@ impl World for LiveWorld<'_> {
     }
 
     fn results(&mut self, site: Site) -> Vec<Live> {
+        if let Some(stand_ins) = &self.stand_ins {
+            let results: Vec<_> =
+                stand_ins.results.get(&site).into_iter().flatten().map(Object::of).collect();
+            return self.handles(results);
+        }
         let (results, exhausted) = (
             frazil_sources::recorded_results(self.py, (site.fingerprint, site.point)),
             frazil_sources::exhausted(self.py),
@@ -387,5 +425,9 @@ impl World for LiveWorld<'_> {
 
     fn minor_version(&self) -> u8 {
         cpython::minor_version()
+    }
+
+    fn reach_marks(&mut self, code: CodeId) -> Option<usize> {
+        self.reach_marks.map(|marks| marks(&self.sources[code.index()]))
     }
 }
