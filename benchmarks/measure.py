@@ -48,7 +48,7 @@ class Comparison:
     @property
     def is_sound(self) -> bool:
         """Whether the program worked and frazil matched it. A peer's difference is only noted."""
-        return self.runs[CPYTHON].exit_code == 0 and self.agrees(FIRST) and self.agrees(CACHED)
+        return self.runs[CPYTHON].exit_code == 0 and all(map(self.agrees, self.runs.keys() - {PYPY}))
 
 
 def compare(name: str, program: Sequence[str], pypy: str | None, repeats: int) -> Comparison:

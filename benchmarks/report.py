@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import zip_longest
 
-from measure import CACHED, CPYTHON, FIRST, PYPY, Comparison
+from measure import CACHED, CPYTHON, Comparison
 from targets import Verdict, mean_speedup
 
 NAME_WIDTH = 20
@@ -16,12 +16,12 @@ def print_header(title: str, runners: Sequence[str]) -> None:
     print_line("", runners, "native")
 
 
-def print_row(result: Comparison) -> None:
+def print_row(result: Comparison, native_in: str = CACHED) -> None:
     cells = []
     for runner, run in result.runs.items():
         ratio = f"{result.speedup(runner):6.2f}x" if result.agrees(runner) else "DIFFERS"
         cells.append(f"{run.seconds:.2f} s {'' if runner == CPYTHON else ratio + ' '}{run.peak_mb:4.0f} MB")
-    cached = result.runs[CACHED]
+    cached = result.runs[native_in]
     native = f"{cached.stats.get('native_seconds', 0) / cached.seconds:6.0%}"
     print_line(
         result.name, cells, native + (" (compiled again)" * bool(cached.stats.get("regions_compiled")))
@@ -29,8 +29,8 @@ def print_row(result: Comparison) -> None:
 
     if result.runs[CPYTHON].exit_code:
         print(f"    {CPYTHON} failed: {result.runs[CPYTHON].stderr.strip()[-500:]}")
-    for runner in (PYPY, FIRST, CACHED):
-        if runner in result.runs and not result.agrees(runner):
+    for runner in result.runs:
+        if not result.agrees(runner):
             print(f"    {runner}: {first_difference(result, runner)}")
 
 

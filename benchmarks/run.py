@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy_suite
 import optimized
 import report
+import shipping_suite
 from measure import CACHED, CPYTHON, FIRST, PYPY, compare, run_command
 from suites import SUITES, Suite
 
@@ -49,7 +50,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("programs", nargs="*", help="names of programs to run (default: all)")
     parser.add_argument("--suite", action="append", choices=SUITES, help="may be repeated (default: all)")
-    parser.add_argument("--scale", type=positive, help="units of work (default: 20 or 10, by suite)")
+    parser.add_argument("--scale", type=positive, help="units of work (default: the suite's own)")
     parser.add_argument("--repeats", type=positive, default=1, metavar="N", help="keep the best of N runs")
     parser.add_argument("--pypy", metavar="PATH", help="the PyPy to run (default: the one on PATH)")
     parser.add_argument("--no-peers", action="store_true", help="run only CPython and frazil")
@@ -96,6 +97,8 @@ def run_suite(suite: Suite, programs: dict[str, Path], options: argparse.Namespa
     title = f"{suite.name}, scale {scale}"
     if suite.targets and (scale != suite.scale or options.programs):
         title += f" (the targets are meant for the whole suite at scale {suite.scale})"
+    if suite.name in shipping_suite.SUITES:
+        return shipping_suite.SUITES[suite.name](title, programs, scale, options.repeats)
     if suite.name == "numpy":
         print(f"\n{title}")
         return numpy_suite.run(programs, scale, not options.no_peers, is_whole=not options.programs)

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from targets import MEMORY_AND_SPEED, NO_HARM, REAL_SCRIPTS, RECURSION, Target
@@ -15,9 +15,14 @@ class Suite:
     name: str
     scale: int
     targets: tuple[Target, ...]
+    borrows: tuple[str, ...] = ()
+    """The folders of its programs, if it has none of its own."""
 
     def programs(self, scratch: Path) -> dict[str, Path]:
         """The entry script of each program, by name. Programs that are not ours are laid out in `scratch`."""
+        if self.borrows:
+            lenders = (replace(self, name=name, borrows=()) for name in self.borrows)
+            return {name: path for lender in lenders for name, path in lender.programs(scratch).items()}
         folder = PROGRAMS / self.name
         if self.name == "pyperformance":
             folder = scratch / self.name
@@ -38,5 +43,8 @@ SUITES = {
         Suite("scripts", 20, REAL_SCRIPTS),
         Suite("field", 20, REAL_SCRIPTS),
         Suite("numpy", 10, ()),
+        Suite("built", 30, (), borrows=("scripts", "parallel")),
+        Suite("unprofiled", 20, (), borrows=("pyperformance",)),
+        Suite("check", 1, (), borrows=("scripts", "numpy", "parallel")),
     )
 }
