@@ -94,11 +94,26 @@ def test_a_library_of_another_build_is_not_loaded(squares, cache_dir):
     assert squares().stats["regions_compiled"] == 1
 
 
+def test_what_another_kind_of_interpreter_wrote_is_not_used(squares):
+    assert [squares(PYTHONOPTIMIZE=level).stats["regions_compiled"] for level in (None, "1", None)] == [
+        1,
+        1,
+        0,
+    ]
+
+
 def test_a_cache_that_cannot_be_made_is_replaced_for_one_run(squares, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     result = squares(cache=tmp_path / "program.py", TMPDIR=str(temporary))
     assert result.ran_natively
     assert not list(temporary.iterdir())
+
+
+def test_the_cache_may_be_cleared_during_a_run(write_program, cache_dir):
+    program = write_program(f"\n    import shutil; shutil.rmtree({str(cache_dir)!r}){SQUARES}")
+    result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_TESTING=None)
+    assert (result.stdout, result.exit_code) == (ANSWER, 0)
+    assert len(result.stderr.splitlines()) == 1
 
 
 def test_a_full_disk_is_harmless(write_program, cache_dir):

@@ -39,7 +39,8 @@ VERSIONED = [
 @pytest.mark.parametrize("program", cases(FEATURES, quick=FRAMES + VERSIONED))
 def test_eager(program, shared_runs):
     expected = shared_runs.cpython(program)
-    assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
+    is_quiet = not expected.stderr or "SyntaxWarning" in expected.stderr.splitlines()[0]
+    assert expected.exit_code == 0 and is_quiet, "the program itself is broken"
     result = shared_runs.eager(program)
     assert_same(result, expected)
     assert result.ran_natively

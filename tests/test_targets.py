@@ -85,7 +85,10 @@ def test_no_comment_is_lost(path, target):
 @both_targets
 @pytest.mark.parametrize(
     "path",
-    [pytest.param(path, marks=() if path.stem == "seismic_shot" else sweep) for path in FEATURES + OTHER_PROGRAMS],
+    [
+        pytest.param(path, marks=() if path.stem == "seismic_shot" else sweep)
+        for path in FEATURES + OTHER_PROGRAMS
+    ],
     ids=lambda path: path.stem,
 )
 def test_program_comes_back(path, target, tmp_path):
@@ -294,6 +297,25 @@ def test_shapes_are_checked_only_where_they_are_not_known():
     assert re.findall("call py_conform.*", translate(f"\n        import numpy as np{text}", "fortran")) == [
         "call py_conform([integer(int64) :: size(u), size(f)])"
     ]
+
+
+AWKWARD = r"""
+def int_(double: int, End: int, end: int, größe: int) -> int:
+    # ends */ with a backslash \
+    std = double + End
+    return std * end + größe  # $omp é &
+
+
+if __name__ == "__main__":
+    a_name_that_is_much_longer_than_the_sixty_three_characters_that_fortran_allows = _x = 5
+    print("a\"b'c\\ ??/ %s %n */ & ! é \t$(exit 1)\n#include <x>", int_(1, 2, 3, 4))
+    print(f"{_x} {{}} %d '", a_name_that_is_much_longer_than_the_sixty_three_characters_that_fortran_allows)
+"""
+
+
+@both_targets
+def test_strings_and_names_stay_data(target, tmp_path):
+    assert run_translation(translate(AWKWARD, target), target, tmp_path) == run_python(AWKWARD, tmp_path)
 
 
 def test_several_sources_make_one_output(tmp_path):

@@ -279,6 +279,31 @@ def test_a_macro_keeps_its_name():
     ]
 
 
+TOO_DEEP = {
+    "brackets.f90": lambda n: f"x = {'(' * n}1{')' * n}\nend",
+    "chain.f90": lambda n: f"x = 1{' + x' * n}\nend",
+    "signs.f90": lambda n: f"x = {'-' * n}1\nend",
+    "blocks.f90": lambda n: "if (x > 0) then\n" * n + "end if\n" * n + "end",
+    "branches.f90": lambda n: "if (x > 0) then\n" + "else if (x > 1) then\nx = 1\n" * n + "end if\nend",
+    "cases.f90": lambda n: "select case (i)\n" + "case (1)\nx = 1\n" * n + "end select\nend",
+    "chain.cpp": lambda n: f"int f(int x) {{ return x{' + x' * n}; }}",
+    "blocks.cpp": lambda n: f"void f(int x) {{ {'if (x) {' * n}{'}' * n} }}",
+}
+
+
+@pytest.mark.parametrize("name", TOO_DEEP)
+def test_deep_code_gives_one_error(name):
+    translate = from_cpp if name.endswith("cpp") else from_fortran
+    compile(translate(TOO_DEEP[name](40)), name, "exec")
+    [(_, message)] = errors_of(translate, TOO_DEEP[name](30_000))
+    assert "too deeply" in message or "more than 1000" in message
+
+
+@pytest.mark.parametrize("name", ["chain.f90", "branches.f90", "cases.f90"])
+def test_fortran_just_inside_a_limit_gives_valid_python(name):
+    assert run(sys.executable, "-c", from_fortran(TOO_DEEP[name](990))).stderr == ""
+
+
 @quick
 def test_the_command_joins_sources_in_any_order(tmp_path):
     (tmp_path / "main.f90").write_text("use sizes\ninclude 'twice.inc'\nprint '(i0)', twice(n)\nend")

@@ -99,15 +99,19 @@ pub fn print(sources: &[Source], target: Target, ancestry: Ancestry) -> Result<T
         Ok(Translation { text, module, functions: exports(&program, &names) })
     };
     // A function is typed where it is first called, so the stack is as deep as the longest chain of calls.
+    on_deep_stack(translate).map_err(|problems| source::locate(sources, problems))
+}
+
+/// Runs a recursive walk of the user's code, whatever is left of the caller's stack.
+pub fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     const STACK_SIZE: usize = 1 << 29;
-    let outcome = std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, translate);
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work);
         worker.map_or_else(
-            |_| translate(),
+            |_| work(),
             |worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         )
-    });
-    outcome.map_err(|problems| source::locate(sources, problems))
+    })
 }
 
 fn exports(program: &Program, names: &names::Names) -> Vec<Export> {

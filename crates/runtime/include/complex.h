@@ -53,17 +53,15 @@ static inline bool fz_complex_divide(double a, double b, double c, double d, fz_
     return fz_complex_is_final(result);
 }
 
+/* CPython's own, since its rounding differs between releases. It touches no object, so it needs no GIL. */
+extern fz_complex _Py_c_pow(fz_complex base, fz_complex exponent);
+
 FZ_OUTLINE bool fz_complex_general_power(double a, double b, double c, double d, fz_complex *result) {
     if (a == 0 && b == 0) {
         *result = (fz_complex){0, 0};
         return d == 0 && c > 0;
     }
-    double size = fz_hypot(a, b), angle = fz_atan2(b, a), length = fz_pow(size, c), phase = angle * c;
-    if (d != 0) {
-        length /= fz_exp(angle * d);
-        phase += d * fz_log(size);
-    }
-    *result = (fz_complex){length * fz_cos(phase), length * fz_sin(phase)};
+    *result = _Py_c_pow((fz_complex){a, b}, (fz_complex){c, d});
     return fz_are_finite(result->real, result->imag);
 }
 

@@ -12,7 +12,7 @@ mod language;
 mod python;
 
 pub use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
-use frazil_emit::{Ancestry, Target, Transformations};
+use frazil_emit::{Ancestry, Target, Transformations, on_deep_stack};
 pub use language::Language;
 
 /// What to make of the sources.
@@ -48,8 +48,8 @@ pub fn translate(sources: &[Source], options: &Options) -> Result<String, Diagno
 fn read(sources: &[Source], language: Language, audience: Audience) -> Result<Vec<Source>, Diagnostics> {
     let text = match language {
         Language::Python => return Ok(sources.to_vec()),
-        Language::Fortran => fortran::read(sources, audience)?,
-        Language::Cpp => cpp::read(sources)?,
+        Language::Fortran => on_deep_stack(|| fortran::read(sources, audience))?,
+        Language::Cpp => on_deep_stack(|| cpp::read(sources))?,
     };
     let first = sources.first().map_or("", |source| &source.path);
     Ok(vec![Source { path: format!("{first} (as Python)"), text }])

@@ -54,6 +54,12 @@ impl<'a> Text<'a> {
             text[support].fill(b' ');
         }
         let mut tree = parse(&text);
+        let mut errors = Diagnostics::default();
+        if let Some(node) = first_too_deep(tree.root_node()) {
+            let (message, help) = ("this is nested too deeply".into(), "split it up".into());
+            errors.push(self.diagnostic(Error { span: node.byte_range(), message, help }));
+            return Err(errors);
+        }
 
         // Without types, `vector<int> v(n)` looks like a function. In braces, its arguments are expressions.
         let (mut variables, mut is_changed) = (FxHashSet::default(), false);
@@ -70,7 +76,6 @@ impl<'a> Text<'a> {
         if is_changed {
             tree = parse(&text);
         }
-        let mut errors = Diagnostics::default();
         if tree.root_node().has_error() {
             walk(tree.root_node(), &mut |node| {
                 if node.is_missing() || node.is_error() && !children(node).iter().any(Node::has_error) {
@@ -106,6 +111,24 @@ fn misread_arguments<'t>(node: Node<'t>, is_variable: impl Fn(Node) -> bool) -> 
     let first = list.named_child(0)?.child_by_field_name("type")?;
     let is_local = ["compound_statement", "case_statement"].contains(&declaration.parent()?.kind());
     (declaration.kind() == "declaration" && (is_local || is_variable(first))).then_some(list)
+}
+
+/// Finding a node's parent takes as long as the node is deep, so such a tree is refused before any other work.
+fn first_too_deep(root: Node) -> Option<Node> {
+    // An `else if` takes two levels.
+    const DEEPEST_TREE: u32 = 2000;
+    let (mut cursor, mut depth) = (root.walk(), 0);
+    while depth <= DEEPEST_TREE {
+        if cursor.goto_first_child() {
+            depth += 1;
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            cursor.goto_parent().then_some(())?;
+            depth -= 1;
+        }
+    }
+    Some(cursor.node())
 }
 
 /// Visits every node, with no recursion.

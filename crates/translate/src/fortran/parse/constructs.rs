@@ -7,6 +7,8 @@ use crate::python::Label;
 
 /// Python refuses more levels of indentation than 100.
 const DEEPEST_NESTING: usize = 90;
+/// Each `elif` is a level of the tree, and Python refuses a few thousand.
+const MOST_BRANCHES: usize = 1000;
 
 fn construct_name(cursor: &mut Cursor) -> Option<String> {
     cursor.attempt(|cursor| cursor.optional_name().filter(|_| !cursor.sees("::") && cursor.eat(":")))
@@ -60,11 +62,8 @@ impl<'a> Parser<'a> {
             _ => return self.simple_statement(&mut cursor, block),
         };
         if self.state.open.len() == DEEPEST_NESTING {
-            return fail(
-                cursor.whole_span(),
-                "this construct is nested too deeply",
-                "move it into a subroutine",
-            );
+            self.abandon_unit(cursor.whole_span(), "this construct is nested too deeply".into());
+            return Ok(());
         }
         let exit = self.invented_label("leave", name.as_deref());
         let cycle = (word == "do").then(|| self.invented_label("next", name.as_deref()));
@@ -88,6 +87,21 @@ impl<'a> Parser<'a> {
         self.state.open.pop();
         block.push(Stmt::Label(exit));
         Ok(())
+    }
+
+    /// Skips the rest of the unit, where nearly every line would give another error.
+    fn abandon_unit(&mut self, span: Span, message: String) {
+        self.errors.add(span, message, "move a part of it into a subroutine");
+        self.state.is_abandoned = true;
+        while !self.at_unit_end() && !self.at_contains() {
+            self.advance();
+        }
+    }
+
+    fn check_branches(&mut self, count: usize, span: Span) {
+        if count > MOST_BRANCHES {
+            self.abandon_unit(span, format!("this construct has more than {MOST_BRANCHES} branches"));
+        }
     }
 
     fn invented_label(&mut self, verb: &str, name: Option<&str>) -> Label {
@@ -137,7 +151,7 @@ impl<'a> Parser<'a> {
 
     fn if_construct(&mut self, cursor: Cursor<'a>, block: &mut Vec<Stmt>) {
         let span = cursor.whole_span();
-        let mut stmt = self.branches(cursor);
+        let mut stmt = self.branches(cursor, 1);
         let mut after = Vec::new();
         self.end(span, &mut after);
         // A jump to the `end if` goes past the construct, but the comments above it belong inside.
@@ -148,14 +162,15 @@ impl<'a> Parser<'a> {
         block.append(&mut after);
     }
 
-    fn branches(&mut self, mut cursor: Cursor) -> Stmt {
+    fn branches(&mut self, mut cursor: Cursor, count: usize) -> Stmt {
+        self.check_branches(count, cursor.whole_span());
         let condition = self.condition(&mut cursor);
         let mut body = self.block(&["else", "endif"]);
         let mut orelse = Vec::new();
         if let Some(mut next) = self.peek_keyword().filter(|next| next.sees("else")) {
             orelse = self.next_branch(&mut body);
             if next.sees("elseif(") && next.eat("elseif") {
-                orelse.push(self.branches(next));
+                orelse.push(self.branches(next, count + 1));
             } else {
                 orelse.extend(self.block(&["endif"]));
             }
@@ -200,6 +215,7 @@ impl<'a> Parser<'a> {
         let mut cases: Vec<(Option<Expr>, Vec<Stmt>)> = Vec::new();
         while let Some(mut case) = self.peek_keyword().filter(|case| case.sees("case")) {
             let mut body = self.next_branch(cases.last_mut().map_or(&mut *block, |(_, body)| body));
+            self.check_branches(cases.len() + 1, case.whole_span());
             case.eat("case");
             let values = if case.sees("default") { None } else { self.errors.note(case.arguments()) };
             let tests = values.into_iter().flatten().filter_map(|value| matches_case(&selector, value));

@@ -5,6 +5,8 @@ use crate::fortran::tree::{Expr, Op, Result, Span, Type, TypeSpec, fail};
 
 /// Python refuses more nested parentheses than this.
 const DEEPEST_NESTING: usize = 150;
+/// Each is a level of the tree, and Python refuses a few thousand.
+const MOST_OPERANDS: usize = 1000;
 
 const COMPARISONS: [(&str, &str); 12] = [
     ("==", "=="),
@@ -26,11 +28,13 @@ pub struct Cursor<'a> {
     line: &'a Line,
     pub at: usize,
     depth: usize,
+    /// So far in the statement, but for those in items of lists that have ended.
+    operands: usize,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(line: &'a Line) -> Self {
-        Self { line, at: 0, depth: 0 }
+        Self { line, at: 0, depth: 0, operands: 0 }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -149,9 +153,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.eat(",") {
+        let (mut items, operands) = (Vec::new(), self.operands);
+        while items.is_empty() || self.eat(",") {
             items.push(item(self)?);
+            self.operands = operands;
         }
         Ok(items)
     }
@@ -175,6 +180,11 @@ impl<'a> Cursor<'a> {
     /// An expression whose operators bind at least as tightly as `level`.
     fn operators(&mut self, level: u8) -> Result<Expr> {
         let start = self.at;
+        if self.operands == MOST_OPERANDS {
+            let message = format!("this expression has more than {MOST_OPERANDS} operands");
+            return fail(self.span_from(start), message, "split it up");
+        }
+        self.operands += 1;
         let mut left = match self.eat_any(&[".not.", "-", "+"]) {
             Some(".not.") => self.operators(3)?.wrapped(Op::Not),
             Some("-") => self.operators(level.max(7))?.wrapped(Op::Negate),

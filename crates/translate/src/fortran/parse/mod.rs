@@ -46,6 +46,8 @@ struct UnitState {
     /// `data` may stand among the executable statements.
     late_declarations: Vec<Declaration>,
     formats: Vec<(u32, String)>,
+    /// It went past a limit, and the rest of it has been skipped.
+    is_abandoned: bool,
 }
 
 struct Construct {
@@ -233,7 +235,7 @@ impl<'a> Parser<'a> {
     /// Whether the unit ends inside the construct that starts at `span`, which is an error.
     fn ends_early(&mut self, span: Span) -> bool {
         let ends = self.at_unit_end() || self.at_contains();
-        if ends {
+        if ends && !self.state.is_abandoned {
             self.errors.add(span, "this construct does not end", "add its `end` statement");
         }
         ends
