@@ -3,7 +3,7 @@
 use frazil_flow::{Const, Name, Point, Reg};
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, CodeId, Layout, Place, Repr, Site, Slot, Symbol};
+use crate::{Code, CodeId, Layout, Place, Repr, ReprId, Site, Slot, Symbol};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -24,6 +24,7 @@ pub struct Manifest {
     pub guards: Vec<Guard>,
     pub exits: Vec<Exit>,
     pub callouts: Vec<Callout>,
+    pub tasks: Vec<Task>,
     /// How many Python frames deep the region can go without a check of the recursion limit.
     pub unchecked_depth: u32,
     /// An upper bound on the C stack that one level of recursion takes.
@@ -41,6 +42,18 @@ pub struct PlaceSlot {
     pub written: bool,
     /// The code only reads attributes of its object, so that object may have a finalizer.
     pub is_watched: bool,
+}
+
+/// The part of a loop's laps that other threads may do ahead of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    /// The loop's header.
+    pub code: CodeId,
+    pub point: Point,
+    pub inputs: ReprId,
+    pub results: ReprId,
+    /// The places that it may set, each with its index in `fz_stored`.
+    pub stores: Vec<(Slot, u32)>,
 }
 
 /// A check in the generated code. `fz.guard` holds the index of the one that failed.

@@ -82,8 +82,24 @@ FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_
 /* Arrays. */
 
 FZ_INLINE void fz_release_array(fz_object *array) {
+    if (!fz_is_ours(array)) return;
     if (array->references > 1) array->references--;
     else if (!fz_numpy.recycle(array)) fz.bury(array);
+}
+
+/* The address of an array's lowest element, or else one that is past its highest. */
+static inline uintptr_t fz_array_edge(const fz_ndarray *array, bool is_upper) {
+    long long element_size = ((const fz_extent *)array->descriptor)[5].value;
+    uintptr_t edge = (uintptr_t)array->data + (is_upper ? element_size : 0);
+    for (int axis = 0; axis < array->rank; axis++) {
+        long long reach = (array->lengths[axis].value - 1) * array->strides[axis].value;
+        if ((reach > 0) == is_upper) edge += reach;
+    }
+    return edge;
+}
+
+static inline bool fz_arrays_may_overlap(const void *a, const void *b) {
+    return fz_array_edge(a, false) < fz_array_edge(b, true) && fz_array_edge(b, false) < fz_array_edge(a, true);
 }
 
 /* Two arrays of different dtypes may share their memory. */

@@ -29,7 +29,7 @@ impl Unit<'_> {
         self.helper(format!("retain_{name}"), &name, &format!("{name} v"), |unit| {
             let body = unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
                 _ if !arm.is_counted() => String::new(),
-                Some(Atom::Heap(_)) => format!("{}{value}->count++;", unless_null(value, arm)),
+                Some(Atom::Heap(_)) => format!("{}{value}->count++;", unit.if_counted(value, arm)),
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_retain({value});"),
                 Some(Atom::Str) => format!("fz_str_retain({value});"),
                 Some(Atom::Struct(_, fields)) => fields
@@ -54,7 +54,7 @@ impl Unit<'_> {
                     } else {
                         "fz_destroy".into()
                     };
-                    format!("{}if (!--{value}->count) {destroy}({value}, depth);", unless_null(value, arm))
+                    format!("{}if (!--{value}->count) {destroy}({value}, depth);", unit.if_counted(value, arm))
                 }
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
                 Some(Atom::Str) => format!("fz_str_release({value});"),
@@ -69,8 +69,15 @@ impl Unit<'_> {
             })
         })
     }
-}
 
-fn unless_null(pointer: &str, ty: &Type) -> String {
-    if ty.has(&Atom::None) { format!("if ({pointer}) ") } else { String::new() }
+    /// A worker leaves alone the counts of objects that other threads may use.
+    fn if_counted(&self, pointer: &str, ty: &Type) -> String {
+        let may_be_shared = ty.heaps().any(|heap| self.program.tasks.shared.contains(&heap));
+        match (ty.has(&Atom::None), may_be_shared) {
+            (false, false) => String::new(),
+            (true, false) => format!("if ({pointer}) "),
+            (false, true) => format!("if (fz_is_ours({pointer})) "),
+            (true, true) => format!("if ({pointer} && fz_is_ours({pointer})) "),
+        }
+    }
 }

@@ -13,7 +13,7 @@ use crate::unit::Unit;
 
 pub struct FunctionWriter<'u, 'p> {
     pub unit: &'u mut Unit<'p>,
-    id: FunctionId,
+    pub id: FunctionId,
     pub function: &'p Function,
     pub body: String,
     /// Exit `i` has the label `xi`: what it saves, and what it then releases.
@@ -83,6 +83,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             Op::Call(callee) => return self.write_call(inst, *callee),
             Op::Kernel(kernel) => return self.write_kernel(inst, kernel),
             Op::FastLoop(fast) => return self.write_fast_loop(fast),
+            &Op::Task(task, step) => return self.write_task_step(inst, task, step),
             Op::Try(primitive) => return self.write_try(inst, primitive),
             &Op::CallOut { code, point, reach, raising } => {
                 let callout = Callout { code, point, raising, operands: Vec::new(), result: None, reach };
@@ -147,10 +148,11 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             Op::StorePlace(place) => {
                 let (value, ty) = arg(0);
                 format!(
-                    "{{ {} old = places.m{1}; places.m{1} = {value}; {2} }}",
+                    "{{ {} old = places.m{1}; places.m{1} = {value}; {2}{3} }}",
                     unit.c_type(ty),
                     place.0,
-                    unit.release("old", ty, "0")
+                    unit.release("old", ty, "0"),
+unit.note_store(*place)
                 )
             }
             Op::Retain => unit.retain(&arg(0).0, arg(0).1),

@@ -12,6 +12,7 @@ mod functions;
 mod keys;
 mod layouts;
 mod reprs;
+mod tasks;
 mod unit;
 
 use frazil_abi::Manifest;

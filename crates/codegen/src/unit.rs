@@ -61,11 +61,12 @@ impl<'p> Unit<'p> {
 
     pub fn generate(mut self) -> (String, Manifest) {
         let program = self.program;
-        let places = self.write_places();
+        let (places, place_slots) = self.write_places();
         for id in self.calls.graph.bottom_up.clone() {
             FunctionWriter::new(&mut self, id).write();
         }
         let (inputs, inputs_size) = self.write_entry();
+        let tasks = self.write_tasks(&place_slots);
         let layouts = self.write_layouts();
         emit!(self.prototypes, "static fz_object *constants[{}];", self.constants.len().max(1));
         emit!(
@@ -79,6 +80,7 @@ impl<'p> Unit<'p> {
             include_str!("../include/generated.h"),
             if uses_numpy && program.fastmath { "#define FZ_FASTMATH" } else { "" },
             if uses_numpy { crate::arrays::HEADER } else { "" },
+            if tasks.is_empty() { "" } else { crate::tasks::HEADER },
             &self.types,
             &self.prototypes,
             &self.containers,
@@ -109,6 +111,7 @@ impl<'p> Unit<'p> {
                     .flat_map(|function| function.insts())
                     .any(|inst| is_work(&inst.op)),
             callouts: self.callouts,
+tasks,
             constants: self.constants.into_iter().collect(),
             reprs: self.reprs.into_values().collect(),
         };
@@ -131,7 +134,8 @@ impl<'p> Unit<'p> {
         name
     }
 
-    fn write_places(&mut self) -> Vec<PlaceSlot> {
+    /// Gives those that have a type, and the slots of all.
+    fn write_places(&mut self) -> (Vec<PlaceSlot>, Vec<Slot>) {
         let program = self.program;
         let (members, slots, _) = self.members(program.places.iter().map(|(_, ty)| ty));
         emit!(self.prototypes, "static struct {{ {members} char end; }} places;");
@@ -148,14 +152,8 @@ impl<'p> Unit<'p> {
                 .any(|inst| matches!(inst.op, Op::StorePlace(stored) if stored.index() == index)),
         };
         // Code that would load a place with no type exits instead.
-        program
-            .places
-            .iter()
-            .zip(slots)
-            .enumerate()
-            .filter(|(_, ((_, ty), _))| !ty.is_never())
-            .map(describe)
-            .collect()
+        let typed = program.places.iter().zip(slots.iter().copied()).enumerate().filter(|(_, ((_, ty), _))| !ty.is_never());
+(typed.map(describe).collect(), slots)
     }
 
     fn write_entry(&mut self) -> (Vec<Slot>, u32) {

@@ -167,6 +167,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     }
 
     program.fastmath = site.unit.fastmath.get();
+    program.tasks.are_wanted = crate::threads::limit() > 1;
     frazil_passes::optimize(&mut program);
     if let Some(findings) = &mut site.history.borrow_mut().findings {
         findings.add_notes(&program.notes, &world);

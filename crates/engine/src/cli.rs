@@ -107,7 +107,7 @@ struct Program {
     /// Let loops over NumPy's floats round differently, and give no floating-point warnings
     #[arg(long)]
     fastmath: bool,
-    /// The most threads that compiled code may use (all of it runs on one for now)
+    /// The most threads that compiled code may use [default: OMP_NUM_THREADS, or every core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     threads: Option<u32>,
     /// Write timings and counts to this file, as JSON

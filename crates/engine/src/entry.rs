@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use frazil_abi::{Cause, LoopEnd};
 use frazil_flow::Reg;
-use frazil_runtime::{Misfit, Outcome, Run};
+use frazil_runtime::{Misfit, Outcome, Run, Sharing};
 use frazil_sources::cpython::{self, RecursionLoan};
 use frazil_sources::{LoopStop, Resumption};
 use pyo3::exceptions::PySystemError;
@@ -276,7 +276,22 @@ fn count_run(site: &Site, variant: &Variant, run: &Run) {
         stats.regions_entered += u64::from(is_native && is_first);
         stats.exits += u64::from(matches!(run.outcome, Outcome::Exited { .. }));
     });
+    run.sharing.iter().for_each(|sharing| count_sharing(site, variant, sharing));
     site.history.borrow_mut().add_run(native, run);
+}
+
+fn count_sharing(site: &Site, variant: &Variant, sharing: &Sharing) {
+    let Sharing { code, point, offered, collected, spared, spent } = *sharing;
+    let header = frazil_abi::Site { fingerprint: variant.manifest.codes[code.index()].fingerprint, point };
+    let is_first = collected > 0 && site.history.borrow_mut().add_parallel_loop(header, spared);
+    if is_first || spent > Duration::from_millis(1) {
+        log!("{site}: other threads did {collected} of {offered} tasks, which spared {spared:.1?} and cost {spent:.1?}");
+    }
+    stats::update(|stats| {
+        stats.parallel_loops += u64::from(is_first);
+        stats.spared += spared;
+        stats.shareable += spared.mul_f64(offered as f64 / collected.max(1) as f64);
+    });
 }
 
 fn end_loop(

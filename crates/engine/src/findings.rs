@@ -88,10 +88,12 @@ impl Findings {
     pub fn add_notes(&mut self, notes: &[frazil_ir::Note], world: &LiveWorld) {
         for note in notes {
             let at = Location { source: world.source(note.code), point: note.point };
-            if !at.source.is_library
-                && !self.notes.iter().any(|(other, text)| other.is(&at) && *text == note.text)
-            {
-                self.notes.push((at, note.text.clone()));
+            let text = note.variables.iter().fold(note.text.clone(), |text, &(code, register)| {
+                let name = format!("`{}`", world.source(code).function.register(register).name);
+                text.replacen(frazil_ir::Note::VARIABLE, &name, 1)
+            });
+            if !at.source.is_library && !self.notes.iter().any(|(other, known)| other.is(&at) && *known == text) {
+                self.notes.push((at, text));
             }
         }
     }

@@ -29,6 +29,7 @@ mod settings;
 mod shipping;
 mod stats;
 mod tether;
+mod threads;
 mod translation;
 mod variant;
 mod witnesses;

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use crate::diagnostics;
 use crate::gil::GilLocal;
-use crate::settings::options;
 
 #[derive(Clone, Copy)]
 pub struct Stats {
@@ -26,6 +25,10 @@ pub struct Stats {
     pub misfits: u64,
     pub exits: u64,
     pub hand_backs: u64,
+    pub parallel_loops: u64,
+    /// The time of all the tasks of parallel loops, and of those that other threads did.
+    pub shareable: Duration,
+    pub spared: Duration,
 }
 
 static STARTED: OnceLock<Instant> = OnceLock::new();
@@ -43,6 +46,9 @@ static STATS: GilLocal<RefCell<Stats>> = GilLocal::new(RefCell::new(Stats {
     misfits: 0,
     exits: 0,
     hand_backs: 0,
+    parallel_loops: 0,
+    shareable: Duration::ZERO,
+    spared: Duration::ZERO,
 }));
 
 pub fn start() {
@@ -77,8 +83,10 @@ pub fn stats_as_json() -> String {
         "entries": stats.entries,
         "misfits": stats.misfits,
         "exits": stats.exits,
-        "parallel_loops": 0,
-        "thread_limit": options().threads,
+        "parallel_loops": stats.parallel_loops,
+        "parallel_seconds": stats.shareable.as_secs_f64(),
+        "spared_seconds": stats.spared.as_secs_f64(),
+        "thread_limit": crate::threads::limit(),
     });
     format!("{json:#}\n")
 }

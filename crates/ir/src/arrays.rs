@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use frazil_abi::{CodeId, DType, Reduction, UFUNC_LOOPS};
-use frazil_flow::Point;
+use frazil_flow::{Point, Reg};
 
 use crate::{BlockId, Guard, Primitive, Value};
 
@@ -119,10 +119,14 @@ pub struct Note {
     pub code: CodeId,
     pub point: Point,
     pub text: String,
+    /// What each [`Self::VARIABLE`] in the text stands for.
+    pub variables: Vec<(CodeId, Reg)>,
 }
 
 impl Note {
+    pub const VARIABLE: &str = "{}";
+
     pub fn at(guard: &Guard, text: String) -> Self {
-        Self { code: guard.code, point: guard.site.point, text }
+        Self { code: guard.code, point: guard.site.point, text, variables: Vec::new() }
     }
 }

@@ -37,6 +37,7 @@ pub struct Program {
     pub compares_float_identity: bool,
     /// The user has allowed work on NumPy's floats to round differently, and to give no warnings.
     pub fastmath: bool,
+    pub tasks: crate::Tasks,
     pub notes: Vec<crate::Note>,
 }
 
@@ -55,7 +56,8 @@ impl Program {
     pub fn roots(&self) -> Vec<FunctionId> {
         let methods =
             self.key_methods.iter().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
-        std::iter::once(FunctionId(0)).chain(methods).chain(self.orders.values().copied()).collect()
+        let tasks = self.tasks.list.iter().flat_map(|task| [task.function, task.scout]);
+        std::iter::once(FunctionId(0)).chain(methods).chain(self.orders.values().copied()).chain(tasks).collect()
     }
 
     /// All of those but the region's own.
@@ -64,6 +66,7 @@ impl Program {
         methods
             .flat_map(|methods| methods.equal.iter_mut().chain([&mut methods.hash]))
             .chain(self.orders.values_mut())
+.chain(self.tasks.list.iter_mut().flat_map(|task| [&mut task.function, &mut task.scout]))
     }
 
     pub fn heap(&self, id: HeapId) -> &HeapType {
@@ -146,6 +149,7 @@ pub enum Op {
     KeepAlive,
     Kernel(std::rc::Rc<crate::Kernel>),
     FastLoop(std::rc::Rc<crate::FastLoop>),
+    Task(crate::TaskId, crate::Step),
     Retain,
     Release,
 }

@@ -138,6 +138,7 @@ impl Program {
             Op::CheckDepth(_) => "check_depth".into(),
             Op::Kernel(kernel) => kernel.to_string(),
             Op::FastLoop(fast) => format!("fast_loop[b{}]", fast.blocks[0].0.0),
+            Op::Task(task, step) => format!("task{}[{step:?}]", task.0),
             Op::CallOut { reach, .. } => format!("call_out[{reach:?}]"),
             Op::LoadPlace(place) => format!("load {:?}", self.places[place.index()].0),
             Op::StorePlace(place) => format!("store {:?}", self.places[place.index()].0),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use frazil_abi::Reach;
 use frazil_flow::Name;
-use frazil_ir::{Effect, Function, HeapId, Inst, Op, PlaceId, Program, Yields, primitives as p};
+use frazil_ir::{Effect, Function, HeapId, Inst, Op, PlaceId, Program, Step, Task, Yields, primitives as p};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Location {
@@ -12,6 +12,8 @@ pub enum Location {
     Items(HeapId),
     Length(HeapId),
     Place(PlaceId),
+    /// The memory of any array or buffer.
+    Elements,
     /// CPython ran code that could reach anything.
     Everything,
 }
@@ -30,25 +32,29 @@ pub fn loaded_from(function: &Function, inst: &Inst) -> Option<Vec<Location>> {
 }
 
 /// The locations whose old contents each function may lose.
-pub struct Effects(Vec<BTreeSet<Location>>);
+pub struct Effects {
+    of_functions: Vec<BTreeSet<Location>>,
+    of_tasks: Vec<Vec<Location>>,
+}
 
 impl Effects {
     pub fn of(program: &Program) -> Self {
-        let mut effects = Self(vec![BTreeSet::new(); program.functions.len()]);
+        let stores = |task: &Task| task.stores.iter().copied().map(Location::Place).collect();
+let mut effects = Self { of_functions: vec![BTreeSet::new(); program.functions.len()], of_tasks: program.tasks.list.iter().map(stores).collect() };
         loop {
             let of_function = |function: &Function| {
                 function.insts().flat_map(|inst| effects.overwritten_by(function, inst)).collect()
             };
             let next: Vec<BTreeSet<Location>> = program.functions.iter().map(of_function).collect();
-            if next == effects.0 {
+            if next == effects.of_functions {
                 return effects;
             }
-            effects.0 = next;
+            effects.of_functions = next;
         }
     }
 
     pub fn may_change(&self, function: usize, location: &Location) -> bool {
-        self.0[function].contains(location) || self.0[function].contains(&Location::Everything)
+        self.of_functions[function].contains(location) || self.of_functions[function].contains(&Location::Everything)
     }
 
     pub fn overwritten_by(&self, function: &Function, inst: &Inst) -> Vec<Location> {
@@ -66,7 +72,8 @@ impl Effects {
                     heaps().flat_map(|heap| [Location::Items(heap), Location::Length(heap)]).collect()
                 }
             },
-            Op::Call(callee) => self.0[callee.index()].iter().cloned().collect(),
+            Op::Call(callee) => self.of_functions[callee.index()].iter().cloned().collect(),
+            Op::Task(task, Step::Collect) => self.of_tasks[task.index()].clone(),
             Op::CallOut { reach: Reach::Anything, .. } => vec![Location::Everything],
             _ => Vec::new(),
         }

@@ -10,6 +10,7 @@ mod fresh;
 mod inline;
 mod liveness;
 mod ownership;
+mod parallel;
 mod polls;
 mod presence;
 mod ranges;
@@ -45,6 +46,8 @@ const PASSES: &[Pass] = &[
     optional("views", arrays::views::run),
     optional("fastmath", arrays::fastmath::run),
     optional("float-checks", arrays::checks::run),
+    // A scout takes other ways through the loop, on which what `ranges` proves need not hold.
+    optional("parallel", parallel::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
     // After every pass that changes the code, so that none has counts to keep right.

@@ -35,12 +35,12 @@ FZ_ROUTINE(int64_t, large_bit_count, fz_big);
 FZ_INLINE fz_big fz_big_from_int(int64_t value) { return (fz_big){value, NULL}; }
 
 FZ_INLINE fz_big fz_big_retain(fz_big value) {
-    if (value.large) value.large->references++;
+    if (value.large && fz_is_ours(value.large)) value.large->references++;
     return value;
 }
 
 FZ_INLINE void fz_big_release(fz_big value) {
-    if (value.large && !--value.large->references) fz_large_free(value.large);
+    if (value.large && fz_is_ours(value.large) && !--value.large->references) fz_large_free(value.large);
 }
 
 FZ_INLINE bool fz_big_truth(fz_big value) { return value.large || value.small; }

@@ -131,8 +131,9 @@ FZ_INLINE void fz_dict_remove(fz_dict *dict, void *entry) {
 /* These two skip the removed entries for good, so that a dict used as a queue or a stack is not quadratic. */
 
 static inline long long fz_dict_first(fz_dict *dict, size_t stride) {
-    while (dict->first < dict->used && FZ_ENTRY_HASH(fz_dict_entry(dict, dict->first, stride)) == FZ_REMOVED) dict->first++;
-    return dict->first;
+    long long first = fz_is_ours(dict) ? dict->first : 0;
+    while (first < dict->used && FZ_ENTRY_HASH(fz_dict_entry(dict, first, stride)) == FZ_REMOVED) first++;
+    return fz_is_ours(dict) ? dict->first = first : first;
 }
 
 /* The dict is not empty. */

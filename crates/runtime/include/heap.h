@@ -124,6 +124,11 @@ typedef struct fz_context {
     /* Clears CPython's error. One that a signal handler raised is raised again after the exit. */
     void (*clear_error)(void);
 
+    /* See fz_is_ours. Both are zero but for a worker. */
+    uintptr_t zone, zone_mask;
+    /* Frees a string that a worker has made. */
+    void (*free_counted)(fz_object *object);
+
     void *owner;
     long long running;
     fz_free_block *free_blocks[FZ_LARGEST_SMALL_BLOCK / 16 + 1];
@@ -134,6 +139,12 @@ typedef struct fz_context {
 extern __attribute__((visibility("hidden"))) fz_context fz;
 
 FZ_EXPORT fz_context *fz_find_context(void) { return &fz; }
+
+/* `tasks.h` gives it a value. */
+static const bool fz_has_tasks;
+
+/* Whether this thread may count or change an object. A worker may only if it lies where workers make theirs. */
+FZ_INLINE bool fz_is_ours(const void *object) { return !fz_has_tasks || ((uintptr_t)object & fz.zone_mask) == fz.zone; }
 
 FZ_INLINE bool fz_interrupted(void) {
 #if FZ_PYTHON_MINOR >= 13
@@ -219,18 +230,20 @@ FZ_INLINE bool fz_is_immortal(const fz_object *object) {
 }
 
 FZ_INLINE fz_object *fz_incref(fz_object *object) {
-    if (!fz_is_immortal(object)) object->references++;
+    if (fz_is_ours(object) && !fz_is_immortal(object)) object->references++;
     return object;
 }
 
 /* For str, bytes, int and buffers, whose death runs no code. */
 FZ_INLINE void fz_decref(fz_object *object) {
-    if (!fz_is_immortal(object) && FZ_UNLIKELY(--object->references == 0)) _Py_Dealloc(object);
+    if (!fz_is_ours(object) || fz_is_immortal(object) || FZ_LIKELY(--object->references)) return;
+    if (fz_has_tasks && fz.zone) fz.free_counted(object);
+    else _Py_Dealloc(object);
 }
 
 /* For `Form::Object`. The runtime takes a last reference, since a finalizer must not see a stale heap. */
 FZ_INLINE void fz_release_object(fz_object *object) {
-    if (fz_is_immortal(object)) return;
+    if (!fz_is_ours(object) || fz_is_immortal(object)) return;
     if (FZ_UNLIKELY(object->references == 1)) fz.bury(object);
     else object->references--;
 }

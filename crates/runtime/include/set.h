@@ -189,7 +189,7 @@ static inline bool fz_set_merge(fz_set *set, const fz_set *other, size_t stride,
 
 /* A frozenset has no use for a finger, and keeps its hash there. */
 FZ_OUTLINE int64_t fz_frozenset_hash(fz_set *set, size_t stride) {
-    if (set->finger) return set->finger;
+    if (fz_is_ours(set) && set->finger) return set->finger;
     uint64_t hash = (set->length + 1) * 1927868237ull;
     int64_t position = 0;
     for (void *slot; (slot = fz_set_next(set, &position, stride));) {
@@ -197,7 +197,8 @@ FZ_OUTLINE int64_t fz_frozenset_hash(fz_set *set, size_t stride) {
         hash ^= (item ^ 89869747 ^ item << 16) * 3644798167ull;
     }
     hash = (hash ^ hash >> 11 ^ hash >> 25) * 69069 + 907133923;
-    return set->finger = hash == (uint64_t)-1 ? 590923713 : hash;
+    if (hash == (uint64_t)-1) hash = 590923713;
+    return fz_is_ours(set) ? set->finger = hash : hash;
 }
 
 FZ_INLINE bool fz_frozenset_equal(const fz_set *a, const fz_set *b, size_t stride, fz_key_equality *equal) {

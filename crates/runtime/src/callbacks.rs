@@ -65,7 +65,7 @@ pub(crate) fn with_callbacks_to(session: &mut Session, run: impl FnOnce()) {
     CURRENT.set(outer);
 }
 
-fn session() -> &'static mut Session {
+pub(crate) fn session() -> &'static mut Session {
     // SAFETY: only generated code calls the functions below, within `with_callbacks_to`, which has lent the
     // session. One of them can lead to another only through a different region, with a session of its own.
     unsafe { &mut *CURRENT.get() }
@@ -75,19 +75,19 @@ fn session() -> &'static mut Session {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Callbacks {
-    poll: extern "C" fn() -> bool,
-    save: extern "C" fn(u32, Address),
-    call_out: extern "C" fn(u32, Address) -> bool,
-    note_order: extern "C" fn(Address, u32),
-    forced: extern "C" fn(u32) -> bool,
-    refill_objects: extern "C" fn(usize) -> Address,
-    refill_blocks: extern "C" fn(usize) -> Address,
-    resize_large: extern "C" fn(Address, usize, usize) -> Address,
-    bury: extern "C" fn(Object),
-    dies_quietly: extern "C" fn(Object) -> bool,
-    note_plain_file: extern "C" fn(Object) -> bool,
-    keep_error: extern "C" fn(),
-    clear_error: extern "C" fn(),
+    pub(crate) poll: extern "C" fn() -> bool,
+    pub(crate) save: extern "C" fn(u32, Address),
+    pub(crate) call_out: extern "C" fn(u32, Address) -> bool,
+    pub(crate) note_order: extern "C" fn(Address, u32),
+    pub(crate) forced: extern "C" fn(u32) -> bool,
+    pub(crate) refill_objects: extern "C" fn(usize) -> Address,
+    pub(crate) refill_blocks: extern "C" fn(usize) -> Address,
+    pub(crate) resize_large: extern "C" fn(Address, usize, usize) -> Address,
+    pub(crate) bury: extern "C" fn(Object),
+    pub(crate) dies_quietly: extern "C" fn(Object) -> bool,
+    pub(crate) note_plain_file: extern "C" fn(Object) -> bool,
+    pub(crate) keep_error: extern "C" fn(),
+    pub(crate) clear_error: extern "C" fn(),
 }
 
 pub(crate) const CALLBACKS: Callbacks = Callbacks {
@@ -176,5 +176,5 @@ pub(crate) extern "C" fn clear_error() {
 }
 
 pub(crate) extern "C" fn call_directly(call: &DirectCall) -> bool {
-    session().call_directly(call)
+    crate::parallel::worker::with_cpython(false, || session().call_directly(call))
 }

@@ -15,6 +15,7 @@ pub struct Run {
     /// An estimate, since short calls are sampled.
     pub callouts: Duration,
     pub callout_count: u64,
+    pub sharing: Vec<crate::Sharing>,
 }
 
 pub enum Outcome {

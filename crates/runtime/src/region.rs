@@ -14,9 +14,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::boundary::{Session, expose_everything};
-use crate::callbacks::{CALLBACKS, set_in_native_code};
+use crate::callbacks::{CALLBACKS, Callbacks, set_in_native_code};
 use crate::cpython::{self, Object};
 use crate::memory::{Address, Context};
+use crate::parallel::{Jobs, Libraries};
 use crate::tables::Tables;
 use crate::{Misfit, Run, values};
 
@@ -34,6 +35,52 @@ pub(crate) struct Exports {
     pub(crate) enter: extern "C" fn(Address),
     pub(crate) key_hash: Option<extern "C" fn(u32, Address) -> i64>,
     pub(crate) numpy: Option<&'static crate::numpy::Exported>,
+    /// These three are as `tasks.h` has them.
+    pub(crate) run_task: Option<extern "C" fn(u32, Address, Address, i64) -> bool>,
+    pub(crate) rests: Address,
+    pub(crate) stores: Address,
+}
+
+impl Exports {
+    pub(crate) fn load(path: &Path) -> Result<Self, String> {
+        // SAFETY: generated code has no initialisers, and exports these names with these types.
+        Ok(unsafe {
+            use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+            let library = ManuallyDrop::new(
+                Library::open(Some(path), RTLD_NOW | RTLD_LOCAL).map_err(|error| error.to_string())?,
+            );
+            let array = |name: &[u8]| {
+                library
+                    .get::<*mut c_void>(name)
+                    .map_or(Address::NULL, |symbol| Address::of(symbol.into_raw()))
+            };
+            values::bind_routines(array);
+            let find_context = library
+                .get::<extern "C" fn() -> Address>(b"fz_find_context\0")
+                .map_err(|error| error.to_string())?;
+            Exports {
+                context: Context::at(find_context()),
+                places: array(b"fz_places\0"),
+                constants: array(b"fz_constants\0"),
+                enter: *library.get(b"fz_enter\0").map_err(|error| error.to_string())?,
+                key_hash: library.get(b"fz_key_hash\0").ok().map(|symbol| *symbol),
+                run_task: library.get(b"fz_run_task\0").ok().map(|symbol| *symbol),
+                rests: array(b"fz_rests\0"),
+                stores: array(b"fz_stores\0"),
+                numpy: Some(array(b"fz_numpy_runtime\0"))
+                    .filter(|at| !at.is_null())
+                    .map(crate::numpy::Exported::install_at),
+            }
+        })
+    }
+
+    pub(crate) fn install(&self, tables: &'static Tables, callbacks: Callbacks) {
+        self.context.callbacks.set(Some(callbacks));
+        self.context.owner.set(Address::of(tables));
+        for (index, constant) in tables.constants.iter().enumerate() {
+            self.constants.plus(index * 8).set(Object::of(constant));
+        }
+    }
 }
 
 /// The source that each code was last bound to.
@@ -43,6 +90,8 @@ pub(crate) type BoundSources = Arc<Mutex<Vec<Option<Arc<Source>>>>>;
 pub struct Region {
     manifest: Arc<Manifest>,
     exports: Exports,
+    /// Only a region with tasks has them.
+    libraries: Option<&'static Libraries>,
     sources: BoundSources,
     /// Made on first entry.
     session: UnsafeCell<Option<ManuallyDrop<Box<Session>>>>,
@@ -64,32 +113,7 @@ impl Region {
         {
             return Err("the region's objects are too large for the native heap".into());
         }
-        // SAFETY: generated code has no initialisers, and exports these names with these types.
-        let exports = unsafe {
-            use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-            let library = ManuallyDrop::new(
-                Library::open(Some(path), RTLD_NOW | RTLD_LOCAL).map_err(|error| error.to_string())?,
-            );
-            let array = |name: &[u8]| {
-                library
-                    .get::<*mut c_void>(name)
-                    .map_or(Address::NULL, |symbol| Address::of(symbol.into_raw()))
-            };
-            values::bind_routines(array);
-            let find_context = library
-                .get::<extern "C" fn() -> Address>(b"fz_find_context\0")
-                .map_err(|error| error.to_string())?;
-            Exports {
-                context: Context::at(find_context()),
-                places: array(b"fz_places\0"),
-                constants: array(b"fz_constants\0"),
-                enter: *library.get(b"fz_enter\0").map_err(|error| error.to_string())?,
-                key_hash: library.get(b"fz_key_hash\0").ok().map(|symbol| *symbol),
-                numpy: Some(array(b"fz_numpy_runtime\0"))
-                    .filter(|at| !at.is_null())
-                    .map(crate::numpy::Exported::install_at),
-            }
-        };
+        let exports = Exports::load(path)?;
         let has_tables = manifest
             .layouts
             .iter()
@@ -101,7 +125,9 @@ impl Region {
             return Err(format!("{} does not export all that its manifest needs", path.display()));
         }
         let sources = Arc::new(Mutex::new(vec![None; manifest.codes.len()]));
-        Ok(Self { manifest, exports, sources, session: UnsafeCell::new(None) })
+        let libraries = exports.run_task.map(|_| Libraries::new(path, exports)).transpose().map_err(|error| error.to_string())?;
+        let libraries = libraries.map(|libraries| &*Box::leak(Box::new(libraries)));
+        Ok(Self { manifest, exports, libraries, sources, session: UnsafeCell::new(None) })
     }
 
     pub fn manifest(&self) -> &Arc<Manifest> {
@@ -140,7 +166,8 @@ impl Region {
         }
         let session = session.as_mut().expect("it has just been made");
         if context.owner.get() != Address::of(session.tables) {
-            self.install(session.tables);
+            context.square_margin.set(cpython::square_margin());
+            self.exports.install(session.tables, CALLBACKS);
         }
         let mut interpreter = PausedInterpreter::new();
         session.collector_was_on = interpreter.collector_was_on;
@@ -161,18 +188,9 @@ impl Region {
         }
         let tables = Tables::new(self.manifest.clone())
             .map_err(|error| Misfit::because(format!("a constant could not be made: {error}")))?;
-        Ok(Box::new(Session::new(Box::leak(Box::new(tables)), self.exports, self.sources.clone())))
-    }
-
-    fn install(&self, tables: &'static Tables) {
-        let context = self.exports.context;
-
-        context.square_margin.set(cpython::square_margin());
-        context.callbacks.set(Some(CALLBACKS));
-        context.owner.set(Address::of(tables));
-        for (index, constant) in tables.constants.iter().enumerate() {
-            self.exports.constants.plus(index * 8).set(Object::of(constant));
-        }
+        let tables = &*Box::leak(Box::new(tables));
+        let jobs = self.libraries.map_or_else(Jobs::default, |libraries| Jobs::new(libraries, tables));
+        Ok(Box::new(Session::new(tables, self.exports, jobs, self.sources.clone())))
     }
 }
 

@@ -127,6 +127,16 @@ impl Tables {
         stored.into_iter().any(|layout| is_iterator(&self.layout(layout).kind))
     }
 
+    pub(crate) fn size_of(&self, repr: ReprId) -> usize {
+        self.manifest.reprs[repr.index()].size as usize
+    }
+
+    /// How much of `fz_places` is in use.
+    pub(crate) fn places_size(&self) -> usize {
+        let ends = self.manifest.places.iter().map(|place| place.slot.offset as usize + self.size_of(place.slot.repr));
+        ends.max().unwrap_or(0).next_multiple_of(8)
+    }
+
     pub(crate) fn form(&self, repr: ReprId) -> &Form {
         &self.manifest.reprs[repr.index()].form
     }

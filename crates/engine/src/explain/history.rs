@@ -21,6 +21,9 @@ pub struct History {
     pub(super) native: Duration,
     pub(super) boundary: Duration,
     pub(super) callouts: Duration,
+    /// The loops for which other threads have done tasks, and how long those tasks took in all.
+    parallel_loops: BTreeSet<frazil_abi::Site>,
+    pub(super) spared: Duration,
     pub(super) exits: Vec<Exit>,
     pub(super) misfits: BTreeSet<String>,
 }
@@ -50,6 +53,12 @@ impl History {
         self.native += native;
         self.boundary += run.boundary;
         self.callouts += run.callouts;
+    }
+
+    /// Says whether the loop is new.
+    pub fn add_parallel_loop(&mut self, header: frazil_abi::Site, spared: Duration) -> bool {
+        self.spared += spared;
+        self.parallel_loops.insert(header)
     }
 
     pub fn add_misfit(&mut self, misfit: &Misfit) {

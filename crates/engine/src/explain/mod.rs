@@ -139,6 +139,9 @@ fn native_region(site: &Site, total: Duration) -> Message {
     if !history.callouts.is_zero() {
         message.note(format!("its calls to CPython took {}", share(history.callouts, total)));
     }
+    if !history.spared.is_zero() {
+        message.note(format!("other threads did work for it that took {:.2?}", history.spared));
+    }
     if let Some(findings) = &history.findings {
         add_types(&mut message, findings);
         findings.notes.iter().for_each(|(at, text)| message.mark(at, text.clone()));

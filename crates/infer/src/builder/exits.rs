@@ -54,9 +54,11 @@ impl Builder<'_, '_> {
     pub(super) fn keeps_object_alive(&self, register: Reg, value: Value) -> bool {
         let ty = self.out.ty(value);
         let may_be_referent = |atom: &Atom| atom.heap().is_some() || *atom == Atom::Object;
+        // A built-in has no variables of its own for the program to notice.
+        let may_be_watched = self.cx.may_use_weak_references && !self.cx.is_library(self.code);
         !self.is_remembered_global(register)
             && self.flow.register(register).kind == RegisterKind::Variable
-            && (ty.has(&Atom::Object) || (self.cx.may_use_weak_references && ty.holds(&may_be_referent)))
+            && (ty.has(&Atom::Object) || (may_be_watched && ty.holds(&may_be_referent)))
     }
 
     fn frame(&self, point: Point, pending: bool, mut env: Env) -> Frame {

@@ -12,6 +12,7 @@ primitives! {
     ARRAY_STRIDE: Int, code("((fz_ndarray *)$0)->strides[$1].value");
     ARRAY_DTYPE: Owned, code("fz_incref(((fz_ndarray *)$0)->descriptor)");
     REQUIRE_C_CONTIGUOUS: Nothing, fails("!(((fz_ndarray *)$0)->flags & 1)");
+    REQUIRE_APART: Nothing, fails("fz_arrays_may_overlap($0, $1)");
 
     // These take the array that keeps the memory alive, then an address and an offset in bytes.
     ARRAY_LOAD: Owned, code("FZ_ELEMENT($r, $1, $2)");

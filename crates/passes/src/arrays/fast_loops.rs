@@ -81,7 +81,7 @@ fn primitive_name(inst: &Inst) -> &'static str {
 fn obstacle(inst: &Inst) -> Obstacle {
     match (&inst.op, primitive_name(inst)) {
         (_, "INDEX" | "NATURAL_INDEX" | "ARRAY_STORE") => "an index does not change steadily",
-        (Op::Call(_) | Op::CallOut { .. }, _) | (_, "NP_LOOP") => "it calls a function",
+        (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP") => "it calls a function",
         (Op::Kernel(_) | Op::Retain | Op::Release, _) => "it works on whole arrays or other objects",
         _ if inst.guard.is_some() => "an operation must be checked in each lap",
         _ => "it changes something besides arrays",

@@ -146,6 +146,7 @@ impl Session {
             let why = Misfit::because("a call out could reach the generator that makes it");
             Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
+            self.call_workers_off();
             self.exports.context.plain_file.set(Address::NULL);
             let can_watch = is_paying
                 && (callout.reach == Reach::Anything || self.graveyard.len() >= FULLEST_GRAVEYARD)

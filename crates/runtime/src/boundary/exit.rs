@@ -49,6 +49,7 @@ impl Saved {
 impl Session {
     pub(crate) fn save(&mut self, exit: usize, values: Address) {
         let offset = self.keep(&self.tables.exit_slots[exit], values);
+        self.call_workers_off();
         self.saved.exits.push((exit, offset));
     }
 

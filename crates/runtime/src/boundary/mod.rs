@@ -41,6 +41,7 @@ use crate::callbacks::with_callbacks_to;
 use crate::cpython::{self, Object, Owned, py};
 use crate::memory::{self, Address, FieldOrders, Heap, Reference, Suspects};
 use crate::outcome::Fit;
+use crate::parallel::Jobs;
 use crate::region::{BoundSources, Exports};
 use crate::tables::Tables;
 use crate::{ITERATOR_HOLDERS, Misfit, Run, stack};
@@ -53,7 +54,8 @@ const SPARE_STACK: usize = 192 << 10;
 /// A region's state. Between runs it holds none of the user's objects.
 pub(crate) struct Session {
     pub(crate) tables: &'static Tables,
-    exports: Exports,
+    pub(crate) exports: Exports,
+    pub(crate) jobs: Jobs,
     pub(crate) heap: Heap,
     pub(crate) orders: FieldOrders,
     bindings: bindings::Bindings,
@@ -71,8 +73,7 @@ pub(crate) struct Session {
     saved: exit::Saved,
     /// Last references, which are dropped once the heap has been written back.
     graveyard: Vec<Owned>,
-    /// CPython's eval breaker, and the bits of it that matter.
-    breaker: (Address, u32),
+    pub(crate) breaker: Breaker,
     /// What a signal handler raised where it could not be passed on.
     deferred_error: Option<PyErr>,
     pub(crate) collector_was_on: bool,
@@ -81,11 +82,23 @@ pub(crate) struct Session {
     pub(crate) panic: Option<Box<dyn Any + Send>>,
 }
 
+/// CPython's eval breaker, and the bits of it that matter.
+#[derive(Clone, Copy)]
+pub(crate) struct Breaker(Address, u32);
+
+impl Breaker {
+    pub(crate) fn is_set(self) -> bool {
+        // SAFETY: the word lasts as long as the thread's state. Other threads and signal handlers write it.
+        unsafe { self.0.pointer::<u32>().read_volatile() & self.1 != 0 }
+    }
+}
+
 impl Session {
-    pub(crate) fn new(tables: &'static Tables, exports: Exports, sources: BoundSources) -> Self {
+    pub(crate) fn new(tables: &'static Tables, exports: Exports, jobs: Jobs, sources: BoundSources) -> Self {
         Self {
             tables,
             exports,
+            jobs,
             heap: Heap::new(exports.context),
             orders: FieldOrders::default(),
             bindings: bindings::Bindings::new(tables, sources),
@@ -100,7 +113,7 @@ impl Session {
             exposure: exposure::Exposure::default(),
             saved: exit::Saved::default(),
             graveyard: Vec::new(),
-            breaker: (Address::NULL, 0),
+            breaker: Breaker(Address::NULL, 0),
             deferred_error: None,
             collector_was_on: false,
             forced_guards: FxHashMap::default(),
@@ -117,7 +130,7 @@ impl Session {
     ) -> Result<Run, Misfit> {
         let began = Instant::now();
         let (word, mask) = eval_breaker(py());
-        self.breaker = (Address::of(word), mask);
+        self.breaker = Breaker(Address::of(word), mask);
         self.exports
             .context
             .depth_limit
@@ -150,6 +163,7 @@ impl Session {
             boundary: entered - began + self.calls.sync_time + leaving,
             callouts,
             callout_count: self.calls.count,
+            sharing: self.jobs.take_reports(),
         })
     }
 
@@ -246,8 +260,7 @@ impl Session {
     }
 
     fn is_interrupted(&self) -> bool {
-        // SAFETY: the word lasts as long as the thread's state. Other threads and signal handlers write it.
-        unsafe { self.breaker.0.pointer::<u32>().read_volatile() & self.breaker.1 != 0 }
+        self.breaker.is_set()
     }
 
     fn collect_cycles(&mut self) {
@@ -297,7 +310,7 @@ impl Session {
         tables.each_reference(slot.repr, base.slot(slot), &mut |reference| self.discard_reference(reference));
     }
 
-    fn release(&mut self, repr: ReprId, at: Address) {
+    pub(crate) fn release(&mut self, repr: ReprId, at: Address) {
         let tables = self.tables;
         tables.each_reference(repr, at, &mut |reference| self.release_reference(reference));
     }

@@ -19,6 +19,9 @@ pub(crate) struct Context {
     pub(crate) plain_file: Cell<Address>,
     pub(crate) handled: Cell<Option<Object>>,
     pub(crate) callbacks: Cell<Option<Callbacks>>,
+    /// The start of the workers' zone and the mask of its addresses, in a worker's copy.
+    pub(crate) zone: Cell<[usize; 2]>,
+    pub(crate) free_counted: Cell<Option<extern "C" fn(Address)>>,
     /// The tables whose constants are installed. Regions with the same C share one library.
     pub(crate) owner: Cell<Address>,
     pub(crate) running: Cell<i64>,
@@ -34,6 +37,11 @@ impl Context {
 
     pub(crate) fn at(address: Address) -> &'static Self {
         address.view()
+    }
+
+    /// For a worker, whose memory goes with each window.
+    pub(crate) fn forget_free_lists(&self) {
+        self.free_blocks.iter().chain(&self.free_objects).for_each(|list| list.set(Address::NULL));
     }
 
     /// What a block of no bytes points at.

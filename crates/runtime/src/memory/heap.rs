@@ -152,16 +152,9 @@ impl Heap {
     }
 
     pub(crate) fn resize_large(&mut self, block: Address, old_size: usize, new_size: usize) -> Address {
-        let mut resized = Address::NULL;
-        if new_size == 0 {
-            // SAFETY: the block came from `realloc` below, and its owner has finished with it.
-            unsafe { libc::free(block.pointer()) };
-        } else {
-            // SAFETY: the block is null or came from here.
-            resized = Address::of(unsafe { libc::realloc(block.pointer(), new_size) });
-            if resized.is_null() {
-                return resized;
-            }
+        let resized = resize_with_malloc(block, new_size);
+        if new_size != 0 && resized.is_null() {
+            return resized;
         }
         self.large_bytes = self.large_bytes + new_size - old_size;
         self.note_growth();
@@ -211,6 +204,17 @@ impl Heap {
             }
         }
     }
+}
+
+/// As `realloc`, but a size of zero frees. The block is null or came from here.
+pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
+    if size == 0 {
+        // SAFETY: the block came from `realloc` below, and its owner has finished with it.
+        unsafe { libc::free(block.pointer()) };
+        return Address::NULL;
+    }
+    // SAFETY: the block is null or came from here.
+    Address::of(unsafe { libc::realloc(block.pointer(), size) })
 }
 
 fn push(list: &Cell<Address>, cell: Address, link_offset: usize) {

@@ -10,7 +10,7 @@ mod walk;
 pub(crate) use collect::Suspects;
 pub(crate) use containers::{REMOVED, VACANT};
 pub(crate) use context::Context;
-pub(crate) use heap::Heap;
+pub(crate) use heap::{Heap, resize_with_malloc};
 pub(crate) use order::FieldOrders;
 pub(crate) use walk::Reference;
 

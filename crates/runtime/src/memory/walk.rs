@@ -13,6 +13,15 @@ pub(crate) enum Reference {
     Python(Object),
 }
 
+impl Reference {
+    pub(crate) fn retain(self) {
+        match self {
+            Self::Native(object) => object.head().retain(),
+            Self::Python(object) => _ = Object::leak(object.owned()),
+        }
+    }
+}
+
 impl Tables {
     /// The value's representation, or that of the arm that it has if it is tagged.
     pub(crate) fn active_form(&self, repr: ReprId, at: Address) -> &Form {
@@ -53,15 +62,24 @@ impl Tables {
     }
 
     pub(crate) fn each_reference_in(&self, object: Address, visit: &mut impl FnMut(Reference)) {
-        if let LayoutKind::Dict { class: Some((_, factory)), .. } = self.layout(object.layout()).kind {
-            self.each_reference(factory.repr, object.slot(factory), visit);
-        }
-        self.each_reference_in_entries(object, visit);
+        self.each_value_in(object, &mut |repr, at| self.each_reference(repr, at, visit));
     }
 
     /// All but those of a dict's `default_factory`.
     pub(crate) fn each_reference_in_entries(&self, object: Address, visit: &mut impl FnMut(Reference)) {
-        let mut slot = |base: Address, slot: Slot| self.each_reference(slot.repr, base.slot(slot), visit);
+        self.each_value_in_entries(object, &mut |repr, at| self.each_reference(repr, at, visit));
+    }
+
+    /// It may pass over those that hold no reference.
+    pub(crate) fn each_value_in(&self, object: Address, visit: &mut impl FnMut(ReprId, Address)) {
+        if let LayoutKind::Dict { class: Some((_, factory)), .. } = self.layout(object.layout()).kind {
+            visit(factory.repr, object.slot(factory));
+        }
+        self.each_value_in_entries(object, visit);
+    }
+
+    fn each_value_in_entries(&self, object: Address, visit: &mut impl FnMut(ReprId, Address)) {
+        let mut slot = |base: Address, slot: Slot| visit(slot.repr, base.slot(slot));
         match &self.layout(object.layout()).kind {
             LayoutKind::Free => {}
             &LayoutKind::List { item, stride, .. }

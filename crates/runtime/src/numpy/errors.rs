@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use pyo3::ffi;
 
 use super::api::{self, Api, capsule_contents};
-use super::{Exported, Shared};
+use super::Exported;
 use crate::Misfit;
 use crate::cpython::{Object, name};
 use crate::outcome::Fit;
@@ -22,9 +23,18 @@ const FLAGS: [c_int; 3] = if cfg!(target_arch = "x86_64") { [4, 8, 1] } else { [
 const MODES: [u32; 3] = [0, 3, 9];
 const UNDERFLOW_MODE: u32 = 6;
 
-static WATCHED: Shared<Cell<c_int>> = Shared(Cell::new(0));
-/// A flag was up before one of NumPy's loops ran, which may have lowered it.
-static WAS_RAISED: Shared<Cell<bool>> = Shared(Cell::new(false));
+static WATCHED: AtomicI32 = AtomicI32::new(0);
+
+thread_local! {
+    /// A flag was up before one of NumPy's loops ran, which may have lowered it.
+    static WAS_RAISED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Brings a worker's copy of a region up to date with the region.
+pub(crate) fn follow_program(copy: &Exported) {
+    copy.watched.set(WATCHED.load(Relaxed));
+    has_signalled();
+}
 
 /// Brings a region up to date with `numpy.errstate`. Call it whenever Python code may have run.
 pub(crate) fn follow_errstate(region: &Exported) -> Fit {
@@ -38,7 +48,7 @@ pub(crate) fn follow_errstate(region: &Exported) -> Fit {
     }
     let watched =
         FLAGS.into_iter().zip(MODES).filter(|(_, mode)| is_reported(*mode)).map(|(flag, _)| flag).sum();
-    WATCHED.0.set(watched);
+    WATCHED.store(watched, Relaxed);
     region.watched.set(watched);
     if may_have_signalled() {
         has_signalled();
@@ -65,12 +75,12 @@ pub(super) fn errstate(api: &Api) -> Option<Errstate> {
 }
 
 /// Whether anything since the last call did something that NumPy would report.
-pub(super) extern "C" fn has_signalled() -> bool {
-    let raised = fetestexcept(WATCHED.0.get());
+pub(crate) extern "C" fn has_signalled() -> bool {
+    let raised = fetestexcept(WATCHED.load(Relaxed));
     if raised != 0 {
         feclearexcept(raised);
     }
-    WAS_RAISED.0.replace(false) || raised != 0
+    WAS_RAISED.replace(false) || raised != 0
 }
 
 /// The same, without lowering anything, and for vector instructions alone. NumPy's loops also raise the x87
@@ -82,7 +92,7 @@ fn may_have_signalled() -> bool {
         let mut status = 0;
         // SAFETY: it writes four bytes to the variable.
         unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status, options(nostack)) };
-        status & WATCHED.0.get() != 0 || WAS_RAISED.0.get()
+        status & WATCHED.load(Relaxed) != 0 || WAS_RAISED.get()
     }
     #[cfg(not(target_arch = "x86_64"))]
     true
@@ -90,7 +100,7 @@ fn may_have_signalled() -> bool {
 
 pub(super) fn remember_flags() {
     if has_signalled() {
-        WAS_RAISED.0.set(true);
+        WAS_RAISED.set(true);
     }
 }
 

@@ -1,13 +1,14 @@
 //! The inner loops of NumPy's ufuncs.
 
-use std::cell::Cell;
+use std::sync::OnceLock;
 
 use frazil_abi::{DType, UFUNC_LOOPS};
 
 use super::api::{api, type_number};
-use super::{Shared, errors};
+use super::errors;
 use crate::cpython::{Object, intern};
 use crate::memory::Address;
+use crate::parallel::worker::with_cpython;
 
 /// Offsets in `PyUFuncObject`.
 const OPERAND_COUNT: usize = 24;
@@ -28,20 +29,14 @@ pub(super) struct Loop {
     data: Address,
 }
 
-type LoopsByDType = [Cell<Option<Loop>>; DType::ALL.len()];
-
-static FOUND: Shared<[LoopsByDType; UFUNC_LOOPS.len()]> =
-    Shared([const { [const { Cell::new(None) }; _] }; _]);
+static FOUND: [[OnceLock<Loop>; DType::ALL.len()]; UFUNC_LOOPS.len()] = [const { [const { OnceLock::new() }; _] }; _];
 
 impl Loop {
     /// The loop whose operands and result all have this dtype.
     #[inline]
     pub(super) fn of(ufunc: usize, dtype: DType) -> Self {
-        let found = &FOUND.0[ufunc][dtype as usize];
-        found.get().unwrap_or_else(|| {
-            found.set(Self::find(UFUNC_LOOPS[ufunc], dtype));
-            found.get().expect("the compiler asks only for loops that NumPy has")
-        })
+        let find = || Self::find(UFUNC_LOOPS[ufunc], dtype).expect("the compiler asks only for loops that NumPy has");
+        *FOUND[ufunc][dtype as usize].get_or_init(find)
     }
 
     #[cold]
@@ -78,7 +73,8 @@ pub(super) extern "C" fn apply(
     steps: *const i64,
     is_in_kernel: bool,
 ) {
-    let found = Loop::of(ufunc, dtype);
+    let known = FOUND[ufunc][dtype as usize].get().copied();
+    let Some(found) = known.or_else(|| with_cpython(None, || Some(Loop::of(ufunc, dtype)))) else { return };
     if !is_in_kernel {
         return (found.function)(operands, &count, steps, found.data);
     }

@@ -20,7 +20,7 @@ mod vectors;
 
 use std::cell::Cell;
 
-pub(crate) use errors::follow_errstate;
+pub(crate) use errors::{follow_errstate, follow_program, has_signalled};
 pub(crate) use pool::trim;
 pub(crate) use values::{
     function_name, is_random_generator, may_be_function, new_scalar, scalar_address, suits, type_of,

@@ -2,7 +2,7 @@
 
 use pyo3::ffi;
 
-use super::{Big, Text, call_method, checked};
+use super::{with_cpython, Big, Text, call_method, checked};
 use crate::cpython::{Object, name};
 use crate::memory::Address;
 
@@ -67,7 +67,7 @@ pub(super) extern "C" fn bytes_to_str(data: Object, only_ascii: bool) -> Text {
     match contents(data) {
         bytes if bytes.is_ascii() => Text::from_ascii(bytes),
         _ if only_ascii => Text::FAILED,
-        _ => Text::adopt(call_method(name!("decode"), &[data.owned()])),
+        _ => Text::adopt(with_cpython(None, || call_method(name!("decode"), &[data.owned()]))),
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::parse::Real;
 use super::text::build::str_repeat;
-use super::{Big, Text, allocated, call_method, checked};
+use super::{Big, Text, allocated, call_method, checked, with_cpython};
 use crate::cpython::{Object, Owned, name};
 
 /// A format specification, such as `*>+12,.3f`.
@@ -252,9 +252,10 @@ fn float_object(value: f64) -> Owned {
     allocated(unsafe { ffi::PyFloat_FromDouble(value) })
 }
 
-fn format_by_cpython(value: &Owned, specification: Text) -> Text {
+fn format_by_cpython(value: impl FnOnce() -> Owned, specification: Text) -> Text {
     // SAFETY: both objects are alive.
-    Text::adopt(checked(unsafe { ffi::PyObject_Format(value.as_ptr(), specification.to_object().as_ptr()) }))
+    let format = || checked(unsafe { ffi::PyObject_Format(value().as_ptr(), specification.to_object().as_ptr()) });
+    Text::adopt(with_cpython(None, format))
 }
 
 pub(super) extern "C" fn str_repr(text: Text) -> Text {
@@ -264,7 +265,7 @@ pub(super) extern "C" fn str_repr(text: Text) -> Text {
         return Text::concatenate(&[quote, text, quote]);
     }
     // SAFETY: it is a string.
-    Text::adopt(checked(unsafe { ffi::PyObject_Repr(text.to_object().as_ptr()) }))
+    Text::adopt(with_cpython(None, || checked(unsafe { ffi::PyObject_Repr(text.to_object().as_ptr()) })))
 }
 
 pub(super) extern "C" fn str_from_int(value: Big) -> Text {
@@ -281,22 +282,22 @@ pub(super) extern "C" fn str_from_int(value: Big) -> Text {
 
 pub(super) extern "C" fn str_from_float(value: f64) -> Text {
     shortest(&mut ryu::Buffer::new(), value)
-        .map_or_else(|| format_by_cpython(&float_object(value), Text::from_ascii(b"")), Text::from_ascii)
+        .map_or_else(|| format_by_cpython(|| float_object(value), Text::from_ascii(b"")), Text::from_ascii)
 }
 
 pub(super) extern "C" fn format_int(value: Big, specification: Text) -> Text {
     let native = Specification::parse(&specification).and_then(|parsed| parsed.integer(value.as_small()?));
-    native.unwrap_or_else(|| format_by_cpython(&value.to_object(), specification))
+    native.unwrap_or_else(|| format_by_cpython(|| value.to_object(), specification))
 }
 
 pub(super) extern "C" fn format_float(value: f64, specification: Text) -> Text {
     let native = Specification::parse(&specification).and_then(|parsed| parsed.float(value));
-    native.unwrap_or_else(|| format_by_cpython(&float_object(value), specification))
+    native.unwrap_or_else(|| format_by_cpython(|| float_object(value), specification))
 }
 
 pub(super) extern "C" fn format_str(text: Text, specification: Text) -> Text {
     let native = Specification::parse(&specification).and_then(|parsed| parsed.string(text));
-    native.unwrap_or_else(|| format_by_cpython(&text.to_object(), specification))
+    native.unwrap_or_else(|| format_by_cpython(|| text.to_object(), specification))
 }
 
 /// `round(value, places)`.
@@ -310,5 +311,5 @@ pub(super) extern "C" fn round_to_places(value: f64, places: i64) -> Real {
             call_method(name!("__round__"), &[float_object(value), Big::small(places).to_object()])?;
         Some(Object::of(&rounded).float_value())
     };
-    native.or_else(by_cpython).into()
+    native.or_else(|| with_cpython(None, by_cpython)).into()
 }

@@ -3,7 +3,8 @@
 //! A routine borrows its arguments and returns an owned result, or a marker of failure where CPython must
 //! do the operation instead. The headers declare each one with `FZ_ROUTINE`.
 //!
-//! Invariant: no routine has CPython run the user's code, or allocates on the native heap.
+//! Invariant: no routine has CPython run the user's code, or allocates on the native heap. One that a task can reach
+//! calls CPython only inside `with_cpython`.
 
 mod big;
 mod bytes;
@@ -22,6 +23,7 @@ pub(crate) use text::Text;
 use crate::callbacks;
 use crate::cpython::{Object, Owned, py};
 use crate::memory::Address;
+use crate::parallel::worker::{self, with_cpython};
 
 macro_rules! routines {
     ($($($module:ident)::+ { $($name:ident)* })*) => {
@@ -48,6 +50,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_str bytes_to_str bytes_to_int }
         callbacks { call_directly }
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
+        crate::parallel::routines { begin_lap look_further foresee publish collect leave_loop }
         parse { str_to_int str_to_float }
         sort { sort_by_ints sort_by_floats sort_by_keys }
         text { str_object str_from_wide_code_point str_python_hash }
@@ -75,6 +78,7 @@ unsafe impl<T> Sync for UnderGil<T> {}
 
 /// Takes over what a C API function returned, and clears the error if it failed.
 fn checked(result: *mut ffi::PyObject) -> Option<Owned> {
+    debug_assert!(!worker::is_current_thread(), "a worker has called CPython");
     // SAFETY: callers pass a new reference, or null with an error set.
     let object = unsafe { Bound::from_owned_ptr_or_opt(py(), result) };
     if object.is_none() {
@@ -121,9 +125,12 @@ fn counted_type(name: &'static CStr, free: extern "C" fn(Address)) -> Address {
 }
 
 /// A block of `size` bytes, of a type from [`counted_type`], with one reference. `libc::free` frees it.
-fn new_counted(class: Address, size: usize) -> Option<Address> {
+fn new_counted(class: impl FnOnce() -> Address, size: usize) -> Option<Address> {
+    if worker::is_current_thread() {
+        return worker::new_counted(size);
+    }
     // SAFETY: any size is allowed.
     let block = Some(Address::of(unsafe { libc::malloc(size) })).filter(|block| !block.is_null())?;
-    block.set([1, class.0]);
+    block.set([1, class().0]);
     Some(block)
 }

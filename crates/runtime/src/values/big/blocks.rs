@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::Large;
 use crate::cpython::Object;
 use crate::memory::Address;
+use crate::parallel::worker;
 use crate::values::{UnderGil, counted_type, new_counted};
 
 /// Capacities up to 2^13 limbs have a list.
@@ -35,7 +36,7 @@ fn size_class(limbs: usize) -> (usize, usize) {
 #[inline]
 pub(super) fn new_block(limbs: usize) -> Option<Address> {
     let (class, capacity) = size_class(limbs);
-    let Some(list) = FREE_LISTS.0.get(class).filter(|list| list.count.get() > 0) else {
+    let Some(list) = FREE_LISTS.0.get(class).filter(|list| !worker::is_current_thread() && list.count.get() > 0) else {
         return allocate(class, if class < SIZE_CLASSES { capacity } else { limbs });
     };
     let large: &Large = list.first.get().view();
@@ -46,13 +47,16 @@ pub(super) fn new_block(limbs: usize) -> Option<Address> {
 
 fn allocate(size_class: usize, capacity: usize) -> Option<Address> {
     static CLASS: OnceLock<Address> = OnceLock::new();
-    let class = *CLASS.get_or_init(|| counted_type(c"frazil.LargeInt", large_free));
+    let class = || *CLASS.get_or_init(|| counted_type(c"frazil.LargeInt", large_free));
     let block = new_counted(class, size_of::<Large>() + 8 * capacity)?;
     block.plus(16).set([0, size_class, 0]);
     Some(block)
 }
 
 pub(in crate::values) extern "C" fn large_free(block: Address) {
+    if worker::is_current_thread() {
+        return worker::free_counted(block);
+    }
     let large: &Large = block.view();
     drop(Object::new(large.object.get().pointer()).map(Object::assume_owned));
     match FREE_LISTS.0.get(large.size_class.get()).filter(|list| list.count.get() < MOST_WAITING) {

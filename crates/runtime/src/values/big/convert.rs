@@ -8,7 +8,7 @@ use super::{Big, limbs};
 use crate::cpython::{self, Object, Owned, name};
 use crate::memory::Address;
 use crate::values::parse::Real;
-use crate::values::{allocated, checked};
+use crate::values::{with_cpython, allocated, checked};
 
 unsafe extern "C" {
     fn _PyLong_Sign(int: Object) -> c_int;
@@ -92,7 +92,7 @@ impl Big {
         let operand = self.operand();
         let most_digits = (operand.signed().bit_length() as f64 * std::f64::consts::LOG10_2) as usize + 1;
         if most_digits > ALWAYS_ALLOWED {
-            let limit = cpython::imported("sys")?
+            let limit = with_cpython(None, || cpython::imported("sys"))?
                 .dict_get(name!("get_int_max_str_digits"))
                 .filter(|getter| !getter.is_function())?;
             let limit = Object::of(&limit.call(&[]).ok()?).int_value()? as usize;
@@ -105,9 +105,10 @@ impl Big {
 }
 
 pub(super) fn power_by_cpython(operands: [Big; 3]) -> Big {
+with_cpython(Big::FAILED, || {
     let [base, exponent, modulus] = operands.map(Big::to_object);
     // SAFETY: they are ints.
-    Big::adopt(checked(unsafe { ffi::PyNumber_Power(base.as_ptr(), exponent.as_ptr(), modulus.as_ptr()) }))
+    Big::adopt(checked(unsafe { ffi::PyNumber_Power(base.as_ptr(), exponent.as_ptr(), modulus.as_ptr()) }))})
 }
 
 pub(in crate::values) extern "C" fn large_from_wide(low: u64, high: i64) -> Big {
@@ -120,7 +121,7 @@ pub(in crate::values) extern "C" fn large_from_limbs(limbs: Address, count: usiz
 
 pub(in crate::values) extern "C" fn large_from_float(value: f64) -> Big {
     // SAFETY: any value is allowed.
-    Big::adopt(checked(unsafe { ffi::PyLong_FromDouble(value) }))
+    with_cpython(Big::FAILED, || Big::adopt(checked(unsafe { ffi::PyLong_FromDouble(value) })))
 }
 
 /// The value is not small.
@@ -141,9 +142,8 @@ pub(in crate::values) extern "C" fn large_to_float(value: Big) -> Real {
 
 pub(in crate::values) extern "C" fn large_true_divide(a: Big, b: Big) -> Real {
     // SAFETY: they are ints.
-    let quotient =
-        checked(unsafe { ffi::PyNumber_TrueDivide(a.to_object().as_ptr(), b.to_object().as_ptr()) });
-    quotient.map(|quotient| Object::of(&quotient).float_value()).into()
+    let divide = || checked(unsafe { ffi::PyNumber_TrueDivide(a.to_object().as_ptr(), b.to_object().as_ptr()) });
+    with_cpython(None, divide).map(|quotient| Object::of(&quotient).float_value()).into()
 }
 
 /// -1, 0 or 1. The integer is not small, and the float is not a NaN.
@@ -152,10 +152,10 @@ pub(in crate::values) extern "C" fn large_compare_float(a: Big, b: f64) -> i32 {
         return -b.signum() as i32;
     }
     // Dropping a fraction changes nothing, since only a float that is far nearer to zero has one.
-    let b = large_from_float(b);
+    with_cpython(0, || { let b = large_from_float(b);
     let order = super::arithmetic::large_compare(a, b);
     drop(b.owner().map(Object::assume_owned));
-    order
+    order })
 }
 
 pub(in crate::values) extern "C" fn large_hash(value: Big) -> i64 {

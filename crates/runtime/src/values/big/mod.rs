@@ -81,6 +81,14 @@ impl Big {
         Object::new(self.large.pointer())
     }
 
+    /// An equal integer that does not depend on a worker's memory.
+    pub(crate) fn copied(self) -> Self {
+        let operand = self.operand();
+        let copy = Self::from_limbs(operand.signed().is_negative, operand.signed().limbs);
+        assert!(copy.large != Self::FAILED.large, "there is memory for a copy of an integer");
+        copy
+    }
+
     #[inline]
     fn large(self) -> Option<&'static Large> {
         (!self.large.is_null()).then(|| self.large.view())

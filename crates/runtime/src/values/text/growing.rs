@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use super::{GROWING, Text};
 use crate::cpython::{Object, Owned};
 use crate::memory::Address;
+use crate::parallel::worker;
 use crate::values::{counted_type, new_counted};
 
 /// The characters lie where those of a `str` of the same width do.
@@ -28,7 +29,7 @@ impl Growing {
 
     pub(super) fn append(text: Text, tail: Text) -> Text {
         let (length, width) = (text.len() + tail.len(), text.width().max(tail.width()));
-        let longest = text.buffer().filter(|buffer| buffer.used.get() == text.len());
+        let longest = text.buffer().filter(|buffer| worker::is_ours(Address::of(*buffer)) && buffer.used.get() == text.len());
         if let Some(buffer) =
             longest.filter(|buffer| length <= buffer.capacity.get() && width == text.width())
         {
@@ -39,7 +40,7 @@ impl Growing {
         // Most sums are never added to, so only one that has filled a buffer gets much room.
         let capacity = length + if longest.is_some() { length / 2 } else { 64 };
         static CLASS: OnceLock<Address> = OnceLock::new();
-        let class = *CLASS.get_or_init(|| counted_type(c"frazil.GrowingText", free));
+        let class = || *CLASS.get_or_init(|| counted_type(c"frazil.GrowingText", free));
         let Some(block) = new_counted(class, width.header() + capacity * width.bytes()) else {
             return Text::FAILED;
         };

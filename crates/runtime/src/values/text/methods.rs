@@ -8,14 +8,15 @@ use super::search::find_bytes;
 use super::{Text, Width};
 use crate::cpython::{Object, name};
 use crate::memory::Address;
-use crate::values::{UnderGil, call_method};
+use crate::parallel::worker;
+use crate::values::{call_method, with_cpython};
 
 macro_rules! case_mappings {
     ($($routine:ident: $method:literal, $map:expr;)*) => {$(
         pub(in crate::values) extern "C" fn $routine(text: Text) -> Text {
             match text.ascii() {
                 Some(bytes) => map_ascii(text, bytes, $map),
-                None => Text::adopt(call_method(name!($method), &[text.to_object()])),
+                None => Text::adopt(with_cpython(None, || call_method(name!($method), &[text.to_object()]))),
             }
         }
     )*};
@@ -59,7 +60,7 @@ macro_rules! tests {
         pub(in crate::values) extern "C" fn $routine(text: Text) -> bool {
             match text.ascii() {
                 Some(bytes) => bytes.iter().all($every) && bytes.iter().any($some),
-                None => call_method(name!($method), &[text.to_object()])
+                None => with_cpython(None, || call_method(name!($method), &[text.to_object()]))
                     .is_some_and(|answer| Object::of(&answer).int_value() == Some(1)),
             }
         }
@@ -115,10 +116,10 @@ pub(in crate::values) extern "C" fn str_strip_characters(
 pub(in crate::values) extern "C" fn str_replace(text: Text, old: Text, new: Text) -> Text {
     /// CPython has a search for each length of pattern, which wins on a long text.
     const LONGEST: usize = 256;
-    let (Some(mut rest), Some(old @ [_, ..]), Some(new), ..=LONGEST) =
-        (text.ascii(), old.ascii(), new.ascii(), text.len())
+    let is_native = text.len() <= LONGEST || worker::is_current_thread();
+    let (Some(mut rest), Some(old @ [_, ..]), Some(new), true) = (text.ascii(), old.ascii(), new.ascii(), is_native)
     else {
-        return Text::adopt(call_method(name!("replace"), &[text, old, new].map(Text::to_object)));
+        return Text::adopt(with_cpython(None, || call_method(name!("replace"), &[text, old, new].map(Text::to_object))));
     };
     let mut replaced = SmallVec::<[u8; 512]>::new();
     while let Some(index) = find_bytes(rest, old) {
@@ -146,16 +147,19 @@ impl Pieces {
     fn collect(split: impl FnOnce(&mut Vec<Text>)) -> Self {
         /// The room that stays reserved after the splitting of a huge text.
         const MOST_KEPT: usize = 1 << 12;
-        static ROW: UnderGil<RefCell<Vec<Text>>> = UnderGil(RefCell::new(Vec::new()));
-        let mut row = ROW.0.borrow_mut();
+        thread_local! {
+            static ROW: RefCell<Vec<Text>> = const { RefCell::new(Vec::new()) };
+        }
+        ROW.with_borrow_mut(|row| {
         row.clear();
         row.shrink_to(MOST_KEPT);
-        split(&mut row);
+        split(row);
         if row.contains(&Text::FAILED) {
             row.drain(..).for_each(Text::release);
             return Self::FAILED;
         }
         Self { row: Address::of(row.as_ptr()), count: row.len() }
+})
     }
 }
 

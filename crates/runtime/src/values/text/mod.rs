@@ -16,6 +16,7 @@ use self::growing::Growing;
 use super::{UnderGil, allocated, checked};
 use crate::cpython::{Object, Owned, minor_version};
 use crate::memory::Address;
+use crate::parallel::worker;
 
 const LONGEST_SHORT: usize = 15;
 const LENGTH_BITS: u32 = 56;
@@ -197,13 +198,28 @@ impl Text {
 
     #[inline]
     pub(super) fn retained(self) -> Self {
-        self.owner().into_iter().for_each(|owner| _ = Object::leak(owner.owned()));
+        match self.owner().map(Object::address) {
+            Some(owner) if worker::is_current_thread() => worker::retain(owner),
+            _ => self.owner().into_iter().for_each(|owner| _ = Object::leak(owner.owned())),
+        }
         self
     }
 
     #[inline]
     pub(super) fn release(self) {
-        drop(self.owner().map(Object::assume_owned));
+        match self.owner() {
+            Some(owner) if worker::is_current_thread() => worker::release(owner.address()),
+            owner => drop(owner.map(Object::assume_owned)),
+        }
+    }
+
+    pub(crate) fn equals(self, other: Self) -> bool {
+        self == other || (self.width() == other.width() && self.bytes() == other.bytes())
+    }
+
+    /// An equal string that does not depend on a worker's memory.
+    pub(crate) fn copied(self) -> Self {
+        Self::of(Object::leak(self.copy_to_object()))
     }
 
     #[inline]
@@ -240,10 +256,17 @@ impl Text {
     }
 
     fn new_long(length: usize, width: Width, fill: impl FnOnce(Characters)) -> Self {
-        // SAFETY: any length is allowed.
-        let object = checked(unsafe { ffi::PyUnicode_New(length as isize, width.largest()) });
-        let Some(object) = object else { return Self::FAILED };
-        let text = Self::long(Object::leak(object).address(), width, length);
+        const NO_HASH: usize = usize::MAX;
+        let owner = if worker::is_current_thread() {
+            let block = worker::new_counted(width.header() + length * width.bytes());
+            block.inspect(|block| block.plus(16).set([length, NO_HASH]))
+        } else {
+            // SAFETY: any length is allowed.
+            let object = checked(unsafe { ffi::PyUnicode_New(length as isize, width.largest()) });
+            object.map(|object| Object::leak(object).address())
+        };
+        let Some(owner) = owner else { return Self::FAILED };
+        let text = Self::long(owner, width, length);
         fill(text.characters());
         text
     }
@@ -345,6 +368,9 @@ pub(super) extern "C" fn str_object(text: Text) -> Object {
 /// The code point is not ASCII. Those of the basic plane are made once, so a loop over a text allocates nothing.
 pub(super) extern "C" fn str_from_wide_code_point(code_point: u32) -> Text {
     static MADE: UnderGil<[Cell<Option<Object>>; 1 << 16]> = UnderGil([const { Cell::new(None) }; _]);
+    if worker::is_current_thread() {
+        return Text::new_long(1, Width::of(code_point), |to| to.set(0, code_point));
+    }
     // SAFETY: it is a code point.
     let make = || Object::leak(allocated(unsafe { ffi::PyUnicode_FromOrdinal(code_point as i32) }));
     let Some(made) = MADE.0.get(code_point as usize) else { return Text::of(make()) };
@@ -356,18 +382,21 @@ pub(super) extern "C" fn str_from_wide_code_point(code_point: u32) -> Text {
 /// `hash(text)`.
 pub(super) extern "C" fn str_python_hash(text: Text) -> i64 {
     if !text.is_short() {
-        return Object::of(&text.to_object()).hash();
+        return if worker::is_current_thread() { hash_by_cpython(text) } else { Object::of(&text.to_object()).hash() };
     }
     // The members of sets recur, and hashing one takes several times as long as finding it here. The hash of the
     // empty string, which every entry starts as, is zero.
     const BITS: u32 = 10;
-    static KNOWN: UnderGil<[Cell<(Text, i64)>; 1 << BITS]> =
-        UnderGil([const { Cell::new((Text::EMPTY, 0)) }; _]);
-    let known = &KNOWN.0[(text.digest() >> (64 - BITS)) as usize];
+    thread_local! {
+        static KNOWN: [Cell<(Text, i64)>; 1 << BITS] = const { [const { Cell::new((Text::EMPTY, 0)) }; _] };
+    }
+    KNOWN.with(|known| {
+    let known = &known[(text.digest() >> (64 - BITS)) as usize];
     if known.get().0 != text {
         known.set((text, if text == Text::EMPTY { 0 } else { hash_by_cpython(text) }));
     }
     known.get().1
+})
 }
 
 fn hash_by_cpython(text: Text) -> i64 {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 use pyo3::ffi;
 
+use crate::values::with_cpython;
 use super::{Text, Width};
 
 /// Up to this many bytes, setting up a vectorized search costs more than it saves.
@@ -35,7 +36,7 @@ impl Text {
     /// The part is not empty, and is no wider than the text.
     pub(super) fn find(&self, part: &Self, window: Range<usize>, backward: bool) -> Option<usize> {
         if self.width() > Width::Latin {
-            let (text, part) = (self.to_object(), part.to_object());
+            let (text, part) = with_cpython(None, || Some((self.to_object(), part.to_object())))?;
             let (start, end, direction) =
                 (window.start as isize, window.end as isize, 1 - 2 * i32::from(backward));
             // SAFETY: both are strings.
@@ -91,11 +92,11 @@ pub(in crate::values) extern "C" fn str_count(text: Text, part: Text, start: isi
     let Some(window) = text.window(part, start, end) else { return 0 };
     match *part.bytes() {
         [] => window.len() + 1,
-        _ if text.width() > Width::Latin => {
+        _ if text.width() > Width::Latin => with_cpython(0, || {
             let (text, part) = (text.to_object(), part.to_object());
             // SAFETY: both are strings.
             unsafe { ffi::PyUnicode_Count(text.as_ptr(), part.as_ptr(), start, end) as usize }
-        }
+        }),
         [byte] => memchr::memchr_iter(byte, &text.bytes()[window]).count(),
         _ if window.len() > LONGEST_PLAIN_SEARCH => {
             memmem::find_iter(&text.bytes()[window], part.bytes()).count()

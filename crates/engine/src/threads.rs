@@ -1,0 +1,26 @@
+//! How many threads compiled code may use.
+
+use std::sync::OnceLock;
+
+use frazil_runtime::ThreadSettings;
+
+use crate::settings::{options, variable};
+
+/// Counting the program's own. The first call decides it.
+pub fn limit() -> usize {
+    static LIMIT: OnceLock<usize> = OnceLock::new();
+    *LIMIT.get_or_init(|| {
+        let asked = options().threads.map(|threads| threads as usize).or_else(|| count_in("FRAZIL_THREADS"));
+        // The standard library's answer allows for the affinity mask and for the quota of a control group.
+        let available = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = asked.or_else(|| count_in("OMP_NUM_THREADS")).unwrap_or_else(available);
+        frazil_runtime::use_threads(ThreadSettings { threads, is_insistent: options().eager });
+        threads
+    })
+}
+
+/// OpenMP's variable may be a list, whose first number is for the outermost loops.
+fn count_in(name: &str) -> Option<usize> {
+    let text = variable(name)?;
+    text.to_str()?.split(',').next()?.trim().parse().ok().filter(|count| *count > 0)
+}

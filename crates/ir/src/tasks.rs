@@ -1,0 +1,52 @@
+//! Loops whose heavy part is done ahead of time on other threads.
+//!
+//! A *task* is a part of a lap that changes nothing that was there before it, and reads nothing that the loop
+//! changes. Its results therefore depend only on its inputs. A *scout* runs ahead of the loop and guesses the
+//! inputs of the laps to come. The loop itself stays as it is, on its own thread, but skips a task whose results
+//! are there for exactly the inputs that it has. So a wrong guess or a failed task costs only time.
+
+use std::collections::BTreeSet;
+
+use frazil_abi::{CodeId, index_type};
+use frazil_flow::Point;
+
+use crate::{FunctionId, HeapId, PlaceId};
+
+index_type!(TaskId);
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// A copy of the part. It takes the inputs, and gives a tuple with a field for each way out of the part. The
+    /// field of the way that was taken holds the values that are needed there, and the others are absent.
+    pub function: FunctionId,
+    pub scout: FunctionId,
+    /// The places whose new values are among its results.
+    pub stores: Vec<PlaceId>,
+    /// The loop's header.
+    pub code: CodeId,
+    pub point: Point,
+}
+
+#[derive(Debug, Default)]
+pub struct Tasks {
+    /// Whether the program may use more than one thread.
+    pub are_wanted: bool,
+    pub list: Vec<Task>,
+    /// The types whose objects a task may meet without having made them. It must not count those.
+    pub shared: BTreeSet<HeapId>,
+}
+
+/// What a loop or its scout does about a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Starts a lap, and says whether results may be waiting. The operands are the scout's.
+    BeginLap,
+    /// Gives the results for these inputs and sets the task's places, or else gives a tuple of absent fields.
+    Collect,
+    /// Calls the other threads off, since the code after the loop may change what they read.
+    LeaveLoop,
+    /// In a scout: starts a lap, and says whether to go on.
+    LookFurther,
+    /// In a scout: offers the inputs of this lap.
+    Foresee,
+}

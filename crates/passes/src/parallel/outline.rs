@@ -1,0 +1,242 @@
+//! Copies a part of a lap into a function, and gives the loop a short cut that takes that function's results.
+
+use std::collections::BTreeSet;
+
+use frazil_abi::StructKind;
+use frazil_ir::{Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, State, StateId, Step, TaskId, Type, Value};
+
+use rustc_hash::FxHashMap;
+
+use super::choose::Part;
+use super::lap::{Lap, Nodes};
+use crate::simplify::simplify;
+use crate::variable::Variable;
+
+/// An edge from the part to the rest of the lap.
+pub struct WayOut {
+    from: BlockId,
+    to: BlockId,
+    /// What the part defines that is needed from there on.
+    pub outputs: Vec<Value>,
+    /// What its passengers do.
+    carried: Vec<Value>,
+}
+
+/// Edges that leave the loop are not among them: the loop runs the task of its last lap itself.
+pub fn ways_out(lap: &Lap, part: &Part) -> Vec<WayOut> {
+    let edges = part.order.iter().flat_map(|from| lap.function.block(*from).end.successors().into_iter().map(|to| (*from, to)));
+    let stays = |(_, to): &(BlockId, BlockId)| !part.members.contains(to) && lap.nodes.contains_key(to);
+    let mut ways: Vec<WayOut> = edges.filter(stays).map(|(from, to)| WayOut { from, to, outputs: Vec::new(), carried: Vec::new() }).collect();
+    let uses: Vec<(BlockId, Value)> = uses_outside(lap.function, &part.members);
+    let outputs: BTreeSet<Value> =
+        uses.iter().map(|(_, value)| *value).filter(|value| part.members.contains(&lap.homes[value])).collect();
+    for output in outputs {
+        let mut pending: Vec<BlockId> = uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect();
+        let mut needing = Nodes::new();
+        while let Some(node) = pending.pop() {
+            if !part.members.contains(&node) && needing.insert(node) {
+                pending.extend(&lap.predecessors[node.index()]);
+            }
+        }
+        for way in ways.iter_mut().filter(|way| needing.contains(&way.to)) {
+            if part.computes(lap, output) { &mut way.outputs } else { &mut way.carried }.push(output);
+        }
+    }
+    ways
+}
+
+fn uses_in(function: &Function, node: BlockId) -> impl Iterator<Item = Value> {
+    let block = function.block(node);
+    let operands = block.insts.iter().flat_map(|inst| &inst.args).chain(block.end.args()).copied();
+    operands.chain(block.guards().flat_map(|guard| function.state(guard).uses()))
+}
+
+fn uses_outside(function: &Function, members: &Nodes) -> Vec<(BlockId, Value)> {
+    let outside = function.reverse_postorder().into_iter().filter(|node| !members.contains(node));
+    outside.flat_map(|node| uses_in(function, node).map(move |value| (node, value))).collect()
+}
+
+/// Appends an instruction with no guard, and gives its result.
+pub fn emit(function: &mut Function, block: BlockId, op: Op, args: Vec<Value>, ty: Type) -> Value {
+    let dst = function.add_value(ty);
+    function.block_mut(block).insts.push(Inst::new(Some(dst), op, args));
+    dst
+}
+
+fn tuple(fields: impl IntoIterator<Item = Type>) -> Atom {
+    Atom::structure(StructKind::Tuple, fields)
+}
+
+fn outputs_type(function: &Function, way: &WayOut) -> Atom {
+    tuple(way.outputs.iter().map(|value| function.ty(*value).clone()))
+}
+
+fn results_type(function: &Function, ways: &[WayOut]) -> Type {
+    tuple(ways.iter().map(|way| [Atom::Absent, outputs_type(function, way)].into_iter().collect())).into()
+}
+
+/// A copy of the lap's function whose entry has only the constants, and whose exits save nothing.
+pub fn bare_copy(lap: &Lap, suffix: &str) -> Function {
+    let mut copy = lap.function.clone();
+    copy.name = format!("{}.{suffix}", copy.name).into();
+    copy.states = vec![State::default()];
+    copy.blocks.iter_mut().flat_map(Block::guards_mut).for_each(|guard| guard.state = StateId(0));
+    let mut constants = Vec::new();
+    for node in lap.function.reverse_postorder() {
+        if lap.inst(node).and_then(|inst| inst.dst).is_some_and(|dst| lap.is_constant(dst)) {
+            constants.append(&mut copy.block_mut(node).insts);
+        }
+    }
+    copy.blocks[0] = Block { insts: constants, ..Block::default() };
+    copy
+}
+
+pub fn task_function(lap: &Lap, part: &Part, ways: &[WayOut]) -> Function {
+    let (mut task, entry) = (bare_copy(lap, "task"), BlockId(0));
+    task.result = results_type(&task, ways);
+    task.block_mut(entry).params.clone_from(&part.inputs);
+    task.block_mut(entry).end = End::Jump(part.entry(), Vec::new());
+    for &place in &part.input_places {
+        let value = task.add_value(lap.program.places[place.index()].1.clone());
+        task.block_mut(entry).params.push(value);
+        task.block_mut(entry).insts.push(Inst::new(None, Op::StorePlace(place), vec![value]));
+    }
+    part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
+    for &from in &part.order {
+        for to in lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to)) {
+            let ending = redirect(&mut task, from, to);
+            let taken = ways.iter().position(|way| (way.from, way.to) == (from, to));
+            let results = pack_results(&mut task, ending, ways, taken);
+            task.block_mut(ending).end = End::Return(results);
+        }
+    }
+    simplify(&mut task);
+    task
+}
+
+fn pack_results(task: &mut Function, block: BlockId, ways: &[WayOut], taken: Option<usize>) -> Value {
+    let ty = task.result.clone();
+    let field = |(index, way): (usize, &WayOut)| {
+        let contents = if Some(index) == taken {
+            emit(task, block, Op::Pack, way.outputs.clone(), outputs_type(task, way).into())
+        } else {
+            emit(task, block, Op::Unit, Vec::new(), Atom::Absent.into())
+        };
+        emit(task, block, Op::Widen, vec![contents], ty.fields()[index].clone())
+    };
+    let fields = ways.iter().enumerate().map(field).collect();
+    emit(task, block, Op::Pack, fields, ty)
+}
+
+/// Puts a new block, which jumps on, in the middle of an edge that carries no values.
+pub fn redirect(function: &mut Function, from: BlockId, to: BlockId) -> BlockId {
+    let middle = function.add_block();
+    function.block_mut(middle).end = End::Jump(to, Vec::new());
+    function.block_mut(from).end.for_each_target(|target| *target = if *target == to { middle } else { *target });
+    middle
+}
+
+/// Ends a block with a branch to two new ones.
+pub fn branch(function: &mut Function, block: BlockId, condition: Value) -> (BlockId, BlockId) {
+    let (yes, no) = (function.add_block(), function.add_block());
+    function.block_mut(block).end = End::Branch(condition, yes, no);
+    (yes, no)
+}
+
+/// The inputs of a task, with those that are in places loaded at the end of this block.
+pub fn gather_inputs(function: &mut Function, block: BlockId, part: &Part, places: &[(frazil_abi::Place, Type)]) -> Vec<Value> {
+    let load = |place: &PlaceId| emit(function, block, Op::LoadPlace(*place), Vec::new(), places[place.index()].1.clone());
+    part.inputs.iter().copied().chain(part.input_places.iter().map(load)).collect()
+}
+
+/// The lap's function with the steps of a task added.
+pub fn with_short_cut(lap: &Lap, part: &Part, ways: &[WayOut], id: TaskId, scout_args: Vec<Value>) -> Function {
+    let mut function = lap.function.clone();
+    let step = |step| Op::Task(id, step);
+    let start = redirect(&mut function, lap.header(), lap.successors(lap.header())[0]);
+    let is_running = emit(&mut function, start, step(Step::BeginLap), scout_args, Atom::Bool.into());
+    for &from in &lap.order {
+        for to in lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to)) {
+            let leaving = redirect(&mut function, from, to);
+            function.block_mut(leaving).insts.push(Inst::new(None, step(Step::LeaveLoop), Vec::new()));
+        }
+    }
+
+    let fork = function.add_block();
+    for source in &function.predecessors()[part.entry().index()] {
+        function.block_mut(*source).end.for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
+    }
+    let (mut testing, resting) = branch(&mut function, fork, is_running);
+    function.block_mut(resting).end = End::Jump(part.entry(), Vec::new());
+    let repeats = repeat_passengers(&mut function, &mut testing, lap, part);
+    let inputs = gather_inputs(&mut function, testing, part, &lap.program.places);
+    let ty = results_type(&function, ways);
+    let results = emit(&mut function, testing, step(Step::Collect), inputs, ty.clone());
+    let mut arrivals = Vec::new();
+    for (index, way) in ways.iter().enumerate() {
+        let outputs: Type = outputs_type(&function, way).into();
+        let field = emit(&mut function, testing, Op::Extract(index), vec![results], ty.fields()[index].clone());
+        let is_taken = emit(&mut function, testing, Op::Is(outputs.clone()), vec![field], Atom::Bool.into());
+        let (taken, other) = branch(&mut function, testing, is_taken);
+        let all = emit(&mut function, taken, Op::Narrow, vec![field], outputs.clone());
+        for (position, (output, ty)) in way.outputs.iter().zip(outputs.fields()).enumerate() {
+            arrivals.push((*output, taken, emit(&mut function, taken, Op::Extract(position), vec![all], ty.clone())));
+        }
+        arrivals.extend(way.carried.iter().map(|value| (*value, taken, repeats[value])));
+        redirect(&mut function, way.from, way.to);
+        function.block_mut(taken).end = End::Jump(way.to, Vec::new());
+        testing = other;
+    }
+    function.block_mut(testing).end = End::Jump(part.entry(), Vec::new());
+    merge_outputs(&mut function, part, &arrivals);
+    function
+}
+
+/// Gives the copy of each value. Where a check fails, the loop runs the part itself, and so exits in the right place.
+fn repeat_passengers(function: &mut Function, block: &mut BlockId, lap: &Lap, part: &Part) -> FxHashMap<Value, Value> {
+    let mut copies = FxHashMap::default();
+    for inst in part.repeated(lap).into_iter().flatten().filter_map(|node| lap.inst(node)) {
+        let dst = inst.dst.expect("it is a load or a conversion");
+        let args: Vec<Value> = inst.args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+        let test = match &inst.op {
+            Op::Narrow => Some(Op::Is(function.ty(dst).clone())),
+            Op::LoadField(name) if inst.guard.is_some() => Some(Op::HasField(name.clone())),
+            _ => None,
+        };
+        if let Some(test) = test {
+            let passes = emit(function, *block, test, args.clone(), Atom::Bool.into());
+            let failed;
+            (*block, failed) = branch(function, *block, passes);
+            function.block_mut(failed).end = End::Jump(part.entry(), Vec::new());
+        }
+        copies.insert(dst, emit(function, *block, inst.op.clone(), args, lap.function.ty(dst).clone()));
+    }
+    copies
+}
+
+/// Makes each use of an output take whichever of its definitions reaches it. An arrival is an output, a block of
+/// the short cut, and what that has in its place.
+fn merge_outputs(function: &mut Function, part: &Part, arrivals: &[(Value, BlockId, Value)]) {
+    let (predecessors, uses) = (function.predecessors(), uses_outside(function, &part.members));
+    for output in arrivals.iter().map(|(output, ..)| *output).collect::<BTreeSet<Value>>() {
+        let mut variable = Variable::new(function.ty(output).clone());
+        variable.at_end.extend(part.order.iter().map(|node| (*node, output)));
+        variable.at_end.extend(arrivals.iter().filter(|(other, ..)| *other == output).map(|(_, block, value)| (*block, *value)));
+        for node in uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect::<Nodes>() {
+            let merged = variable.on_entry(function, &predecessors, node);
+            replace_in(function, node, output, merged);
+        }
+    }
+}
+
+fn replace_in(function: &mut Function, node: BlockId, old: Value, new: Value) {
+    let replace = |value: &mut Value| *value = if *value == old { new } else { *value };
+    let mut block = std::mem::take(function.block_mut(node));
+    block.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(block.end.args_mut()).for_each(replace);
+    for guard in block.guards_mut() {
+        let mut state = function.state(guard).clone();
+        state.for_each_value(replace);
+        guard.state = function.add_state(state);
+    }
+    *function.block_mut(node) = block;
+}

@@ -1,0 +1,203 @@
+//! The loop's side of a task: which lap it is in, and the windows that are open.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::ledger::{Ledger, Sharing};
+use super::window::{Entry, Outcome, Setting, Shape, Window};
+use super::{Libraries, pool};
+use crate::memory::Address;
+use crate::tables::Tables;
+
+/// The workers have the second to go on with while the loop collects from the first.
+const OPEN_WINDOWS: usize = 2;
+/// A scout stops after this many laps even if few of them reach the task.
+const LONGEST_LOOK: u64 = 1 << 16;
+const INSISTENT_WINDOWS: u32 = 4;
+
+/// What `fz_begin_lap` gives.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum State {
+    Resting,
+    Running,
+    Scouting,
+}
+
+/// The jobs of a region.
+#[derive(Default)]
+pub(crate) struct Jobs {
+    pub(super) list: Vec<Job>,
+    /// Closed windows, whose inputs have yet to be released.
+    pub(super) closed: Vec<Arc<Window>>,
+}
+
+impl Jobs {
+    pub(crate) fn new(libraries: &'static Libraries, tables: &'static Tables) -> Self {
+        libraries.describe(tables);
+        let job = |index| Job::new(libraries, Box::leak(Box::new(Shape::of(&tables.manifest, index))));
+        Self { list: (0..tables.manifest.tasks.len()).map(job).collect(), closed: Vec::new() }
+    }
+
+    pub(crate) fn take_reports(&mut self) -> Vec<Sharing> {
+        self.list.iter_mut().filter_map(|job| job.ledger.take_report(job.shape.task)).collect()
+    }
+}
+
+/// A window, and how far the loop has got in it.
+struct Open {
+    window: Arc<Window>,
+    /// The first entry whose lap is not over.
+    next: usize,
+    /// The entries before this one are the loop's own.
+    own_end: usize,
+    /// The first lap that it does not cover.
+    end_lap: u64,
+    collected: u32,
+}
+
+/// The window that the scout is filling.
+struct Filling {
+    entries: Vec<AtomicU64>,
+    room: usize,
+    /// The lap that the scout is in.
+    lap: u64,
+    depth: i64,
+    /// The scout has been told to stop, and so has not found the loop's end.
+    is_cut_short: bool,
+    began: Instant,
+}
+
+pub(super) struct Job {
+    libraries: &'static Libraries,
+    pub(super) shape: &'static Shape,
+    pub(super) ledger: Ledger,
+    lap: u64,
+    /// The first lap that no scout has been through.
+    unscouted: u64,
+    /// The last scout could go no further, so another is of no use until the loop is past that point.
+    is_blocked: bool,
+    open: VecDeque<Open>,
+    filling: Option<Filling>,
+    windows_made: u32,
+}
+
+impl Job {
+    fn new(libraries: &'static Libraries, shape: &'static Shape) -> Self {
+        Self {
+            libraries,
+            shape,
+            ledger: Ledger::default(),
+            lap: 0,
+            unscouted: 0,
+            is_blocked: false,
+            open: VecDeque::new(),
+            filling: None,
+            windows_made: 0,
+        }
+    }
+
+    pub(super) fn begin_lap(&mut self, depth: i64, closed: &mut Vec<Arc<Window>>) -> State {
+        self.lap += 1;
+        self.ledger.add_lap();
+        while let Some(open) = self.open.pop_front_if(|open| open.end_lap <= self.lap) {
+            closed.push(self.close(open));
+        }
+        let wants_window = self.open.len() < OPEN_WINDOWS && (!self.is_blocked || self.unscouted <= self.lap);
+        if !wants_window {
+            return State::Running;
+        }
+        let has_workers = !self.open.is_empty() || pool::start();
+        if !has_workers || (self.ledger.is_losing() && !self.is_insistent()) {
+            self.stop(closed);
+            let laps = if has_workers { self.ledger.rest() } else { i64::MAX };
+            self.libraries.original.resting_laps(self.shape.index as usize).set(laps);
+            return State::Resting;
+        }
+        let room = self.ledger.window_size(pool::settings().threads);
+        let entries = Vec::with_capacity(room * self.shape.size / 8);
+        self.unscouted = self.unscouted.max(self.lap);
+        self.filling = Some(Filling { entries, room, lap: self.lap - 1, depth, is_cut_short: false, began: Instant::now() });
+        State::Scouting
+    }
+
+    fn is_insistent(&self) -> bool {
+        pool::settings().is_insistent && self.windows_made < INSISTENT_WINDOWS
+    }
+
+    pub(super) fn look_further(&mut self) -> bool {
+        let filling = self.filling.as_mut().expect("a scout is running");
+        filling.is_cut_short = filling.room == 0 || filling.lap >= self.unscouted + LONGEST_LOOK;
+        filling.lap += u64::from(!filling.is_cut_short);
+        !filling.is_cut_short
+    }
+
+    /// Gives the copy of the inputs, whose references the caller must retain, unless the lap has an entry already.
+    pub(super) fn foresee(&mut self, inputs: Address) -> Option<Address> {
+        let filling = self.filling.as_mut().filter(|filling| filling.lap >= self.unscouted)?;
+        let start = filling.entries.len();
+        filling.entries.resize_with(start + self.shape.size / 8, AtomicU64::default);
+        filling.room -= 1;
+        let entry = Entry::at(Address::of(filling.entries.as_ptr()).plus(8 * start), self.shape);
+        entry.lap().set(filling.lap);
+        entry.inputs().copy_from(inputs, self.shape.inputs_size);
+        Some(entry.inputs())
+    }
+
+    pub(super) fn publish(&mut self) {
+        let Filling { entries, lap, depth, is_cut_short, began, .. } = self.filling.take().expect("a scout has run");
+        (self.unscouted, self.is_blocked) = (self.unscouted.max(lap + 1), !is_cut_short);
+        if !entries.is_empty() {
+            let (original, is_insistent) = (self.libraries.original, self.is_insistent());
+            let first_lap: u64 = Entry::at(Address::of(entries.as_ptr()), self.shape).lap().get();
+            let own_end = usize::from(first_lap == self.lap);
+            let places = (0..self.libraries.tables().places_size() / 8).map(|word| original.places.plus(8 * word).get());
+            let depth_limit = original.context.depth_limit.get();
+            let setting = Setting { shape: self.shape, libraries: self.libraries, places: places.collect(), depth, depth_limit };
+            let window = Arc::new(Window::new(setting, entries, own_end));
+            if window.has_untaken() {
+                window.is_insistent.store(is_insistent, Relaxed);
+                self.windows_made = self.windows_made.saturating_add(1);
+                pool::offer(window.clone());
+            }
+            self.open.push_back(Open { window, next: 0, own_end, end_lap: self.unscouted, collected: 0 });
+        }
+        self.ledger.add_cost(began.elapsed());
+    }
+
+    /// This lap's entry, if a worker has done it for inputs that `fit`. It waits for one that is under way.
+    pub(super) fn find_done(&mut self, fit: impl FnOnce(Address) -> bool, is_interrupted: impl Fn() -> bool) -> Option<Entry> {
+        let open = self.open.front_mut()?;
+        let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
+        let index = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap)?;
+        let entry = Some(window.entry(index)).filter(|_| lap_of(index) == self.lap);
+        open.next = index;
+        if index >= open.own_end && window.has_untaken() && !window.is_insistent.load(Relaxed) {
+            open.own_end = window.take_near(index, pool::settings().threads).unwrap_or(open.own_end);
+        }
+        let entry = entry.filter(|entry| index >= open.own_end && fit(entry.inputs()))?;
+        let waited = pool::wait_until(|| entry.outcome() != Outcome::Waiting || is_interrupted());
+        self.ledger.add_cost(waited);
+        let is_done = entry.outcome() == Outcome::Done;
+        open.collected += u32::from(is_done);
+        is_done.then_some(entry)
+    }
+
+    /// Calls the workers off, and forgets what the scouts have seen.
+    pub(super) fn stop(&mut self, closed: &mut Vec<Arc<Window>>) {
+        self.open.iter().rev().for_each(|open| _ = open.window.try_to_close());
+        while let Some(open) = self.open.pop_front() {
+            closed.push(self.close(open));
+        }
+        (self.unscouted, self.is_blocked) = (0, false);
+    }
+
+    fn close(&mut self, Open { window, collected, next, .. }: Open) -> Arc<Window> {
+        pool::withdraw(&window);
+        self.ledger.add_cost(pool::wait_until(|| window.try_to_close()));
+        self.ledger.add_window(next + 1, collected, window.task_time());
+        window
+    }
+}

@@ -1,0 +1,98 @@
+//! The rule for when threads pay: the time of the tasks that a loop was spared, against what they cost it.
+
+use std::time::Duration;
+
+use frazil_abi::CodeId;
+use frazil_flow::Point;
+
+/// What the steps of one lap cost the loop, which is too little to time.
+const LAP_NANOSECONDS: i64 = 40;
+/// A loop may lose this much before it rests. Earlier gains count for no more than `MOST_CREDIT`.
+const MOST_DEBT: i64 = 300_000;
+const MOST_CREDIT: i64 = 20_000_000;
+/// The first rest has this many laps for each of the trial's. Each later one is four times as long.
+const FIRST_REST: i64 = 64;
+/// The time that a window should keep one thread busy for.
+const WINDOW_TIME: Duration = Duration::from_millis(1);
+const FEWEST_ENTRIES_A_THREAD: usize = 16;
+const MOST_ENTRIES_A_THREAD: usize = 2048;
+
+/// What threads did for one loop in one run of its region.
+#[derive(Clone, Copy, Debug)]
+pub struct Sharing {
+    pub code: CodeId,
+    pub point: Point,
+    /// The laps whose task was offered to the workers, and those whose results the loop took.
+    pub offered: u64,
+    pub collected: u64,
+    /// The time of the tasks that were collected, and what the loop spent on scouting, waiting and copying.
+    pub spared: Duration,
+    pub spent: Duration,
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// In nanoseconds.
+    balance: i64,
+    laps_of_trial: i64,
+    rests: u32,
+    task_time: Option<Duration>,
+    offered: u64,
+    collected: u64,
+    spared: Duration,
+    spent: Duration,
+}
+
+impl Ledger {
+    pub(super) fn add_lap(&mut self) {
+        self.laps_of_trial += 1;
+        self.balance -= LAP_NANOSECONDS;
+    }
+
+    pub(super) fn add_cost(&mut self, cost: Duration) {
+        self.spent += cost;
+        self.balance -= cost.as_nanos() as i64;
+    }
+
+    pub(super) fn add_window(&mut self, offered: usize, collected: u32, task_time: Option<Duration>) {
+        self.task_time = task_time.or(self.task_time);
+        let spared = self.task_time.unwrap_or_default() * collected;
+        (self.offered, self.collected) = (self.offered + offered as u64, self.collected + u64::from(collected));
+        self.spared += spared;
+        self.balance += spared.as_nanos() as i64;
+        if self.balance > MOST_CREDIT {
+            (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);
+        }
+    }
+
+    pub(super) fn is_losing(&self) -> bool {
+        self.balance < -MOST_DEBT
+    }
+
+    /// Ends the trial, and gives the number of laps until the next.
+    pub(super) fn rest(&mut self) -> i64 {
+        // One long wait for a worker that had no processor says little about the laps.
+        let is_by_chance = self.rests == 0 && self.task_time.is_some_and(|time| time > WINDOW_TIME / 100);
+        let factor = if is_by_chance { 1 } else { FIRST_REST << (2 * self.rests.min(12)) };
+        let laps = self.laps_of_trial.saturating_mul(factor);
+        (self.balance, self.laps_of_trial, self.rests) = (0, 0, self.rests + 1);
+        laps
+    }
+
+    pub(super) fn window_size(&self, threads: usize) -> usize {
+        let by_time = self.task_time.map_or(0, |time| WINDOW_TIME.as_nanos() / time.as_nanos().max(1));
+        threads * (by_time as usize).clamp(FEWEST_ENTRIES_A_THREAD, MOST_ENTRIES_A_THREAD)
+    }
+
+    pub(super) fn take_report(&mut self, task: &frazil_abi::Task) -> Option<Sharing> {
+        use std::mem::take;
+        (self.offered > 0).then(|| Sharing {
+            code: task.code,
+            point: task.point,
+            offered: take(&mut self.offered),
+            collected: take(&mut self.collected),
+            spared: take(&mut self.spared),
+            spent: take(&mut self.spent),
+        })
+    }
+}

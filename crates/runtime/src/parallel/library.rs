@@ -1,0 +1,80 @@
+//! A copy of a region's library for each worker. That gives each its own context and places, with no thread-local
+//! variable to slow the code down.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::scratch::Zone;
+use super::worker;
+use crate::memory::Address;
+use crate::region::Exports;
+use crate::tables::Tables;
+
+pub(crate) struct Libraries {
+    /// The file may be gone by the time that a worker wants it.
+    image: Vec<u8>,
+    pub(super) original: Exports,
+    tables: OnceLock<&'static Tables>,
+    /// By worker. One that cannot be loaded leaves that worker out.
+    copies: Mutex<FxHashMap<usize, Option<Exports>>>,
+}
+
+// SAFETY: a worker reads only the manifest and the addresses of constants, which never change, and only it uses
+// its copy.
+unsafe impl Sync for Libraries {}
+
+impl Libraries {
+    pub(crate) fn new(path: &Path, original: Exports) -> std::io::Result<Self> {
+        Ok(Self { image: std::fs::read(path)?, original, tables: OnceLock::new(), copies: Mutex::default() })
+    }
+
+    pub(super) fn describe(&self, tables: &'static Tables) {
+        self.tables.get_or_init(|| tables);
+    }
+
+    pub(super) fn tables(&self) -> &'static Tables {
+        self.tables.get().expect("its jobs have been made")
+    }
+
+    pub(super) fn copy_for(&self, worker: usize, zone: &Zone) -> Option<Exports> {
+        let mut copies = self.copies.lock().expect("nothing panics with the lock");
+        *copies.entry(worker).or_insert_with(|| self.load(zone))
+    }
+
+    fn load(&self, zone: &Zone) -> Option<Exports> {
+        // SAFETY: the name is a C string, and nothing else owns a new descriptor.
+        let mut file = unsafe {
+            let descriptor = libc::memfd_create(c"frazil-worker".as_ptr(), libc::MFD_CLOEXEC);
+            File::from_raw_fd(Some(descriptor).filter(|descriptor| *descriptor >= 0)?)
+        };
+        file.write_all(&self.image).ok()?;
+        let (copy, tables) = (Exports::load(&unused_name(&file)).ok()?, self.tables());
+        copy.install(tables, worker::CALLBACKS);
+        copy.context.square_margin.set(self.original.context.square_margin.get());
+        copy.context.zone.set([zone.start, zone.mask()]);
+        copy.context.free_counted.set(Some(worker::free_counted));
+        // A task may call a function that has a task of its own.
+        (0..tables.manifest.tasks.len()).for_each(|task| copy.resting_laps(task).set(i64::MAX));
+        Some(copy)
+    }
+}
+
+/// The loader takes a name that it has seen for the same library, and descriptors are reused. So the number of
+/// the copy is spelt into the path.
+fn unused_name(file: &File) -> PathBuf {
+    static COPIES: AtomicU32 = AtomicU32::new(0);
+    let number = format!("{:b}", COPIES.fetch_add(1, Relaxed)).replace('0', "/").replace('1', "/.");
+    format!("/proc/self/fd{number}/{}", file.as_raw_fd()).into()
+}
+
+impl Exports {
+    pub(super) fn resting_laps(&self, task: usize) -> Address {
+        self.rests.plus(8 * task)
+    }
+}
