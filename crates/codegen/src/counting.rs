@@ -54,7 +54,10 @@ impl Unit<'_> {
                     } else {
                         "fz_destroy".into()
                     };
-                    format!("{}if (!--{value}->count) {destroy}({value}, depth);", unit.if_counted(value, arm))
+                    format!(
+                        "{}if (!--{value}->count) {destroy}({value}, depth);",
+                        unit.if_counted(value, arm)
+                    )
                 }
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
                 Some(Atom::Str) => format!("fz_str_release({value});"),

@@ -152,7 +152,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                     unit.c_type(ty),
                     place.0,
                     unit.release("old", ty, "0"),
-unit.note_store(*place)
+                    unit.note_store(*place)
                 )
             }
             Op::Retain => unit.retain(&arg(0).0, arg(0).1),

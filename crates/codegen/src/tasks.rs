@@ -56,7 +56,8 @@ impl Unit<'_> {
         );
         emit!(self.functions, "    fz_exiting = false;");
         let described = tasks.iter().enumerate().map(|(index, task)| {
-            let (inputs, results) = (self.inputs_of(task), &self.program.functions[task.function.index()].result);
+            let (inputs, results) =
+                (self.inputs_of(task), &self.program.functions[task.function.index()].result);
             let (call, result_type) = (self.call_of(task.function, &inputs), self.c_type(results));
             emit!(self.functions, "    if (task == {index}) *({result_type} *)results = {call};");
             frazil_abi::Task {

@@ -111,7 +111,7 @@ impl<'p> Unit<'p> {
                     .flat_map(|function| function.insts())
                     .any(|inst| is_work(&inst.op)),
             callouts: self.callouts,
-tasks,
+            tasks,
             constants: self.constants.into_iter().collect(),
             reprs: self.reprs.into_values().collect(),
         };
@@ -152,8 +152,13 @@ tasks,
                 .any(|inst| matches!(inst.op, Op::StorePlace(stored) if stored.index() == index)),
         };
         // Code that would load a place with no type exits instead.
-        let typed = program.places.iter().zip(slots.iter().copied()).enumerate().filter(|(_, ((_, ty), _))| !ty.is_never());
-(typed.map(describe).collect(), slots)
+        let typed = program
+            .places
+            .iter()
+            .zip(slots.iter().copied())
+            .enumerate()
+            .filter(|(_, ((_, ty), _))| !ty.is_never());
+        (typed.map(describe).collect(), slots)
     }
 
     fn write_entry(&mut self) -> (Vec<Slot>, u32) {

@@ -285,7 +285,9 @@ fn count_sharing(site: &Site, variant: &Variant, sharing: &Sharing) {
     let header = frazil_abi::Site { fingerprint: variant.manifest.codes[code.index()].fingerprint, point };
     let is_first = collected > 0 && site.history.borrow_mut().add_parallel_loop(header, spared);
     if is_first || spent > Duration::from_millis(1) {
-        log!("{site}: other threads did {collected} of {offered} tasks, which spared {spared:.1?} and cost {spent:.1?}");
+        log!(
+            "{site}: other threads did {collected} of {offered} tasks, which spared {spared:.1?} and cost {spent:.1?}"
+        );
     }
     stats::update(|stats| {
         stats.parallel_loops += u64::from(is_first);

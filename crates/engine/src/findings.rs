@@ -92,7 +92,9 @@ impl Findings {
                 let name = format!("`{}`", world.source(code).function.register(register).name);
                 text.replacen(frazil_ir::Note::VARIABLE, &name, 1)
             });
-            if !at.source.is_library && !self.notes.iter().any(|(other, known)| other.is(&at) && *known == text) {
+            if !at.source.is_library
+                && !self.notes.iter().any(|(other, known)| other.is(&at) && *known == text)
+            {
                 self.notes.push((at, text));
             }
         }

@@ -57,7 +57,11 @@ impl Program {
         let methods =
             self.key_methods.iter().flat_map(|methods| methods.equal.into_iter().chain([methods.hash]));
         let tasks = self.tasks.list.iter().flat_map(|task| [task.function, task.scout]);
-        std::iter::once(FunctionId(0)).chain(methods).chain(self.orders.values().copied()).chain(tasks).collect()
+        std::iter::once(FunctionId(0))
+            .chain(methods)
+            .chain(self.orders.values().copied())
+            .chain(tasks)
+            .collect()
     }
 
     /// All of those but the region's own.
@@ -66,7 +70,7 @@ impl Program {
         methods
             .flat_map(|methods| methods.equal.iter_mut().chain([&mut methods.hash]))
             .chain(self.orders.values_mut())
-.chain(self.tasks.list.iter_mut().flat_map(|task| [&mut task.function, &mut task.scout]))
+            .chain(self.tasks.list.iter_mut().flat_map(|task| [&mut task.function, &mut task.scout]))
     }
 
     pub fn heap(&self, id: HeapId) -> &HeapType {

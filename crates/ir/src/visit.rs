@@ -14,7 +14,9 @@ impl Inst {
             || match &self.op {
                 Op::Primitive(primitive) => primitive.has_effect(),
                 Op::StoreField(_) | Op::InitField(_) | Op::TakeField(_) | Op::StorePlace(_) => true,
-                Op::Call(_) | Op::FastLoop(_) | Op::Task(..) | Op::KeepAlive | Op::Retain | Op::Release => true,
+                Op::Call(_) | Op::FastLoop(_) | Op::Task(..) | Op::KeepAlive | Op::Retain | Op::Release => {
+                    true
+                }
                 _ => false,
             }
     }

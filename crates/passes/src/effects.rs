@@ -40,7 +40,10 @@ pub struct Effects {
 impl Effects {
     pub fn of(program: &Program) -> Self {
         let stores = |task: &Task| task.stores.iter().copied().map(Location::Place).collect();
-let mut effects = Self { of_functions: vec![BTreeSet::new(); program.functions.len()], of_tasks: program.tasks.list.iter().map(stores).collect() };
+        let mut effects = Self {
+            of_functions: vec![BTreeSet::new(); program.functions.len()],
+            of_tasks: program.tasks.list.iter().map(stores).collect(),
+        };
         loop {
             let of_function = |function: &Function| {
                 function.insts().flat_map(|inst| effects.overwritten_by(function, inst)).collect()
@@ -54,7 +57,8 @@ let mut effects = Self { of_functions: vec![BTreeSet::new(); program.functions.l
     }
 
     pub fn may_change(&self, function: usize, location: &Location) -> bool {
-        self.of_functions[function].contains(location) || self.of_functions[function].contains(&Location::Everything)
+        self.of_functions[function].contains(location)
+            || self.of_functions[function].contains(&Location::Everything)
     }
 
     pub fn overwritten_by(&self, function: &Function, inst: &Inst) -> Vec<Location> {

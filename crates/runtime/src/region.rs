@@ -125,7 +125,11 @@ impl Region {
             return Err(format!("{} does not export all that its manifest needs", path.display()));
         }
         let sources = Arc::new(Mutex::new(vec![None; manifest.codes.len()]));
-        let libraries = exports.run_task.map(|_| Libraries::new(path, exports)).transpose().map_err(|error| error.to_string())?;
+        let libraries = exports
+            .run_task
+            .map(|_| Libraries::new(path, exports))
+            .transpose()
+            .map_err(|error| error.to_string())?;
         let libraries = libraries.map(|libraries| &*Box::leak(Box::new(libraries)));
         Ok(Self { manifest, exports, libraries, sources, session: UnsafeCell::new(None) })
     }

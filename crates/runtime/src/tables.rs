@@ -133,7 +133,11 @@ impl Tables {
 
     /// How much of `fz_places` is in use.
     pub(crate) fn places_size(&self) -> usize {
-        let ends = self.manifest.places.iter().map(|place| place.slot.offset as usize + self.size_of(place.slot.repr));
+        let ends = self
+            .manifest
+            .places
+            .iter()
+            .map(|place| place.slot.offset as usize + self.size_of(place.slot.repr));
         ends.max().unwrap_or(0).next_multiple_of(8)
     }
 

@@ -189,7 +189,11 @@ impl Site {
             &function.fingerprint.to_le_bytes(),
             &loop_index.unwrap_or(u32::MAX).to_le_bytes(),
             // Eager runs compile what does not pay, and must not leave that to other runs.
-            &[u8::from(self.unit.fastmath.get()), u8::from(self.eager.get()), u8::from(crate::threads::limit() > 1)],
+            &[
+                u8::from(self.unit.fastmath.get()),
+                u8::from(self.eager.get()),
+                u8::from(crate::threads::limit() > 1),
+            ],
         ]);
         let mut overwritten = match loop_index {
             Some(index) => function.assigned_in(index),

@@ -48,7 +48,8 @@ impl Part {
         let order: Vec<BlockId> = lap.order.iter().copied().filter(|node| members.contains(node)).collect();
         let weight = order.iter().map(|node| lap.nodes[node].weight).fold(0, Weight::saturating_add);
         let passengers = passengers & &members;
-let mut part = Self { order, members, passengers, inputs: Vec::new(), input_places: Vec::new(), weight };
+        let mut part =
+            Self { order, members, passengers, inputs: Vec::new(), input_places: Vec::new(), weight };
         let needs: BTreeSet<Root> = part.needs(lap).into_iter().map(|(_, need)| need).collect();
         for need in needs {
             match need {
@@ -74,9 +75,14 @@ let mut part = Self { order, members, passengers, inputs: Vec::new(), input_plac
         let (mut repeated, stores) = (self.passengers.clone(), self.stores(lap));
         for node in self.order.iter().rev() {
             if repeated.contains(node) {
-                let is_stored = |inst: &Inst| matches!(inst.op, Op::LoadPlace(place) if stores.contains(&place));
+                let is_stored =
+                    |inst: &Inst| matches!(inst.op, Op::LoadPlace(place) if stores.contains(&place));
                 lap.inst(*node).filter(|inst| is_repeatable(inst) && !is_stored(inst))?;
-                repeated.extend(lap.operands(*node).map(|value| lap.homes[&value]).filter(|home| self.members.contains(home)));
+                repeated.extend(
+                    lap.operands(*node)
+                        .map(|value| lap.homes[&value])
+                        .filter(|home| self.members.contains(home)),
+                );
             }
         }
         Some(self.order.iter().copied().filter(|node| repeated.contains(node)).collect())
@@ -88,7 +94,8 @@ let mut part = Self { order, members, passengers, inputs: Vec::new(), input_plac
         let mut needs = Vec::new();
         for node in self.working_nodes() {
             let is_input = |value: &Value| !self.computes(lap, *value) && !lap.is_constant(*value);
-            let is_input_place = |place: &PlaceId| lap.is_written(*place) && !set_before[&node].contains(place);
+            let is_input_place =
+                |place: &PlaceId| lap.is_written(*place) && !set_before[&node].contains(place);
             let values = lap.operands(node).filter(is_input).map(Root::Given);
             let places = places(&lap.nodes[&node].accesses, false).filter(is_input_place).map(Root::Place);
             needs.extend(values.chain(places).map(|need| (node, need)));
@@ -129,13 +136,18 @@ fn possible_passengers(lap: &Lap, before_work: &Nodes) -> Nodes {
     for &node in before_work.iter().filter(|node| !lap.nodes[node].is_inner) {
         let is_carried = lap.inst(node).is_some_and(|inst| match inst.op {
             Op::LoadPlace(place) => !lap.can_foresee_place(place) && !set_before[&node].contains(&place),
-            Op::LoadField(_) => lap.reads_changing_memory(node) && inst.dst.is_some_and(|dst| !lap.can_foresee(dst)) && lap.can_foresee(inst.args[0]),
+            Op::LoadField(_) => {
+                lap.reads_changing_memory(node)
+                    && inst.dst.is_some_and(|dst| !lap.can_foresee(dst))
+                    && lap.can_foresee(inst.args[0])
+            }
             _ => false,
         });
         passengers.extend(is_carried.then_some(node));
     }
     let narrows_one = |node: &&BlockId| {
-        lap.inst(**node).is_some_and(|inst| inst.op == Op::Narrow && passengers.contains(&lap.homes[&inst.args[0]]))
+        lap.inst(**node)
+            .is_some_and(|inst| inst.op == Op::Narrow && passengers.contains(&lap.homes[&inst.args[0]]))
     };
     let narrowing: Vec<BlockId> = before_work.iter().filter(narrows_one).copied().collect();
     passengers.extend(narrowing);
@@ -144,7 +156,9 @@ fn possible_passengers(lap: &Lap, before_work: &Nodes) -> Nodes {
 
 fn element_writes<'l>(lap: &'l Lap) -> impl Iterator<Item = Origin> + 'l {
     let accesses = lap.order.iter().flat_map(|node| &lap.nodes[node].accesses);
-    accesses.filter(|access| access.is_write && access.location == Location::Elements).map(|access| access.origin)
+    accesses
+        .filter(|access| access.is_write && access.location == Location::Elements)
+        .map(|access| access.origin)
 }
 
 pub struct Chooser<'l> {
@@ -161,12 +175,16 @@ impl<'l> Chooser<'l> {
     pub fn new(lap: &'l Lap<'l>, taken: &Nodes) -> Self {
         let before_work = lap.leading_to(lap.order.iter().copied().filter(|node| lap.nodes[node].weight > 0));
         let passengers = possible_passengers(lap, &before_work);
-        let mut chooser = Self { lap, barred: taken.clone(), before_work, passengers, objections: Vec::new() };
+        let mut chooser =
+            Self { lap, barred: taken.clone(), before_work, passengers, objections: Vec::new() };
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
             let is_tolerable = |hindrance: &Hindrance| {
-                *hindrance == Hindrance::Callout && chooser.before_work.contains(&node) && lap.nodes[&node].weight < WORTH_A_TASK && is_occasional(lap.function, node)
+                *hindrance == Hindrance::Callout
+                    && chooser.before_work.contains(&node)
+                    && lap.nodes[&node].weight < WORTH_A_TASK
+                    && is_occasional(lap.function, node)
             };
             let hindrance = lap.nodes[&node].hindrance.filter(|hindrance| !is_tolerable(hindrance));
             if let Some(objection) = hindrance.map(Objection::Hindered).or_else(conflict) {
@@ -233,11 +251,10 @@ impl<'l> Chooser<'l> {
                 }
             }
             let is_entered = |node: &BlockId| {
-                *node != entry && lap.predecessors[node.index()].iter().any(|source| !members.contains(source))
+                *node != entry
+                    && lap.predecessors[node.index()].iter().any(|source| !members.contains(source))
             };
-            let passes_values_out = |node: &BlockId| {
-                matches!(&lap.function.block(*node).end, End::Jump(target, args) if !args.is_empty() && !members.contains(target))
-            };
+            let passes_values_out = |node: &BlockId| matches!(&lap.function.block(*node).end, End::Jump(target, args) if !args.is_empty() && !members.contains(target));
             let unfit: Vec<BlockId> =
                 members.iter().copied().filter(|node| is_entered(node) || passes_values_out(node)).collect();
             if unfit.is_empty() {
@@ -269,7 +286,8 @@ impl<'l> Chooser<'l> {
             return part.passengers.iter().copied().collect();
         }
         let core = lap.leading_to(part.order.iter().copied().filter(|node| lap.nodes[node].weight > 0));
-        let (in_core, in_tail): (Vec<_>, Vec<_>) = part.needs(lap).into_iter().partition(|(node, _)| core.contains(node));
+        let (in_core, in_tail): (Vec<_>, Vec<_>) =
+            part.needs(lap).into_iter().partition(|(node, _)| core.contains(node));
         let is_new = |need: &Root| in_core.iter().all(|(_, other)| other != need);
         in_tail.into_iter().filter(|(_, need)| is_new(need)).map(|(node, _)| node).collect()
     }
@@ -278,7 +296,9 @@ impl<'l> Chooser<'l> {
     fn conflicts_by_type(&self, part: &Part) -> Vec<(BlockId, Objection)> {
         let shared = part.shared_heaps(self.lap);
         let may_be_older = |access: &Access| match &access.location {
-            Location::Field(heap, _) | Location::Items(heap) | Location::Length(heap) => shared.contains(heap),
+            Location::Field(heap, _) | Location::Items(heap) | Location::Length(heap) => {
+                shared.contains(heap)
+            }
             _ => true,
         };
         part.order.iter().filter_map(|node| Some((*node, self.conflict(*node, may_be_older)?))).collect()
@@ -293,8 +313,13 @@ impl<'l> Chooser<'l> {
             }
             _ => lap.written.contains(&access.location),
         };
-        let conflicts = lap.nodes[&node].accesses.iter().filter(is_in_conflict).filter(|access| is_older(access));
-        conflicts.max_by_key(|access| access.is_write).filter(|_| !self.passengers.contains(&node)).cloned().map(Objection::Conflict)
+        let conflicts =
+            lap.nodes[&node].accesses.iter().filter(is_in_conflict).filter(|access| is_older(access));
+        conflicts
+            .max_by_key(|access| access.is_write)
+            .filter(|_| !self.passengers.contains(&node))
+            .cloned()
+            .map(Objection::Conflict)
     }
 
     /// Whether a scout can compare the memory of two arrays once and for all.
@@ -319,7 +344,11 @@ pub fn root_type(lap: &Lap, root: Root) -> Type {
 /// its address.
 pub fn can_be_moved<'t>(lap: &'t Lap, types: impl Iterator<Item = &'t Type>) -> bool {
     let program = lap.program;
-    let hashes_by_value = |heap: &HeapId| matches!(program.heap(*heap).kind, HeapKind::Tuple | HeapKind::FrozenSet);
-    let tables = reachable_heaps(program, types).into_iter().map(|heap| program.heap(heap)).filter(|heap| heap.is_table());
+    let hashes_by_value =
+        |heap: &HeapId| matches!(program.heap(*heap).kind, HeapKind::Tuple | HeapKind::FrozenSet);
+    let tables = reachable_heaps(program, types)
+        .into_iter()
+        .map(|heap| program.heap(heap))
+        .filter(|heap| heap.is_table());
     reachable_heaps(program, tables.map(|table| table.contents())).iter().all(hashes_by_value)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_ir::{
-    Atom, BlockId, CallGraph, End, Function, FunctionId, HeapId, Inst, Op, PlaceId, Primitive, Program, Sink, Type,
-    Value, Yields, primitives as p,
+    Atom, BlockId, CallGraph, End, Function, FunctionId, HeapId, Inst, Op, PlaceId, Primitive, Program, Sink,
+    Type, Value, Yields, primitives as p,
 };
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,9 @@ impl Footprints {
                 footprint.accesses.extend(tracer.accesses(id, inst));
             }
             let hindrance = function.block(id).insts.iter().filter_map(|inst| tracer.hindrance(inst)).max();
-            if hindrance > footprint.hindrance && !(hindrance == Some(Hindrance::Callout) && traits::is_occasional(function, id)) {
+            if hindrance > footprint.hindrance
+                && !(hindrance == Some(Hindrance::Callout) && traits::is_occasional(function, id))
+            {
                 footprint.hindrance = hindrance;
             }
             if let End::Return(value) = function.block(id).end {
@@ -122,13 +124,16 @@ impl<'a> Tracer<'a> {
         let params = blocks[1..].iter().flat_map(|id| &function.block(*id).params).copied();
         let results = blocks.iter().flat_map(|id| &function.block(*id).insts).filter_map(|inst| inst.dst);
         let of_values = params.chain(results).map(|value| (value, Origins::new())).collect();
-        let mut tracer = Self { program, footprints, function, is_set, of_values, of_stores: BTreeMap::new() };
+        let mut tracer =
+            Self { program, footprints, function, is_set, of_values, of_stores: BTreeMap::new() };
         while blocks.iter().fold(false, |changed, id| tracer.visit(*id) | changed) {}
         tracer
     }
 
     fn visit(&mut self, id: BlockId) -> bool {
-        let grow = |known: &mut Origins, more: Origins| more.into_iter().fold(false, |any, one| known.insert(one) | any);
+        let grow = |known: &mut Origins, more: Origins| {
+            more.into_iter().fold(false, |any, one| known.insert(one) | any)
+        };
         let (function, mut changed) = (self.function, false);
         for inst in &function.block(id).insts {
             let stores: Vec<(PlaceId, Origins)> = match inst.op {
@@ -176,7 +181,9 @@ impl<'a> Tracer<'a> {
         let held = || self.origins(inst.args[0]).into_iter().map(|origin| origin.deeper(true)).collect();
         match inst.op {
             Op::Const(_) | Op::Unit | Op::New | Op::Kernel(_) => [Origin::NEW].into(),
-            Op::Widen | Op::Narrow | Op::Pack | Op::Extract(_) => of_operands().chain([Origin::NEW]).collect(),
+            Op::Widen | Op::Narrow | Op::Pack | Op::Extract(_) => {
+                of_operands().chain([Origin::NEW]).collect()
+            }
             Op::LoadField(_) | Op::TakeField(_) => held(),
             Op::LoadPlace(place) => self.of_place(block, place),
             Op::Call(callee) => {
@@ -263,7 +270,7 @@ impl<'a> Tracer<'a> {
                 let operands = inst.args.iter().enumerate().flat_map(|(index, arg)| {
                     let locations = touched_by(primitive, function.ty(*arg), index).into_iter();
                     let is_write = traits::writes(primitive) && (index == 0 || **primitive == p::SET_SWAP);
-locations.map(move |location| (*arg, location, is_write))
+                    locations.map(move |location| (*arg, location, is_write))
                 });
                 operands.collect()
             }
@@ -276,7 +283,11 @@ locations.map(move |location| (*arg, location, is_write))
         let (Op::Primitive(primitive) | Op::Try(primitive)) = inst.op else { return Vec::new() };
         let (program, types) = (self.program, || inst.args.iter().map(|arg| self.function.ty(*arg)));
         if *primitive == p::SORT_BY_KEYS {
-            return types().flat_map(Type::heaps).filter_map(|heap| program.orders.get(&heap)).copied().collect();
+            return types()
+                .flat_map(Type::heaps)
+                .filter_map(|heap| program.orders.get(&heap))
+                .copied()
+                .collect();
         }
         let is_table = |ty: &Type| ty.heaps().any(|heap| program.heap(heap).is_table());
         if program.key_methods.is_empty() || !(*primitive == p::HASH || types().any(is_table)) {

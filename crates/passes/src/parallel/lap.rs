@@ -1,12 +1,13 @@
-//! One lap of a loop, as a graph with a node for each instruction: what each touches, and what a scout can foresee.
+//! One lap of a loop, as a graph with a node for each instruction: what each touches.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_ir::{Block, BlockId, End, Function, Inst, Op, PlaceId, Program, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint::{Access, Footprints, Origin, Root, Tracer, places};
-use super::traits::{self, Hindrance};
+use super::footprint::{Access, Footprints, Origin, Root, Tracer};
+use super::foresight::Foresight;
+use super::traits::Hindrance;
 use super::weight::{self, Weight};
 use crate::effects::Location;
 
@@ -46,8 +47,7 @@ pub struct Lap<'a> {
     pub homes: FxHashMap<Value, BlockId>,
     /// What the loop changes in objects that may be older than the lap.
     pub written: BTreeSet<Location>,
-    unforeseeable: FxHashSet<Value>,
-    unforeseeable_places: BTreeSet<PlaceId>,
+    pub foresight: Foresight,
 }
 
 impl<'a> Lap<'a> {
@@ -58,7 +58,8 @@ impl<'a> Lap<'a> {
             let results = block.insts.iter().filter_map(|inst| inst.dst);
             block.params.iter().copied().chain(results).map(move |value| (value, id))
         };
-        let order: Vec<BlockId> = all.iter().copied().filter(|id| body.get(id.index()) == Some(&true)).collect();
+        let order: Vec<BlockId> =
+            all.iter().copied().filter(|id| body.get(id.index()) == Some(&true)).collect();
         let mut lap = Self {
             program,
             function,
@@ -67,11 +68,10 @@ impl<'a> Lap<'a> {
             predecessors: function.predecessors(),
             homes: all.iter().flat_map(defined).collect(),
             written: BTreeSet::new(),
-            unforeseeable: FxHashSet::default(),
-            unforeseeable_places: BTreeSet::new(),
+            foresight: Foresight::default(),
         };
         lap.describe_nodes(footprints);
-        lap.find_unforeseeable();
+        lap.foresight = Foresight::of(&lap);
         lap
     }
 
@@ -114,17 +114,12 @@ impl<'a> Lap<'a> {
     pub fn is_constant(&self, value: Value) -> bool {
         self.inst(self.homes[&value]).is_some_and(|inst| match inst.op {
             Op::Const(_) | Op::Unit => true,
-            Op::Widen => inst.guard.is_none() && self.inst(self.homes[&inst.args[0]]).is_some_and(|from| from.op == Op::Unit),
+            Op::Widen => {
+                inst.guard.is_none()
+                    && self.inst(self.homes[&inst.args[0]]).is_some_and(|from| from.op == Op::Unit)
+            }
             _ => false,
         })
-    }
-
-    pub fn can_foresee(&self, value: Value) -> bool {
-        !self.unforeseeable.contains(&value)
-    }
-
-    pub fn can_foresee_place(&self, place: PlaceId) -> bool {
-        !self.unforeseeable_places.contains(&place)
     }
 
     pub fn is_written(&self, place: PlaceId) -> bool {
@@ -144,7 +139,9 @@ impl<'a> Lap<'a> {
     /// Whether a node reads a part of an object that the loop may change, so that a scout may see it too early.
     pub fn reads_changing_memory(&self, node: BlockId) -> bool {
         let accesses = self.nodes[&node].accesses.iter();
-        accesses.filter(|access| !matches!(access.location, Location::Place(_))).any(|access| self.written.contains(&access.location))
+        accesses
+            .filter(|access| !matches!(access.location, Location::Place(_)))
+            .any(|access| self.written.contains(&access.location))
     }
 
     /// For each of these nodes, the places that are sure to have been set on the way there from the first.
@@ -157,7 +154,10 @@ impl<'a> Lap<'a> {
                 after.insert(place);
             }
             for next in self.successors(node) {
-                before.entry(next).and_modify(|known| known.retain(|place| after.contains(place))).or_insert_with(|| after.clone());
+                before
+                    .entry(next)
+                    .and_modify(|known| known.retain(|place| after.contains(place)))
+                    .or_insert_with(|| after.clone());
             }
         }
         before
@@ -169,14 +169,23 @@ impl<'a> Lap<'a> {
         let tracer = Tracer::run(self.program, footprints, self.function, &self.order, &is_set);
         let inner_loops = self.inner_loops();
         for &id in &self.order {
-            let (inst, depth) = (self.inst(id), inner_loops.values().filter(|body| body.contains(&id)).count());
+            let (inst, depth) =
+                (self.inst(id), inner_loops.values().filter(|body| body.contains(&id)).count());
             let node = Node {
                 accesses: inst.map(|inst| tracer.accesses(id, inst)).unwrap_or_default(),
                 hindrance: inst.and_then(|inst| tracer.hindrance(inst)),
-                weight: weight::of_block(self.function, id, depth as u32, inner_loops.contains_key(&id), &footprints.weights),
+                weight: weight::of_block(
+                    self.function,
+                    id,
+                    depth as u32,
+                    inner_loops.contains_key(&id),
+                    &footprints.weights,
+                ),
                 is_inner: depth > 0,
             };
-            self.written.extend(node.accesses.iter().filter(|access| access.is_write).map(|access| access.location.clone()));
+            self.written.extend(
+                node.accesses.iter().filter(|access| access.is_write).map(|access| access.location.clone()),
+            );
             self.nodes.insert(id, node);
         }
     }
@@ -187,7 +196,8 @@ impl<'a> Lap<'a> {
         for &node in &self.order {
             passed.insert(node);
             for header in self.successors(node).into_iter().filter(|next| passed.contains(next)) {
-                let (body, mut pending) = (loops.entry(header).or_insert_with(|| [header].into()), vec![node]);
+                let (body, mut pending) =
+                    (loops.entry(header).or_insert_with(|| [header].into()), vec![node]);
                 while let Some(member) = pending.pop() {
                     if body.insert(member) && member != self.header() {
                         pending.extend(&self.predecessors[member.index()]);
@@ -196,68 +206,5 @@ impl<'a> Lap<'a> {
             }
         }
         loops
-    }
-
-    fn find_unforeseeable(&mut self) {
-        let varying = self.varying();
-        let count = |lap: &Self| lap.unforeseeable.len() + lap.unforeseeable_places.len();
-        loop {
-            let before = count(self);
-            for index in 0..self.order.len() {
-                self.spread_unforeseeable(self.order[index], &varying);
-            }
-            if count(self) == before {
-                return;
-            }
-        }
-    }
-
-    fn spread_unforeseeable(&mut self, node: BlockId, varying: &FxHashSet<Value>) {
-        let block = self.function.block(node);
-        if self.nodes[&node].is_inner {
-            self.unforeseeable.extend(&block.params);
-        }
-        if let Some(inst) = self.inst(node).filter(|inst| !self.can_foresee_result(node, inst, varying)) {
-            self.unforeseeable.extend(inst.dst);
-            self.unforeseeable_places.extend(places(&self.nodes[&node].accesses, true));
-        }
-        if let End::Jump(target, args) = &block.end {
-            for (param, arg) in self.function.block(*target).params.iter().zip(args) {
-                if !self.can_foresee(*arg) {
-                    self.unforeseeable.insert(*param);
-                }
-            }
-        }
-    }
-
-    fn can_foresee_result(&self, node: BlockId, inst: &Inst, varying: &FxHashSet<Value>) -> bool {
-        // A lap that reads its own item of what the loop changes will most likely find what is there now.
-        let may_be_current = !self.reads_changing_memory(node) || inst.args.iter().any(|arg| varying.contains(arg));
-        self.can_scout(node) && may_be_current && !matches!(inst.op, Op::LoadPlace(place) if !self.can_foresee_place(place))
-    }
-
-    /// Whether a scout can run a node, or choose its way out.
-    pub fn can_scout(&self, node: BlockId) -> bool {
-        let is_light = |inst| traits::can_be_scouted(self.function, inst);
-        let has_operands = match self.inst(node) {
-            Some(inst) => is_light(inst) && inst.args.iter().all(|arg| self.can_foresee(*arg)),
-            None => self.operands(node).all(|operand| self.can_foresee(operand)),
-        };
-        has_operands && !self.nodes[&node].is_inner && self.nodes[&node].weight < weight::WORTH_A_TASK
-    }
-
-    /// The values that differ from lap to lap even if memory does not.
-    fn varying(&self) -> FxHashSet<Value> {
-        let mut varying = FxHashSet::default();
-        for &node in &self.order {
-            varying.extend(&self.function.block(node).params);
-            if let Some(inst) = self.inst(node) {
-                let is_variable = matches!(inst.op, Op::LoadPlace(place) if self.is_written(place));
-                if is_variable || inst.args.iter().any(|arg| varying.contains(arg)) {
-                    varying.extend(inst.dst);
-                }
-            }
-        }
-        varying
     }
 }

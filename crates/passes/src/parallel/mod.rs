@@ -5,6 +5,7 @@
 
 mod choose;
 mod footprint;
+mod foresight;
 mod lap;
 mod notes;
 mod outline;
@@ -71,10 +72,12 @@ impl Search {
     fn run(&mut self, program: &mut Program, footprints: &Footprints) {
         let mut loops = natural_loops(&self.function);
         for header in loops.iter().map(|(header, _)| *header).collect::<Vec<BlockId>>() {
-            let is_outermost = self.is_outermost && loops.iter().filter(|(_, body)| body[header.index()]).count() == 1;
+            let is_outermost =
+                self.is_outermost && loops.iter().filter(|(_, body)| body[header.index()]).count() == 1;
             let mut has_task = false;
             while program.tasks.list.len() < MOST_TASKS && !self.taken.contains(&header) {
-                let (_, body) = loops.iter().find(|(other, _)| *other == header).expect("a loop keeps its header");
+                let (_, body) =
+                    loops.iter().find(|(other, _)| *other == header).expect("a loop keeps its header");
                 if !self.add_task(program, footprints, body, is_outermost && !has_task) {
                     break;
                 }
@@ -84,9 +87,17 @@ impl Search {
     }
 
     /// Says whether the loop had room for one more.
-    fn add_task(&mut self, program: &mut Program, footprints: &Footprints, body: &[bool], explains: bool) -> bool {
+    fn add_task(
+        &mut self,
+        program: &mut Program,
+        footprints: &Footprints,
+        body: &[bool],
+        explains: bool,
+    ) -> bool {
         let lap = Lap::new(program, footprints, &self.function, body);
-        let Some(guard) = lap.order.iter().find_map(|node| lap.inst(*node)?.guard.clone()) else { return false };
+        let Some(guard) = lap.order.iter().find_map(|node| lap.inst(*node)?.guard.clone()) else {
+            return false;
+        };
         let mut chooser = Chooser::new(&lap, &self.taken);
         let Some(part) = chooser.best() else {
             let note = explains.then(|| notes::serial(&lap, &chooser.objections, &guard));
@@ -138,7 +149,11 @@ impl Plan {
             function: outline::with_short_cut(lap, part, &ways, id, scout_args),
             added: [outline::task_function(lap, part, &ways), scout],
             // A store releases what the place held, which a worker has not made.
-            shared: part.shared_heaps(lap).into_iter().chain(reachable_heaps(program, stored_types())).collect(),
+            shared: part
+                .shared_heaps(lap)
+                .into_iter()
+                .chain(reachable_heaps(program, stored_types()))
+                .collect(),
             task: Task {
                 function: FunctionId::new(first),
                 scout: FunctionId::new(first + 1),

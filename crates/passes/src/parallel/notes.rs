@@ -20,7 +20,9 @@ pub fn parallel(lap: &Lap, part: &Part, guard: &Guard) -> Note {
         let accesses = &lap.nodes[node].accesses;
         let is_carried = |place: &_| !lap.can_foresee_place(*place) && !set_before[node].contains(place);
         updated.extend(places(accesses, false).filter(is_carried).map(Root::Place));
-        let writes = accesses.iter().filter(|access| access.is_write && !matches!(access.location, Location::Place(_)));
+        let writes = accesses
+            .iter()
+            .filter(|access| access.is_write && !matches!(access.location, Location::Place(_)));
         updated.extend(writes.map(|access| access.origin.root));
     }
     let mut note = Note::at(guard, String::new());
@@ -38,25 +40,43 @@ pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)], guard: &Guard) -> 
         return Note::at(guard, "serial: a lap does too little to be worth another thread".into());
     }
     let before_work = lap.leading_to(heavy());
-    let telling = objections.iter().filter(|(node, _)| before_work.contains(node)).map(|(node, objection)| match objection {
-        Objection::Carried(root) => (lap.nodes[node].weight, trace(lap, *node, *root, &mut Nodes::new())),
-        _ => (lap.nodes[node].weight, (*node, objection.clone())),
-    });
+    let telling =
+        objections.iter().filter(|(node, _)| before_work.contains(node)).map(|(node, objection)| {
+            match objection {
+                Objection::Carried(root) => {
+                    (lap.nodes[node].weight, trace(lap, *node, *root, &mut Nodes::new()))
+                }
+                _ => (lap.nodes[node].weight, (*node, objection.clone())),
+            }
+        });
     let Some((_, (node, objection))) = telling.rev().max_by_key(|(weight, _)| *weight) else {
         return Note::at(guard, "serial: its work is spread between steps that must keep their order".into());
     };
     let later = lap.order.iter().skip_while(|other| **other != node);
-    let mut note = Note::at(later.filter_map(|node| lap.inst(*node)?.guard.as_ref()).next().unwrap_or(guard), String::new());
+    let mut note = Note::at(
+        later.filter_map(|node| lap.inst(*node)?.guard.as_ref()).next().unwrap_or(guard),
+        String::new(),
+    );
     let mut subject = |root| name(lap, root, &mut note).unwrap_or_else(|| "an object".into());
     let reason = match objection {
-        Objection::Hindered(Hindrance::Random) => "random numbers are drawn here, and must keep their order".into(),
-        Objection::Hindered(Hindrance::Callout | Hindrance::Interpreter) => "this needs CPython, which only one thread can run".into(),
-        Objection::Hindered(Hindrance::WholeArrays) => "this works on whole arrays, which only one thread can make".into(),
+        Objection::Hindered(Hindrance::Random) => {
+            "random numbers are drawn here, and must keep their order".into()
+        }
+        Objection::Hindered(Hindrance::Callout | Hindrance::Interpreter) => {
+            "this needs CPython, which only one thread can run".into()
+        }
+        Objection::Hindered(Hindrance::WholeArrays) => {
+            "this works on whole arrays, which only one thread can make".into()
+        }
         Objection::Conflict(access) if access.is_write => {
             format!("{} is changed here, in the middle of the work", subject(access.origin.root))
         }
-        Objection::Conflict(access) => format!("{} is read here, and other laps may change it", subject(access.origin.root)),
-        Objection::Detached => "a step that must keep its order comes between this and the making of its data".into(),
+        Objection::Conflict(access) => {
+            format!("{} is read here, and other laps may change it", subject(access.origin.root))
+        }
+        Objection::Detached => {
+            "a step that must keep its order comes between this and the making of its data".into()
+        }
         Objection::Carried(root) => format!("this needs {} from the lap before", subject(root)),
     };
     note.text = format!("serial loop: {reason}");
@@ -66,11 +86,14 @@ pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)], guard: &Guard) -> 
 /// Follows a value that cannot be foreseen back to the cause of that.
 fn trace(lap: &Lap, user: BlockId, root: Root, seen: &mut Nodes) -> (BlockId, Objection) {
     let home = match root {
-        Root::Given(value) if lap.homes[&value] != lap.header() && seen.insert(lap.homes[&value]) => lap.homes[&value],
+        Root::Given(value) if lap.homes[&value] != lap.header() && seen.insert(lap.homes[&value]) => {
+            lap.homes[&value]
+        }
         _ => return (user, Objection::Carried(root)),
     };
     let node = &lap.nodes[&home];
-    let incoming = lap.predecessors[home.index()].iter().flat_map(|source| lap.function.block(*source).end.args());
+    let incoming =
+        lap.predecessors[home.index()].iter().flat_map(|source| lap.function.block(*source).end.args());
     let mut sources = lap.operands(home).chain(incoming.copied()).filter(|value| !lap.can_foresee(*value));
     let changing = node.accesses.iter().find(|access| lap.written.contains(&access.location));
     match (node.hindrance, sources.next(), changing) {
@@ -93,15 +116,18 @@ fn name(lap: &Lap, root: Root, note: &mut Note) -> Option<String> {
             _ => None,
         },
         Root::Given(value) => {
-            let converted = lap.function.insts().filter(|inst| is_conversion_of(inst, value)).filter_map(|inst| inst.dst);
+            let converted =
+                lap.function.insts().filter(|inst| is_conversion_of(inst, value)).filter_map(|inst| inst.dst);
             let forms: Vec<Value> = converted.chain([value]).collect();
             let guards = lap.order.iter().flat_map(|node| lap.function.block(*node).guards());
-            let variable = guards.flat_map(|guard| &lap.function.state(guard).frames).find_map(|frame| match frame {
-                Frame::Python { code, registers, .. } => {
-                    registers.iter().find(|(_, held)| forms.contains(held)).map(|(register, _)| (*code, *register))
-                }
-                Frame::Constructor(_) => None,
-            })?;
+            let variable =
+                guards.flat_map(|guard| &lap.function.state(guard).frames).find_map(|frame| match frame {
+                    Frame::Python { code, registers, .. } => registers
+                        .iter()
+                        .find(|(_, held)| forms.contains(held))
+                        .map(|(register, _)| (*code, *register)),
+                    Frame::Constructor(_) => None,
+                })?;
             note.variables.push(variable);
             Some(Note::VARIABLE.into())
         }

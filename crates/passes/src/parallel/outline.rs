@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use frazil_abi::StructKind;
-use frazil_ir::{Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, State, StateId, Step, TaskId, Type, Value};
+use frazil_ir::{
+    Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, State, StateId, Step, TaskId, Type, Value,
+};
 
 use rustc_hash::FxHashMap;
 
@@ -24,14 +26,24 @@ pub struct WayOut {
 
 /// Edges that leave the loop are not among them: the loop runs the task of its last lap itself.
 pub fn ways_out(lap: &Lap, part: &Part) -> Vec<WayOut> {
-    let edges = part.order.iter().flat_map(|from| lap.function.block(*from).end.successors().into_iter().map(|to| (*from, to)));
+    let edges = part
+        .order
+        .iter()
+        .flat_map(|from| lap.function.block(*from).end.successors().into_iter().map(|to| (*from, to)));
     let stays = |(_, to): &(BlockId, BlockId)| !part.members.contains(to) && lap.nodes.contains_key(to);
-    let mut ways: Vec<WayOut> = edges.filter(stays).map(|(from, to)| WayOut { from, to, outputs: Vec::new(), carried: Vec::new() }).collect();
+    let mut ways: Vec<WayOut> = edges
+        .filter(stays)
+        .map(|(from, to)| WayOut { from, to, outputs: Vec::new(), carried: Vec::new() })
+        .collect();
     let uses: Vec<(BlockId, Value)> = uses_outside(lap.function, &part.members);
-    let outputs: BTreeSet<Value> =
-        uses.iter().map(|(_, value)| *value).filter(|value| part.members.contains(&lap.homes[value])).collect();
+    let outputs: BTreeSet<Value> = uses
+        .iter()
+        .map(|(_, value)| *value)
+        .filter(|value| part.members.contains(&lap.homes[value]))
+        .collect();
     for output in outputs {
-        let mut pending: Vec<BlockId> = uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect();
+        let mut pending: Vec<BlockId> =
+            uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect();
         let mut needing = Nodes::new();
         while let Some(node) = pending.pop() {
             if !part.members.contains(&node) && needing.insert(node) {
@@ -103,7 +115,9 @@ pub fn task_function(lap: &Lap, part: &Part, ways: &[WayOut]) -> Function {
     }
     part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
     for &from in &part.order {
-        for to in lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to)) {
+        for to in
+            lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to))
+        {
             let ending = redirect(&mut task, from, to);
             let taken = ways.iter().position(|way| (way.from, way.to) == (from, to));
             let results = pack_results(&mut task, ending, ways, taken);
@@ -132,7 +146,10 @@ fn pack_results(task: &mut Function, block: BlockId, ways: &[WayOut], taken: Opt
 pub fn redirect(function: &mut Function, from: BlockId, to: BlockId) -> BlockId {
     let middle = function.add_block();
     function.block_mut(middle).end = End::Jump(to, Vec::new());
-    function.block_mut(from).end.for_each_target(|target| *target = if *target == to { middle } else { *target });
+    function
+        .block_mut(from)
+        .end
+        .for_each_target(|target| *target = if *target == to { middle } else { *target });
     middle
 }
 
@@ -144,19 +161,34 @@ pub fn branch(function: &mut Function, block: BlockId, condition: Value) -> (Blo
 }
 
 /// The inputs of a task, with those that are in places loaded at the end of this block.
-pub fn gather_inputs(function: &mut Function, block: BlockId, part: &Part, places: &[(frazil_abi::Place, Type)]) -> Vec<Value> {
-    let load = |place: &PlaceId| emit(function, block, Op::LoadPlace(*place), Vec::new(), places[place.index()].1.clone());
+pub fn gather_inputs(
+    function: &mut Function,
+    block: BlockId,
+    part: &Part,
+    places: &[(frazil_abi::Place, Type)],
+) -> Vec<Value> {
+    let load = |place: &PlaceId| {
+        emit(function, block, Op::LoadPlace(*place), Vec::new(), places[place.index()].1.clone())
+    };
     part.inputs.iter().copied().chain(part.input_places.iter().map(load)).collect()
 }
 
 /// The lap's function with the steps of a task added.
-pub fn with_short_cut(lap: &Lap, part: &Part, ways: &[WayOut], id: TaskId, scout_args: Vec<Value>) -> Function {
+pub fn with_short_cut(
+    lap: &Lap,
+    part: &Part,
+    ways: &[WayOut],
+    id: TaskId,
+    scout_args: Vec<Value>,
+) -> Function {
     let mut function = lap.function.clone();
     let step = |step| Op::Task(id, step);
     let start = redirect(&mut function, lap.header(), lap.successors(lap.header())[0]);
     let is_running = emit(&mut function, start, step(Step::BeginLap), scout_args, Atom::Bool.into());
     for &from in &lap.order {
-        for to in lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to)) {
+        for to in
+            lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to))
+        {
             let leaving = redirect(&mut function, from, to);
             function.block_mut(leaving).insts.push(Inst::new(None, step(Step::LeaveLoop), Vec::new()));
         }
@@ -164,7 +196,10 @@ pub fn with_short_cut(lap: &Lap, part: &Part, ways: &[WayOut], id: TaskId, scout
 
     let fork = function.add_block();
     for source in &function.predecessors()[part.entry().index()] {
-        function.block_mut(*source).end.for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
+        function
+            .block_mut(*source)
+            .end
+            .for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
     }
     let (mut testing, resting) = branch(&mut function, fork, is_running);
     function.block_mut(resting).end = End::Jump(part.entry(), Vec::new());
@@ -175,12 +210,17 @@ pub fn with_short_cut(lap: &Lap, part: &Part, ways: &[WayOut], id: TaskId, scout
     let mut arrivals = Vec::new();
     for (index, way) in ways.iter().enumerate() {
         let outputs: Type = outputs_type(&function, way).into();
-        let field = emit(&mut function, testing, Op::Extract(index), vec![results], ty.fields()[index].clone());
+        let field =
+            emit(&mut function, testing, Op::Extract(index), vec![results], ty.fields()[index].clone());
         let is_taken = emit(&mut function, testing, Op::Is(outputs.clone()), vec![field], Atom::Bool.into());
         let (taken, other) = branch(&mut function, testing, is_taken);
         let all = emit(&mut function, taken, Op::Narrow, vec![field], outputs.clone());
         for (position, (output, ty)) in way.outputs.iter().zip(outputs.fields()).enumerate() {
-            arrivals.push((*output, taken, emit(&mut function, taken, Op::Extract(position), vec![all], ty.clone())));
+            arrivals.push((
+                *output,
+                taken,
+                emit(&mut function, taken, Op::Extract(position), vec![all], ty.clone()),
+            ));
         }
         arrivals.extend(way.carried.iter().map(|value| (*value, taken, repeats[value])));
         redirect(&mut function, way.from, way.to);
@@ -193,7 +233,12 @@ pub fn with_short_cut(lap: &Lap, part: &Part, ways: &[WayOut], id: TaskId, scout
 }
 
 /// Gives the copy of each value. Where a check fails, the loop runs the part itself, and so exits in the right place.
-fn repeat_passengers(function: &mut Function, block: &mut BlockId, lap: &Lap, part: &Part) -> FxHashMap<Value, Value> {
+fn repeat_passengers(
+    function: &mut Function,
+    block: &mut BlockId,
+    lap: &Lap,
+    part: &Part,
+) -> FxHashMap<Value, Value> {
     let mut copies = FxHashMap::default();
     for inst in part.repeated(lap).into_iter().flatten().filter_map(|node| lap.inst(node)) {
         let dst = inst.dst.expect("it is a load or a conversion");
@@ -221,8 +266,12 @@ fn merge_outputs(function: &mut Function, part: &Part, arrivals: &[(Value, Block
     for output in arrivals.iter().map(|(output, ..)| *output).collect::<BTreeSet<Value>>() {
         let mut variable = Variable::new(function.ty(output).clone());
         variable.at_end.extend(part.order.iter().map(|node| (*node, output)));
-        variable.at_end.extend(arrivals.iter().filter(|(other, ..)| *other == output).map(|(_, block, value)| (*block, *value)));
-        for node in uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect::<Nodes>() {
+        variable.at_end.extend(
+            arrivals.iter().filter(|(other, ..)| *other == output).map(|(_, block, value)| (*block, *value)),
+        );
+        for node in
+            uses.iter().filter(|(_, value)| *value == output).map(|(node, _)| *node).collect::<Nodes>()
+        {
             let merged = variable.on_entry(function, &predecessors, node);
             replace_in(function, node, output, merged);
         }

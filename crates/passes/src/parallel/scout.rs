@@ -6,7 +6,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use frazil_abi::Cause;
-use frazil_ir::{Atom, Block, BlockId, End, Function, Guard, Inst, Op, PlaceId, StateId, Step, TaskId, Type, Value, Yields, primitives as p};
+use frazil_ir::{
+    Atom, Block, BlockId, End, Function, Guard, Inst, Op, PlaceId, StateId, Step, TaskId, Type, Value,
+    Yields, primitives as p,
+};
 use rustc_hash::FxHashMap;
 
 use super::choose::{Part, root_type};
@@ -30,14 +33,26 @@ impl Slice {
     fn of(lap: &Lap, part: &Part) -> Self {
         let mut slice = Self::default();
         let arrays = part.must_be_apart(lap).into_iter().flat_map(<[Root; 2]>::from);
-        let inputs = part.inputs.iter().copied().map(Root::Given).chain(part.input_places.iter().copied().map(Root::Place));
+        let inputs = part
+            .inputs
+            .iter()
+            .copied()
+            .map(Root::Given)
+            .chain(part.input_places.iter().copied().map(Root::Place));
         slice.add(lap, inputs.chain(arrays).collect());
         let early = reading_too_early(lap);
         loop {
             // A check on memory that is yet to be written may well fail, so it stays only if something needs it.
             let relying = lap.leading_to(slice.nodes.intersection(&early).copied().chain([part.entry()]));
-            let is_wanted = |node: &BlockId| is_check(lap, *node) && (!early.contains(node) || relying.contains(node));
-            let checks: Vec<BlockId> = lap.order.iter().copied().filter(|node| !slice.nodes.contains(node)).filter(is_wanted).collect();
+            let is_wanted =
+                |node: &BlockId| is_check(lap, *node) && (!early.contains(node) || relying.contains(node));
+            let checks: Vec<BlockId> = lap
+                .order
+                .iter()
+                .copied()
+                .filter(|node| !slice.nodes.contains(node))
+                .filter(is_wanted)
+                .collect();
             if checks.is_empty() {
                 return slice;
             }
@@ -49,7 +64,10 @@ impl Slice {
     /// Gives what the node needs.
     fn keep(&mut self, lap: &Lap, node: BlockId) -> Vec<Root> {
         self.nodes.insert(node);
-        lap.operands(node).map(Root::Given).chain(places(&lap.nodes[&node].accesses, false).map(Root::Place)).collect()
+        lap.operands(node)
+            .map(Root::Given)
+            .chain(places(&lap.nodes[&node].accesses, false).map(Root::Place))
+            .collect()
     }
 
     fn add(&mut self, lap: &Lap, mut pending: Vec<Root>) {
@@ -57,12 +75,17 @@ impl Slice {
             match need {
                 Root::Given(value) if self.values.insert(value) && lap.is_made_in_loop(value) => {
                     let home = lap.homes[&value];
-                    let Some(position) = lap.function.block(home).params.iter().position(|param| *param == value) else {
+                    let Some(position) =
+                        lap.function.block(home).params.iter().position(|param| *param == value)
+                    else {
                         pending.extend(self.keep(lap, home));
                         continue;
                     };
-                    let sources = lap.predecessors[home.index()].iter().filter(|source| lap.nodes.contains_key(source));
-                    pending.extend(sources.map(|source| Root::Given(lap.function.block(*source).end.args()[position])));
+                    let sources =
+                        lap.predecessors[home.index()].iter().filter(|source| lap.nodes.contains_key(source));
+                    pending.extend(
+                        sources.map(|source| Root::Given(lap.function.block(*source).end.args()[position])),
+                    );
                 }
                 Root::Place(place) if lap.is_written(place) && self.places.insert(place) => {
                     for &node in &lap.order {
@@ -82,7 +105,7 @@ fn is_check(lap: &Lap, node: BlockId) -> bool {
     let checks = match lap.inst(node) {
         Some(inst) => {
             let guards_only_its_result = matches!(inst.op, Op::Primitive(primitive) if matches!(primitive.result, Yields::Float | Yields::Number | Yields::Str));
-            inst.guard.is_some() && !guards_only_its_result && inst.dst.is_none_or(|dst| lap.can_foresee(dst))
+            inst.guard.is_some() && !guards_only_its_result
         }
         None => matches!(lap.function.block(node).end, End::Branch(..)),
     };
@@ -99,7 +122,11 @@ fn reading_too_early(lap: &Lap) -> Nodes {
         });
         let accesses = &lap.nodes[&node].accesses;
         let loads_early = places(accesses, false).any(|place| tainted_places.contains(&place));
-        if lap.reads_changing_memory(node) || is_given_early || loads_early || lap.operands(node).any(is_early) {
+        if lap.reads_changing_memory(node)
+            || is_given_early
+            || loads_early
+            || lap.operands(node).any(is_early)
+        {
             early.insert(node);
             tainted_places.extend(places(accesses, true));
         }
@@ -161,7 +188,8 @@ pub fn scout_function(lap: &Lap, part: &Part, id: TaskId, guard: &Guard) -> (Fun
 /// Where it cannot tell which way a branch goes, it takes the shortest to the task, or else to the next lap.
 fn cut_to_slice(scout: &mut Function, lap: &Lap, part: &Part, slice: &Slice, nothing: Value) {
     let distances = [part.entry(), lap.header()].map(|target| distances_to(lap, target));
-    let remoteness = |node: &BlockId| distances.each_ref().map(|to| to.get(node).copied().unwrap_or(usize::MAX));
+    let remoteness =
+        |node: &BlockId| distances.each_ref().map(|to| to.get(node).copied().unwrap_or(usize::MAX));
     for &node in &lap.order {
         let successors = lap.function.block(node).end.successors();
         if !slice.nodes.contains(&node) {
@@ -194,7 +222,10 @@ fn require_apart(scout: &mut Function, lap: &Lap, part: &Part, guard: &Guard) {
                 return value;
             }
             let array = scout.add_value(ty.without(&Atom::Absent));
-            scout.block_mut(ENTRY).insts.push(Inst { guard: guard(), ..Inst::new(Some(array), Op::Narrow, vec![value]) });
+            scout
+                .block_mut(ENTRY)
+                .insts
+                .push(Inst { guard: guard(), ..Inst::new(Some(array), Op::Narrow, vec![value]) });
             array
         });
         let check = Inst::new(None, Op::Primitive(&p::REQUIRE_APART), arrays.into());

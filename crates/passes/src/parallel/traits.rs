@@ -1,6 +1,8 @@
 //! What running an instruction on another thread, or ahead of its time, needs to know of it.
 
-use frazil_ir::{Atom, BlockId, Dominators, End, Function, Inst, Op, Primitive, Type, Value, Yields, primitives as p};
+use frazil_ir::{
+    Atom, BlockId, Dominators, End, Function, Inst, Op, Primitive, Type, Value, Yields, primitives as p,
+};
 
 use super::footprint::has_elements;
 use crate::polls::natural_loops;
@@ -34,7 +36,17 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
     let takes = |test: &dyn Fn(&Type) -> bool| inst.args.iter().any(|arg| test(function.ty(*arg)));
     match () {
         () if primitive.name.starts_with("RANDOM_") => Some(Hindrance::Random),
-        () if [&p::DIRECT_CALL, &p::DIRECT_CHANGE, &p::HANDLE_EXCEPTION, &p::RESTORE_HANDLED, &p::CLASS_OF].contains(&primitive) => Some(Hindrance::Callout),
+        () if [
+            &p::DIRECT_CALL,
+            &p::DIRECT_CHANGE,
+            &p::HANDLE_EXCEPTION,
+            &p::RESTORE_HANDLED,
+            &p::CLASS_OF,
+        ]
+        .contains(&primitive) =>
+        {
+            Some(Hindrance::Callout)
+        }
         () if is_on_container => None,
         () if result.any(|atom| matches!(atom, Atom::Array(_))) => Some(Hindrance::WholeArrays),
         () if [&p::ARRAY_DOT, &p::REQUIRE_APPENDABLE].contains(&primitive) => Some(Hindrance::WholeArrays),
@@ -59,7 +71,9 @@ pub fn is_occasional(function: &Function, block: BlockId) -> bool {
 
 /// Whether it changes operand 0.
 pub fn writes(primitive: &Primitive) -> bool {
-    primitive.has_effect() || [&p::PACK_INT, &p::PACK_FLOAT, &p::LIST_RESERVE_ONE, &p::DEQUE_RESERVE_FRONT, &p::DICT_LAST].contains(&primitive)
+    primitive.has_effect()
+        || [&p::PACK_INT, &p::PACK_FLOAT, &p::LIST_RESERVE_ONE, &p::DEQUE_RESERVE_FRONT, &p::DICT_LAST]
+            .contains(&primitive)
 }
 
 /// CPython does so only through the operands, or else the runtime calls the other threads off first.
@@ -70,7 +84,8 @@ pub fn may_write_any_elements(function: &Function, inst: &Inst) -> bool {
 }
 
 pub fn reads_only_shape(primitive: &Primitive) -> bool {
-    [&p::ARRAY_DATA, &p::ARRAY_LENGTH, &p::ARRAY_STRIDE, &p::REQUIRE_C_CONTIGUOUS, &p::ARRAY_VIEW].contains(&primitive)
+    [&p::ARRAY_DATA, &p::ARRAY_LENGTH, &p::ARRAY_STRIDE, &p::REQUIRE_C_CONTIGUOUS, &p::ARRAY_VIEW]
+        .contains(&primitive)
 }
 
 /// Where the object that a primitive gives comes from.
@@ -84,11 +99,14 @@ pub enum Source {
 }
 
 pub fn source_of_result(primitive: &Primitive) -> Source {
-    let makers = [&p::LIST_NEW, &p::TABLE_NEW, &p::DEQUE_NEW, &p::STR_SPLIT, &p::STR_SPLIT_WORDS, &p::ARRAY_NEW];
+    let makers =
+        [&p::LIST_NEW, &p::TABLE_NEW, &p::DEQUE_NEW, &p::STR_SPLIT, &p::STR_SPLIT_WORDS, &p::ARRAY_NEW];
     match () {
         () if makers.contains(&primitive) => Source::New,
         () if *primitive == p::ARRAY_VIEW => Source::Operand,
-        () if primitive.result == Yields::Item || [&p::LIST_TAKE, &p::SET_POP].contains(&primitive) => Source::Item,
+        () if primitive.result == Yields::Item || [&p::LIST_TAKE, &p::SET_POP].contains(&primitive) => {
+            Source::Item
+        }
         () => Source::Unknown,
     }
 }

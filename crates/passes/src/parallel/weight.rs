@@ -13,8 +13,29 @@ const ALLOCATION: Weight = 5;
 const ASSUMED_LAPS: Weight = 8;
 
 const SLOW_PRIMITIVES: &[&str] = &[
-    "SIN", "COS", "TAN", "ASIN", "ACOS", "ATAN", "ATAN2", "SINH", "COSH", "TANH", "EXP", "EXPM1", "LOG", "LOG2",
-    "LOG10", "LOG1P", "ERF", "ERFC", "POW", "FLOAT_POWER", "NP_LOOP", "NP_POWER", "COMPLEX_EXP",
+    "SIN",
+    "COS",
+    "TAN",
+    "ASIN",
+    "ACOS",
+    "ATAN",
+    "ATAN2",
+    "SINH",
+    "COSH",
+    "TANH",
+    "EXP",
+    "EXPM1",
+    "LOG",
+    "LOG2",
+    "LOG10",
+    "LOG1P",
+    "ERF",
+    "ERFC",
+    "POW",
+    "FLOAT_POWER",
+    "NP_LOOP",
+    "NP_POWER",
+    "COMPLEX_EXP",
 ];
 /// These loop in C.
 const LONG_PRIMITIVES: &[&str] =
@@ -36,7 +57,13 @@ pub fn of_instruction(inst: &Inst, functions: &[Weight]) -> Weight {
 }
 
 /// The weight of a block that lies in this many loops, of which it may be a header.
-pub fn of_block(function: &Function, id: BlockId, depth: u32, is_header: bool, functions: &[Weight]) -> Weight {
+pub fn of_block(
+    function: &Function,
+    id: BlockId,
+    depth: u32,
+    is_header: bool,
+    functions: &[Weight],
+) -> Weight {
     let of_one = |inst: &Inst| of_instruction(inst, functions).saturating_add(Weight::from(depth > 0));
     let once = function.block(id).insts.iter().map(of_one).fold(0, Weight::saturating_add);
     let looping = if is_header { WORTH_A_TASK } else { 0 };
@@ -53,7 +80,8 @@ pub fn of_functions(program: &Program, graph: &CallGraph) -> Vec<Weight> {
             of_block(function, block, depth, loops.iter().any(|(header, _)| *header == block), &weights)
         };
         let once = function.reverse_postorder().into_iter().map(of_one).fold(0, Weight::saturating_add);
-        let recursion = if graph.is_recursive(id) { once.max(WORTH_A_TASK).saturating_mul(ASSUMED_LAPS) } else { once };
+        let recursion =
+            if graph.is_recursive(id) { once.max(WORTH_A_TASK).saturating_mul(ASSUMED_LAPS) } else { once };
         weights[id.index()] = recursion.min(Weight::MAX >> 16);
     }
     weights

@@ -267,14 +267,19 @@ impl Heap {
     /// A copy, with a count of 1, of an object from any heap. What it holds is not retained.
     pub(crate) fn shallow_copy(&mut self, object: Address, layout: &frazil_abi::Layout) -> Address {
         let copy = self.new_object(object.layout(), layout);
-        copy.plus(size_of::<Head>()).copy_from(object.plus(size_of::<Head>()), object_size(layout) - size_of::<Head>());
+        copy.plus(size_of::<Head>())
+            .copy_from(object.plus(size_of::<Head>()), object_size(layout) - size_of::<Head>());
         let mut duplicate = |block: &Cell<Address>, size: usize| {
-            let new = self.new_block(size).unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<Head>()));
+            let new = self
+                .new_block(size)
+                .unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<Head>()));
             new.copy_from(block.replace(new), size);
         };
         let [(_, first_size), (_, second_size)] = blocks(object, &layout.kind);
         match layout.kind {
-            LayoutKind::List { stride, .. } | LayoutKind::Tuple { stride, .. } | LayoutKind::Deque { stride, .. } => {
+            LayoutKind::List { stride, .. }
+            | LayoutKind::Tuple { stride, .. }
+            | LayoutKind::Deque { stride, .. } => {
                 let list = copy.list();
                 list.capacity.set(list.length.get());
                 duplicate(&list.data, list.length.get() * stride as usize);

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use pyo3::ffi;
 
-use super::api::{self, Api, capsule_contents};
 use super::Exported;
+use super::api::{self, Api, capsule_contents};
 use crate::Misfit;
 use crate::cpython::{Object, name};
 use crate::outcome::Fit;

@@ -29,13 +29,16 @@ pub(super) struct Loop {
     data: Address,
 }
 
-static FOUND: [[OnceLock<Loop>; DType::ALL.len()]; UFUNC_LOOPS.len()] = [const { [const { OnceLock::new() }; _] }; _];
+static FOUND: [[OnceLock<Loop>; DType::ALL.len()]; UFUNC_LOOPS.len()] =
+    [const { [const { OnceLock::new() }; _] }; _];
 
 impl Loop {
     /// The loop whose operands and result all have this dtype.
     #[inline]
     pub(super) fn of(ufunc: usize, dtype: DType) -> Self {
-        let find = || Self::find(UFUNC_LOOPS[ufunc], dtype).expect("the compiler asks only for loops that NumPy has");
+        let find = || {
+            Self::find(UFUNC_LOOPS[ufunc], dtype).expect("the compiler asks only for loops that NumPy has")
+        };
         *FOUND[ufunc][dtype as usize].get_or_init(find)
     }
 

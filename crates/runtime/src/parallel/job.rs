@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::ledger::{Ledger, Sharing};
 use super::window::{Entry, Outcome, Setting, Shape, Window};
@@ -16,6 +16,9 @@ const OPEN_WINDOWS: usize = 2;
 /// A scout stops after this many laps even if few of them reach the task.
 const LONGEST_LOOK: u64 = 1 << 16;
 const INSISTENT_WINDOWS: u32 = 4;
+/// How long the loop waits for a worker to start on the task of its present lap.
+const PATIENCE: Duration = Duration::from_micros(5);
+const INSISTENT_PATIENCE: Duration = Duration::from_millis(250);
 
 /// What `fz_begin_lap` gives.
 #[derive(Clone, Copy)]
@@ -119,7 +122,14 @@ impl Job {
         let room = self.ledger.window_size(pool::settings().threads);
         let entries = Vec::with_capacity(room * self.shape.size / 8);
         self.unscouted = self.unscouted.max(self.lap);
-        self.filling = Some(Filling { entries, room, lap: self.lap - 1, depth, is_cut_short: false, began: Instant::now() });
+        self.filling = Some(Filling {
+            entries,
+            room,
+            lap: self.lap - 1,
+            depth,
+            is_cut_short: false,
+            began: Instant::now(),
+        });
         State::Scouting
     }
 
@@ -147,15 +157,23 @@ impl Job {
     }
 
     pub(super) fn publish(&mut self) {
-        let Filling { entries, lap, depth, is_cut_short, began, .. } = self.filling.take().expect("a scout has run");
+        let Filling { entries, lap, depth, is_cut_short, began, .. } =
+            self.filling.take().expect("a scout has run");
         (self.unscouted, self.is_blocked) = (self.unscouted.max(lap + 1), !is_cut_short);
         if !entries.is_empty() {
             let (original, is_insistent) = (self.libraries.original, self.is_insistent());
             let first_lap: u64 = Entry::at(Address::of(entries.as_ptr()), self.shape).lap().get();
             let own_end = usize::from(first_lap == self.lap);
-            let places = (0..self.libraries.tables().places_size() / 8).map(|word| original.places.plus(8 * word).get());
+            let places = (0..self.libraries.tables().places_size() / 8)
+                .map(|word| original.places.plus(8 * word).get());
             let depth_limit = original.context.depth_limit.get();
-            let setting = Setting { shape: self.shape, libraries: self.libraries, places: places.collect(), depth, depth_limit };
+            let setting = Setting {
+                shape: self.shape,
+                libraries: self.libraries,
+                places: places.collect(),
+                depth,
+                depth_limit,
+            };
             let window = Arc::new(Window::new(setting, entries, own_end));
             if window.has_untaken() {
                 window.is_insistent.store(is_insistent, Relaxed);
@@ -168,7 +186,11 @@ impl Job {
     }
 
     /// This lap's entry, if a worker has done it for inputs that `fit`. It waits for one that is under way.
-    pub(super) fn find_done(&mut self, fit: impl FnOnce(Address) -> bool, is_interrupted: impl Fn() -> bool) -> Option<Entry> {
+    pub(super) fn find_done(
+        &mut self,
+        fit: impl FnOnce(Address) -> bool,
+        is_interrupted: impl Fn() -> bool,
+    ) -> Option<Entry> {
         let open = self.open.front_mut()?;
         let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
         let index = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap)?;
@@ -178,8 +200,17 @@ impl Job {
             open.own_end = window.take_near(index, pool::settings().threads).unwrap_or(open.own_end);
         }
         let entry = entry.filter(|entry| index >= open.own_end && fit(entry.inputs()))?;
-        let waited = pool::wait_until(|| entry.outcome() != Outcome::Waiting || is_interrupted());
-        self.ledger.add_cost(waited);
+        // Only a task that has started is sure to end: its worker may be held up in a wrong guess.
+        let patience = if window.is_insistent.load(Relaxed) { INSISTENT_PATIENCE } else { PATIENCE };
+        let is_over = |waited| match entry.outcome() {
+            Outcome::Waiting => waited > patience,
+            Outcome::Started => is_interrupted(),
+            Outcome::Done | Outcome::Failed => true,
+        };
+        self.ledger.add_cost(pool::wait_until(is_over));
+        if entry.outcome() == Outcome::Waiting {
+            window.is_insistent.store(false, Relaxed);
+        }
         let is_done = entry.outcome() == Outcome::Done;
         open.collected += u32::from(is_done);
         is_done.then_some(entry)
@@ -196,7 +227,7 @@ impl Job {
 
     fn close(&mut self, Open { window, collected, next, .. }: Open) -> Arc<Window> {
         pool::withdraw(&window);
-        self.ledger.add_cost(pool::wait_until(|| window.try_to_close()));
+        self.ledger.add_cost(pool::wait_until(|_| window.try_to_close()));
         self.ledger.add_window(next + 1, collected, window.task_time());
         window
     }

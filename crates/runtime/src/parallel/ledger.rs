@@ -57,7 +57,8 @@ impl Ledger {
     pub(super) fn add_window(&mut self, offered: usize, collected: u32, task_time: Option<Duration>) {
         self.task_time = task_time.or(self.task_time);
         let spared = self.task_time.unwrap_or_default() * collected;
-        (self.offered, self.collected) = (self.offered + offered as u64, self.collected + u64::from(collected));
+        (self.offered, self.collected) =
+            (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;
         self.balance += spared.as_nanos() as i64;
         if self.balance > MOST_CREDIT {

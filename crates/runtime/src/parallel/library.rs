@@ -70,7 +70,9 @@ impl Libraries {
 fn unused_name(file: &File) -> PathBuf {
     static COPIES: AtomicU32 = AtomicU32::new(0);
     let number = format!("{:b}", COPIES.fetch_add(1, Relaxed)).replace('0', "/").replace('1', "/.");
-    format!("/proc/self/fd{number}/{}", file.as_raw_fd()).into()
+    // A debugger opens the same path, and would take `self` for itself.
+    let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
+    format!("/proc/{}/fd{number}/{}", process.display(), file.as_raw_fd()).into()
 }
 
 impl Exports {

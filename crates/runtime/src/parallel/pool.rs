@@ -142,13 +142,13 @@ fn wait_for_news(seen: u64) {
 }
 
 /// Waits for a worker, which may have to share this thread's processor. Gives the time that it took.
-pub(super) fn wait_until(mut is_over: impl FnMut() -> bool) -> Duration {
+pub(super) fn wait_until(mut is_over: impl FnMut(Duration) -> bool) -> Duration {
     const LONG: Duration = Duration::from_millis(2);
-    if is_over() {
+    if is_over(Duration::ZERO) {
         return Duration::ZERO;
     }
     let began = Instant::now();
-    while !is_over() {
+    while !is_over(began.elapsed()) {
         match began.elapsed() {
             waited if waited < SPINNING / 4 => std::hint::spin_loop(),
             waited if waited < LONG => std::thread::yield_now(),

@@ -51,7 +51,8 @@ impl Session {
     fn release_closed_windows(&mut self) {
         while let Some(window) = self.jobs.closed.pop() {
             if self.tables.holds(window.shape.task.inputs).anything() {
-                (0..window.len()).for_each(|index| self.release(window.shape.task.inputs, window.entry(index).inputs()));
+                (0..window.len())
+                    .for_each(|index| self.release(window.shape.task.inputs, window.entry(index).inputs()));
             }
         }
     }
@@ -60,8 +61,15 @@ impl Session {
         let (tables, breaker) = (self.tables, self.breaker);
         let job = &mut self.jobs.list[task];
         let shape = job.shape;
-        let entry = job.find_done(|guess| tables.are_same(shape.task.inputs, guess, inputs), || breaker.is_set())?;
-        let stored = || shape.stores.iter().map(|store| (store, entry.stored(store))).filter(|(_, (is_set, _))| is_set.get());
+        let entry =
+            job.find_done(|guess| tables.are_same(shape.task.inputs, guess, inputs), || breaker.is_set())?;
+        let stored = || {
+            shape
+                .stores
+                .iter()
+                .map(|store| (store, entry.stored(store)))
+                .filter(|(_, (is_set, _))| is_set.get())
+        };
 
         let mut adoption = Adoption::new(tables, &mut self.heap);
         adoption.add(shape.task.results, entry.results());

@@ -41,7 +41,8 @@ impl Zone {
         // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing, and only its own
         // ends are unmapped.
         unsafe {
-            let all = libc::mmap(std::ptr::null_mut(), 2 * size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            let all =
+                libc::mmap(std::ptr::null_mut(), 2 * size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
             if all == libc::MAP_FAILED {
                 return None;
             }

@@ -35,7 +35,8 @@ const INPUTS: usize = 16;
 impl Shape {
     pub(super) fn of(manifest: &'static Manifest, index: usize) -> Self {
         let task = &manifest.tasks[index];
-        let size_of = |repr: frazil_abi::ReprId| (manifest.reprs[repr.index()].size as usize).next_multiple_of(8);
+        let size_of =
+            |repr: frazil_abi::ReprId| (manifest.reprs[repr.index()].size as usize).next_multiple_of(8);
         let (inputs_size, results_size) = (size_of(task.inputs), size_of(task.results));
         let mut size = INPUTS + inputs_size + results_size;
         let store = |&(place, flag): &(Slot, u32)| {
@@ -51,6 +52,7 @@ impl Shape {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Outcome {
     Waiting,
+    Started,
     Done,
     Failed,
 }
@@ -67,10 +69,11 @@ impl Entry {
     }
 
     pub(super) fn outcome(self) -> Outcome {
-        [Outcome::Waiting, Outcome::Done, Outcome::Failed][self.start.view::<AtomicU64>().load(Acquire) as usize]
+        [Outcome::Waiting, Outcome::Started, Outcome::Done, Outcome::Failed]
+            [self.start.view::<AtomicU64>().load(Acquire) as usize]
     }
 
-    pub(super) fn conclude(self, outcome: Outcome) {
+    pub(super) fn mark(self, outcome: Outcome) {
         self.start.view::<AtomicU64>().store(outcome as u64, Release);
     }
 
@@ -148,12 +151,17 @@ impl Window {
     }
 
     /// Shares get smaller as the two ends near each other, which evens out uneven laps.
-    fn take(&self, threads: usize, split: impl Fn(Range<usize>, usize) -> [Range<usize>; 2]) -> Option<Range<usize>> {
+    fn take(
+        &self,
+        threads: usize,
+        split: impl Fn(Range<usize>, usize) -> [Range<usize>; 2],
+    ) -> Option<Range<usize>> {
         let split = |packed| {
             let untaken = Some(unpack(packed)).filter(|untaken| !untaken.is_empty())?;
             Some(split(untaken.clone(), untaken.len().div_ceil(4 * threads)))
         };
-        let before = self.untaken.fetch_update(SeqCst, SeqCst, |packed| split(packed).map(|[_, left]| pack(left)));
+        let before =
+            self.untaken.fetch_update(SeqCst, SeqCst, |packed| split(packed).map(|[_, left]| pack(left)));
         split(before.ok()?).map(|[taken, _]| taken)
     }
 
@@ -167,7 +175,9 @@ impl Window {
     }
 
     pub(super) fn take_far(&self, threads: usize) -> Option<Range<usize>> {
-        self.take(threads, |untaken, share| [untaken.end - share..untaken.end, untaken.start..untaken.end - share])
+        self.take(threads, |untaken, share| {
+            [untaken.end - share..untaken.end, untaken.start..untaken.end - share]
+        })
     }
 
     /// A worker must call this before it takes entries, and [`Self::depart`] when it has done them.
@@ -190,7 +200,8 @@ impl Window {
 
     /// How long a task has taken a worker on average.
     pub(super) fn task_time(&self) -> Option<Duration> {
-        Duration::from_nanos(self.work_nanoseconds.load(Relaxed)).checked_div(self.worked_entries.load(Relaxed))
+        Duration::from_nanos(self.work_nanoseconds.load(Relaxed))
+            .checked_div(self.worked_entries.load(Relaxed))
     }
 
     /// Once this is true, no worker touches the loop's objects for this window again.

@@ -32,18 +32,26 @@ struct Visit<'w> {
 }
 
 /// Does entries of a window until none is left.
-pub(super) fn visit(window: &Window, worker: usize, threads: usize, zone: &'static Zone, may_go_on: impl Fn() -> bool) {
+pub(super) fn visit(
+    window: &Window,
+    worker: usize,
+    threads: usize,
+    zone: &'static Zone,
+    may_go_on: impl Fn() -> bool,
+) {
     ANY_HAS_STARTED.store(true, Relaxed);
     let library = window.libraries.copy_for(worker, zone);
     window.arrive();
     let mut visit = None;
-    while may_go_on() && let Some(share) = window.take_far(threads) {
+    while may_go_on()
+        && let Some(share) = window.take_far(threads)
+    {
         let (began, mut done) = (Instant::now(), 0);
         for entry in share.map(|index| window.entry(index)) {
             let visit = library.map(|library| visit.get_or_insert_with(|| Visit::new(window, library, zone)));
             let is_done = window.cancelled.load(Relaxed) == 0 && visit.is_some_and(|visit| visit.run(entry));
             done += usize::from(is_done);
-            entry.conclude(if is_done { Outcome::Done } else { Outcome::Failed });
+            entry.mark(if is_done { Outcome::Done } else { Outcome::Failed });
         }
         window.add_work(done, began.elapsed());
     }
@@ -66,6 +74,7 @@ impl<'w> Visit<'w> {
         if self.scratch.is_too_large() {
             return false;
         }
+        entry.mark(Outcome::Started);
         self.is_spoilt = false;
         library.context.breaker.set(window.cancelled.as_ptr());
         let run_task = library.run_task.expect("a library with tasks exports it");

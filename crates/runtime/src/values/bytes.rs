@@ -2,7 +2,7 @@
 
 use pyo3::ffi;
 
-use super::{with_cpython, Big, Text, call_method, checked};
+use super::{Big, Text, call_method, checked, with_cpython};
 use crate::cpython::{Object, name};
 use crate::memory::Address;
 

@@ -254,7 +254,8 @@ fn float_object(value: f64) -> Owned {
 
 fn format_by_cpython(value: impl FnOnce() -> Owned, specification: Text) -> Text {
     // SAFETY: both objects are alive.
-    let format = || checked(unsafe { ffi::PyObject_Format(value().as_ptr(), specification.to_object().as_ptr()) });
+    let format =
+        || checked(unsafe { ffi::PyObject_Format(value().as_ptr(), specification.to_object().as_ptr()) });
     Text::adopt(with_cpython(None, format))
 }
 

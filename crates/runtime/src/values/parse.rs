@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use pyo3::ffi;
 
-use super::{with_cpython, Big, Text, checked};
+use super::{Big, Text, checked, with_cpython};
 use crate::cpython::Object;
 
 unsafe extern "C" {
@@ -38,7 +38,11 @@ fn plain(text: &Text) -> Option<&str> {
 pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
     plain(&text).and_then(|digits| i64::from_str_radix(digits, base).ok()).map_or_else(
         // SAFETY: it is a string.
-        || Big::adopt(with_cpython(None, || checked(unsafe { PyLong_FromUnicodeObject(text.to_object().as_ptr(), base as c_int) }))),
+        || {
+            Big::adopt(with_cpython(None, || {
+                checked(unsafe { PyLong_FromUnicodeObject(text.to_object().as_ptr(), base as c_int) })
+            }))
+        },
         Big::small,
     )
 }

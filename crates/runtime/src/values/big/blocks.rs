@@ -36,7 +36,9 @@ fn size_class(limbs: usize) -> (usize, usize) {
 #[inline]
 pub(super) fn new_block(limbs: usize) -> Option<Address> {
     let (class, capacity) = size_class(limbs);
-    let Some(list) = FREE_LISTS.0.get(class).filter(|list| !worker::is_current_thread() && list.count.get() > 0) else {
+    let Some(list) =
+        FREE_LISTS.0.get(class).filter(|list| !worker::is_current_thread() && list.count.get() > 0)
+    else {
         return allocate(class, if class < SIZE_CLASSES { capacity } else { limbs });
     };
     let large: &Large = list.first.get().view();

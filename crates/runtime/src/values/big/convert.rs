@@ -8,7 +8,7 @@ use super::{Big, limbs};
 use crate::cpython::{self, Object, Owned, name};
 use crate::memory::Address;
 use crate::values::parse::Real;
-use crate::values::{with_cpython, allocated, checked};
+use crate::values::{allocated, checked, with_cpython};
 
 unsafe extern "C" {
     fn _PyLong_Sign(int: Object) -> c_int;
@@ -105,10 +105,13 @@ impl Big {
 }
 
 pub(super) fn power_by_cpython(operands: [Big; 3]) -> Big {
-with_cpython(Big::FAILED, || {
-    let [base, exponent, modulus] = operands.map(Big::to_object);
-    // SAFETY: they are ints.
-    Big::adopt(checked(unsafe { ffi::PyNumber_Power(base.as_ptr(), exponent.as_ptr(), modulus.as_ptr()) }))})
+    with_cpython(Big::FAILED, || {
+        let [base, exponent, modulus] = operands.map(Big::to_object);
+        // SAFETY: they are ints.
+        Big::adopt(checked(unsafe {
+            ffi::PyNumber_Power(base.as_ptr(), exponent.as_ptr(), modulus.as_ptr())
+        }))
+    })
 }
 
 pub(in crate::values) extern "C" fn large_from_wide(low: u64, high: i64) -> Big {
@@ -142,7 +145,8 @@ pub(in crate::values) extern "C" fn large_to_float(value: Big) -> Real {
 
 pub(in crate::values) extern "C" fn large_true_divide(a: Big, b: Big) -> Real {
     // SAFETY: they are ints.
-    let divide = || checked(unsafe { ffi::PyNumber_TrueDivide(a.to_object().as_ptr(), b.to_object().as_ptr()) });
+    let divide =
+        || checked(unsafe { ffi::PyNumber_TrueDivide(a.to_object().as_ptr(), b.to_object().as_ptr()) });
     with_cpython(None, divide).map(|quotient| Object::of(&quotient).float_value()).into()
 }
 
@@ -152,10 +156,12 @@ pub(in crate::values) extern "C" fn large_compare_float(a: Big, b: f64) -> i32 {
         return -b.signum() as i32;
     }
     // Dropping a fraction changes nothing, since only a float that is far nearer to zero has one.
-    with_cpython(0, || { let b = large_from_float(b);
-    let order = super::arithmetic::large_compare(a, b);
-    drop(b.owner().map(Object::assume_owned));
-    order })
+    with_cpython(0, || {
+        let b = large_from_float(b);
+        let order = super::arithmetic::large_compare(a, b);
+        drop(b.owner().map(Object::assume_owned));
+        order
+    })
 }
 
 pub(in crate::values) extern "C" fn large_hash(value: Big) -> i64 {

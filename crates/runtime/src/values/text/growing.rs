@@ -29,7 +29,9 @@ impl Growing {
 
     pub(super) fn append(text: Text, tail: Text) -> Text {
         let (length, width) = (text.len() + tail.len(), text.width().max(tail.width()));
-        let longest = text.buffer().filter(|buffer| worker::is_ours(Address::of(*buffer)) && buffer.used.get() == text.len());
+        let longest = text
+            .buffer()
+            .filter(|buffer| worker::is_ours(Address::of(*buffer)) && buffer.used.get() == text.len());
         if let Some(buffer) =
             longest.filter(|buffer| length <= buffer.capacity.get() && width == text.width())
         {

@@ -117,9 +117,12 @@ pub(in crate::values) extern "C" fn str_replace(text: Text, old: Text, new: Text
     /// CPython has a search for each length of pattern, which wins on a long text.
     const LONGEST: usize = 256;
     let is_native = text.len() <= LONGEST || worker::is_current_thread();
-    let (Some(mut rest), Some(old @ [_, ..]), Some(new), true) = (text.ascii(), old.ascii(), new.ascii(), is_native)
+    let (Some(mut rest), Some(old @ [_, ..]), Some(new), true) =
+        (text.ascii(), old.ascii(), new.ascii(), is_native)
     else {
-        return Text::adopt(with_cpython(None, || call_method(name!("replace"), &[text, old, new].map(Text::to_object))));
+        return Text::adopt(with_cpython(None, || {
+            call_method(name!("replace"), &[text, old, new].map(Text::to_object))
+        }));
     };
     let mut replaced = SmallVec::<[u8; 512]>::new();
     while let Some(index) = find_bytes(rest, old) {
@@ -151,15 +154,15 @@ impl Pieces {
             static ROW: RefCell<Vec<Text>> = const { RefCell::new(Vec::new()) };
         }
         ROW.with_borrow_mut(|row| {
-        row.clear();
-        row.shrink_to(MOST_KEPT);
-        split(row);
-        if row.contains(&Text::FAILED) {
-            row.drain(..).for_each(Text::release);
-            return Self::FAILED;
-        }
-        Self { row: Address::of(row.as_ptr()), count: row.len() }
-})
+            row.clear();
+            row.shrink_to(MOST_KEPT);
+            split(row);
+            if row.contains(&Text::FAILED) {
+                row.drain(..).for_each(Text::release);
+                return Self::FAILED;
+            }
+            Self { row: Address::of(row.as_ptr()), count: row.len() }
+        })
     }
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use memchr::memmem;
 use pyo3::ffi;
 
-use crate::values::with_cpython;
 use super::{Text, Width};
+use crate::values::with_cpython;
 
 /// Up to this many bytes, setting up a vectorized search costs more than it saves.
 const LONGEST_PLAIN_SEARCH: usize = 24;
