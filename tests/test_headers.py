@@ -139,6 +139,8 @@ def test_rounding_on_random_operands(c):
         a, b = draw.getrandbits(63), draw.getrandbits(draw.randint(1, 63)) + 1 - 2**62 or 1
         (anything,) = struct.unpack("d", struct.pack("Q", draw.getrandbits(62)))
         assert (c.float_square(x), c.float_modulo(x, y), c.float_floor_divide(x, y)) == (x**2, x % y, x // y)
+        multiple = y * draw.getrandbits(draw.randint(1, 56))
+        assert (c.float_modulo(multiple, y), c.float_floor_divide(multiple, y)) == divmod(multiple, y)[::-1]
         assert (c.int_true_divide(a, b), c.hash_float(anything)) == (a / b, hash(anything))
 
 

@@ -7,6 +7,7 @@ from itertools import chain, islice, repeat, starmap
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
+    from types import TracebackType
     from typing import Any, ParamSpec, TypeVar
 
     Parameters = ParamSpec("Parameters")
@@ -41,6 +42,24 @@ def _hidden(function: "Callable[Parameters, Result]") -> "Callable[Parameters, R
             raise
 
     return call
+
+
+def cached_property_entry(inner: "TracebackType | None") -> "TracebackType":
+    """The entry that `functools.cached_property` adds to a traceback from its getter."""
+    from functools import cached_property
+
+    class Failing:
+        @cached_property
+        def value(self) -> "TracebackType":
+            raise LookupError
+
+    try:
+        return Failing().value
+    except LookupError as error:
+        entry: Any = error.__traceback__
+    real: TracebackType = entry.tb_next
+    real.tb_next = inner
+    return real
 
 
 def stand_in(parts: "list[Any]") -> "Iterator[Any]":

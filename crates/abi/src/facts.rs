@@ -18,6 +18,8 @@ pub struct Site {
 pub struct Facts {
     /// Integer operations that have overflowed, and the width that they need.
     pub widths: BTreeMap<Site, Width>,
+    /// The fingerprints of functions whose variables have been seen to hold integers beyond 64 bits.
+    pub large_integers: BTreeSet<u64>,
     /// Operations that native code must leave to CPython by exiting before them.
     pub exits: BTreeSet<Site>,
     /// Operations that have raised again and again.

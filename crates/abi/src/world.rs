@@ -271,6 +271,8 @@ pub enum StructKind {
     Super,
     /// The getter and the setter.
     Property,
+    /// The getter of a `functools.cached_property` that keeps its result under this name.
+    CachedProperty(Name),
     StaticMethod,
     ClassMethod,
     /// The value of a cell that nothing will change. CPython gets a new cell.

@@ -93,14 +93,24 @@ FZ_INLINE int64_t fz_handle(fz_object *exception) {
     return (int64_t)outer;
 }
 
+/* Whether the object's class is the C type of this name. `known` remembers that type. */
+FZ_INLINE bool fz_has_class(fz_object *object, const char *name, struct fz_type **known) {
+    if (FZ_UNLIKELY(object->type != *known)) {
+        if (__builtin_strcmp(((const char **)object->type)[3], name)) return false;
+        *known = object->type;
+    }
+    return true;
+}
+
 /* Whether it is an `itertools.count` that steps by one and keeps its value in a word. */
 FZ_INLINE bool fz_count_is_small(fz_object *object) {
     static struct fz_type *count;
-    if (FZ_UNLIKELY(object->type != count)) {
-        if (__builtin_strcmp(((const char **)object->type)[3], "itertools.count")) return false;
-        count = object->type;
-    }
-    return ((long long *)object)[2] < INT64_MAX - 1 && !((fz_object **)object)[3];
+    return fz_has_class(object, "itertools.count", &count) && ((long long *)object)[2] < INT64_MAX - 1 && !((fz_object **)object)[3];
+}
+
+FZ_INLINE bool fz_is_csv_reader(fz_object *object) {
+    static struct fz_type *reader;
+    return fz_has_class(object, "_csv.reader", &reader);
 }
 
 FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }

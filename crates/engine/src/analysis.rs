@@ -17,10 +17,10 @@ use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
 use crate::shipping::recording;
 use crate::variant::{Description, Variant};
-use crate::{compiler, first_sight, jit, stats, witnesses};
+use crate::{compiler, first_sight, jit, large_integers, recording, stats};
 
 const MOST_VARIANTS: usize = 4;
-/// A site that has had this many laps or calls can spare two for recording, even if it need not.
+/// A site that has had this many laps or calls can spare some for recording, even if it need not.
 const MANY_TICKS: u64 = 16;
 /// A refusal that took this long to reach is worth remembering.
 const COSTLY_REFUSAL: Duration = Duration::from_millis(3);
@@ -93,9 +93,9 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
         }
         Conclusion::RecordFirst => {
             log!("{site}: recording first");
-            site.heat.recorded.set(true);
+            site.recording.was_asked.set(true);
             site.heat.start_waiting();
-            return site.set_want(Want::Recording(if site.gate.ticks() >= MANY_TICKS { 2 } else { 1 }));
+            return site.set_want(Want::Recording);
         }
         Conclusion::Wait => return site.heat.hold(),
         Conclusion::NotViable => site.heat.postpone(),
@@ -141,6 +141,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     let inputs =
         values.iter().map(|(reg, value)| (*reg, value.as_ref().map(|value| world.live(value)))).collect();
     let start = frazil_abi::Root { code, loop_index: root.loop_index, inputs };
+    site.lessons.facts.borrow_mut().large_integers.extend(large_integers::holders());
     let facts = site.lessons.facts.borrow().clone();
 
     let (mut program, report) = match frazil_infer::specialize(&mut world, &start, &facts) {
@@ -151,8 +152,9 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
         }
     };
     site.lessons.facts.borrow_mut().results.extend(report.results.iter().copied());
-    let is_waiting =
-        !site.eager.get() && witnesses::ask(activation.py, &report, &world) && !site.has_native_code();
+    let is_waiting = !site.eager.get()
+        && recording::ask_witnesses(activation.py, site, &report, &world)
+        && !site.has_native_code();
     let findings = Findings::new(report, &world);
     recording::note_findings(site, &findings);
     for remark in &findings.remarks {
@@ -198,7 +200,7 @@ fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     let has_unseen = findings.remarks.iter().any(|remark| {
         remark.kind == RemarkKind::Unseen && Arc::ptr_eq(&remark.at.source.function, &root.source.function)
     });
-    if has_unseen && !site.heat.recorded.get() && (!viable || site.gate.ticks() >= MANY_TICKS) {
+    if has_unseen && !site.recording.was_asked.get() && (!viable || site.gate.ticks() >= MANY_TICKS) {
         return Some(Conclusion::RecordFirst);
     }
     (!viable).then_some(Conclusion::NotViable)

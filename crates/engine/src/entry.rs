@@ -19,7 +19,7 @@ use crate::program::{Kind, Root, Site, Verdict, Want};
 use crate::schedule::timer::Pause;
 use crate::settings::environment;
 use crate::variant::Variant;
-use crate::{analysis, compiler, first_sight, jit, learning, schedule, stats};
+use crate::{analysis, compiler, first_sight, jit, learning, recording, schedule, stats};
 
 /// Each nested hook takes C stack, which CPython's own calls do not.
 const MOST_NESTED_VISITS: u32 = 16;
@@ -81,15 +81,14 @@ fn counting<T>(counter: &Cell<u32>, body: impl FnOnce() -> T) -> T {
 fn run(site: &'static Site, activation: &Activation) -> PyResult<Option<Ending>> {
     let mut futile_exits = 0;
     while futile_exits < MOST_FUTILE_EXITS {
+        recording::stop_if_complete(site);
         let is_ready = site.want.get() == Want::Nothing && site.has_native_code() && !site.is_given_up();
         if !is_ready || !compiler::is_idle() {
             prepare(site, activation)?;
         }
         let Some(root) = site.known_root().filter(|_| !site.is_given_up()) else { break };
         let attempt = match site.want.get() {
-            Want::Recording(laps) if laps > 1 => record(site, root, activation, Want::Recording(laps - 1)),
-            Want::Recording(_) => record(site, root, activation, Want::Analysis),
-            Want::Witness => record(site, root, activation, Want::Nothing),
+            Want::Recording | Want::Witness => record(site, root, activation),
             _ => enter(site, root, activation)?,
         };
         match attempt {
@@ -137,8 +136,8 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
 }
 
 /// Runs a lap, or the call, in resume code, which notes the types of the results that it sees.
-fn record(site: &'static Site, root: &Root, activation: &Activation, next: Want) -> Attempt {
-    site.set_want(next);
+fn record(site: &'static Site, root: &Root, activation: &Activation) -> Attempt {
+    site.recording.begin_lap();
     let prepare = || {
         diagnostics::panic_if_forced("recording");
         frazil_sources::prepare_to_resume(activation.py, &root.source, root.start(), root.loop_index)
@@ -248,7 +247,7 @@ fn enter_first_that_fits(
             }
             Err(misfit) if misfit.busy => return Err(None),
             Err(misfit) => {
-                log!("{site}: misfit: {}", misfit.reason);
+                log!("{site}: misfit in `{}`: {}", misfit.name.as_deref().unwrap_or("?"), misfit.reason);
                 first_misfit.get_or_insert(misfit);
             }
         }

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use frazil_abi::{Form, Manifest, Place, ReprId, Scalar, StructKind, Symbol, Unit, Width};
+use frazil_abi::{Form, LayoutKind, Manifest, Place, ReprId, Scalar, StructKind, Symbol, Unit, Width};
 use frazil_flow::{Name, RegisterKind};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -29,6 +29,8 @@ pub struct FirstSight {
     locals: Variables,
     /// By the module's name.
     globals: Vec<(&'static str, Variables)>,
+    /// Those of the instances among the locals: the class's qualified name, the attribute's, and its type.
+    attributes: Vec<(Name, Name, Scalar)>,
 }
 
 pub fn take(site: &Site, activation: &Activation) {
@@ -47,9 +49,16 @@ pub fn take(site: &Site, activation: &Activation) {
             namespace(activation.py, name)?.iter().map(|(key, value)| (key.unbind(), scalar(&value)));
         Some((name, variables.collect::<Variables>()))
     });
-    let sight = FirstSight { locals: locals(activation).unwrap_or_default(), globals: globals.collect() };
+    let sight = FirstSight {
+        locals: locals(activation).unwrap_or_default(),
+        globals: globals.collect(),
+        attributes: attributes(activation),
+    };
     NOTED.set(
-        NOTED.get() + sight.locals.len() + sight.globals.iter().map(|(_, all)| all.len()).sum::<usize>(),
+        NOTED.get()
+            + sight.locals.len()
+            + sight.attributes.len()
+            + sight.globals.iter().map(|(_, all)| all.len()).sum::<usize>(),
     );
     let _ = site.first_sight.set(sight);
 }
@@ -69,6 +78,12 @@ fn locals(activation: &Activation) -> PyResult<Variables> {
         }
     }
     Ok(variables)
+}
+
+fn attributes(activation: &Activation) -> Vec<(Name, Name, Scalar)> {
+    let frame = activation.frame;
+    let values = (0..frame.slot_count()).filter_map(|index| frame.get(index));
+    values.flat_map(|value| frazil_runtime::scalar_attributes(&value)).collect()
 }
 
 fn scalar(value: &Bound<PyAny>) -> Option<Scalar> {
@@ -101,13 +116,29 @@ pub fn add_misfits(site: &Site, root: &Root, py: Python, manifest: &Manifest) ->
         Some((variables, name, place.slot.repr))
     });
 
+    let variables = locals
+        .chain(globals)
+        .filter_map(|(variables, name, repr)| Some((name, look_up(py, variables, name)?, repr)));
+    let attributes = sight
+        .attributes
+        .iter()
+        .filter_map(|(class, name, scalar)| Some((name, *scalar, field_repr(manifest, class, name)?)));
     let mut added = false;
-    for (variables, name, repr) in locals.chain(globals) {
-        if let Some(scalar) = look_up(py, variables, name).filter(|&scalar| !fits(manifest, repr, scalar)) {
+    for (name, scalar, repr) in variables.chain(attributes) {
+        if !fits(manifest, repr, scalar) {
             added |= site.lessons.facts.borrow_mut().scalars.entry(name.clone()).or_default().insert(scalar);
         }
     }
     added
+}
+
+fn field_repr(manifest: &Manifest, qualname: &Name, name: &Name) -> Option<ReprId> {
+    manifest.layouts.iter().find_map(|layout| {
+        let LayoutKind::Instance { class, fields, .. } = &layout.kind else { return None };
+        let is_its =
+            matches!(&manifest.symbols[class.index()], Symbol::Class(class) if class.qualname == *qualname);
+        fields.iter().find(|field| is_its && field.name == *name).map(|field| field.slot.repr)
+    })
 }
 
 fn look_up(py: Python, variables: &Variables, name: &Name) -> Option<Scalar> {

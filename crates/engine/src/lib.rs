@@ -20,10 +20,12 @@ mod first_sight;
 mod gil;
 mod hooks;
 mod jit;
+mod large_integers;
 mod launch;
 mod learning;
 mod lifecycle;
 mod program;
+mod recording;
 mod schedule;
 mod settings;
 mod shipping;
@@ -32,7 +34,6 @@ mod tether;
 mod threads;
 mod translation;
 mod variant;
-mod witnesses;
 
 use pyo3::prelude::*;
 

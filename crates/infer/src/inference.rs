@@ -44,6 +44,10 @@ pub struct Inference<'w> {
     pub impure_orders: BTreeSet<FunctionId>,
     pub next_field_rank: u32,
     pub compares_float_identity: bool,
+    /// The fingerprints of the functions that deal in integers beyond 64 bits.
+    pub large_functions: BTreeSet<u64>,
+    /// Some product has overflowed on its way to a remainder.
+    pub has_wide_remainders: bool,
     /// Some call out may change any global.
     pub reaches_anything: bool,
     /// A weak reference could show that a variable has let go of an object early.
@@ -136,6 +140,8 @@ impl<'w> Inference<'w> {
             impure_orders: BTreeSet::new(),
             next_field_rank: 0,
             compares_float_identity: false,
+            large_functions: BTreeSet::new(),
+            has_wide_remainders: false,
             reaches_anything: false,
             may_use_weak_references: false,
         }

@@ -2,7 +2,7 @@
 
 use frazil_abi::{Place, Refusal, Root, Symbol, SymbolId, View, Width};
 use frazil_flow::{Const, Function, FunctionKind, Op, Reg};
-use frazil_ir::{Atom, HeapId, Type};
+use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, Type};
 
 use crate::inference::{Entry, Inference};
 
@@ -36,6 +36,12 @@ impl Inference<'_> {
             {
                 for initial in initial_values(&flow, index, *register) {
                     self.lattice.grow(&mut ty, &initial);
+                }
+            }
+            if root.loop_index.is_some_and(|index| starts_as_empty_cell(&flow, index, *register)) {
+                let cells = ty.heaps().filter(|heap| *self.lattice.kind(*heap) == HeapKind::Cell);
+                for cell in cells.collect::<Vec<_>>() {
+                    self.lattice.grow_field(cell, CONTENTS, &Atom::Absent.into());
                 }
             }
             params.push(self.with_earlier_misfits(name, ty));
@@ -84,6 +90,14 @@ fn initial_values(flow: &Function, loop_index: u32, variable: Reg) -> Vec<Type> 
         other => other,
     };
     literal.and_then(scalar_literal).into_iter().collect()
+}
+
+/// Whether it is a captured variable that is first assigned in the loop.
+fn starts_as_empty_cell(flow: &Function, loop_index: u32, variable: Reg) -> bool {
+    let header = flow.loops[loop_index as usize].header;
+    let mut before = flow.blocks[..header.index()].iter().flat_map(|block| &block.instrs);
+    before.clone().any(|instr| instr.dst == Some(variable) && matches!(instr.op, Op::NewCell(None)))
+        && !before.any(|instr| matches!(instr.op, Op::StoreCell { cell, .. } if cell == variable))
 }
 
 fn scalar_literal(op: &Op) -> Option<Type> {

@@ -9,11 +9,14 @@ typedef struct fz_dict {
     long long length;
     long long used; /* Entries, removed ones included. */
     long long room; /* Appends left before the next rebuild. */
-    long long mask; /* The index has mask + 1 slots, and there is space for half as many entries. */
+    long long mask; /* The index has mask + 1 slots, of which at most one in FZ_SLOTS_AN_ENTRY is used. */
     struct fz_index_slot { uint32_t entry; /* From 1; 0 is empty. */ } *index;
     struct fz_entries *entries;
     long long first; /* Every entry before this one has been removed. */
 } fz_dict;
+
+/* Each collision is a branch that cannot be predicted, so the index is sparse. */
+enum { FZ_SLOTS_AN_ENTRY = 4, FZ_INDEX_BYTES_AN_ENTRY = 4 * FZ_SLOTS_AN_ENTRY };
 
 #define FZ_REMOVED (-1)
 #define FZ_ENTRY_HASH(entry) (*(int64_t *)(entry))
@@ -23,7 +26,7 @@ FZ_INLINE void *fz_dict_entry(const fz_dict *dict, long long position, size_t st
     return (char *)dict->entries + position * stride;
 }
 
-FZ_INLINE size_t fz_dict_capacity(const fz_dict *dict) { return (size_t)(dict->mask + 1) / 2; }
+FZ_INLINE size_t fz_dict_capacity(const fz_dict *dict) { return (size_t)(dict->mask + 1) / FZ_SLOTS_AN_ENTRY; }
 
 /* The first probe is the hash's low bits, so neighbouring integers share cache lines. The step to later
  * ones depends on all its bits, so strided integers part after one collision. */
@@ -46,7 +49,7 @@ FZ_INLINE fz_dict *fz_dict_new(uint16_t layout, size_t size) {
 }
 
 static inline void fz_dict_free_storage(fz_dict *dict, size_t stride) {
-    fz_block_delete(dict->index, fz_dict_capacity(dict) * 8);
+    fz_block_delete(dict->index, fz_dict_capacity(dict) * FZ_INDEX_BYTES_AN_ENTRY);
     fz_block_delete(dict->entries, fz_dict_capacity(dict) * stride);
 }
 
@@ -80,7 +83,7 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
     if (needed > 1ll << 31) return false;
     size_t old_capacity = fz_dict_capacity(dict), capacity = old_capacity && needed > 4 ? 16 : 4;
     while (capacity < (size_t)needed) capacity *= 2;
-    void *index = fz_block_new(capacity * 8);
+    void *index = fz_block_new(capacity * FZ_INDEX_BYTES_AN_ENTRY);
     if (!index) return false;
     char *from = (char *)dict->entries, *to;
     bool moves = capacity < old_capacity;
@@ -88,13 +91,13 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
     else if (capacity == old_capacity) to = from;
     else to = from = fz_block_resize(from, old_capacity * stride, capacity * stride, dict->used * stride);
     if (!to) {
-        fz_block_delete(index, capacity * 8);
+        fz_block_delete(index, capacity * FZ_INDEX_BYTES_AN_ENTRY);
         return false;
     }
-    fz_block_delete(dict->index, old_capacity * 8);
-    dict->index = __builtin_memset(index, 0, capacity * 8);
+    fz_block_delete(dict->index, old_capacity * FZ_INDEX_BYTES_AN_ENTRY);
+    dict->index = __builtin_memset(index, 0, capacity * FZ_INDEX_BYTES_AN_ENTRY);
     dict->entries = (struct fz_entries *)to;
-    dict->mask = capacity * 2 - 1;
+    dict->mask = capacity * FZ_SLOTS_AN_ENTRY - 1;
     long long kept = 0;
     for (char *entry = from; kept < dict->length; entry += stride) {
         int64_t hash = FZ_ENTRY_HASH(entry);

@@ -113,6 +113,14 @@ FZ_INLINE double fz_float_remainder(double a, double b) {
     double size = __builtin_fabs(a), unit = __builtin_fabs(b);
     if (size < unit) return a;
     if (size < unit + unit) return __builtin_copysign(size - unit, a);
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+    /* Rounding makes the quotient at most one too large, so what is left is less than a unit, and exact. */
+    double quotient = size / unit;
+    if (FZ_LIKELY(quotient < 0x1p52)) {
+        double rest = fz_fma(-fz_float_floor(quotient), unit, size);
+        return __builtin_copysign(FZ_UNLIKELY(rest < 0) ? rest + unit : rest, a);
+    }
+#endif
     return fz_fmod(a, b);
 }
 

@@ -161,8 +161,8 @@ static inline int64_t fz_hash_str(fz_str text) {
 /* For a dict, whose order does not show its hashes. */
 FZ_INLINE int64_t fz_quick_hash_str(fz_str text) {
     if (fz_str_is_long(text)) return fz_hash_str(text);
-    unsigned __int128 product = (unsigned __int128)(text.low ^ 0xa0761d6478bd642full) * (text.high ^ 0xe7037ed1a0b428dbull);
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15ull >> 24;
+    /* The top bits of a product depend on all the others, so they go where a table looks first. */
+    return __builtin_bswap64(text.low * 0x9e3779b97f4a7c15ull + text.high * 0xe7037ed1a0b428dbull) & INT64_MAX;
 }
 
 /* `text.translate(table)` for a dict of integers, of heap type `h`. It is empty unless the result is ASCII and

@@ -23,7 +23,7 @@ pub use outcome::{CalloutExit, Misfit, Outcome, Run};
 pub use parallel::{Sharing, ThreadSettings, use_threads};
 pub use region::{ITERATOR_HOLDERS, Region};
 pub use stack::remaining as stack_remaining;
-pub use view::{LiveWorld, StandIns};
+pub use view::{LiveWorld, StandIns, scalar_attributes};
 
 /// The text that goes in front of generated C.
 pub const HEADERS: &str = concat!(

@@ -1,10 +1,12 @@
 //! Examples of what each instruction has returned, for inference to take types from.
 
+use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex};
 
 use frazil_flow::{Op, Point};
 use pyo3::prelude::*;
-use rustc_hash::FxHashMap;
+use pyo3::types::{PyDict, PyList, PyTuple};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::assemble::Listing;
 use crate::helpers::{exhausted, none, operator};
@@ -13,12 +15,24 @@ use crate::{lock, sketch};
 /// A function's fingerprint, and an instruction in it.
 type Site = (u64, Point);
 
-/// Resume code stops recording a site once it has this many examples.
-const ENOUGH: usize = 3;
+/// Resume code keeps a site's first results, and of the later ones that it looks at, those with a new outline.
+const FIRST_KEPT: usize = 3;
+const MOST_LOOKS: usize = 500;
+/// How many of a container's items its outline takes in.
+const OUTLINED_ITEMS: usize = 16;
 /// Native code adds results that surprised it. Beyond this many, the oldest goes.
 const MOST: usize = 16;
 
 static EXAMPLES: LazyLock<Mutex<FxHashMap<Site, Vec<Py<PyAny>>>>> = LazyLock::new(Mutex::default);
+
+static LOOKS: LazyLock<Mutex<FxHashMap<Site, Looks>>> = LazyLock::new(Mutex::default);
+
+/// What resume code has seen at one site.
+#[derive(Default)]
+struct Looks {
+    count: usize,
+    outlines: Vec<u64>,
+}
 
 pub fn recorded_results(py: Python<'_>, site: Site) -> Vec<Py<PyAny>> {
     lock(&EXAMPLES).get(&site).into_iter().flatten().map(|example| example.clone_ref(py)).collect()
@@ -39,7 +53,38 @@ pub fn record_result(py: Python<'_>, site: Site, value: &Bound<'_, PyAny>) {
 }
 
 fn has_enough(site: Site) -> bool {
-    lock(&EXAMPLES).get(&site).is_some_and(|examples| examples.len() >= ENOUGH)
+    lock(&LOOKS).get(&site).is_some_and(|looks| looks.count >= MOST_LOOKS)
+}
+
+/// Says whether the site has now been looked at enough.
+fn look_at(site: Site, value: &Bound<'_, PyAny>) -> bool {
+    let mut all = lock(&LOOKS);
+    let (looks, outline) = (all.entry(site).or_default(), outline(value));
+    looks.count += 1;
+    let is_kept =
+        looks.count <= FIRST_KEPT || (looks.outlines.len() < MOST && !looks.outlines.contains(&outline));
+    looks.outlines.extend(is_kept.then_some(outline));
+    let is_enough = looks.count >= MOST_LOOKS;
+    drop(all);
+    if is_kept {
+        record_result(value.py(), site, value);
+    }
+    is_enough
+}
+
+/// A hash of a value's class and of its items' classes. A list's length and order do not count.
+fn outline(value: &Bound<'_, PyAny>) -> u64 {
+    let class = |value: &Bound<'_, PyAny>| FxBuildHasher.hash_one(value.get_type_ptr());
+    let in_order = |hash: u64, item: Bound<'_, PyAny>| FxBuildHasher.hash_one((hash, class(&item)));
+    if let Ok(tuple) = value.cast_exact::<PyTuple>() {
+        tuple.iter().take(OUTLINED_ITEMS).fold(class(value), in_order)
+    } else if let Ok(dict) = value.cast_exact::<PyDict>() {
+        dict.iter().take(OUTLINED_ITEMS).map(|(_, item)| item).fold(class(value), in_order)
+    } else if let Ok(list) = value.cast_exact::<PyList>() {
+        class(value) ^ list.iter().take(OUTLINED_ITEMS).fold(0, |all, item| all | class(&item))
+    } else {
+        class(value)
+    }
 }
 
 /// Adds a line that records `result`, unless the operation's type is no secret or is known by now.
@@ -64,10 +109,7 @@ pub(crate) fn print_recording(listing: &mut Listing<'_>, site: Site, op: &Op, re
     let (namespace, attribute) = (listing.namespace.clone().unbind(), name.clone());
     let recorder = operator(listing.py(), move |value| {
         let py = value.py();
-        if !has_enough(site) {
-            record_result(py, site, value);
-        }
-        if has_enough(site) {
+        if look_at(site, value) {
             namespace.setattr(py, attribute.as_str(), py.None())?;
         }
         none(py)

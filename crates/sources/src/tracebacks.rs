@@ -69,7 +69,12 @@ pub(crate) fn hide_library<'py>(exception: &Bound<'py, PyAny>) -> Outcome<'py> {
     while let Some(entry) = first_entry(exception).filter(|entry| !entry.is_none())
         && code_of(&entry)?.getattr(intern!(py, "co_filename"))?.extract().is_ok_and(origins::is_library)
     {
-        set_first_entry(exception, &next_entry(&entry)?);
+        let mut next = next_entry(&entry)?;
+        if code_of(&entry)?.getattr(intern!(py, "co_name"))?.eq("fill_cached_property")? {
+            let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
+            next = py.import("frazil._resume")?.call_method1("cached_property_entry", (next,))?;
+        }
+        set_first_entry(exception, &next);
     }
     none(py)
 }

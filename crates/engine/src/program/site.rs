@@ -18,6 +18,7 @@ use crate::findings::Location;
 use crate::first_sight::FirstSight;
 use crate::hooks::Gate;
 use crate::learning::{Ledger, Lessons};
+use crate::recording::Recording;
 use crate::schedule::Heat;
 use crate::shipping::shipped;
 use crate::variant::Variant;
@@ -34,9 +35,9 @@ pub enum Kind {
 pub enum Want {
     Nothing,
     Analysis,
-    /// Run this many laps in resume code, which notes the types of results, then analyse.
-    Recording(u8),
-    /// Run one call in resume code, for the sake of a region that contains this function.
+    /// Run some laps or calls in resume code, which notes the types of results, then analyse.
+    Recording,
+    /// Run some in resume code for the sake of a region that contains this site.
     Witness,
 }
 
@@ -105,6 +106,7 @@ pub struct Site {
     pub running: Cell<u32>,
     pub resuming: Cell<u32>,
     pub heat: Heat,
+    pub recording: Recording,
     pub lessons: Lessons,
     pub ledger: Ledger,
     pub first_sight: OnceCell<FirstSight>,
@@ -136,6 +138,7 @@ impl Site {
             running: Cell::new(0),
             resuming: Cell::new(0),
             heat: Heat::default(),
+            recording: Recording::default(),
             lessons: Lessons::default(),
             ledger: Ledger::default(),
             first_sight: OnceCell::new(),

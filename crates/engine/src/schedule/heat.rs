@@ -12,15 +12,13 @@ const HOT: Duration = Duration::from_millis(10);
 /// A site that was not worth compiling is looked at again when it is this many times as hot.
 const POSTPONEMENT: u32 = 5;
 /// How long a site waits for the functions that it calls to be recorded.
-const HOLD: Duration = Duration::from_millis(12);
+const HOLD: Duration = Duration::from_millis(24);
 const KEPT_SAMPLES: usize = 24;
 
 #[derive(Default)]
 pub struct Heat {
     /// A function has its entry hook, to show whether it is called again.
     pub watched: Cell<bool>,
-    /// It has had its laps in resume code.
-    pub recorded: Cell<bool>,
     /// The latest samples, each with the index of the site's own position in it.
     pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
     total: Cell<Duration>,

@@ -21,7 +21,7 @@ use crate::diagnostics::{contain, log, unless_interrupted};
 use crate::lifecycle::{self, Work};
 use crate::program::{Kind, Root, Site, Want};
 use crate::settings::options;
-use crate::{compiler, explain, stats};
+use crate::{compiler, explain, large_integers, stats};
 
 /// The most time that one sample stands for. Any more has gone to native code or to the engine.
 const HEAVIEST_SAMPLE: Duration = Duration::from_millis(5);
@@ -31,6 +31,8 @@ const UNTIMED_INTERVAL: Duration = Duration::from_millis(3);
 const LONG_CALL: Duration = Duration::from_micros(100);
 /// A deep stack is sampled less often, so that sampling takes at most one part in this many.
 const SAMPLING_SHARE: u32 = 100;
+/// How many of the innermost frames a sample searches for large integers.
+const SEARCHED_FRAMES: usize = 4;
 /// How much interpreted time may pass inside a site that is waiting for its hook before inner sites get a turn.
 const PATIENCE: Duration = Duration::from_millis(50);
 const LONGEST_AWAITED_LAP: Duration = Duration::from_secs(1);
@@ -119,6 +121,9 @@ fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<
     let mut running = Vec::new();
     for (index, (position, frame)) in sample.positions.iter().zip(frames).enumerate() {
         let Some(unit) = position.code.unit else { continue };
+        if position.code.is_own && index + SEARCHED_FRAMES >= sample.positions.len() {
+            large_integers::look_into(frame);
+        }
         for site in unit.sites_around(position.line) {
             if site.heat.add(&sample, index, weight) && !unit.left_alone.get() {
                 running.push(Running { site, frame: position.code.is_own.then_some(frame) });

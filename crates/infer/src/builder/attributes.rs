@@ -6,7 +6,6 @@ use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value, primitive
 
 use super::binding::Arguments;
 use super::classes::Definition;
-use super::direct::DirectCall;
 use super::{Builder, Step, Stop};
 
 /// An instance has a word of presence bits.
@@ -142,9 +141,7 @@ impl Builder<'_, '_> {
         match atom {
             // `DictReader` reads this three times for each row.
             Atom::Object if &**name == "line_num" && self.is_in_module("csv") => {
-                let call =
-                    DirectCall::new("__import__('_csv').Reader.line_num.__get__", frazil_ir::INT.into());
-                Ok(self.call_directly(call, &Arguments::positional(&[object])))
+                Ok(self.prim(&p::CSV_LINE_NUMBER, &[object]))
             }
             Atom::Object => self.file_method(object, name),
             Atom::Inert(inert) => self.inert_attribute(object, inert, name),
@@ -156,6 +153,10 @@ impl Builder<'_, '_> {
                     && matches!(&**name, "send" | "close" | "__next__") =>
             {
                 Ok(self.pack(StructKind::Method(name.clone()), &[object]))
+            }
+            Atom::Struct(StructKind::CachedProperty(_), _) if &**name == "func" => Ok(self.part(object, 0)),
+            Atom::Struct(StructKind::CachedProperty(kept_under), _) if &**name == "attrname" => {
+                Ok(self.text(kept_under))
             }
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
@@ -210,16 +211,28 @@ impl Builder<'_, '_> {
         self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
             let is_data_descriptor =
                 matches!(b.atom(attribute), Atom::Struct(StructKind::Property, _) | Atom::Object);
+            let read_from_class = |b: &mut Self| match b.atom(attribute) {
+                Atom::Struct(StructKind::CachedProperty(kept_under), _) if kept_under == *name => {
+                    b.fill_cached_property(attribute, object, class, name)
+                }
+                _ => b.bind(attribute, Some(object), class),
+            };
             if is_data_descriptor || !may_be_hidden {
-                return b.bind(attribute, Some(object), class);
+                return read_from_class(b);
             }
             let is_hidden = b.emit(Op::HasField(name.clone()), &[object], Atom::Bool.into(), None);
-            b.branch(
-                is_hidden,
-                |b| Ok(b.load_attribute(object, name, None)),
-                |b| b.bind(attribute, Some(object), class),
-            )
+            b.branch(is_hidden, |b| Ok(b.load_attribute(object, name, None)), read_from_class)
         })
+    }
+
+    fn fill_cached_property(&mut self, property: Value, object: Value, class: SymbolId, name: &Name) -> Step {
+        let atom = self.atom(object);
+        let has_dict = self.is_instance_atom(&atom) && self.class(class).is_some_and(|class| class.has_dict);
+        if !has_dict || self.overrides(&atom, "__getattr__") {
+            return Err(Stop::Unsupported);
+        }
+        self.allow_missing(&atom, name);
+        self.call_library("fill_cached_property", &[property, object])
     }
 
     /// Keeps together the values of a class attribute that are read as they are.
@@ -234,6 +247,7 @@ impl Builder<'_, '_> {
                 Atom::Object
                     | Atom::Struct(
                         StructKind::Property
+                            | StructKind::CachedProperty(_)
                             | StructKind::StaticMethod
                             | StructKind::ClassMethod
                             | StructKind::TupleField(_)

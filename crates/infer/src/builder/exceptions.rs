@@ -86,6 +86,7 @@ impl Builder<'_, '_> {
             flow::Op::Binary { op: BinaryOp::Pow, .. } => {
                 anywhere.meets(Errors::ZERO_DIVISION | Errors::OVERFLOW)
             }
+            flow::Op::Unpack { .. } if first.any(|atom| self.is_list(atom)) => anywhere.meets(Errors::VALUE),
             flow::Op::Unpack { .. } => near.meets(Errors::VALUE),
             flow::Op::Call { .. } if calls(&converts_or_computes) => {
                 anywhere.meets(Errors::VALUE | Errors::OVERFLOW | Errors::ZERO_DIVISION)

@@ -48,6 +48,7 @@ mod templates;
 mod text;
 mod text_methods;
 mod variables;
+mod widths;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

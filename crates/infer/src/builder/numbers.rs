@@ -1,6 +1,6 @@
 //! Arithmetic on integers, floats and `int | float`.
 //!
-//! An integer operation starts at 64 bits, and gets a wider form once a fact says that it overflowed.
+//! An integer operation starts at 64 bits, and gets a wider form where `widths` expects it to overflow.
 
 use frazil_abi::{Cause, View, Width};
 use frazil_flow::{BinaryOp, CompareOp, Const, UnaryOp};
@@ -37,10 +37,6 @@ impl<'i, 'w> Builder<'i, 'w> {
             Some(_) => Number::Integer(Width::Bits64),
             None => Number::Either,
         }
-    }
-
-    pub(super) fn width_needed_here(&self) -> Width {
-        self.cx.facts.widths.get(&self.current_site()).copied().unwrap_or(Width::Bits64)
     }
 
     pub(super) fn require(&mut self, condition: Value) -> Step<()> {
@@ -254,7 +250,7 @@ impl<'i, 'w> Builder<'i, 'w> {
     fn checked_integer_arithmetic(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         use BinaryOp::{Add, And, Div, FloorDiv, LShift, Mod, Mul, Pow, RShift, Sub};
         use Width::{Bits64, Bits128, Unbounded};
-        let (left, right, needed) = (self.width(a), self.width(b), self.width_needed_here());
+        let (left, right, needed) = (self.width(a), self.width(b), self.width_expected(op, a, b));
         let is_large = |value| self.known_int(value).is_some_and(|int| int.unsigned_abs() >= LARGE_FACTOR);
         let width = match op {
             Mul if is_large(a) || is_large(b) => left.max(right).max(needed).max(Bits128),
@@ -284,23 +280,6 @@ impl<'i, 'w> Builder<'i, 'w> {
             _ => return result,
         };
         self.resize(result, narrower, Cause::Overflow(narrower))
-    }
-
-    /// Whether the current result is on its way to a mask, a remainder or the like. One that has outgrown
-    /// 64 bits and is not will most likely outgrow 128 too.
-    fn is_reduced_soon(&self) -> bool {
-        use BinaryOp::{And, Div, FloorDiv, Mod, RShift};
-        let rest = &self.flow.block(self.point.block).instrs[self.point.index as usize..];
-        let mut holders: Vec<_> = rest.first().and_then(|instr| instr.dst).into_iter().collect();
-        for instr in rest.iter().skip(1).filter(|instr| instr.dst.is_some()) {
-            match &instr.op {
-                op if !op.operands().iter().any(|operand| holders.contains(operand)) => {}
-                frazil_flow::Op::Binary { op: And | Mod | RShift | FloorDiv | Div, .. }
-                | frazil_flow::Op::Compare(..) => return true,
-                _ => holders.extend(instr.dst),
-            }
-        }
-        false
     }
 
     pub(super) fn power_modulo(&mut self, operands: [Value; 3]) -> Value {

@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
         self.is_instance_atom(atom) && !self.overrides(atom, "__setattr__")
     }
 
-    fn is_instance_atom(&self, atom: &Atom) -> bool {
+    pub(super) fn is_instance_atom(&self, atom: &Atom) -> bool {
         matches!(self.heap_kind(atom), Some(HeapKind::Instance(_)))
     }
 

@@ -1,5 +1,6 @@
 //! Has CPython run one instruction for native code.
 //!
+//! Files and CSV readers are read by [`super::sources`].
 //! The quick way boxes throw-away copies of the operands. The usual way is in [`super::watched_call`]. The last resort
 //! is a sync: write everything back, make the call on the originals, and read everything again.
 
@@ -11,12 +12,13 @@ use frazil_sources::cpython::other_threads_exist;
 use frazil_sources::{Resumption, Stub};
 use pyo3::exceptions::{PyException, PyRecursionError, PyStopIteration};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 use rustc_hash::FxHashSet;
 
 use super::exit::LastCall;
 use super::links::Links;
 use super::read::Origin;
+use super::sources::Source;
 use super::{Session, harmless};
 use crate::callbacks::set_in_native_code;
 use crate::cpython::{self, Object, Owned, py, sets};
@@ -55,6 +57,7 @@ pub(super) struct Calls {
     writes_system_state: bool,
     /// Known only until Python code next runs.
     has_signal_handlers: Option<bool>,
+    pub(super) source: Option<Source>,
     pub(super) operands: Vec<Owned>,
     pub(super) links_when_last_shed: Option<usize>,
     /// The links of throw-away copies.
@@ -74,6 +77,7 @@ impl Calls {
             harmless_symbols: tables.manifest.symbols.iter().map(harmless::SymbolHarm::of).collect(),
             writes_system_state: harmless::writes_system_state(&tables.manifest),
             has_signal_handlers: None,
+            source: None,
             operands: Vec::new(),
             links_when_last_shed: None,
             synced_during_calls: Duration::ZERO,
@@ -87,6 +91,7 @@ impl Calls {
 
     pub(super) fn begin(&mut self, now: Instant) {
         self.began = now;
+        self.source = None;
         self.has_signal_handlers = None;
         self.links_when_last_shed = None;
         [self.call_time, self.sync_time, self.synced_during_calls] = [Duration::ZERO; 3];
@@ -128,6 +133,12 @@ impl Session {
     /// False means that native code must exit.
     pub(crate) fn call_out(&mut self, index: usize, buffer: Address) -> bool {
         let callout = &self.tables.manifest.callouts[index];
+        if let Some(source) = self.source_read_by(index, buffer) {
+            let ended =
+                self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
+            return ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok();
+        }
+        self.calls.source = None;
         let began = Instant::now();
         self.calls.count += 1;
         self.reading.has_changed = false;
@@ -196,14 +207,39 @@ impl Session {
         self.is_self_contained(index)
             && self.graveyard.is_empty()
             && !self.calls.writes_system_state
-            && (self.takes_from_dispenser(index, buffer)
+            && (self
+                .advanced_by(index, buffer)
+                .is_some_and(|iterator| nature_of(iterator.class()).nature == Nature::Dispenser)
+                || self.writes_harmless_row(&callout.operands, buffer)
                 || callout
                     .operands
                     .iter()
                     .all(|&operand| self.is_harmless(operand.repr, buffer.slot(operand))))
     }
 
-    fn takes_from_dispenser(&self, index: usize, buffer: Address) -> bool {
+    fn source_read_by(&mut self, index: usize, buffer: Address) -> Option<Source> {
+        let may_be = self.graveyard.is_empty() && self.is_self_contained(index);
+        let iterator = self.advanced_by(index, buffer).filter(|_| may_be)?;
+        if self.calls.source.is_none_or(|source| source.iterator != iterator) {
+            self.calls.source = Source::of(iterator).filter(|_| self.is_undisturbed());
+        }
+        self.calls.source
+    }
+
+    /// Has the instruction find an empty iterator, since a terminal may have more to give after its end.
+    fn end_source(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
+        let callout = &self.tables.manifest.callouts[index];
+        let result = self.copy_operands(callout, buffer).and_then(|()| {
+            self.calls.operands.pop();
+            self.calls.operands.push(PyTuple::empty(py()).try_iter()?.into_any());
+            self.call_stub(index)
+        });
+        self.calls.operands.clear();
+        self.deliver(callout, result, buffer)
+    }
+
+    /// The object that stays in CPython whose next item the call asks for.
+    fn advanced_by(&self, index: usize, buffer: Address) -> Option<Object> {
         let callout = &self.tables.manifest.callouts[index];
         let forms = |position: usize| {
             self.tables.active_form(callout.operands[position].repr, buffer.slot(callout.operands[position]))
@@ -216,10 +252,7 @@ impl Session {
             _ => false,
         };
         let last = callout.operands.len().wrapping_sub(1);
-        is_next
-            && matches!(forms(last), Form::Object)
-            && nature_of(buffer.slot(callout.operands[last]).get::<Object>().class()).nature
-                == Nature::Dispenser
+        (is_next && matches!(forms(last), Form::Object)).then(|| buffer.slot(callout.operands[last]).get())
     }
 
     fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {

@@ -15,6 +15,7 @@ mod originals;
 mod places;
 mod read;
 mod read_objects;
+mod sources;
 mod watched_call;
 mod write;
 mod write_objects;
@@ -294,6 +295,9 @@ impl Session {
             && Object::of(&object).address() == self.exports.context.plain_file.get()
         {
             self.exports.context.plain_file.set(Address::NULL);
+        }
+        if Object::of(&object).references() == 1 {
+            self.calls.source.take_if(|source| source.iterator == Object::of(&object));
         }
         bury(&mut self.graveyard, object);
     }

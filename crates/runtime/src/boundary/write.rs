@@ -207,6 +207,10 @@ impl Session {
             StructKind::Slice => construct(py().get_type::<PySlice>().into_any()),
             StructKind::Super => construct(py().get_type::<PySuper>().into_any()),
             StructKind::Property => construct(built_in("property")?),
+            StructKind::CachedProperty(name) => {
+                let property = construct(py().import("functools")?.getattr("cached_property")?)?;
+                property.setattr("attrname", &**name).map(|()| property)
+            }
             StructKind::StaticMethod => construct(built_in("staticmethod")?),
             StructKind::ClassMethod => construct(built_in("classmethod")?),
             StructKind::Method(name) => self.method_as_assumed(&parts[0], name),

@@ -12,6 +12,9 @@ pub(crate) const REMOVED: i64 = -1;
 pub(crate) const VACANT: i64 = 0x8080_8080_8080_8080_u64 as i64;
 
 const SHIFTED: u16 = 1;
+/// As in `dict.h`.
+const SLOTS_AN_ENTRY: usize = 4;
+const INDEX_BYTES_AN_ENTRY: usize = 4 * SLOTS_AN_ENTRY;
 
 #[repr(C)]
 pub(crate) struct Head {
@@ -74,7 +77,7 @@ pub(crate) struct Dict {
 
 impl Dict {
     fn capacity(&self) -> usize {
-        self.mask.get().div_ceil(2)
+        (self.mask.get() + 1) / SLOTS_AN_ENTRY
     }
 
     /// As `fz_dict_stamp`.
@@ -243,15 +246,15 @@ impl Heap {
     /// Gives a dict that has no storage room for `length` entries.
     pub(crate) fn size_dict(&mut self, dict: &Dict, length: usize, stride: u32) -> Option<()> {
         let capacity = length.next_power_of_two().max(4);
-        let index = self.new_block(capacity * 8)?;
+        let index = self.new_block(capacity * INDEX_BYTES_AN_ENTRY)?;
         let Some(entries) = self.new_block(capacity * stride as usize) else {
-            self.delete_block(index, capacity * 8);
+            self.delete_block(index, capacity * INDEX_BYTES_AN_ENTRY);
             return None;
         };
-        index.zero(capacity * 8);
+        index.zero(capacity * INDEX_BYTES_AN_ENTRY);
         dict.index.set(index);
         dict.entries.set(entries);
-        dict.mask.set(capacity * 2 - 1);
+        dict.mask.set(capacity * SLOTS_AN_ENTRY - 1);
         dict.room.set(capacity);
         Some(())
     }
@@ -329,7 +332,10 @@ pub(super) fn blocks(object: Address, kind: &LayoutKind) -> [(Address, usize); 2
         | LayoutKind::Deque { stride, .. } => [object.list().block(stride), NONE],
         LayoutKind::Dict { stride, .. } => {
             let dict = object.dict();
-            [(dict.index.get(), dict.capacity() * 8), (dict.entries.get(), dict.capacity() * stride as usize)]
+            [
+                (dict.index.get(), dict.capacity() * INDEX_BYTES_AN_ENTRY),
+                (dict.entries.get(), dict.capacity() * stride as usize),
+            ]
         }
         LayoutKind::Set { stride, .. } if !object.set_table().table.get().is_null() => {
             let set = object.set_table();

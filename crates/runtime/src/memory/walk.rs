@@ -33,6 +33,27 @@ impl Tables {
         }
     }
 
+    /// The index of the first arm that `examine` gives something for, and that. An untagged value has one arm.
+    pub(crate) fn find_arm<T>(
+        &self,
+        repr: ReprId,
+        examine: impl Fn(&Form) -> Option<T>,
+    ) -> Option<(usize, T)> {
+        match self.form(repr) {
+            Form::Tagged { arms, .. } => {
+                arms.iter().enumerate().find_map(|(index, &arm)| Some((index, examine(self.form(arm))?)))
+            }
+            form => Some((0, examine(form)?)),
+        }
+    }
+
+    pub(crate) fn set_arm<T: Copy>(&self, repr: ReprId, at: Address, arm: usize, payload: T) {
+        if let Form::Tagged { tag_offset, .. } = self.form(repr) {
+            at.plus(*tag_offset as usize).set(arm);
+        }
+        at.set(payload);
+    }
+
     /// Null references are passed over, so a value that is only partly filled is safe.
     pub(crate) fn each_reference(&self, repr: ReprId, at: Address, visit: &mut impl FnMut(Reference)) {
         if !self.holds(repr).anything() {

@@ -43,6 +43,7 @@ pub(crate) enum Nature {
     Slice,
     Super,
     Property,
+    CachedProperty,
     StaticMethod,
     ClassMethod,
     TupleField,
@@ -62,6 +63,8 @@ pub(crate) enum Nature {
     BufferedFile,
     /// A file that wraps no other.
     RawFile,
+    CsvReader,
+    CsvWriter,
     NdArray,
     Pattern,
     Match,
@@ -123,6 +126,10 @@ fn examine(class: Object) -> ClassFacts {
         nature_of_c_type(class)
     } else if class.class_name() == "_HAS_DEFAULT_FACTORY_CLASS" {
         Nature::Singleton
+    } else if cpython::imported("functools").and_then(|module| module.dict_get(name!("cached_property")))
+        == Some(class)
+    {
+        Nature::CachedProperty
     } else if is_symbol(class) {
         frazil_sources::find_generated_methods(&class.owned());
         Nature::Class(base_of(class))
@@ -205,6 +212,8 @@ fn nature_of_c_type(class: Object) -> Nature {
         "_io.TextIOWrapper" => Nature::TextFile,
         "_io.BufferedReader" | "_io.BufferedWriter" | "_io.BufferedRandom" => Nature::BufferedFile,
         "_io.FileIO" | "_io.StringIO" | "_io.BytesIO" => Nature::RawFile,
+        "_csv.reader" => Nature::CsvReader,
+        "_csv.writer" => Nature::CsvWriter,
         "numpy.ndarray" => Nature::NdArray,
         "numpy.ufunc" => Nature::Ufunc,
         "re.Pattern" => Nature::Pattern,

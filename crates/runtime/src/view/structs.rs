@@ -29,6 +29,10 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         Nature::Slice => (StructKind::Slice, members(3)),
         Nature::Super if object.member(BODY + 8).is_some() => (StructKind::Super, members(2)),
         Nature::Property => (StructKind::Property, members(2)),
+        Nature::CachedProperty => {
+            let [getter, name] = ["func", "attrname"].map(|name| Attribute::named(intern(name)).get(object));
+            (StructKind::CachedProperty(name?.text()?.into()), vec![getter?.owned()])
+        }
         Nature::StaticMethod => (StructKind::StaticMethod, members(1)),
         Nature::ClassMethod => (StructKind::ClassMethod, members(1)),
         Nature::Class(Some(Base::Tuple)) => {

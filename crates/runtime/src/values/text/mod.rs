@@ -186,7 +186,7 @@ impl Text {
     }
 
     #[inline]
-    pub(super) fn ascii(&self) -> Option<&[u8]> {
+    pub(crate) fn ascii(&self) -> Option<&[u8]> {
         (self.width() == Width::Ascii).then(|| self.bytes())
     }
 
@@ -223,7 +223,7 @@ impl Text {
     }
 
     #[inline]
-    pub(super) fn from_ascii(bytes: &[u8]) -> Self {
+    pub(crate) fn from_ascii(bytes: &[u8]) -> Self {
         let (length, start) = (bytes.len(), Address::of(bytes.as_ptr()));
         // Two loads that overlap cover any length, with no loop and no call of `memcpy`.
         let packed = match length {

@@ -1,0 +1,153 @@
+//! Takes the next line of a plain file, or the next row of a `csv.reader` over one, with no Python frame.
+//!
+//! A row that needs no unquoting is split straight into a native list.
+
+use frazil_abi::{Callout, Form, LayoutKind};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::callout::{Stop, raised};
+use super::{Session, harmless};
+use crate::cpython::{self, BODY, Object, Owned, name, py};
+use crate::memory::Address;
+use crate::values::Text;
+use crate::view::classes::{Nature, nature_of};
+
+/// Where a `csv.reader` keeps its lines and its `line_num`. `generated.h` knows the second too.
+const READER_LINES: usize = BODY;
+const READER_LINE_NUMBER: usize = 80;
+
+/// An iterator that runs none of the user's code. It is forgotten when it dies or any other call out is made.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) iterator: Object,
+    dialect: Option<Dialect>,
+}
+
+/// What makes a line more than fields between delimiters.
+#[derive(Clone, Copy)]
+struct Dialect {
+    delimiter: u8,
+    /// A bit for each ASCII character that has a meaning of its own.
+    special: u128,
+    longest_field: usize,
+}
+
+impl Source {
+    pub(super) fn of(iterator: Object) -> Option<Self> {
+        let is_plain_file = |file: Object| {
+            matches!(
+                nature_of(file.class()).nature,
+                Nature::TextFile | Nature::BufferedFile | Nature::RawFile
+            ) && harmless::is_harmless_object(file, 0)
+        };
+        if nature_of(iterator.class()).nature != Nature::CsvReader {
+            return is_plain_file(iterator).then_some(Self { iterator, dialect: None });
+        }
+        is_plain_file(iterator.member(READER_LINES)?)
+            .then(|| Self { iterator, dialect: Dialect::of(iterator) })
+    }
+}
+
+impl Dialect {
+    /// Gives nothing for one under which no line is plain.
+    fn of(reader: Object) -> Option<Self> {
+        const QUOTINGS_THAT_KEEP_TEXT: [i64; 3] = [0, 1, 3];
+        let dialect = reader.owned().getattr("dialect").ok()?;
+        let number = |name| dialect.getattr(name).ok()?.extract::<i64>().ok();
+        let character = |name| dialect.getattr(name).ok()?.extract::<char>().ok().filter(char::is_ascii);
+        let special = [character("quotechar"), character("escapechar"), Some('\0'), Some('\r'), Some('\n')];
+        let limit = cpython::imported("_csv")?.dict_get(name!("field_size_limit"))?.call(&[]).ok()?;
+        let plain = Self {
+            delimiter: character("delimiter")? as u8,
+            special: special.into_iter().flatten().fold(0, |all, character| all | 1 << character as u32),
+            longest_field: limit.extract().ok()?,
+        };
+        (QUOTINGS_THAT_KEEP_TEXT.contains(&number("quoting")?) && number("skipinitialspace")? == 0)
+            .then_some(plain)
+    }
+
+    /// The line without its ending, if it is plain and not empty.
+    fn plain_part(self, line: &[u8]) -> Option<&[u8]> {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        let is_plain = line.iter().all(|&byte| self.special >> byte & 1 == 0);
+        (is_plain && (1..=self.longest_field).contains(&line.len())).then_some(line)
+    }
+}
+
+fn next_item(iterator: Object) -> PyResult<Option<Owned>> {
+    // SAFETY: it is a live iterator. The result is a new reference, or null at the end or with an error set.
+    let item = unsafe { Bound::from_owned_ptr_or_opt(py(), pyo3::ffi::PyIter_Next(iterator.pointer())) };
+    item.map_or_else(|| PyErr::take(py()).map_or(Ok(None), Err), |item| Ok(Some(item)))
+}
+
+/// Has the reader itself parse the row that starts with a line which has been taken from its file.
+fn parse_row(reader: Object, first_line: Owned) -> PyResult<Option<Owned>> {
+    let field = reader.address().plus(READER_LINES);
+    let chain = py().import("itertools")?.getattr("chain")?;
+    let lines = chain.call1((PyTuple::new(py(), [first_line])?, field.get::<Object>().owned()))?;
+    let file = cpython::exchange(field, Some(lines));
+    let row = next_item(reader);
+    cpython::exchange(field, file);
+    row
+}
+
+impl Session {
+    /// Gives nothing at the end of the source, which is not to be read again.
+    pub(super) fn take_from(
+        &mut self,
+        source: Source,
+        callout: &Callout,
+        buffer: Address,
+    ) -> Option<Result<(), Box<Stop>>> {
+        let item = match source.dialect {
+            None => next_item(source.iterator),
+            Some(dialect) => match next_item(source.iterator.address().plus(READER_LINES).get()) {
+                Ok(Some(line))
+                    if self.deliver_plain_row(dialect, Object::of(&line), callout, buffer).is_some() =>
+                {
+                    let count = source.iterator.address().plus(READER_LINE_NUMBER);
+                    count.set(count.get::<u64>() + 1);
+                    return Some(Ok(()));
+                }
+                Ok(Some(line)) => parse_row(source.iterator, line),
+                ended => ended,
+            },
+        };
+        Some(match item.transpose()? {
+            Ok(item) => self.deliver(callout, Ok(item), buffer),
+            Err(error) => Err(Box::new(raised(error))),
+        })
+    }
+
+    /// Gives nothing, and leaves the result unset, unless the line is plain and the result can be a list of strings.
+    fn deliver_plain_row(
+        &mut self,
+        dialect: Dialect,
+        line: Object,
+        callout: &Callout,
+        buffer: Address,
+    ) -> Option<()> {
+        let (tables, slot) = (self.tables, callout.result.filter(|_| !callout.raising.drops_value)?);
+        let text = line.is_str().then(|| Text::of(line))?;
+        let fields = dialect.plain_part(text.ascii()?)?.split(|&byte| byte == dialect.delimiter);
+        let (list_tag, (layout, stride, item, item_tag)) = tables.find_arm(slot.repr, |form| {
+            let Form::Pointer { layouts, .. } = form else { return None };
+            layouts.iter().find_map(|&layout| {
+                let LayoutKind::List { class: None, item, stride } = tables.layout(layout).kind else {
+                    return None;
+                };
+                let (tag, ()) = tables.find_arm(item, |form| (*form == Form::Str).then_some(()))?;
+                Some((layout, stride, item, tag))
+            })
+        })?;
+        let row = self.heap.new_object(layout, tables.layout(layout));
+        self.heap.lengthen_list(row.list(), fields.clone().count(), stride)?;
+        for (index, field) in fields.enumerate() {
+            tables.set_arm(item, row.list().item(index, stride), item_tag, Text::from_ascii(field));
+        }
+        tables.set_arm(slot.repr, buffer.slot(slot), list_tag, row);
+        Some(())
+    }
+}
