@@ -26,6 +26,10 @@ def by_tuples(values, reverse):
     return [pair[1] for pair in sorted([(str(value % 50), value) for value in values], reverse=reverse)]
 
 
+def by_ranked_keys(keys, reverse):
+    return sorted(range(len(keys)), key=lambda index: keys[index], reverse=reverse)
+
+
 def mixed(values):
     values.sort()
 
@@ -51,3 +55,14 @@ for values, floats, reverse in list(samples()):
     print([zlib.crc32(repr(result).encode()) for result in results])
 call(by_floats, [0.0, -0.0, -1.5, 0.0, -0.0], True)
 call(mixed, [3, 1.5, 2, "a", 0])
+
+WORDS = ["", "a", "a\0", "abcdefgh", "abcdefghi", "abcdefg" * 3, "\xfe", "\xffz", "\u0100a", "\u0101", "a\xe9", "b"]
+NUMBERS = [0, -0.0, 0.0, 1, 1.0, -2.5, 2**52, -(2**52), 1e300]
+rng = random.Random(6)
+for count in [0, 1, 5, 16, 17, 200]:
+    for reverse in [False, True]:
+        words, numbers = rng.choices(WORDS, k=count), rng.choices(NUMBERS, k=count)
+        floats = rng.choices([1.5, -1.5, 0.0, NAN], [9, 9, 9, 1], k=count)
+        for keys in [words, list(zip(numbers, words)), [float(number) for number in numbers]]:
+            print(by_ranked_keys(keys, reverse))
+        print(by_ranked_keys([(len(word), value) for word, value in zip(words, floats)], reverse))

@@ -237,6 +237,27 @@ FZ_COLD void fz_destroy_postponed(void) {
 FZ_ROUTINE(bool, sort_by_ints, void *, size_t, size_t, const void *, bool);
 FZ_ROUTINE(bool, sort_by_floats, void *, size_t, size_t, const void *, bool);
 FZ_ROUTINE(bool, sort_by_keys, void *, size_t, size_t, const void *, bool, int (*)(const void *, uint32_t, uint32_t));
+FZ_ROUTINE(bool, sort_by_ranked_keys, void *, size_t, size_t, const void *, bool, int (*)(const void *, uint32_t, uint32_t),
+           bool (*)(const void *, size_t, int64_t *));
+
+/* Ranks never decrease as their values increase. */
+FZ_INLINE int64_t fz_rank_float(double value) {
+    int64_t bits;
+    __builtin_memcpy(&bits, &value, 8);
+    return bits < 0 ? -(bits & INT64_MAX) : bits;
+}
+
+/* The first eight characters as bytes. One that does not fit a byte sets all the bits that are left. */
+static inline int64_t fz_rank_str(fz_str text) {
+    if (!fz_str_is_long(text)) return __builtin_bswap64(text.low) ^ INT64_MIN;
+    uint64_t bytes = 0;
+    for (int64_t i = 0; i < 8 && i < fz_str_length(text); i++) {
+        uint64_t code = fz_str_code_point(text, i);
+        if (code >= 0xff) return (bytes | UINT64_MAX >> 8 * i) ^ INT64_MIN;
+        bytes |= code << (56 - 8 * i);
+    }
+    return bytes ^ INT64_MIN;
+}
 
 #define FZ_DEQUE(h, layout, t)                                                               \
     FZ_LIST(h, layout, t)                                                                    \

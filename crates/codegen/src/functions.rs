@@ -229,6 +229,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "H" => self.container_name(result()),
                 "#" => self.unit.hash_helper(self.function.ty(inst.args[0]), false),
                 "<" => self.unit.order_helper(self.function.ty(inst.args[1])),
+                "^" => self.unit.rank_helper(self.function.ty(inst.args[1])),
                 "+" => list(&inst.args),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
                 "R" => self.unit.repr(self.function.ty(result())).0.to_string(),

@@ -11,6 +11,7 @@ mod fields;
 mod functions;
 mod keys;
 mod layouts;
+mod ranks;
 mod reprs;
 mod tasks;
 mod unit;

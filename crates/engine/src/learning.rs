@@ -28,7 +28,7 @@ const LONGEST_BACK_OFF: u32 = 14;
 const BREAK_EVEN: u32 = 6;
 const LEAST_EVIDENCE: Duration = Duration::from_millis(5);
 const LEAST_ENTRIES: u32 = 3;
-/// An overhead this large needs no second look.
+/// An overhead this large needs no third look.
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
 const SHORT_ACTIVATION: Duration = Duration::from_micros(500);
 const CALLOUT_COST_NANOS: u64 = 120;
@@ -277,7 +277,7 @@ impl Ledger {
     fn is_losing(&self, least_entries: u32) -> bool {
         let cost = self.overhead.get() + self.resumed.get();
         let has_evidence = (self.entries.get() >= least_entries && cost >= LEAST_EVIDENCE)
-            || self.overhead.get() >= PLAIN_LOSS;
+            || (self.entries.get() >= least_entries.min(2) && self.overhead.get() >= PLAIN_LOSS);
         self.condemned.get() || (has_evidence && cost > self.native.get() * BREAK_EVEN)
     }
 }

@@ -200,6 +200,7 @@ impl<'w> Inference<'w> {
         self.key_methods.clear();
         self.orders.clear();
         self.specialize(FunctionId(0));
+        self.allow_later_laps();
         self.check_orders();
         self.lattice.changed
     }

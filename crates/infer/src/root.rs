@@ -51,6 +51,20 @@ impl Inference<'_> {
         Ok(())
     }
 
+    /// Lets a root loop start with any scalar that one lap can hand to the next, since it may be entered at any lap.
+    pub fn allow_later_laps(&mut self) {
+        let root = &mut self.templates[0];
+        let Entry::Root { loop_index: Some(index), inputs } = &root.entry else { return };
+        let Some(types) = root.loops.get(index) else { return };
+        let is_scalar =
+            |atom: &Atom| matches!(atom, Atom::None | Atom::Bool | Atom::Int(_) | Atom::Float | Atom::Str);
+        for (register, param) in inputs.iter().zip(&mut root.params) {
+            if let Some(carried) = types.carried.get(register) {
+                self.lattice.changed |= self.lattice.grow(param, &carried.filter(is_scalar));
+            }
+        }
+    }
+
     /// Lets a field hold the literals that a class's `__init__` stores in it, as it may at iteration zero.
     pub fn allow_initial_values(&mut self, heap: HeapId, field: usize, class: SymbolId) {
         let is_class = matches!(self.symbol(class), Symbol::Class(_));

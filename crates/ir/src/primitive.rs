@@ -9,7 +9,7 @@ use crate::{Atom, INT, Type};
 /// or the buffer kind of operand 0, `$H` the heap type of the result, and `$+` lists all the operands.
 /// `$A` and `$R` number the representations of the last operand and of the result, and `$p` makes the string
 /// `piece` an item of the resulting list. `$#` is the function that hashes operand 0, and `$<` the one that
-/// compares the items of operand 1.
+/// compares the items of operand 1. `$^` ranks those items.
 #[derive(Debug)]
 pub struct Primitive {
     pub name: &'static str,

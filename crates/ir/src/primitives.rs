@@ -201,6 +201,7 @@ primitives! {
     SORT_BY_INTS: Bool, code("fz_sort_by_ints(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
     SORT_BY_FLOATS: Bool, code("fz_sort_by_floats(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
     SORT_BY_KEYS: Bool, code("fz_sort_by_keys(FZ_SORTING($h, $0, $1), $2, $<)"), effect(Drops);
+    SORT_BY_RANKED_KEYS: Bool, code("fz_sort_by_ranked_keys(FZ_SORTING($h, $0, $1), $2, $<, $^)"), effect(Drops);
 
     // Deques, which are lists that count their changes and may have a bound.
     DEQUE_NEW: Owned, code("deque_new_$H($0)");

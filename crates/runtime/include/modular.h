@@ -4,9 +4,20 @@ typedef unsigned __int128 fz_pair;
 
 FZ_INLINE fz_pair fz_wide_magnitude(fz_wide value) { return value < 0 ? -(fz_pair)value : (fz_pair)value; }
 
+/* The quotient must fit a word. */
+FZ_INLINE uint64_t fz_divide_pair(fz_pair dividend, uint64_t divisor) {
+#ifdef __x86_64__
+    uint64_t low = dividend, high = dividend >> 64;
+    __asm__ volatile("divq %2" : "+a"(low), "+d"(high) : "r"(divisor) : "cc");
+    return low;
+#else
+    return dividend / divisor;
+#endif
+}
+
 /* `(high << 64 | low) % divisor`, where the divisor has its top bit set and exceeds `high`. */
 FZ_INLINE fz_pair fz_remainder_step(fz_pair high, uint64_t low, fz_pair divisor) {
-    uint64_t top = divisor >> 64, guess = high >> 64 < top ? high / top : UINT64_MAX;
+    uint64_t top = divisor >> 64, guess = high >> 64 < top ? fz_divide_pair(high, top) : UINT64_MAX;
     /* The guess is at most two too large, and then the top limb of the difference is negative. */
     fz_pair under = (fz_pair)guess * (uint64_t)divisor;
     __int128 over = high - (fz_pair)guess * top - (under >> 64) - (low < (uint64_t)under);
@@ -20,7 +31,8 @@ FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_
     if (x >= size) x %= size;
     if (y >= size) y %= size;
     if (size >> 64 == 0) {
-        rest = (fz_pair)(uint64_t)x * (uint64_t)y % size;
+        fz_pair product = (fz_pair)(uint64_t)x * (uint64_t)y;
+        rest = (uint64_t)product - fz_divide_pair(product, size) * (uint64_t)size;
     } else {
         int shift = __builtin_clzll(size >> 64);
         x <<= shift;

@@ -65,8 +65,23 @@ impl Builder<'_, '_> {
             None if key.is_never() => return Ok(self.bool(true)),
             Some(&INT) => &p::SORT_BY_INTS,
             Some(atom) if atom.is_double() => &p::SORT_BY_FLOATS,
+            _ if self.has_total_order(&key) => &p::SORT_BY_RANKED_KEYS,
             _ => &p::SORT_BY_KEYS,
         };
         Ok(self.prim(ordering, &[items, keys, is_reversed]))
+    }
+
+    /// Whether any two such values can be compared, consistently but for NaNs.
+    fn has_total_order(&mut self, ty: &Type) -> bool {
+        match ty.single() {
+            Some(Atom::Str) => true,
+            Some(Atom::Struct(StructKind::Tuple, fields)) => {
+                !fields.is_empty() && fields.iter().all(|field| self.has_total_order(field))
+            }
+            Some(derived @ Atom::Struct(StructKind::Derived, fields)) => {
+                !self.overrides(derived, "__lt__") && !self.overrides(derived, "__eq__") && self.has_total_order(&fields[1])
+            }
+            _ => !ty.is_never() && ty.all(|atom| matches!(atom, Atom::Bool | &INT | Atom::Float)),
+        }
     }
 }

@@ -30,6 +30,9 @@ use crate::{CalloutExit, Misfit};
 
 /// A region is not judged until its calls out have cost this much more than they would in CPython.
 const PATIENCE: Duration = Duration::from_millis(5);
+/// The first calls make stubs and import modules, and are often those that only open a file.
+const FEW_CALLS: u64 = 24;
+const LONG_PATIENCE: Duration = Duration::from_millis(100);
 /// Roughly how many times longer CPython would take over what native code does between calls out.
 const NATIVE_GAIN: u32 = 6;
 /// What a quick call costs beyond the operation itself, and how much of that looks like native time.
@@ -114,8 +117,8 @@ impl Calls {
 
     fn is_paying(&self, now: Instant) -> bool {
         let overhead = self.sync_time + QUICK_CALL_COST.mul_f64(self.count as f64);
-        overhead < PATIENCE
-            || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
+        overhead < if self.count < FEW_CALLS { LONG_PATIENCE } else { PATIENCE }
+ || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
     }
 }
 

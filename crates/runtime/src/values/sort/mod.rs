@@ -3,6 +3,7 @@
 //! The order is found first, as a list of indexes, so nothing has moved if a comparison must be left to CPython,
 //! or if Ctrl-C is pressed.
 
+mod few;
 mod timsort;
 
 use self::timsort::Timsort;
@@ -15,6 +16,8 @@ const RANKS_PER_POLL: usize = 1 << 19;
 
 /// It gives -1 if it cannot tell.
 type Less = extern "C" fn(keys: Address, a: u32, b: u32) -> i32;
+/// It gives false for a key with a NaN in it.
+type Rank = extern "C" fn(keys: Address, index: usize, rank: &mut i64) -> bool;
 
 pub(super) extern "C" fn sort_by_ints(
     items: Address,
@@ -24,7 +27,7 @@ pub(super) extern "C" fn sort_by_ints(
     is_reversed: bool,
 ) -> bool {
     let ranks = (0..count).map(|index| keys.plus(index * 8).get::<i64>());
-    arrange(items, stride, order_by_rank(ranks, is_reversed))
+    sort_by_ranks(items, stride, ranks, is_reversed)
 }
 
 pub(super) extern "C" fn sort_by_floats(
@@ -46,7 +49,7 @@ pub(super) extern "C" fn sort_by_floats(
         let magnitude = key(index).abs().to_bits() as i64;
         if key(index) < 0.0 { -magnitude } else { magnitude }
     };
-    arrange(items, stride, order_by_rank((0..count).map(rank), is_reversed))
+    sort_by_ranks(items, stride, (0..count).map(rank), is_reversed)
 }
 
 pub(super) extern "C" fn sort_by_keys(
@@ -57,8 +60,48 @@ pub(super) extern "C" fn sort_by_keys(
     is_reversed: bool,
     less: Less,
 ) -> bool {
-    let is_less = |a, b| Some(less(keys, a, b)).filter(|answer| *answer >= 0).map(|answer| answer > 0);
-    arrange(items, stride, order_by(count, is_reversed, is_less))
+    arrange(items, stride, order_by(count, is_reversed, |a, b| ask(less, keys, a, b)))
+}
+
+/// For keys with a total order, of which `rank` gives the first 64 bits. Only those that tie are compared.
+pub(super) extern "C" fn sort_by_ranked_keys(
+    items: Address,
+    stride: usize,
+    count: usize,
+    keys: Address,
+    is_reversed: bool,
+    less: Less,
+    rank: Rank,
+) -> bool {
+    let rank_of = |index: usize| {
+        let mut found = 0;
+        rank(keys, index, &mut found).then_some(found)
+    };
+    let Some(ranks) = (0..count).map(rank_of).collect::<Option<Vec<i64>>>() else {
+        return sort_by_keys(items, stride, count, keys, is_reversed, less);
+    };
+    let settle_ties = |mut order: Vec<u32>| {
+        for tied in order.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1) {
+            let is_less = |a: u32, b: u32| ask(less, keys, tied[a as usize], tied[b as usize]);
+            let mut among = order_by(tied.len(), is_reversed, is_less)?;
+            among.iter_mut().for_each(|index| *index = tied[*index as usize]);
+            tied.copy_from_slice(&among);
+        }
+        Some(order)
+    };
+    arrange(items, stride, order_by_rank(ranks.iter().copied(), is_reversed).and_then(settle_ties))
+}
+
+fn ask(less: Less, keys: Address, a: u32, b: u32) -> Option<bool> {
+    Some(less(keys, a, b)).filter(|answer| *answer >= 0).map(|answer| answer > 0)
+}
+
+fn sort_by_ranks(items: Address, stride: usize, ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -> bool {
+    if few::can_sort(ranks.len(), stride) {
+        few::sort(items, stride, ranks, is_reversed);
+        return true;
+    }
+    arrange(items, stride, order_by_rank(ranks, is_reversed))
 }
 
 /// Every stable sort agrees on keys that have a total order.
