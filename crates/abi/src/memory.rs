@@ -127,6 +127,8 @@ pub enum LayoutKind {
         class: SymbolId,
         fields: Vec<Field>,
         absent: Vec<Name>,
+        /// Native code copies such objects, so one with any other attribute does not fit.
+        is_whole: bool,
     },
     Cell(Slot),
     Closure {

@@ -250,7 +250,8 @@ pub enum StructKind {
     AttributeGetter(Vec<Name>),
     /// The function, its positional arguments, then one for each of these keywords.
     Partial(Vec<Name>),
-    /// A function under `functools.cache`: the function, the dict of results, and the wrapper as an object.
+    /// A function under `lru_cache`: the function, the dict of results, its bound or `None`, and the wrapper as an
+    /// object.
     Cached,
     /// An exception, as the result of a function or a call out that has raised it.
     Raised,

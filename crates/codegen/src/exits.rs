@@ -2,7 +2,7 @@
 
 use frazil_abi::{Cause, Exit, LoopEnd, Slot};
 use frazil_flow::Reg;
-use frazil_ir::{DeferredObject, Frame, Guard, Inst, Recipe, State, Value};
+use frazil_ir::{Atom, DeferredObject, Frame, Guard, Inst, Recipe, State, Type, Value};
 use indexmap::IndexSet;
 
 use crate::emit;
@@ -75,8 +75,11 @@ impl<'p> FunctionWriter<'_, 'p> {
             stored.get_index_of(&value).map_or(Slot { offset: 0, repr }, |index| slots[index])
         };
         self.unit.exits.push(describe(&slot_of));
+        // Leaving the region frees the native heap, so only CPython's objects need releasing.
+        let is_cpythons = |atom: &Atom| !matches!(atom, Atom::Heap(_) | Atom::Struct(..)) && Type::from(atom.clone()).is_counted();
         let releases: String = owned
             .iter()
+            .filter(|value| function.ty(**value).holds(&is_cpythons))
             .map(|value| self.unit.release(&value.to_string(), function.ty(*value), "0"))
             .collect();
         let (exit, nothing) = (self.unit.exits.len() - 1, self.unit.zero(&function.result));

@@ -11,6 +11,9 @@ use crate::emit;
 use crate::reprs::size_of;
 use crate::unit::Unit;
 
+/// The C compiler would copy a function of any length into its only caller, and then take far longer over that.
+const MOST_INLINED_LINES: usize = 250;
+
 pub struct FunctionWriter<'u, 'p> {
     pub unit: &'u mut Unit<'p>,
     pub id: FunctionId,
@@ -42,7 +45,8 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             function.params().iter().map(|param| self.declaration(*param)).collect();
         params.extend(self.unit.calls.takes_depth(self.id).then(|| "int64_t depth".to_string()));
         let params = if params.is_empty() { "void".into() } else { params.join(", ") };
-        let head = format!("static {} f{}({params})", self.unit.c_type(&function.result), self.id.0);
+        let storage = if self.body.lines().count() > MOST_INLINED_LINES { "FZ_OUTLINE" } else { "static" };
+        let head = format!("{storage} {} f{}({params})", self.unit.c_type(&function.result), self.id.0);
         let locals: String = locals
             .into_iter()
             .filter(|value| !function.params().contains(value))
@@ -230,7 +234,9 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "#" => self.unit.hash_helper(self.function.ty(inst.args[0]), false),
                 "<" => self.unit.order_helper(self.function.ty(inst.args[1])),
                 "^" => self.unit.rank_helper(self.function.ty(inst.args[1])),
-                "+" => list(&inst.args),
+                "c" => self.unit.instance_copier(self.function.ty(inst.args[0]).heaps().next().expect("it is an instance")),
+ "C" => self.unit.deep_copier(self.function.ty(inst.args[0])),
+ "+" => list(&inst.args),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
                 "R" => self.unit.repr(self.function.ty(result())).0.to_string(),
                 "p" => {

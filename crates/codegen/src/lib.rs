@@ -5,6 +5,7 @@
 mod arrays;
 mod calls;
 mod conversions;
+mod copies;
 mod counting;
 mod exits;
 mod fields;

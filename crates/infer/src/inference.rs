@@ -33,6 +33,8 @@ pub struct Inference<'w> {
     pub classes: FxHashMap<SymbolId, HeapId>,
     pub observed: FxHashMap<Live, HeapId>,
     pub witnesses: FxHashMap<HeapId, Vec<Live>>,
+    /// How many of each class's witnesses have had all their attributes made fields.
+    pub listed_witnesses: FxHashMap<HeapId, usize>,
     pub sightings: Vec<Sighting>,
     pub simple_results: BTreeSet<(Site, SimpleResult)>,
     pub records: Records,
@@ -131,7 +133,8 @@ impl<'w> Inference<'w> {
             classes: FxHashMap::default(),
             observed: FxHashMap::default(),
             witnesses: FxHashMap::default(),
-            sightings: Vec::new(),
+            listed_witnesses: FxHashMap::default(),
+ sightings: Vec::new(),
             simple_results: facts.results.clone(),
             records: Records::default(),
             hinted: BTreeSet::new(),

@@ -230,6 +230,19 @@ impl Inference<'_> {
         index
     }
 
+    /// Gives a class's layout every attribute that its instances have, so that they can be copied natively.
+    pub fn demand_all_fields(&mut self, heap: HeapId) {
+        self.lattice.heap[heap.index()].is_whole = true;
+        while let Some(&witness) =
+            self.witnesses.get(&heap).and_then(|all| all.get(*self.listed_witnesses.entry(heap).or_default()))
+        {
+            *self.listed_witnesses.entry(heap).or_default() += 1;
+            for name in self.world.attribute_names(witness) {
+                self.demand_field(heap, &name);
+            }
+        }
+    }
+
     pub fn demand_place(&mut self, place: Place) -> PlaceId {
         if let Some(index) = self.places.get_index_of(&place) {
             return PlaceId::new(index);

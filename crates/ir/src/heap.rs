@@ -40,6 +40,8 @@ pub struct HeapType {
     /// A container has one field for its items or keys, a dict a second for its values, and one with a
     /// class a third for its `default_factory`.
     pub fields: Vec<Field>,
+    /// An instance has no attributes but its fields.
+    pub is_whole: bool,
 }
 
 /// The field that holds a container's items or keys, a cell's value or an iterator's state.
@@ -80,7 +82,8 @@ impl HeapType {
             }
             _ => 1,
         };
-        Self { kind, fields: (0..count).map(|index| Field::new(Field::positional_name(index))).collect() }
+        let fields = (0..count).map(|index| Field::new(Field::positional_name(index))).collect();
+ Self { kind, fields, is_whole: false }
     }
 
     pub fn field_index(&self, name: &str) -> Option<usize> {

@@ -2,14 +2,15 @@
 
 use frazil_abi::Width;
 
-use crate::primitives::{KEY_HASH, LIST_NEW, RANGE_BOUND};
+use crate::primitives::{DEEP_COPY, KEY_HASH, LIST_NEW, RANGE_BOUND};
 use crate::{Atom, INT, Type};
 
 /// In `code` and `fails`, `$0`, `$1` are the operands and `$r` is the result. `$h` names the heap type
 /// or the buffer kind of operand 0, `$H` the heap type of the result, and `$+` lists all the operands.
 /// `$A` and `$R` number the representations of the last operand and of the result, and `$p` makes the string
 /// `piece` an item of the resulting list. `$#` is the function that hashes operand 0, and `$<` the one that
-/// compares the items of operand 1. `$^` ranks those items.
+/// compares the items of operand 1. `$^` ranks those items. `$c` and `$C` make a shallow and a deep copy of
+/// operand 0.
 #[derive(Debug)]
 pub struct Primitive {
     pub name: &'static str,
@@ -101,7 +102,7 @@ impl Primitive {
 
     /// Whether its failure may mean an exception that is worth catching, and leaves nothing done.
     pub fn can_be_tried(&self) -> bool {
-        let is_bookkeeping = [&KEY_HASH, &LIST_NEW, &RANGE_BOUND].contains(&self);
+        let is_bookkeeping = [&DEEP_COPY, &KEY_HASH, &LIST_NEW, &RANGE_BOUND].contains(&self);
         self.fails.is_some() && !self.has_effect() && self.result != Yields::Nothing && !is_bookkeeping
     }
 

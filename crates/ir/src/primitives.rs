@@ -240,6 +240,10 @@ primitives! {
     SET_SHED_DUMMIES: Nothing, fails("!fz_set_shed_dummies((fz_set *)$0, sizeof(entry_$h))"), effect(Changes);
     SET_POP: Owned, fails("!table_length_$h($0)"), code("set_pop_$h($0)"), effect(Drops);
 
+    // The module `copy`.
+    COPY_INSTANCE: Owned, code("$c($0)");
+    DEEP_COPY: Owned, fails("FZ_DEEP_COPY_FAILS($r, $C, $0)");
+
     // A C function of CPython's, the names of its keyword arguments, and a tuple of all its arguments.
     DIRECT_CALL: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)");
     DIRECT_CHANGE: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)"), effect(Changes);

@@ -17,19 +17,23 @@ const MOST_JUMPS: usize = 120;
 
 /// Says whether it changed anything. The function is simplified before and after.
 pub fn thread_jumps(function: &mut Function) -> bool {
-    let threaded = (0..MOST_JUMPS).take_while(|_| {
-        let Some((source, taken)) = find_jump(function) else { return false };
-        thread(function, source, taken);
+    let mut threaded = 0;
+    loop {
+        // Threading one jump leaves the others decided, and simplifying costs as much as many do.
+        let jumps: Vec<_> = find_jumps(function).take(MOST_JUMPS - threaded).collect();
+        if jumps.is_empty() {
+            return threaded > 0;
+        }
+        threaded += jumps.len();
+        jumps.into_iter().for_each(|(source, taken)| thread(function, source, taken));
         simplify(function);
-        true
-    });
-    threaded.count() > 0
+    }
 }
 
-/// A jump, and the way that the branch at its target goes for it.
-fn find_jump(function: &Function) -> Option<(BlockId, bool)> {
+/// Jumps, and the way that the branch at its target goes for each.
+fn find_jumps(function: &Function) -> impl Iterator<Item = (BlockId, bool)> {
     let definitions = function.definitions();
-    function.blocks.iter().enumerate().find_map(|(source, block)| {
+    function.blocks.iter().enumerate().filter_map(move |(source, block)| {
         let End::Jump(target, args) = &block.end else { return None };
         let target = function.block(*target);
         let End::Branch(condition, ..) = target.end else { return None };

@@ -5,6 +5,7 @@ leave the raising of errors to the real built-in. The compiler finds them here b
 """
 
 from .arrays import *  # noqa: F403
+from .caches import *  # noqa: F403
 from .combinatorics import *  # noqa: F403
 from .deques import *  # noqa: F403
 from .heaps import *  # noqa: F403

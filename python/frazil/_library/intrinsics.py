@@ -82,5 +82,20 @@ def count_call(wrapper: Any, is_hit: bool) -> None:
     _engine.count_cached_call(wrapper, is_hit)
 
 
+# Natively, the results of a bounded cache are a dict in the order of their use. CPython keeps that in the wrapper.
+
+
+def recall_result(results: dict[Any, Any], wrapper: Any, key: Any, default: Any) -> Any:
+    return _engine.recall_cached(wrapper, key, default)
+
+
+def add_result(results: dict[Any, Any], wrapper: Any, key: Any, result: Any) -> None:
+    _engine.add_cached(wrapper, key, result)
+
+
+def drop_oldest_result(results: dict[Any, Any], wrapper: Any) -> None:
+    _engine.drop_oldest_cached(wrapper)
+
+
 def is_iterator(value: Any) -> bool:
     return hasattr(type(value), "__next__")

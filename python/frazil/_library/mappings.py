@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing, count_call, identical, leave, machine_word
+from .intrinsics import Missing, identical, leave, machine_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,16 +62,6 @@ def store_default(table: dict[Any, Any], key: Any, factory: Any) -> Any:
 def count_elements(counts: dict[Any, Any], items: Any, /) -> None:
     for item in items:
         counts[item] = counts.get(item, 0) + 1
-
-
-def call_cached(function: Any, results: dict[Any, Any], wrapper: Any, key: Any, *args: Any) -> Any:
-    """A call of a function under `functools.cache`."""
-    found = results.get(key, Missing)
-    count_call(wrapper, found is not Missing)
-    if found is not Missing:
-        return found
-    results[key] = result = function(*args)
-    return result
 
 
 def dict_from_keys(keys: Any, value: Any = None, /) -> dict[Any, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing, identical, leave
+from .intrinsics import Missing, identical, leave, shaped
 from .iterators import filtered
 
 TYPE_CHECKING = False
@@ -210,3 +210,38 @@ def group(shared: Grouping, key: Any, turn: int) -> Iterator[Any]:
         item, shared.item = shared.item, Missing
         if item is not Missing:
             yield item
+
+
+class TeeLink:
+    """One item that some of the iterators of a `tee` have yet to give. The last link is empty."""
+
+    item: Any
+
+    def __init__(self) -> None:
+        self.next: TeeLink | None = None
+
+
+class Tee:
+    def __init__(self, items: Iterator[Any], link: TeeLink) -> None:
+        self.items = items
+        self.link = link
+
+    def __iter__(self) -> Tee:
+        return self
+
+    def __next__(self) -> Any:
+        link = self.link
+        following = link.next
+        if following is None:
+            link.item = next(self.items)
+            link.next = following = TeeLink()
+        self.link = following
+        return link.item
+
+    def __copy__(self) -> Tee:
+        return Tee(self.items, self.link)
+
+
+def start_tee(items: Any, shape: tuple[None, ...]) -> Any:
+    first = items if isinstance(items, Tee) else Tee(iter(items), TeeLink())
+    return shaped([first] + [first.__copy__() for _ in range(1, len(shape))], shape)

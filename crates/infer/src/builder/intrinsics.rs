@@ -55,6 +55,12 @@ impl Builder<'_, '_> {
                 Ok(self.bool(true))
             }
             ("count_call", &[_, _]) => Ok(self.prim(&p::COUNT_CACHED_CALL, args)),
+            ("recall_result", &[results, _, key, default]) => self.get_and_move_to_end(results, key, default),
+            ("add_result", &[results, _, key, result]) => self.store_entry(results, key, result),
+            ("drop_oldest_result", &[results, _]) => {
+                let is_last = self.bool(false);
+                self.pop_entry(results, is_last).map(|_| self.none())
+            }
             _ => return None,
         })
     }

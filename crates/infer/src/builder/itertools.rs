@@ -26,6 +26,22 @@ impl Builder<'_, '_> {
                 }
                 _ => return None,
             },
+            // From 3.13 on, CPython would not know the library's iterators for those of a `tee` if it split one again.
+            "tee" if args.keywords.is_empty() && self.cx.world.minor_version() < 13 => {
+                let (items, count) = match args.positional[..] {
+                    [items] => (items, self.int(2)),
+                    [items, count] => (items, count),
+                    _ => return None,
+                };
+                let shape = self.shape_for(count);
+                let tee = self.cx.world.library("Tee");
+                // CPython would copy an iterator that can be copied, which an instance's might.
+                let is_known = |atom: &Atom| self.user_class(atom).is_none_or(|class| Some(class) == tee || self.has_builtin_base(atom));
+                if self.known_int(count)? < 1 || self.ty(shape).is(&Atom::None) || !self.ty(items).all(is_known) {
+                    return None;
+                }
+                self.call_library("start_tee", &[items, shape])
+            }
             // One that is kept is asked for a number now and then, and must outlive the run cheaply.
             "count" if self.is_result_kept() => self.call_out_for(Atom::Object.into()),
             "count" if args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number)) => {

@@ -223,7 +223,17 @@ impl Builder<'_, '_> {
         Ok(self.prim(&p::TABLE_REMOVE, &[table, entry]))
     }
 
-    fn pop_entry(&mut self, dict: Value, is_last: Value) -> Step {
+    pub(super) fn get_and_move_to_end(&mut self, dict: Value, key: Value, default: Value) -> Step {
+        let [entry, exists] = self.find_entry(dict, key)?;
+        let take = |b: &mut Self| {
+            let value = b.entry_part(dict, entry, DictPart::Values)?;
+            b.prim(&p::DICT_MOVE_TO_END, &[dict, entry]);
+            Ok(value)
+        };
+        self.branch(exists, take, |_| Ok(default))
+    }
+
+    pub(super) fn pop_entry(&mut self, dict: Value, is_last: Value) -> Step {
         let length = self.prim(&p::TABLE_LENGTH, &[dict]);
         let has_entries = self.number_truth(length);
         self.require(has_entries)?;

@@ -13,6 +13,7 @@ mod classes;
 mod comparisons;
 mod complex;
 mod control;
+mod copies;
 mod deques;
 mod derived;
 mod described;

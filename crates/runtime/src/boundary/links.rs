@@ -2,9 +2,10 @@
 
 use frazil_abi::LayoutId;
 use pyo3::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Session;
+use super::address_map::AddressMap;
 use crate::cpython::{Object, Owned};
 use crate::memory::{Address, Reference};
 
@@ -21,8 +22,8 @@ struct Link {
 #[derive(Default)]
 pub(super) struct Links {
     links: Vec<Link>,
-    by_original: FxHashMap<usize, Address>,
-    by_native: FxHashMap<Address, Object>,
+    by_original: AddressMap,
+    by_native: AddressMap,
     /// How many links each index covers.
     indexed_originals: usize,
     indexed_natives: usize,
@@ -31,6 +32,12 @@ pub(super) struct Links {
 /// A tuple cannot change, so it may have a copy under each layout. Anything else has one.
 fn key(original: Object, layout: LayoutId) -> usize {
     original.address().0 ^ if original.is_tuple() { layout.index() << 48 } else { 0 }
+}
+
+impl Link {
+    fn key(&self) -> usize {
+        key(Object::of(&self.original), self.native.layout())
+    }
 }
 
 impl Links {
@@ -49,15 +56,14 @@ impl Links {
 
     /// Must precede [`Self::native_of`] for that to know of links that have been added since.
     pub(super) fn index_originals(&mut self) {
-        for link in &self.links[self.indexed_originals..] {
-            self.by_original.insert(key(Object::of(&link.original), link.native.layout()), link.native);
-        }
+        for (index, link) in self.links.iter().enumerate().skip(self.indexed_originals) {
+ self.by_original.insert(link.key(), index); }
         self.indexed_originals = self.links.len();
     }
 
     /// `layout` matters only for a tuple.
     pub(super) fn native_of(&self, original: Object, layout: LayoutId) -> Option<Address> {
-        self.by_original.get(&key(original, layout)).copied()
+        self.by_original.get(key(original, layout)).map(|index| self.links[index].native)
     }
 
     /// The copy of anything but a tuple.
@@ -74,32 +80,26 @@ impl Links {
     }
 
     pub(super) fn linked_to(&mut self, native: Address) -> Option<Object> {
-        for link in &self.links[self.indexed_natives..] {
-            self.by_native.insert(link.native, Object::of(&link.original));
-        }
+        for (index, link) in self.links.iter().enumerate().skip(self.indexed_natives) { self.by_native.insert(link.native.0, index); }
         self.indexed_natives = self.links.len();
-        self.by_native.get(&native).copied()
+        self.by_native.get(native.0).map(|index| Object::of(&self.links[index].original))
     }
 
     /// The caller takes over both counts. The last link takes this one's place.
     pub(super) fn remove(&mut self, index: usize) -> (Address, Owned) {
         self.index_originals();
-        let Link { native, original } = self.links.swap_remove(index);
-        self.by_original.remove(&key(Object::of(&original), native.layout()));
-        self.by_native.remove(&native);
+        let link = self.links.swap_remove(index);
+ self.by_original.remove(link.key()); self.by_native.remove(link.native.0);
         self.indexed_originals = self.links.len();
         self.indexed_natives = self.indexed_natives.min(self.links.len());
-        if let Some(moved) = self.links.get(index).filter(|_| index < self.indexed_natives) {
-            self.by_native.insert(moved.native, Object::of(&moved.original));
-        }
-        (native, original)
+        if let Some(moved) = self.links.get(index) {
+ self.by_original.insert(moved.key(), index);
+ self.by_native.insert(moved.native.0, index); } (link.native, link.original)
     }
 
     /// Hands over both counts of every link, in the order in which they were added.
     pub(super) fn drain(&mut self, mut take: impl FnMut(Address, Owned)) {
-        if self.links.is_empty() {
-            return;
-        }
+        if self.links.is_empty() { return; }
         self.links.drain(..).for_each(|link| take(link.native, link.original));
         if self.links.capacity() > KEPT_CAPACITY {
             *self = Self::default();

@@ -3,6 +3,7 @@
 //! Invariant: no Python code of the user's runs while an original is stale. So an object whose death could
 //! run some waits in the graveyard, and whatever a call out can reach is written back first.
 
+mod address_map;
 mod bindings;
 mod callout;
 mod compare;
@@ -65,6 +66,8 @@ pub(crate) struct Session {
     loaded_places: Vec<usize>,
     inputs: Vec<u64>,
     originals: originals::Originals,
+    /// The wrappers of `lru_cache` that have a bound, by their dicts, which only they know how to change.
+    bounded_caches: FxHashMap<Object, Owned>,
     /// The object that native NaNs stand for.
     nan: Option<Owned>,
     reading: read::Reading,
@@ -107,7 +110,8 @@ impl Session {
             loaded_places: Vec::new(),
             inputs: memory::scratch(tables.manifest.inputs_size as usize + 1),
             originals: originals::Originals::default(),
-            nan: None,
+            bounded_caches: FxHashMap::default(),
+ nan: None,
             reading: read::Reading::default(),
             writing: write::Writing::default(),
             calls: callout::Calls::new(tables),
@@ -242,6 +246,7 @@ impl Session {
         }
         self.originals.drain().for_each(|tuple| bury(&mut self.graveyard, tuple));
         self.nan = None;
+        self.bounded_caches.drain().for_each(|(_, wrapper)| bury(&mut self.graveyard, wrapper));
         self.links.drain(|_, original| bury(&mut self.graveyard, original));
         self.calls.end(&mut self.graveyard);
         self.exposure.end_run();

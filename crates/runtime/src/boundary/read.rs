@@ -427,12 +427,17 @@ impl Session {
             if kind.is_told_apart_by_first_field() && !self.could_be(fields[0].repr, parts[0]) {
                 continue;
             }
-            if let (StructKind::Cached, &[.., wrapper]) = (kind, &fields[..]) {
-                target.take(arm).slot(wrapper).set(parts[2].map(|wrapper| Object::leak(wrapper.owned())));
+            if let (StructKind::Cached, &[.., slot], &[_, Some(table), Some(bound), Some(wrapper)]) =
+                (kind, &fields[..], parts)
+            {
+                target.take(arm).slot(slot).set(Object::leak(wrapper.owned()));
+                if !bound.is_none() {
+                    self.bounded_caches.insert(table, wrapper.owned());
+                }
                 return self.read_fields(
                     fields,
                     target.at,
-                    parts[..2].iter().map(|&part| (part, Origin::Shared)),
+                    parts[..3].iter().map(|&part| (part, Origin::Shared)),
                 );
             }
             return self.read_fields(

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::Session;
 use super::read::Origin;
 use crate::Misfit;
-use crate::cpython::{self, Object, collections, sets};
+use crate::cpython::{self, Object, attributes, collections, name, sets};
 use crate::memory::{Address, FieldOrders, REMOVED};
 use crate::outcome::Fit;
 use crate::view::{Kind, classify};
@@ -119,8 +119,9 @@ impl Session {
                 self.refresh(factory.repr, Some(collections::default_factory(original)), native.slot(factory))
             }
             &LayoutKind::Set { key, stride, .. } => self.read_set(native, original, key, stride, origin),
-            LayoutKind::Instance { class, fields, absent } => {
-                self.read_instance(native, original, *class, fields, absent)
+            LayoutKind::Instance { class, fields, absent, is_whole } => {
+                self.read_instance(native, original, *class, fields, absent)?;
+                if *is_whole { self.read_order_of_fields(native, original) } else { Ok(()) }
             }
             &LayoutKind::Cell(value) => {
                 self.read(value.repr, original.cell_contents(), native.slot(value), Origin::Shared)
@@ -278,6 +279,28 @@ impl Session {
             fit.map_err(|misfit| misfit.under(&field.name))?;
         }
         Ok(())
+    }
+
+    /// A native copy of the instance must have all its attributes, in their order.
+    fn read_order_of_fields(&mut self, native: Address, original: Object) -> Fit {
+        let reducers = cpython::imported("copyreg").and_then(|module| module.dict_get(name!("dispatch_table")));
+        if reducers.is_some_and(|table| !table.is_dict() || table.dict_get(original.class()).is_some()) {
+            return Err(Misfit::because("`copyreg` says how an instance is to be copied"));
+        }
+        let names = attributes::names_in_order(original).ok_or_else(no_memory)?;
+        let (present, mut fit) = (native.presence().replace(0), Ok(()));
+        for name in &names {
+            let Some(field) = self.tables.attributes[native.layout().index()].fields.iter().position(|known| known.as_ref().is_some_and(|known| known.is_named(*name))) else {
+                fit = Err(Misfit::because("an instance that may be copied has a new attribute"));
+                break;
+            };
+            if native.presence().get() >> field != 0 {
+                self.orders.note(native, field as u32);
+            }
+            native.presence().set(native.presence().get() | 1 << field);
+        }
+        native.presence().set(present);
+        fit
     }
 }
 

@@ -1,4 +1,5 @@
-//! Takes the next line of a plain file, or the next row of a `csv.reader` over one, with no Python frame.
+//! Takes the next line of a plain file, the next row of a `csv.reader` over one, or the next match of a `finditer`,
+//! with no Python frame.
 //!
 //! A row that needs no unquoting is split straight into a native list.
 
@@ -12,6 +13,7 @@ use crate::cpython::{self, BODY, Object, Owned, name, py};
 use crate::memory::Address;
 use crate::values::Text;
 use crate::view::classes::{Nature, nature_of};
+use crate::view::inert::gives_matches;
 
 /// Where a `csv.reader` keeps its lines and its `line_num`. `generated.h` knows the second too.
 const READER_LINES: usize = BODY;
@@ -41,8 +43,10 @@ impl Source {
                 Nature::TextFile | Nature::BufferedFile | Nature::RawFile
             ) && harmless::is_harmless_object(file, 0)
         };
-        if nature_of(iterator.class()).nature != Nature::CsvReader {
-            return is_plain_file(iterator).then_some(Self { iterator, dialect: None });
+        let nature = nature_of(iterator.class()).nature;
+        if nature != Nature::CsvReader {
+            let is_plain = is_plain_file(iterator) || (nature == Nature::CallIterator && gives_matches(iterator));
+            return is_plain.then_some(Self { iterator, dialect: None });
         }
         is_plain_file(iterator.member(READER_LINES)?)
             .then(|| Self { iterator, dialect: Dialect::of(iterator) })

@@ -173,7 +173,7 @@ impl Session {
     fn write_struct(&mut self, kind: &StructKind, fields: &[Slot], at: Address) -> PyResult<Owned> {
         match kind {
             StructKind::Tuple => return self.write_tuple(fields, at),
-            StructKind::Cached => return self.write(fields[2].repr, at.slot(fields[2])),
+            StructKind::Cached => return self.write(fields[3].repr, at.slot(fields[3])),
             StructKind::Derived if !matches!(self.tables.form(fields[1].repr), Form::Int) => {
                 let class = self.write(fields[0].repr, at.slot(fields[0]))?;
                 return self.write_derived_tuple(&class, fields[1], at);

@@ -1,10 +1,11 @@
 //! Writes dicts and sets back. Their new keys go in last, since a tuple cannot be hashed until it is full.
 
-use frazil_abi::Slot;
+use frazil_abi::{Form, Slot};
 use pyo3::prelude::*;
 use pyo3::types::PySet;
 
 use super::Session;
+use crate::cpython::caches::Cache;
 use crate::cpython::sets::{self, SetSlot};
 use crate::cpython::{Object, Owned, collections, py};
 use crate::memory::{Address, REMOVED, VACANT};
@@ -32,6 +33,13 @@ impl Session {
         [key, value]: [Slot; 2],
         stride: u32,
     ) -> PyResult<()> {
+        let is_blank = original.is_dict() && original.length() == 0 && !self.bounded_caches.contains_key(&original);
+        if is_blank && matches!(self.tables.form(key.repr), Form::Str | Form::Int) {
+            return native.dict().entries(stride).try_for_each(|entry| {
+                let (key, value) = (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
+                original.dict_set(Object::of(&key), Some(Object::of(&value)))
+            });
+        }
         let mut entries = native.dict().entries(stride).peekable();
         let (mut removed, mut replaced, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
         for (old_key, old_value) in collections::entries(original) {
@@ -101,10 +109,13 @@ impl Session {
     pub(super) fn finish_table(&mut self, table: PendingTable) -> PyResult<()> {
         match table {
             PendingTable::Dict { original, removed, stored, dropped } => {
-                removed.iter().try_for_each(|key| collections::set_entry(original, Object::of(key), None))?;
-                for (key, value) in stored {
-                    collections::set_entry(original, Object::of(&key), Some(Object::of(&value)))?;
-                }
+                let cache = self.bounded_caches.get(&original).map(|wrapper| Cache::known(Object::of(wrapper)));
+                let set = |key: &Owned, value| match cache {
+                    Some(cache) => cache.set(Object::of(key), value),
+                    None => collections::set_entry(original, Object::of(key), value),
+                };
+                removed.iter().try_for_each(|key| set(key, None))?;
+                stored.into_iter().try_for_each(|(key, value)| set(&key, Some(Object::of(&value))))?;
                 removed.into_iter().chain(dropped).for_each(|old| self.discard(old));
                 Ok(())
             }

@@ -81,6 +81,15 @@ pub(crate) fn names(instance: Object) -> Vec<Object> {
         .collect()
 }
 
+/// The same, with those of the dict in the order in which they were added. It makes the dict.
+pub(crate) fn names_in_order(instance: Object) -> Option<Vec<Object>> {
+    if instances_have_dict(instance.class()) {
+        // SAFETY: the instance is alive, and keeps the dict.
+        adopt(unsafe { ffi::PyObject_GenericGetDict(instance.pointer(), std::ptr::null_mut()) }).ok()?;
+    }
+    Some(names(instance))
+}
+
 #[derive(Clone, Copy)]
 enum Location {
     Slot {
@@ -108,6 +117,11 @@ impl Attribute {
 
     pub(crate) fn named(name: Owned) -> Self {
         Self { name, cached: Cell::new(None) }
+    }
+
+    pub(crate) fn is_named(&self, name: Object) -> bool {
+        let own = Object::of(&self.name);
+        own == name || (name.is_str() && own.hash() == name.hash() && own.text() == name.text())
     }
 
     pub(crate) fn get(&self, instance: Object) -> Option<Object> {
@@ -164,11 +178,10 @@ impl Attribute {
             _ => {}
         }
         let name = Object::of(&self.name);
-        let is_equal = |key: Object| key.hash() == name.hash() && key.text() == name.text();
         let location =
             if let Some(offset) = class.class_lookup(name).and_then(|found| slot_offset(found, class)) {
                 Location::Slot { offset }
-            } else if let Some(index) = shared_keys(class).position(|key| key == name || is_equal(key)) {
+            } else if let Some(index) = shared_keys(class).position(|key| self.is_named(key)) {
                 Location::SharedKey { index }
             } else {
                 Location::Elsewhere { searched: shared_keys(class).len() }

@@ -1,11 +1,11 @@
-//! The insides of `deque`, `defaultdict`, `OrderedDict` and the wrapper of `functools.cache`.
+//! The insides of `deque`, `defaultdict` and `OrderedDict`.
 
 use std::ffi::c_int;
 
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use super::{BODY, Object, Owned, py, status};
+use super::{BODY, Object, Owned, caches, py, status};
 use crate::memory::Address;
 
 unsafe extern "C" {
@@ -63,7 +63,8 @@ pub(crate) fn is_ordered(dict: Object) -> bool {
     !dict.is_dict() && dict.class().c_base().pointer() == (&raw mut PyODict_Type).cast()
 }
 
-/// The entries of any dict, in the order that iteration gives them.
+/// The entries of any dict, in the order that iteration gives them. Those of a bounded cache are its results,
+/// from the least recently used.
 pub(crate) fn entries(dict: Object) -> impl Iterator<Item = (Object, Object)> {
     let is_ordered = is_ordered(dict);
     let first = is_ordered.then(|| dict.address().plus(AFTER_DICT).get::<Address>());
@@ -76,7 +77,9 @@ pub(crate) fn entries(dict: Object) -> impl Iterator<Item = (Object, Object)> {
         let value = unsafe { _PyDict_GetItem_KnownHash(dict.pointer(), key.pointer(), node.plus(8).get()) };
         Some((key, Object::new(value)?))
     });
-    ordered.chain((!is_ordered).then(|| dict.dict_entries()).into_iter().flatten())
+    let recent = caches::results(dict);
+    let plain = (!is_ordered && recent.is_none()).then(|| dict.dict_entries());
+    plain.into_iter().flatten().chain(ordered).chain(recent.into_iter().flatten())
 }
 
 /// Sets an entry of any dict, or deletes one that exists.
@@ -91,21 +94,4 @@ pub(crate) fn set_entry(dict: Object, key: Object, value: Option<Object>) -> PyR
             None => PyODict_DelItem(dict.pointer(), key.pointer()),
         }
     })
-}
-
-/// The function and the dict of results, if the wrapper has no bound and does not tell types apart.
-pub(crate) fn cache_parts(wrapper: Object) -> Option<[Object; 2]> {
-    let word = |offset| wrapper.address().plus(offset);
-    let [function, results] = [88, 72].map(|offset| word(offset).get::<Option<Object>>());
-    let mut referents = Vec::new();
-    wrapper.push_referents(&mut referents);
-    let parts = [function?, results?];
-    let is_as_expected = parts.iter().all(|part| referents.contains(part)) && parts[1].is_dict();
-    (is_as_expected && word(96).get::<i64>() == -1 && word(64).get::<i32>() == 0).then_some(parts)
-}
-
-/// As `fz_count_cached_call`.
-pub(crate) fn count_cached_call(wrapper: Object, is_hit: bool) {
-    let counter = wrapper.address().plus(if is_hit { 80 } else { 104 });
-    counter.set(counter.get::<i64>() + 1);
 }

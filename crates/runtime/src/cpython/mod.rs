@@ -3,6 +3,7 @@
 //! The offsets here are those of 64-bit CPython 3.11 to 3.14. [`self_test`] checks them at start-up.
 
 pub(crate) mod attributes;
+pub(crate) mod caches;
 pub(crate) mod collections;
 mod definitions;
 pub(crate) mod iterators;

@@ -68,6 +68,8 @@ pub(crate) enum Nature {
     NdArray,
     Pattern,
     Match,
+    /// What `iter` makes of a function and a sentinel, as `finditer` does.
+    CallIterator,
     /// `struct.Struct`.
     Packer,
     /// One of NumPy's scalars or dtypes.
@@ -218,6 +220,7 @@ fn nature_of_c_type(class: Object) -> Nature {
         "numpy.ufunc" => Nature::Ufunc,
         "re.Pattern" => Nature::Pattern,
         "re.Match" => Nature::Match,
+ "callable_iterator" => Nature::CallIterator,
         "_struct.Struct" => Nature::Packer,
         "decimal.Decimal"
         | "longrange_iterator"

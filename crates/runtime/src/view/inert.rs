@@ -3,7 +3,7 @@
 use frazil_abi::Inert;
 use pyo3::prelude::*;
 
-use super::classes::Nature;
+use super::classes::{Nature, nature_of};
 use crate::cpython::{BODY, Object};
 
 /// Where a pattern keeps its count of groups and its source, and a match its string, its pattern and one more than that count.
@@ -12,6 +12,7 @@ const PATTERN_SOURCE: usize = BODY + 32;
 const MATCH_STRING: usize = BODY + 8;
 const MATCH_PATTERN: usize = BODY + 24;
 const MATCH_GROUPS: usize = BODY + 56;
+const SCANNER_STRING: usize = BODY + 40;
 
 pub(crate) fn matched_string(found: Object) -> Object {
     found.address().plus(MATCH_STRING).get()
@@ -34,4 +35,14 @@ pub(super) fn inert(object: Object, nature: Nature) -> Option<Inert> {
         Nature::Packer => Inert::Struct(Object::of(&object.owned().getattr("format").ok()?).text()?.into()),
         _ => return None,
     })
+}
+
+/// Whether an iterator over a function's results is one that `finditer` has made for a plain string, or has ended.
+pub(crate) fn gives_matches(iterator: Object) -> bool {
+    let Some(search) = iterator.member(BODY) else { return true };
+    let scanner = (nature_of(search.class()).nature == Nature::CFunction).then(|| search.member(BODY + 8));
+    scanner.flatten().is_some_and(|scanner| {
+        scanner.class().class_name() == "_sre.SRE_Scanner"
+            && scanner.member(SCANNER_STRING).is_some_and(Object::is_str)
+    }) && iterator.member(BODY + 8).is_some_and(Object::is_none)
 }

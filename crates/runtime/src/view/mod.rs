@@ -136,7 +136,7 @@ fn has_native_keys(dict: Object) -> bool {
 
 fn classify_function(function: Object) -> Kind {
     let Some(source) = frazil_sources::source_of(&function.function_code().owned()) else {
-        return Kind::Object;
+        return names::builtin_name(function).map_or(Kind::Object, Kind::Builtin);
     };
     let flow = &source.function;
     if !function.function_globals().is_dict() {

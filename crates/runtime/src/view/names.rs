@@ -32,6 +32,11 @@ fn claimed_name(object: Object) -> Option<String> {
         Nature::Singleton if object.class().is_written_in_python() => {
             Some("dataclasses._HAS_DEFAULT_FACTORY".into())
         }
+        // These two are written in Python, but the compiler has its own forms of them.
+        Nature::Function if imported("copy") == Some(object.function_globals()) => {
+            let name = object.function_name().text().filter(|name| name == "copy" || name == "deepcopy")?;
+            Some(format!("copy.{name}"))
+        }
         Nature::Singleton => Some(format!("builtins.{}", object.owned().repr().ok()?)),
         Nature::Descriptor => {
             Some(format!("{}.{}", c_type_name(object.member(BODY)?)?, object.member(BODY + 8)?.text()?))

@@ -9,6 +9,7 @@ use pyo3::types::PyTuple;
 use super::classes::{Nature, nature_of};
 use super::{Hashing, Kind, classify, hashing_of, names};
 use crate::cpython::attributes::{self, Attribute};
+use crate::cpython::caches::Cache;
 use crate::cpython::iterators::{self, ints};
 use crate::cpython::{BODY, Object, Owned, collections, intern, new_float, new_int, py, sets};
 use crate::memory::Address;
@@ -57,9 +58,9 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         }
         Nature::Partial => partial_parts(object)?,
         Nature::Cached => {
-            let parts = collections::cache_parts(object)
-                .filter(|[_, results]| matches!(classify(*results), Kind::Dict))?;
-            (StructKind::Cached, parts.into_iter().chain([object]).map(Object::owned).collect())
+            let cache = Cache::of(object).filter(|cache| matches!(classify(cache.table()), Kind::Dict))?;
+            let bound = cache.bound().into_pyobject(py()).ok()?;
+            (StructKind::Cached, vec![cache.function().owned(), cache.table().owned(), bound, object.owned()])
         }
         Nature::DictView(part) if is_unordered_dict(object.member(BODY)?) => {
             (StructKind::DictView(part), members(1))

@@ -273,7 +273,7 @@ impl<'py> LiveWorld<'py> {
             }
             // The compiler knows that the wrapper comes last, and is an object.
             Kind::Struct(StructKind::Cached, parts) => {
-                View::Struct(StructKind::Cached, self.handles(parts[..2].iter().map(Object::of)))
+                View::Struct(StructKind::Cached, self.handles(parts[..3].iter().map(Object::of)))
             }
             Kind::Struct(kind, parts) => View::Struct(kind, self.handles(parts.iter().map(Object::of))),
             Kind::Inert(inert) => View::Inert(inert),
@@ -311,7 +311,7 @@ impl World for LiveWorld<'_> {
         let container = self.object(container);
         let wanted = |item: Object| self.scans_everything || self.preferred.contains(&item.address().0);
         let chosen = if container.class().has_flag(pyo3::ffi::Py_TPFLAGS_DICT_SUBCLASS) {
-            sample(container.dict_entries().map(<[Object; 2]>::from), container.length(), wanted)
+            sample(collections::entries(container).map(<[Object; 2]>::from), container.length(), wanted)
         } else if matches!(classify(container), Kind::Deque) {
             sample(collections::deque_items(container).map(|item| [item]), container.length(), wanted)
         } else if container.is_any_set() {

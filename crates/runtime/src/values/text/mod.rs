@@ -23,6 +23,8 @@ const LENGTH_BITS: u32 = 56;
 const LONG: u64 = 1 << 63;
 const WIDTH_SHIFT: u32 = 61;
 const GROWING: u64 = 1 << 60;
+/// How many short strings with one digest are remembered.
+const RECENT_WAYS: usize = 4;
 
 /// A short string has its characters in the first 15 bytes and its length in the last. A long one has a counted
 /// object in `low`, which is a `str` or a [`Growing`] buffer, and its flags and length in `high`.
@@ -290,7 +292,7 @@ impl Text {
     pub(crate) fn read(string: Object, shared: bool) -> Self {
         let text = Self::of(string);
         if shared && text.is_short() && text.len() > 1 {
-            text.remember(string.owned());
+            text.remember(string);
         }
         text.retained()
     }
@@ -314,29 +316,35 @@ impl Text {
     }
 
     /// Short strings are often repeated, as the words of a text are. Sharing their objects saves time and memory.
-    fn recent(self) -> &'static Recent {
+    fn recent(self) -> &'static [Recent; RECENT_WAYS] {
         const BITS: u32 = 14;
-        static RECENT: UnderGil<[Recent; 1 << BITS]> =
-            UnderGil([const { Recent { text: Cell::new(Text::EMPTY), object: Cell::new(None) } }; _]);
+        static RECENT: UnderGil<[[Recent; RECENT_WAYS]; 1 << BITS]> =
+            UnderGil([const { [const { Recent { text: Cell::new(Text::EMPTY), object: Cell::new(None) } }; _] }; _]);
         &RECENT.0[(self.digest() >> (64 - BITS)) as usize]
     }
 
-    fn remember(self, object: Owned) {
+    fn remember(self, object: Object) {
         let recent = self.recent();
-        recent.text.set(self);
-        drop(recent.object.replace(Some(Object::leak(object))).map(Object::assume_owned));
+        let way = recent.iter().position(|known| known.text.get() == self);
+        if way.is_some_and(|way| recent[way].object.get() == Some(object)) {
+            return;
+        }
+        let mut moved = (self, Some(Object::leak(object.owned())));
+        for known in &recent[..=way.unwrap_or(RECENT_WAYS - 1)] {
+            moved = (known.text.replace(moved.0), known.object.replace(moved.1));
+        }
+        drop(moved.1.map(Object::assume_owned));
     }
 
     pub(crate) fn to_object(self) -> Owned {
         if let Some(owner) = self.owner() {
             return self.buffer().map_or_else(|| owner.owned(), |buffer| buffer.object(self));
         }
-        let recent = self.recent();
-        if let Some(known) = recent.object.get().filter(|_| recent.text.get() == self) {
+        if let Some(known) = self.recent().iter().find(|known| known.text.get() == self).and_then(|known| known.object.get()) {
             return known.owned();
         }
         let object = self.copy_to_object();
-        self.remember(object.clone());
+        self.remember(Object::of(&object));
         object
     }
 
