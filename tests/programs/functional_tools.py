@@ -43,6 +43,13 @@ def runs(text, most):
     return groups, stale, "-".join(key if key != "!" else None for key, _ in groups)
 
 
+def split(items):
+    ahead, behind = it.tee(number * 2 for number in items)
+    first = next(ahead, None)
+    _, peek, rest = it.tee(behind, 3)
+    return [first, next(peek, None), list(zip(behind, ahead)), rest]
+
+
 @cache
 def paths(rows, columns):
     return 1 if min(rows, columns) == 0 else paths(rows - 1, columns) + paths(rows, columns - 1)
@@ -108,3 +115,5 @@ sweep(callables, [[(2, 1), (1, 1), (0, 5)], []])
 print(paths.cache_info())
 call(heaps, [5, 1, 9, 3, 3, 8, 0, 7])
 sweep(coroutines, [[1, 4], [1, 2, 3], [1, None]], [True, False])
+for items in [[1, 2, 3], [4], []]:
+    print(list(call(split, items)[3]))

@@ -10,7 +10,10 @@ impl Unit<'_> {
         let name = format!("copy_h{}", self.layout(class).0);
         self.helper(name, "fz_head *", "fz_head *object", |unit| {
             let retains = unit.for_each_field(class, |unit, field, ty| unit.retain(field, ty));
-            format!("fz_head *copy = fz_copy_bytes(object, {}); {retains}return copy;", unit.records.size(class, true))
+            format!(
+                "fz_head *copy = fz_copy_bytes(object, {}); {retains}return copy;",
+                unit.records.size(class, true)
+            )
         })
     }
 
@@ -85,7 +88,10 @@ impl Unit<'_> {
                         _ => format!("list_new_{h}(length)"),
                     };
                     let item = format!("list_items_{h}(copy)[i].value");
-                    (format!("FZ_COPY_LIST({h}, {empty})"), each(unit.replace_by_copies(&item, description.contents())))
+                    (
+                        format!("FZ_COPY_LIST({h}, {empty})"),
+                        each(unit.replace_by_copies(&item, description.contents())),
+                    )
                 }
             };
             format!("{make} fz_remember_copy(memo, object, copy); {replace}return copy;")

@@ -76,7 +76,9 @@ impl<'p> FunctionWriter<'_, 'p> {
         };
         self.unit.exits.push(describe(&slot_of));
         // Leaving the region frees the native heap, so only CPython's objects need releasing.
-        let is_cpythons = |atom: &Atom| !matches!(atom, Atom::Heap(_) | Atom::Struct(..)) && Type::from(atom.clone()).is_counted();
+        let is_cpythons = |atom: &Atom| {
+            !matches!(atom, Atom::Heap(_) | Atom::Struct(..)) && Type::from(atom.clone()).is_counted()
+        };
         let releases: String = owned
             .iter()
             .filter(|value| function.ty(**value).holds(&is_cpythons))

@@ -234,9 +234,11 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "#" => self.unit.hash_helper(self.function.ty(inst.args[0]), false),
                 "<" => self.unit.order_helper(self.function.ty(inst.args[1])),
                 "^" => self.unit.rank_helper(self.function.ty(inst.args[1])),
-                "c" => self.unit.instance_copier(self.function.ty(inst.args[0]).heaps().next().expect("it is an instance")),
- "C" => self.unit.deep_copier(self.function.ty(inst.args[0])),
- "+" => list(&inst.args),
+                "c" => self.unit.instance_copier(
+                    self.function.ty(inst.args[0]).heaps().next().expect("it is an instance"),
+                ),
+                "C" => self.unit.deep_copier(self.function.ty(inst.args[0])),
+                "+" => list(&inst.args),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
                 "R" => self.unit.repr(self.function.ty(result())).0.to_string(),
                 "p" => {

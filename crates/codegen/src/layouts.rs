@@ -247,7 +247,7 @@ impl Unit<'_> {
                     class: *class,
                     fields: fields.iter().zip(slots).map(describe).collect(),
                     absent: absent.collect(),
- is_whole: heap.is_whole,
+                    is_whole: heap.is_whole,
                 }
             }
             HeapKind::Closure { code, cells, defaults, keyword_defaults, annotations } => {

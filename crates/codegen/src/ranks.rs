@@ -32,7 +32,9 @@ impl Unit<'_> {
     fn set_rank(&mut self, value: &str, ty: &Type) -> String {
         let has_floats = ty.has(&Atom::Float);
         self.for_each_arm(value, ty, |unit, value, arm| match arm.single() {
-            Some(Atom::Struct(StructKind::Derived, fields)) => unit.set_rank(&format!("{value}.m1"), &fields[1]),
+            Some(Atom::Struct(StructKind::Derived, fields)) => {
+                unit.set_rank(&format!("{value}.m1"), &fields[1])
+            }
             Some(Atom::Struct(_, fields)) => unit.set_rank(&format!("{value}.m0"), &fields[0]),
             Some(Atom::Str) => format!("*rank = fz_rank_str({value});"),
             _ if has_floats => format!("*rank = fz_rank_float({value});"),

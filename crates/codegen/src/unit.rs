@@ -78,7 +78,11 @@ impl<'p> Unit<'p> {
             || self.functions.contains("FZ_INTO(");
         let sections = [
             include_str!("../include/generated.h"),
- if self.helpers.contains("copy_h") || self.helpers.contains("fz_memo") { include_str!("../include/copies.h") } else { "" },
+            if self.helpers.contains("copy_h") || self.helpers.contains("fz_memo") {
+                include_str!("../include/copies.h")
+            } else {
+                ""
+            },
             if uses_numpy && program.fastmath { "#define FZ_FASTMATH" } else { "" },
             if uses_numpy { crate::arrays::HEADER } else { "" },
             if tasks.is_empty() { "" } else { crate::tasks::HEADER },

@@ -134,7 +134,7 @@ impl<'w> Inference<'w> {
             observed: FxHashMap::default(),
             witnesses: FxHashMap::default(),
             listed_witnesses: FxHashMap::default(),
- sightings: Vec::new(),
+            sightings: Vec::new(),
             simple_results: facts.results.clone(),
             records: Records::default(),
             hinted: BTreeSet::new(),

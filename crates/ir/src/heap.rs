@@ -83,7 +83,7 @@ impl HeapType {
             _ => 1,
         };
         let fields = (0..count).map(|index| Field::new(Field::positional_name(index))).collect();
- Self { kind, fields, is_whole: false }
+        Self { kind, fields, is_whole: false }
     }
 
     pub fn field_index(&self, name: &str) -> Option<usize> {

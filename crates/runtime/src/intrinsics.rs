@@ -45,7 +45,11 @@ fn count_cached_call(wrapper: &Bound<'_, PyAny>, is_hit: bool) -> PyResult<()> {
 }
 
 #[pyfunction]
-fn recall_cached(wrapper: &Bound<'_, PyAny>, key: &Bound<'_, PyAny>, default: Py<PyAny>) -> PyResult<Py<PyAny>> {
+fn recall_cached(
+    wrapper: &Bound<'_, PyAny>,
+    key: &Bound<'_, PyAny>,
+    default: Py<PyAny>,
+) -> PyResult<Py<PyAny>> {
     Ok(cache_of(wrapper, true)?.recall(Object::of(key))?.map_or(default, Bound::unbind))
 }
 

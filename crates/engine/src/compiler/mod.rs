@@ -23,6 +23,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How often a wait looks for signals, and for the work of another process.
 const WAITING_STEP: Duration = Duration::from_millis(10);
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
+/// A run waits only for a site that has taken one part in this many of its time.
+const AWAITED_SHARE: u32 = 4;
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -101,12 +103,12 @@ pub fn disown() {
 }
 
 /// No compiler outlives the process. So that a short program turns native all the same, the second run that
-/// needs a variant waits for it here. The other jobs stay in the cache for a later run.
+/// spends much of its time for want of a variant waits for it here. The other jobs stay in the cache for a later run.
 pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
     while let Some(mut job) = take_first() {
-        if may_wait && job.resumed && !job.variant.object.is_slow() {
+        if may_wait && job.resumed && is_worth_waiting_for(job.site) && !job.variant.object.is_slow() {
             log!("{}: the program ended first again, so this run waits for the compiler", job.site);
             launch::flush_standard_streams(py);
             match job.wait(deadline.saturating_duration_since(Instant::now())) {
@@ -124,6 +126,11 @@ pub fn shut_down(py: Python) {
             job.stop();
         }
     }
+}
+
+fn is_worth_waiting_for(site: &Site) -> bool {
+    let stats = stats::current();
+    site.heat.total() * AWAITED_SHARE >= stats.sampled + stats.native + stats.boundary + stats.callouts
 }
 
 fn ended_with_exception(py: Python) -> bool {

@@ -239,9 +239,11 @@ impl Builder<'_, '_> {
     pub(super) fn descriptor_key(&mut self, atom: &Atom) -> Option<Atom> {
         let is_descriptor = self.is_function(atom)
             || self.overrides(atom, "__get__")
-            || self
-                .builtin_name(atom)
-                .is_some_and(|name| name.matches('.').count() > 1 || name.starts_with("copy.") || Description::in_name(&name).is_some())
+            || self.builtin_name(atom).is_some_and(|name| {
+                name.matches('.').count() > 1
+                    || name.starts_with("copy.")
+                    || Description::in_name(&name).is_some()
+            })
             || matches!(
                 atom,
                 Atom::Object

@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
                 _ if let Some(step) = self.collection_function(name, args) => Some(step),
                 [] if let Some(step) = self.operator_function(name, &args.positional) => Some(step),
                 [] if let Some(step) = self.copy_function(name, &args.positional) => Some(step),
- [] if let Some(step) = self.reflective_function(name, &args.positional) => Some(step),
+                [] if let Some(step) = self.reflective_function(name, &args.positional) => Some(step),
                 [] if let Some(step) = self.complex_function(name, &args.positional) => Some(step),
                 [] if is_method => self.native_method(name, &args.positional),
                 [] => self.native_function(name, &args.positional),

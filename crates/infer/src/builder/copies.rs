@@ -63,12 +63,17 @@ impl Builder<'_, '_> {
             Atom::Struct(StructKind::Complex | StructKind::Range, _) => true,
             Atom::Symbol(id) => match self.cx.symbol(*id) {
                 Symbol::Function { .. } | Symbol::Class(_) => true,
-                Symbol::Builtin(name) => crate::registry::TYPES.contains(&&**name) || name.starts_with("math."),
+                Symbol::Builtin(name) => {
+                    crate::registry::TYPES.contains(&&**name) || name.starts_with("math.")
+                }
                 Symbol::Namespace(_) | Symbol::Sentinel => false,
             },
             _ => {
                 matches!(self.heap_kind(atom), Some(HeapKind::Closure { .. }))
-                    || self.user_class(atom).and_then(|class| self.class(class)).is_some_and(|class| class.is_enum)
+                    || self
+                        .user_class(atom)
+                        .and_then(|class| self.class(class))
+                        .is_some_and(|class| class.is_enum)
             }
         }
     }
@@ -88,9 +93,11 @@ impl Builder<'_, '_> {
         let order = self.resolution_order(class);
         let defines = |b: &mut Self, id, name| matches!(b.look_up_in(&[id], name), Definition::Place(_));
         let Some(generated) = order.iter().position(|id| defines(self, *id, "_fields")) else { return false };
-        let is_redefined =
-            |id: &SymbolId| ["__new__", "__getnewargs__", "__iter__"].into_iter().any(|name| defines(self, *id, name));
-        !order[..generated].iter().any(is_redefined) && !PROTOCOL.iter().any(|name| self.overrides(atom, name))
+        let is_redefined = |id: &SymbolId| {
+            ["__new__", "__getnewargs__", "__iter__"].into_iter().any(|name| defines(self, *id, name))
+        };
+        !order[..generated].iter().any(is_redefined)
+            && !PROTOCOL.iter().any(|name| self.overrides(atom, name))
     }
 
     fn can_copy_deeply(&mut self, ty: &Type, seen: &mut BTreeSet<HeapId>) -> bool {
@@ -113,8 +120,11 @@ impl Builder<'_, '_> {
             HeapKind::List(None) | HeapKind::Tuple | HeapKind::Deque => true,
             HeapKind::Dict(None) | HeapKind::Set | HeapKind::FrozenSet => self.has_unchanging_keys(heap),
             HeapKind::Dict(Some(class)) => {
-                let is_standard = self.builtin_name(&Atom::Symbol(class)).is_some_and(|name| PLAIN_DICTS.contains(&&*name))
-                    || self.class(class).is_some_and(|class| (&*class.module, &*class.qualname) == ("collections", "Counter"));
+                let is_standard =
+                    self.builtin_name(&Atom::Symbol(class)).is_some_and(|name| PLAIN_DICTS.contains(&&*name))
+                        || self.class(class).is_some_and(|class| {
+                            (&*class.module, &*class.qualname) == ("collections", "Counter")
+                        });
                 is_standard
                     && self.has_unchanging_keys(heap)
                     && self.cx.lattice.field_type(heap, DICT_FACTORY).all(|atom| self.is_its_own_copy(atom))
@@ -134,7 +144,9 @@ impl Builder<'_, '_> {
     fn has_unchanging_keys(&self, table: HeapId) -> bool {
         let is_simple = |ty: &Type| !ty.holds(&|atom| atom.heap().is_some() && !self.is_its_own_copy(atom));
         self.cx.lattice.field_type(table, CONTENTS).all(|atom| match atom {
-            Atom::Heap(heap) if self.is_plain_tuple(atom) => is_simple(&self.cx.lattice.field_type(*heap, CONTENTS)),
+            Atom::Heap(heap) if self.is_plain_tuple(atom) => {
+                is_simple(&self.cx.lattice.field_type(*heap, CONTENTS))
+            }
             _ => is_simple(&atom.clone().into()),
         })
     }

@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
             }
             (Inert::Pattern { groups }, "findall", _) => self.list_of(&tuple_of(text, groups as usize)?),
             (Inert::Pattern { .. }, "split", _) => self.list_of(&group),
- (Inert::Pattern { .. }, "finditer", _) => Atom::Object.into(),
+            (Inert::Pattern { .. }, "finditer", _) => Atom::Object.into(),
             (Inert::Pattern { .. }, "sub", &[replacement, ..]) if self.ty(replacement) == text => {
                 return Some(self.substitute(replacement, DirectCall::named(name, text), args));
             }

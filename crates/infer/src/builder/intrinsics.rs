@@ -85,7 +85,9 @@ impl Builder<'_, '_> {
                 !fields.is_empty() && fields.iter().all(|field| self.has_total_order(field))
             }
             Some(derived @ Atom::Struct(StructKind::Derived, fields)) => {
-                !self.overrides(derived, "__lt__") && !self.overrides(derived, "__eq__") && self.has_total_order(&fields[1])
+                !self.overrides(derived, "__lt__")
+                    && !self.overrides(derived, "__eq__")
+                    && self.has_total_order(&fields[1])
             }
             _ => !ty.is_never() && ty.all(|atom| matches!(atom, Atom::Bool | &INT | Atom::Float)),
         }

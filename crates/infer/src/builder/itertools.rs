@@ -36,8 +36,14 @@ impl Builder<'_, '_> {
                 let shape = self.shape_for(count);
                 let tee = self.cx.world.library("Tee");
                 // CPython would copy an iterator that can be copied, which an instance's might.
-                let is_known = |atom: &Atom| self.user_class(atom).is_none_or(|class| Some(class) == tee || self.has_builtin_base(atom));
-                if self.known_int(count)? < 1 || self.ty(shape).is(&Atom::None) || !self.ty(items).all(is_known) {
+                let is_known = |atom: &Atom| {
+                    self.user_class(atom)
+                        .is_none_or(|class| Some(class) == tee || self.has_builtin_base(atom))
+                };
+                if self.known_int(count)? < 1
+                    || self.ty(shape).is(&Atom::None)
+                    || !self.ty(items).all(is_known)
+                {
                     return None;
                 }
                 self.call_library("start_tee", &[items, shape])

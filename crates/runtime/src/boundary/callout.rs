@@ -118,7 +118,7 @@ impl Calls {
     fn is_paying(&self, now: Instant) -> bool {
         let overhead = self.sync_time + QUICK_CALL_COST.mul_f64(self.count as f64);
         overhead < if self.count < FEW_CALLS { LONG_PATIENCE } else { PATIENCE }
- || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
+            || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
     }
 }
 

@@ -57,7 +57,8 @@ impl Links {
     /// Must precede [`Self::native_of`] for that to know of links that have been added since.
     pub(super) fn index_originals(&mut self) {
         for (index, link) in self.links.iter().enumerate().skip(self.indexed_originals) {
- self.by_original.insert(link.key(), index); }
+            self.by_original.insert(link.key(), index);
+        }
         self.indexed_originals = self.links.len();
     }
 
@@ -80,7 +81,9 @@ impl Links {
     }
 
     pub(super) fn linked_to(&mut self, native: Address) -> Option<Object> {
-        for (index, link) in self.links.iter().enumerate().skip(self.indexed_natives) { self.by_native.insert(link.native.0, index); }
+        for (index, link) in self.links.iter().enumerate().skip(self.indexed_natives) {
+            self.by_native.insert(link.native.0, index);
+        }
         self.indexed_natives = self.links.len();
         self.by_native.get(native.0).map(|index| Object::of(&self.links[index].original))
     }
@@ -89,17 +92,22 @@ impl Links {
     pub(super) fn remove(&mut self, index: usize) -> (Address, Owned) {
         self.index_originals();
         let link = self.links.swap_remove(index);
- self.by_original.remove(link.key()); self.by_native.remove(link.native.0);
+        self.by_original.remove(link.key());
+        self.by_native.remove(link.native.0);
         self.indexed_originals = self.links.len();
         self.indexed_natives = self.indexed_natives.min(self.links.len());
         if let Some(moved) = self.links.get(index) {
- self.by_original.insert(moved.key(), index);
- self.by_native.insert(moved.native.0, index); } (link.native, link.original)
+            self.by_original.insert(moved.key(), index);
+            self.by_native.insert(moved.native.0, index);
+        }
+        (link.native, link.original)
     }
 
     /// Hands over both counts of every link, in the order in which they were added.
     pub(super) fn drain(&mut self, mut take: impl FnMut(Address, Owned)) {
-        if self.links.is_empty() { return; }
+        if self.links.is_empty() {
+            return;
+        }
         self.links.drain(..).for_each(|link| take(link.native, link.original));
         if self.links.capacity() > KEPT_CAPACITY {
             *self = Self::default();

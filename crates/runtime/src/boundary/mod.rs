@@ -111,7 +111,7 @@ impl Session {
             inputs: memory::scratch(tables.manifest.inputs_size as usize + 1),
             originals: originals::Originals::default(),
             bounded_caches: FxHashMap::default(),
- nan: None,
+            nan: None,
             reading: read::Reading::default(),
             writing: write::Writing::default(),
             calls: callout::Calls::new(tables),

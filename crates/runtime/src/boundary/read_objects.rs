@@ -283,14 +283,19 @@ impl Session {
 
     /// A native copy of the instance must have all its attributes, in their order.
     fn read_order_of_fields(&mut self, native: Address, original: Object) -> Fit {
-        let reducers = cpython::imported("copyreg").and_then(|module| module.dict_get(name!("dispatch_table")));
+        let reducers =
+            cpython::imported("copyreg").and_then(|module| module.dict_get(name!("dispatch_table")));
         if reducers.is_some_and(|table| !table.is_dict() || table.dict_get(original.class()).is_some()) {
             return Err(Misfit::because("`copyreg` says how an instance is to be copied"));
         }
         let names = attributes::names_in_order(original).ok_or_else(no_memory)?;
         let (present, mut fit) = (native.presence().replace(0), Ok(()));
         for name in &names {
-            let Some(field) = self.tables.attributes[native.layout().index()].fields.iter().position(|known| known.as_ref().is_some_and(|known| known.is_named(*name))) else {
+            let Some(field) = self.tables.attributes[native.layout().index()]
+                .fields
+                .iter()
+                .position(|known| known.as_ref().is_some_and(|known| known.is_named(*name)))
+            else {
                 fit = Err(Misfit::because("an instance that may be copied has a new attribute"));
                 break;
             };

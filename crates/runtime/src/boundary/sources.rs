@@ -45,7 +45,8 @@ impl Source {
         };
         let nature = nature_of(iterator.class()).nature;
         if nature != Nature::CsvReader {
-            let is_plain = is_plain_file(iterator) || (nature == Nature::CallIterator && gives_matches(iterator));
+            let is_plain =
+                is_plain_file(iterator) || (nature == Nature::CallIterator && gives_matches(iterator));
             return is_plain.then_some(Self { iterator, dialect: None });
         }
         is_plain_file(iterator.member(READER_LINES)?)

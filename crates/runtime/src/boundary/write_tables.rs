@@ -33,10 +33,12 @@ impl Session {
         [key, value]: [Slot; 2],
         stride: u32,
     ) -> PyResult<()> {
-        let is_blank = original.is_dict() && original.length() == 0 && !self.bounded_caches.contains_key(&original);
+        let is_blank =
+            original.is_dict() && original.length() == 0 && !self.bounded_caches.contains_key(&original);
         if is_blank && matches!(self.tables.form(key.repr), Form::Str | Form::Int) {
             return native.dict().entries(stride).try_for_each(|entry| {
-                let (key, value) = (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
+                let (key, value) =
+                    (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
                 original.dict_set(Object::of(&key), Some(Object::of(&value)))
             });
         }
@@ -109,7 +111,8 @@ impl Session {
     pub(super) fn finish_table(&mut self, table: PendingTable) -> PyResult<()> {
         match table {
             PendingTable::Dict { original, removed, stored, dropped } => {
-                let cache = self.bounded_caches.get(&original).map(|wrapper| Cache::known(Object::of(wrapper)));
+                let cache =
+                    self.bounded_caches.get(&original).map(|wrapper| Cache::known(Object::of(wrapper)));
                 let set = |key: &Owned, value| match cache {
                     Some(cache) => cache.set(Object::of(key), value),
                     None => collections::set_entry(original, Object::of(key), value),

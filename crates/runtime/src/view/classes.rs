@@ -220,7 +220,7 @@ fn nature_of_c_type(class: Object) -> Nature {
         "numpy.ufunc" => Nature::Ufunc,
         "re.Pattern" => Nature::Pattern,
         "re.Match" => Nature::Match,
- "callable_iterator" => Nature::CallIterator,
+        "callable_iterator" => Nature::CallIterator,
         "_struct.Struct" => Nature::Packer,
         "decimal.Decimal"
         | "longrange_iterator"

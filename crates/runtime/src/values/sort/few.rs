@@ -9,7 +9,12 @@ pub(super) fn can_sort(count: usize, stride: usize) -> bool {
     count <= MOST_ITEMS && stride.is_multiple_of(8) && count * stride <= MOST_WORDS * 8
 }
 
-pub(super) fn sort(items: Address, stride: usize, given: impl ExactSizeIterator<Item = i64>, is_reversed: bool) {
+pub(super) fn sort(
+    items: Address,
+    stride: usize,
+    given: impl ExactSizeIterator<Item = i64>,
+    is_reversed: bool,
+) {
     let (count, words) = (given.len(), stride / 8);
     let (mut ranks, mut sorted) = ([0; MOST_ITEMS], [0_u64; MOST_WORDS]);
     for (slot, rank) in ranks.iter_mut().zip(given) {

@@ -81,7 +81,9 @@ pub(super) extern "C" fn sort_by_ranked_keys(
         return sort_by_keys(items, stride, count, keys, is_reversed, less);
     };
     let settle_ties = |mut order: Vec<u32>| {
-        for tied in order.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1) {
+        for tied in
+            order.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1)
+        {
             let is_less = |a: u32, b: u32| ask(less, keys, tied[a as usize], tied[b as usize]);
             let mut among = order_by(tied.len(), is_reversed, is_less)?;
             among.iter_mut().for_each(|index| *index = tied[*index as usize]);
@@ -96,7 +98,12 @@ fn ask(less: Less, keys: Address, a: u32, b: u32) -> Option<bool> {
     Some(less(keys, a, b)).filter(|answer| *answer >= 0).map(|answer| answer > 0)
 }
 
-fn sort_by_ranks(items: Address, stride: usize, ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -> bool {
+fn sort_by_ranks(
+    items: Address,
+    stride: usize,
+    ranks: impl ExactSizeIterator<Item = i64>,
+    is_reversed: bool,
+) -> bool {
     if few::can_sort(ranks.len(), stride) {
         few::sort(items, stride, ranks, is_reversed);
         return true;

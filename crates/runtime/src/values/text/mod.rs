@@ -318,8 +318,9 @@ impl Text {
     /// Short strings are often repeated, as the words of a text are. Sharing their objects saves time and memory.
     fn recent(self) -> &'static [Recent; RECENT_WAYS] {
         const BITS: u32 = 14;
-        static RECENT: UnderGil<[[Recent; RECENT_WAYS]; 1 << BITS]> =
-            UnderGil([const { [const { Recent { text: Cell::new(Text::EMPTY), object: Cell::new(None) } }; _] }; _]);
+        static RECENT: UnderGil<[[Recent; RECENT_WAYS]; 1 << BITS]> = UnderGil(
+            [const { [const { Recent { text: Cell::new(Text::EMPTY), object: Cell::new(None) } }; _] }; _],
+        );
         &RECENT.0[(self.digest() >> (64 - BITS)) as usize]
     }
 
@@ -340,7 +341,9 @@ impl Text {
         if let Some(owner) = self.owner() {
             return self.buffer().map_or_else(|| owner.owned(), |buffer| buffer.object(self));
         }
-        if let Some(known) = self.recent().iter().find(|known| known.text.get() == self).and_then(|known| known.object.get()) {
+        if let Some(known) =
+            self.recent().iter().find(|known| known.text.get() == self).and_then(|known| known.object.get())
+        {
             return known.owned();
         }
         let object = self.copy_to_object();
