@@ -116,4 +116,5 @@ print(paths.cache_info())
 call(heaps, [5, 1, 9, 3, 3, 8, 0, 7])
 sweep(coroutines, [[1, 4], [1, 2, 3], [1, None]], [True, False])
 for items in [[1, 2, 3], [4], []]:
-    print(list(call(split, items)[3]))
+    *results, rest = split(items)
+    print(results, list(rest))

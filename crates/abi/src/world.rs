@@ -321,3 +321,16 @@ impl StructKind {
         matches!(self, Self::Bound | Self::Derived | Self::Partial(_))
     }
 }
+
+/// Functions that the standard library writes in Python, and that the compiler knows by name as it does built-ins.
+pub const BUILTINS_IN_PYTHON: &[&str] = &[
+    "copy.copy",
+    "copy.deepcopy",
+    "re.findall",
+    "re.finditer",
+    "re.fullmatch",
+    "re.match",
+    "re.search",
+    "re.split",
+    "re.sub",
+];

@@ -184,6 +184,11 @@ FZ_COLD void fz_destroy_postponed(void) {
         list_items_##h(list)[index].value = value;                                           \
         release_##t(old, 0);                                                                 \
     }                                                                                        \
+    FZ_INLINE void list_swap_##h(fz_head *list, int64_t a, int64_t b) {                      \
+        item_##t *items = list_items_##h(list), first = items[a];                            \
+        items[a] = items[b];                                                                 \
+        items[b] = first;                                                                    \
+    }                                                                                        \
     FZ_INLINE bool list_reserve_one_##h(fz_head *list) { return fz_list_reserve_one((fz_list *)list, sizeof(item_##t)); } \
     FZ_INLINE void list_push_##h(fz_head *list, t value) { list_items_##h(list)[((fz_list *)list)->length++].value = value; } \
     static inline void list_insert_##h(fz_head *list, int64_t index, t value) {              \
@@ -323,6 +328,10 @@ static inline int64_t fz_rank_str(fz_str text) {
         fz_delete(table, size);                                                              \
     }
 
+/* Where a literal key was last found. Dicts that are used as records agree on that, and so need no search. */
+typedef struct { unsigned short position; } fz_hint;
+#define FZ_FIND_LITERAL(h, dict, hash, key) ({ static fz_hint hint; dict_find_hinted_##h(dict, hash, key, &hint); })
+
 #define FZ_DICT(h, layout, k, v, size)                                                       \
     FZ_TABLE(h, dict, entries, quick_hash_##k, k, v)                                         \
     FZ_INLINE fz_head *table_new_##h(void) { return (fz_head *)fz_dict_new(layout, size); }  \
@@ -331,6 +340,19 @@ static inline int64_t fz_rank_str(fz_str text) {
         entry_##h *entries = (entry_##h *)((fz_dict *)copy)->entries;                        \
         for (int64_t i = 0; i < ((fz_dict *)copy)->used; i++) retain_##k(entries[i].key), retain_##v(entries[i].value); \
         return true;                                                                         \
+    }                                                                                        \
+    FZ_OUTLINE int64_t dict_find_and_hint_##h(fz_head *dict, int64_t hash, k key, fz_hint *hint) { \
+        int64_t entry = table_find_##h(dict, hash, key);                                     \
+        if (entry) hint->position = table_position_after_##h(dict, entry) - 1;               \
+        return entry;                                                                        \
+    }                                                                                        \
+    FZ_INLINE int64_t dict_find_hinted_##h(fz_head *dict, int64_t hash, k key, fz_hint *hint) { \
+        entry_##h *entry = (entry_##h *)((fz_dict *)dict)->entries + hint->position;         \
+        if (FZ_LIKELY(hint->position < ((fz_dict *)dict)->used && entry->hash == hash && equal_##k(entry->key, key))) { \
+            if (!entry) __builtin_unreachable();                                             \
+            return (int64_t)entry;                                                           \
+        }                                                                                    \
+        return dict_find_and_hint_##h(dict, hash, key, hint);                                \
     }                                                                                        \
     static inline bool dict_store_##h(fz_head *dict, int64_t hash, k key, v value) {         \
         entry_##h *entry = (entry_##h *)table_find_##h(dict, hash, key);                     \

@@ -34,3 +34,8 @@ macro_rules! emit {
     }};
 }
 pub(crate) use emit;
+
+/// Whether C that [`generate`] has given works on NumPy's arrays.
+pub fn has_arrays(source: &str) -> bool {
+    source.contains(arrays::HEADER)
+}

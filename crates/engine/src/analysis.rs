@@ -17,7 +17,7 @@ use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
 use crate::shipping::recording;
 use crate::variant::{Description, Variant};
-use crate::{compiler, first_sight, jit, large_integers, recording, stats};
+use crate::{compiler, first_sight, jit, large_integers, stats};
 
 const MOST_VARIANTS: usize = 4;
 /// A site that has had this many laps or calls can spare some for recording, even if it need not.
@@ -153,7 +153,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     };
     site.lessons.facts.borrow_mut().results.extend(report.results.iter().copied());
     let is_waiting = !site.eager.get()
-        && recording::ask_witnesses(activation.py, site, &report, &world)
+        && crate::recording::ask_witnesses(activation.py, site, &report, &world)
         && !site.has_native_code();
     let findings = Findings::new(report, &world);
     recording::note_findings(site, &findings);

@@ -24,6 +24,7 @@ mod large_integers;
 mod launch;
 mod learning;
 mod lifecycle;
+mod probe;
 mod program;
 mod recording;
 mod schedule;
@@ -64,5 +65,6 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
 
     let testing = PyModule::new(module.py(), "_testing")?;
     frazil_sources::add_testing_functions(&testing)?;
+    testing.add_function(wrap_pyfunction!(probe::treatment_of, &testing)?)?;
     module.add_submodule(&testing)
 }

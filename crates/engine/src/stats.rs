@@ -13,8 +13,6 @@ pub struct Stats {
     pub native: Duration,
     pub boundary: Duration,
     pub callouts: Duration,
-    /// The interpreted time that samples stand for.
-    pub sampled: Duration,
     pub analysis: Duration,
     /// The part of `analysis` that gave nothing worth running.
     pub fruitless_analysis: Duration,
@@ -38,7 +36,6 @@ static STATS: GilLocal<RefCell<Stats>> = GilLocal::new(RefCell::new(Stats {
     native: Duration::ZERO,
     boundary: Duration::ZERO,
     callouts: Duration::ZERO,
-    sampled: Duration::ZERO,
     analysis: Duration::ZERO,
     fruitless_analysis: Duration::ZERO,
     c_compiler: Duration::ZERO,

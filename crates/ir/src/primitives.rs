@@ -188,6 +188,7 @@ primitives! {
     LIST_LENGTH: Int, code("((fz_list *)$0)->length");
     LIST_GET: Item, code("list_items_$h($0)[$1].value");
     LIST_SET: Nothing, code("list_set_$h($0, $1, $2)"), effect(Drops), consumes(2);
+    LIST_SWAP: Nothing, code("list_swap_$h($0, $1, $2)"), effect(Drops);
     LIST_RESERVE_ONE: Nothing, fails("!list_reserve_one_$h($0)");
     LIST_PUSH: Nothing, code("list_push_$h($0, $1)"), effect(Changes), consumes(1);
     LIST_INSERT: Nothing, code("list_insert_$h($0, $1, $2)"), effect(Changes), consumes(2);
@@ -225,6 +226,8 @@ primitives! {
     TABLE_KEY: Item, code("((entry_$h *)$1)->key");
     TABLE_REMOVE: Nothing, code("table_remove_$h($0, $1)"), effect(Drops);
     TABLE_CLEAR: Nothing, code("table_clear_$h($0)"), effect(Drops);
+    DICT_FIND_LITERAL: Int, code("FZ_FIND_LITERAL($h, $0, $1, $2)");
+    DICT_RESERVE: Nothing, fails("!fz_dict_rebuild((fz_dict *)$0, $1, sizeof(entry_$h))"), effect(Changes);
     DICT_VALUE: Item, code("((entry_$h *)$1)->value");
     DICT_STORE: Nothing, fails("!dict_store_$h($0, $1, $2, $3)"), effect(Drops);
     DICT_FIRST_POSITION: Int, code("fz_dict_first((fz_dict *)$0, sizeof(entry_$h))");

@@ -68,7 +68,9 @@ impl Effects {
                 heaps().map(|heap| Location::Field(heap, name.clone())).collect()
             }
             Op::StorePlace(place) => vec![Location::Place(*place)],
-            Op::Primitive(primitive) if **primitive == p::LIST_SET => heaps().map(Location::Items).collect(),
+            Op::Primitive(primitive) if [&p::LIST_SET, &p::LIST_SWAP].contains(primitive) => {
+                heaps().map(Location::Items).collect()
+            }
             Op::Primitive(primitive) => match primitive.effect {
                 Effect::None => Vec::new(),
                 Effect::Changes => heaps().map(Location::Length).collect(),

@@ -174,6 +174,13 @@ FZ_INLINE void *fz_dict_next(const fz_dict *dict, int64_t *position, size_t stri
 /* Fills an empty dict with a bitwise copy, whose keys and values the caller retains. */
 FZ_OUTLINE bool fz_dict_copy(fz_dict *copy, const fz_dict *dict, size_t stride) {
     if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) return false;
+    if (dict->length && dict->used == dict->length && copy->mask == dict->mask && copy->room - dict->length == dict->room) {
+        __builtin_memcpy(copy->index, dict->index, fz_dict_capacity(dict) * FZ_INDEX_BYTES_AN_ENTRY);
+        __builtin_memcpy(copy->entries, dict->entries, dict->length * stride);
+        copy->length = copy->used = dict->length;
+        copy->room = dict->room;
+        return true;
+    }
     int64_t position = 0;
     for (void *entry; (entry = fz_dict_next(dict, &position, stride));)
         __builtin_memcpy(fz_dict_append(copy, FZ_ENTRY_HASH(entry), stride), entry, stride);

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import leave
+from .intrinsics import leave, swap_items
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def rise(heap: list[Any], top: int, position: int, reverse: bool | None) -> None
         parent = (position - 1) >> 1
         if not precedes(heap[position], heap[parent], reverse):
             return
-        heap[position], heap[parent] = heap[parent], heap[position]
+        swap_items(heap, position, parent)
         position = parent
 
 
@@ -28,7 +28,7 @@ def settle(heap: list[Any], top: int, reverse: bool | None) -> None:
     while (child := 2 * position + 1) < count:
         if child + 1 < count and not precedes(heap[child], heap[child + 1], reverse):
             child += 1
-        heap[position], heap[child] = heap[child], heap[position]
+        swap_items(heap, position, child)
         position = child
     rise(heap, top, position, reverse)
 

@@ -63,6 +63,10 @@ def picked(pool: list[Any], indexes: list[int], shape: tuple[None, ...] | None) 
     return tuple([pool[index] for index in (indexes if shape is None else indexes[: len(shape)])])
 
 
+def swap_items(items: list[Any], first: int, second: int) -> None:
+    items[first], items[second] = items[second], items[first]
+
+
 def frozen(keys: set[Any]) -> frozenset[Any]:
     """A frozenset with the same table. The set is not used again."""
     return _engine.freeze_set(keys)

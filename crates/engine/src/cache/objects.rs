@@ -5,12 +5,14 @@
 //! | none | the C, until it has been built |
 //! | `.busy` | nothing; it is locked while a process is building the region |
 //! | `.slow` | nothing; a run has waited for the compiler in vain |
+//! | `.lost` | how many milliseconds runs have spent in CPython for want of the region |
 //! | `.log` | the compiler's messages, if it failed |
 //! | `.so` | the shared library, then its name, then a line from `cksum` |
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Key;
 use super::store::{self, Shelf};
@@ -94,6 +96,15 @@ impl Object {
             return Ok(None);
         }
         Ok(Some(file))
+    }
+
+    /// Returns the total.
+    pub fn add_lost_time(&self, time: Duration) -> Duration {
+        let path = self.stem.with_extension("lost");
+        let before = fs::read_to_string(&path).ok().and_then(|text| text.parse::<u32>().ok()).unwrap_or(0);
+        let total = time + Duration::from_millis(before.into());
+        let _ = fs::write(path, total.as_millis().to_string());
+        total
     }
 
     pub fn is_slow(&self) -> bool {

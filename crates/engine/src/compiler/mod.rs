@@ -23,8 +23,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How often a wait looks for signals, and for the work of another process.
 const WAITING_STEP: Duration = Duration::from_millis(10);
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
-/// A run waits only for a site that has taken one part in this many of its time.
-const AWAITED_SHARE: u32 = 4;
+/// Roughly how many times longer CPython would have taken over native code, and what a line of C takes to compile.
+const NATIVE_GAIN: u32 = 10;
+const TIME_A_LINE: Duration = Duration::from_millis(1);
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -108,7 +109,7 @@ pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
     while let Some(mut job) = take_first() {
-        if may_wait && job.resumed && is_worth_waiting_for(job.site) && !job.variant.object.is_slow() {
+        if may_wait && job.resumed && !job.variant.object.is_slow() && job.is_worth_waiting_for() {
             log!("{}: the program ended first again, so this run waits for the compiler", job.site);
             launch::flush_standard_streams(py);
             match job.wait(deadline.saturating_duration_since(Instant::now())) {
@@ -128,16 +129,19 @@ pub fn shut_down(py: Python) {
     }
 }
 
-fn is_worth_waiting_for(site: &Site) -> bool {
-    let stats = stats::current();
-    site.heat.total() * AWAITED_SHARE >= stats.sampled + stats.native + stats.boundary + stats.callouts
-}
-
 fn ended_with_exception(py: Python) -> bool {
     py.import("sys").and_then(|sys| sys.hasattr("last_value")).unwrap_or(true)
 }
 
 impl Job {
+    /// A run that has gained much from other regions waits only once runs have lost as much time to this one's
+    /// absence as the wait would take.
+    fn is_worth_waiting_for(&self) -> bool {
+        let lost = self.site.heat.total();
+        lost >= stats::current().native * NATIVE_GAIN
+            || self.variant.object.add_lost_time(lost) >= TIME_A_LINE * self.source.lines().count() as u32
+    }
+
     /// Returns whether the job is over, for good or ill. The error is a signal handler's.
     fn wait(&mut self, patience: Duration) -> PyResult<bool> {
         let began = Instant::now();

@@ -37,6 +37,15 @@ const FLAGS: &[&str] = &[
     "-w",
 ];
 
+/// A region of more lines than this would often outlast the program at `-O2`.
+const LARGE_REGION: usize = 2000;
+
+/// For gcc, `-O1` and the cheap parts of `-O2`. It takes a third less time. [`SCRIPT`] does without them if they
+/// are refused.
+const QUICKER_FLAGS: &str = "-O1 -fstrict-aliasing -freorder-blocks-algorithm=stc -freorder-blocks-and-partition \
+    -fcaller-saves -fipa-ra -fipa-sra -finline-small-functions -fexpensive-optimizations -fpeephole2 \
+    -foptimize-sibling-calls -falign-loops -falign-functions";
+
 /// Runs in the scratch folder, with the claim as its standard output. A shell does the whole job, so that
 /// other processes get the library even while this one is asleep.
 const SCRIPT: &str = r#"
@@ -44,7 +53,9 @@ stem=$1
 shift
 finish() { trap '' PIPE; rm -rf "$TMPDIR" "$stem.busy"; echo >&3; kill -KILL 0; }
 { read _ <&3; finish; } &
-if { "$@" -march=native -o out region.c -lm || { grep -q march log && "$@" -o out region.c -lm; }; } >log 2>&1 &&
+build() { "$@" -o out region.c -lm >log 2>&1; }
+if { build "$@" $QUICKER -march=native || { grep -q -e -fipa -e -freorder log && build "$@" -march=native; } ||
+        { grep -q march log && build "$@"; }; } &&
     test -s out && printf '%s' "${stem##*/}" >>out && sum=$(cksum <out) && printf '\n%s\n' "$sum" >>out
 then mv -f out "$stem.so" && rm -f "$stem"
 else mv -f log "$stem.log"
@@ -125,11 +136,14 @@ impl Build {
         let scratch = tempfile::tempdir_in(shelf)?;
         fs::write(scratch.path().join("region.c"), [HEADERS, source].concat())?;
         object.take_errors();
+        // Loops over arrays need the vectorizer.
+        let is_large = source.lines().count() > LARGE_REGION && !frazil_codegen::has_arrays(source);
         let tether = Tether::start(SCRIPT, |shell| {
             shell
                 .args([object.stem(), &compiler.program])
                 .args(&compiler.arguments)
                 .args(flags())
+                .env("QUICKER", if is_large { QUICKER_FLAGS } else { "" })
                 .env("TMPDIR", scratch.path())
                 // Zig would otherwise keep a copy of every region for ever.
                 .env("ZIG_LOCAL_CACHE_DIR", scratch.path())

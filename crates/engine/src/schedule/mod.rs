@@ -118,7 +118,6 @@ fn sample(py: Python, least_interval: Duration, in_long_call: bool) -> PyResult<
 fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<Running>> {
     let (sample, frames) = sample::take(py, in_long_call)?;
     let sample = Rc::new(sample);
-    stats::update(|stats| stats.sampled += weight);
     let mut running = Vec::new();
     for (index, (position, frame)) in sample.positions.iter().zip(frames).enumerate() {
         let Some(unit) = position.code.unit else { continue };

@@ -241,7 +241,7 @@ impl Builder<'_, '_> {
             || self.overrides(atom, "__get__")
             || self.builtin_name(atom).is_some_and(|name| {
                 name.matches('.').count() > 1
-                    || name.starts_with("copy.")
+                    || frazil_abi::BUILTINS_IN_PYTHON.contains(&&*name)
                     || Description::in_name(&name).is_some()
             })
             || matches!(

@@ -84,6 +84,7 @@ impl Builder<'_, '_> {
         self.text_function(name, args)
             .or_else(|| self.bytes_function(name, args))
             .or_else(|| self.math_function(name, args))
+            .or_else(|| self.call_with_literal_pattern(name, args))
             .or_else(|| self.inert_method(name, args))
     }
 
@@ -219,6 +220,10 @@ impl Builder<'_, '_> {
             }
             ("range", [_] | [_, _] | [_, _, _]) if are_numbers => self.range(args),
             ("slice", &[_, _, _]) => Ok(self.pack(StructKind::Slice, args)),
+            ("int", []) => Ok(self.int(0)),
+            ("float", []) => Ok(self.literal(Const::Float(0))),
+            ("bool", []) => Ok(self.bool(false)),
+            ("str", []) => Ok(self.text("")),
             ("list", []) => Ok(self.new_sequence(HeapKind::List(None), &[])),
             ("list", &[items]) => self.copy_sequence(items, HeapKind::List(None)),
             ("tuple", []) => Ok(self.tuple(&[])),

@@ -96,9 +96,6 @@ impl Builder<'_, '_> {
         constructing: Option<Value>,
     ) -> Step {
         let code = self.code_of(&self.atom(function)).ok_or(Stop::Unsupported)?;
-        if let Some(step) = self.call_with_literal_pattern(code, args) {
-            return step;
-        }
         let callee = self.cx.world.function(code);
         if (self.cx.module_of(code), &*callee.qualname) == ("collections", "namedtuple.<locals>._replace") {
             return self.replace_fields(args);

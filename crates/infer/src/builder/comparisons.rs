@@ -149,6 +149,10 @@ impl Builder<'_, '_> {
         if self.ty(left).is_pointer() && self.ty(right).is_pointer() {
             return Ok(self.prim(&p::SAME_POINTER, &[left, right]));
         }
+        if self.ints_as_floats() && [left, right].iter().all(|value| self.ty(*value) == Type::number()) {
+            let reals = [left, right].map(|number| self.prim(&p::NUMBER_VALUE, &[number]));
+            return self.identical(reals[0], reals[1]);
+        }
         let key = |_: &mut Self, atom: &Atom| {
             (
                 atom.is_numpy().then(|| atom.clone()),

@@ -1,6 +1,6 @@
 //! Compiled regular expressions, their matches, and `struct.Struct`. Their methods are direct calls.
 
-use frazil_abi::{CodeId, Inert, LONGEST_FIXED_TUPLE, StructKind, Symbol};
+use frazil_abi::{Inert, LONGEST_FIXED_TUPLE, StructKind};
 use frazil_flow::{Const, Name};
 use frazil_ir::{Atom, INT, Op, Type, Value, primitives as p};
 
@@ -44,14 +44,12 @@ impl Builder<'_, '_> {
     }
 
     /// A function of `re` with a literal pattern and no flags, as the method of that pattern compiled once.
-    pub(super) fn call_with_literal_pattern(&mut self, function: CodeId, args: &Arguments) -> Option<Step> {
-        let code = &self.cx.world.codes()[function.index()];
-        let takes = if &*code.qualname == "sub" { 3 } else { 2 };
-        let is_of_re = matches!(self.cx.symbol(code.globals), Symbol::Namespace(module) if &**module == "re");
-        if !is_of_re || args.positional.len() != takes || !args.keywords.is_empty() {
+    pub(super) fn call_with_literal_pattern(&mut self, name: &str, args: &Arguments) -> Option<Step> {
+        let function = name.strip_prefix("re.").filter(|function| !function.contains('.'))?;
+        if args.positional.len() != if function == "sub" { 3 } else { 2 } || !args.keywords.is_empty() {
             return None;
         }
-        let (method, source) = (format!("re.Pattern.{}", code.qualname), self.known_str(args.positional[0])?);
+        let (method, source) = (format!("re.Pattern.{function}"), self.known_str(args.positional[0])?);
         let ty = Atom::Inert(Inert::Pattern { groups: patterns::count_groups(&source)? }).into();
         let pattern = self.emit(Op::Const(Const::Other(patterns::compiled(&source).into())), &[], ty, None);
         self.inert_method(&method, &Arguments::positional(&args.positional[1..]).with_receiver(pattern))

@@ -44,6 +44,15 @@ impl Builder<'_, '_> {
                     indexes.into_iter().map(|index| b.get_item(pool, index)).collect::<Step<Vec<_>>>()?;
                 Ok(b.pack(StructKind::Tuple, &items))
             }),
+            ("swap_items", &[list, first, second])
+                if self.ty(list).single().is_some()
+                    && self.ty(first).is(&INT)
+                    && self.ty(second).is(&INT) =>
+            {
+                let length = self.prim(&p::LIST_LENGTH, &[list]);
+                let [first, second] = [first, second].map(|index| self.prim(&p::INDEX, &[index, length]));
+                Ok(self.prim(&p::LIST_SWAP, &[list, first, second]))
+            }
             ("frozen", &[set]) => Ok(self.freeze(set)),
             ("replace_keys", &[set, model]) => {
                 self.cx.lattice.share_contents(self.heap_of(set), self.heap_of(model));

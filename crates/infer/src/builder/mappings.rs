@@ -9,6 +9,8 @@ use frazil_ir::{
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
 
+/// How many entries `dict.h` first makes room for.
+const SMALLEST_DICT: usize = 4;
 const DEFAULTDICT: &str = "collections.defaultdict";
 const ORDERED_DICT: &str = "collections.OrderedDict";
 
@@ -35,8 +37,13 @@ impl Builder<'_, '_> {
 
     /// The entry, and whether there is one.
     pub(super) fn find_entry(&mut self, table: Value, key: Value) -> Step<[Value; 2]> {
-        let hashed = self.key_for(table, key)?;
-        let entry = self.search_table(table, hashed);
+        let is_field = self.known_str(key).is_some() && self.is_dict(&self.atom(table));
+        let hashed @ [hash, key] = self.key_for(table, key)?;
+        let entry = if is_field && !self.comparing_keys_may_fail(table) {
+            self.prim(&p::DICT_FIND_LITERAL, &[table, hash, key])
+        } else {
+            self.search_table(table, hashed)
+        };
         Ok([entry, self.number_truth(entry)])
     }
 
@@ -141,6 +148,10 @@ impl Builder<'_, '_> {
         let dict = self.empty_dict(heap, None);
         if let Some(keys) = entries.iter().step_by(2).map(|key| self.known_str(*key)).collect() {
             self.cx.note_shape(heap, keys);
+        }
+        if entries.len() / 2 > SMALLEST_DICT {
+            let count = self.int(entries.len() as i64 / 2);
+            self.fill(&p::DICT_RESERVE, &[dict, count]);
         }
         self.fill_dict(dict, entries)
     }

@@ -32,10 +32,10 @@ fn claimed_name(object: Object) -> Option<String> {
         Nature::Singleton if object.class().is_written_in_python() => {
             Some("dataclasses._HAS_DEFAULT_FACTORY".into())
         }
-        // These two are written in Python, but the compiler has its own forms of them.
-        Nature::Function if imported("copy") == Some(object.function_globals()) => {
-            let name = object.function_name().text().filter(|name| name == "copy" || name == "deepcopy")?;
-            Some(format!("copy.{name}"))
+        Nature::Function if object.function_globals().is_dict() => {
+            let name =
+                format!("{}.{}", namespace_name(object.function_globals()), object.function_name().text()?);
+            frazil_abi::BUILTINS_IN_PYTHON.contains(&&*name).then_some(name)
         }
         Nature::Singleton => Some(format!("builtins.{}", object.owned().repr().ok()?)),
         Nature::Descriptor => {
