@@ -23,6 +23,8 @@ use crate::{analysis, compiler, first_sight, jit, learning, recording, schedule,
 
 /// Each nested hook takes C stack, which CPython's own calls do not.
 const MOST_NESTED_VISITS: u32 = 16;
+/// Bytes of C stack. With a third of this left, CPython 3.14 raises `RecursionError`.
+const LEAST_STACK_LEFT: usize = 96 << 10;
 /// Closer to the recursion limit than this, CPython is left to run into it by itself.
 const LEAST_RECURSION_LEFT: i32 = 8;
 /// After this many exits in a row that got nowhere, the user's own loop runs a lap.
@@ -51,6 +53,7 @@ pub fn visit(site: &'static Site, activation: &Activation) -> PyResult<Option<En
     if !lifecycle::is_enabled()
         || Work::is_under_way()
         || NESTED_VISITS.get() >= MOST_NESTED_VISITS
+        || frazil_runtime::stack_remaining() < LEAST_STACK_LEFT
         || cpython::recursion_remaining(py) < LEAST_RECURSION_LEFT
         || lifecycle::is_traced(py)
     {

@@ -4,7 +4,17 @@ use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{CompareOp, Op, Reg, Terminator, UnaryOp};
+use crate::{CompareOp, Op, Reg, Span, Terminator, UnaryOp};
+
+/// What becomes of an operand that settles an `and` or an `or`.
+#[derive(Clone, Copy)]
+struct Exit {
+    /// Where it is stored.
+    result: Option<Reg>,
+    target: Label,
+    /// That of an outer test which would have seen it again. CPython 3.14 gives the inner test this position.
+    position: Option<Span>,
+}
 
 impl<'a> Lowering<'a> {
     /// Goes to `otherwise` if the condition is false, and carries on if it is true.
@@ -111,7 +121,9 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn negation_value(&mut self, operand: &'a Expr) -> Reg {
         if let Some(comparison) = invertible(operand) {
-            self.move_to(comparison);
+            if self.unit.host.minor_version < 14 {
+                self.move_to(comparison);
+            }
             return self.comparison_value(comparison, true);
         }
         let value = self.expression(operand);
@@ -134,25 +146,28 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn boolean_value(&mut self, operation: &'a ast::ExprBoolOp) -> Reg {
         let (result, end) = (self.code.temporary(), self.code.label());
-        let last = self.boolean_operands(operation, [(Some(result), end); 2]);
+        let last =
+            self.boolean_operands(operation, [Exit { result: Some(result), target: end, position: None }; 2]);
         self.code.copy(result, last);
         self.code.place(end);
         result
     }
 
-    /// Tests all operands but the last, which it returns. `exits` says, for `and` and then for `or`,
-    /// where an operand that settles the result is stored, and where control goes.
+    /// Tests all operands but the last, which it returns. `exits` are for `and` and then for `or`.
     ///
-    /// In `(a and b) or c`, CPython 3.11 does not test a false `a` again, if both start on one line.
-    fn boolean_operands(&mut self, operation: &'a ast::ExprBoolOp, exits: [(Option<Reg>, Label); 2]) -> Reg {
+    /// In `(a and b) or c`, CPython 3.14 does not test a false `a` again. Nor does 3.11, if both start on one line.
+    fn boolean_operands(&mut self, operation: &'a ast::ExprBoolOp, exits: [Exit; 2]) -> Reg {
         let own = usize::from(operation.op == BoolOp::Or);
+        let position = exits[own].position.filter(|_| !self.is_3_11()).unwrap_or(self.code.here);
         let (last, others) = operation.values.split_last().expect("an operator has operands");
         for operand in others {
             let next = self.code.label();
-            let mut inner_exits = [(None, next); 2];
-            inner_exits[own] = exits[own];
+            let mut inner_exits = [Exit { result: None, target: next, position: None }; 2];
+            inner_exits[own] = Exit { position: Some(position), ..exits[own] };
             let value = self.boolean_operand(operand, inner_exits);
-            self.short_circuit(value, operation.op, exits[own].0, exits[own].1);
+            self.at(position, |this| {
+                this.short_circuit(value, operation.op, exits[own].result, exits[own].target)
+            });
             if self.code.is_target(next) {
                 self.code.place(next);
             }
@@ -160,12 +175,12 @@ impl<'a> Lowering<'a> {
         self.boolean_operand(last, exits)
     }
 
-    fn boolean_operand(&mut self, operand: &'a Expr, exits: [(Option<Reg>, Label); 2]) -> Reg {
+    fn boolean_operand(&mut self, operand: &'a Expr, exits: [Exit; 2]) -> Reg {
         let span = self.span(operand);
+        let is_threaded =
+            self.unit.host.minor_version >= 14 || (self.is_3_11() && span.line == self.code.here.line);
         match operand {
-            Expr::BoolOp(inner) if self.is_3_11() && span.line == self.code.here.line => {
-                self.at(span, |this| this.boolean_operands(inner, exits))
-            }
+            Expr::BoolOp(inner) if is_threaded => self.at(span, |this| this.boolean_operands(inner, exits)),
             _ => self.expression(operand),
         }
     }
