@@ -69,7 +69,7 @@ def name_of(value: Any) -> str | None:
 
 def import_name(value: Any) -> str | None:
     """For a library's class or function, if its name leads back to it."""
-    found: object = sys.modules.get(value.__module__)
+    found: Any = sys.modules.get(value.__module__)
     for part in value.__qualname__.split("."):
         found = getattr(found, "__dict__", {}).get(part)
     return f"import:{value.__module__}:{value.__qualname__}" if found is value else None

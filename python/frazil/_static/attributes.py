@@ -6,7 +6,7 @@ import argparse
 import enum
 import random
 
-from frazil._static import arrays, calls, conditions, escapes, library, variables
+from frazil._static import arrays, calls, conditions, escapes, library, variables, words
 from frazil._static.frames import Failure, Frame, cell_in
 from frazil._static.values import (
     ANY,
@@ -40,6 +40,7 @@ from frazil._static.values import (
 _GENERATED = frozenset({"_asdict", "_field_defaults", "_fields", "_make", "_replace", "_abc_impl"})
 # What `total_ordering` and `dataclass` add.
 _FROM_DECORATORS = frozenset({"__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"})
+_OF_TEXT = words("endswith lower lstrip partition rstrip split splitlines startswith strip upper")
 # A new instance of these has all the attributes that the library ever gives one.
 _COMPLETE_WHEN_NEW = (argparse.ArgumentParser, random.Random)
 
@@ -74,7 +75,8 @@ def load_from(frame: Frame, owner: Atom, name: str) -> Value:
     if real := conditions.real_class(owner):
         return _of_builtin(frame, owner, real, name)
     escapes.escape(frame, (owner,) if isinstance(owner, Wrapper | Method) and name != "__name__" else NEVER)
-    return ANY
+    # A guess for a build. Like a hint, it takes nothing away.
+    return (Method(name, STR[0]), *ANY) if owner is UNKNOWN and name in _OF_TEXT else ANY
 
 
 def type_of(atom: Atom) -> Value:

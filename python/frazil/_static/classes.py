@@ -245,3 +245,12 @@ def named_tuple(frame: Frame, arguments: Arguments) -> Value:
     cls.is_named_tuple, cls.ancestors = True, [cls, tuple, object]
     cls.fields = {field: Field() for field in names}
     return (cls,)
+
+
+def simple_namespace(frame: Frame, attributes: dict[str, Value]) -> Value:
+    """Each place that makes one gets a class of its own."""
+    cls = new_class(frame, "SimpleNamespace")
+    cls.is_foreign = cls.is_open = True
+    for name, value in attributes.items():
+        frame.analysis.grow(cell_in(cls.layout, name), value)
+    return (Instance(cls),)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import csv
 import enum
 import io
 from collections import Counter
@@ -69,6 +70,10 @@ def items_of_atom(frame: Frame, atom: Atom) -> Value:
             return union(fields)
         case Plain(cls) if cls in _PLAIN_ITEMS:
             return _PLAIN_ITEMS[cls]
+        case Plain(csv.DictReader):
+            row = frame.container(dict, STR, tag="row")
+            frame.analysis.grow(row.values, (*STR, *ANY))
+            return (row,)
         case Array():
             return arrays.rows(atom)
         case Class() if atom.derives_from(enum.Enum):

@@ -6,6 +6,7 @@ A build may guess, since a wrong guess costs only speed: the unknown is left out
 from __future__ import annotations
 
 import ast
+import csv
 import importlib
 import random
 import re
@@ -43,6 +44,8 @@ from frazil._static.values import (
 
 _IMPORTED = sys.stdlib_module_names - {"antigravity", "idlelib", "this"} | {"frazil", "numpy"}
 _SCALARS = (bool, float, complex, str, bytes, bytearray, range)
+# What a wholly unknown value is taken for. A scalar would not pass for an `object`.
+_LIKELY = (OBJECT, "None", "int", "float", "str")
 _VIEWS = ("keys", "values", "items")
 
 
@@ -113,8 +116,10 @@ class Exporter:
     def _add_results(self, profile: Profile, name: str, module: Module) -> None:
         """The compiler's operations mostly have the positions of their expressions."""
         by_span, by_end = {}, {}
+        callees = {node.func for node in ast.walk(module.tree) if isinstance(node, ast.Call)}
         for (owner, node, kind), value in self.analysis.results.items():
-            if owner == name and isinstance(node, ast.expr | ast.stmt) and set(value) - {UNKNOWN}:
+            is_telling = value and (value != values.ANY or node not in callees)
+            if owner == name and isinstance(node, ast.expr | ast.stmt) and is_telling:
                 end = f"{node.end_lineno}:{node.end_col_offset} {kind}"
                 by_span[f"{node.lineno}:{node.col_offset}-{end}"] = by_end[end] = value
                 if isinstance(node, ast.For):
@@ -125,7 +130,8 @@ class Exporter:
 
     def types(self, value: Value) -> Types:
         known = [atom for atom in value if atom is not UNKNOWN]
-        return Types(map(self._type, known if set(known) - {values.UNBOUND} else value))
+        guesses = _LIKELY if len(known) < len(value) and set(known) <= {values.UNBOUND} else ()
+        return Types([*map(self._type, known), *guesses])
 
     def _type(self, atom: Atom) -> Type:
         match atom:
@@ -191,6 +197,8 @@ class Exporter:
             shape = self._holding("instance", atom.cls, **{".gauss_next": (*values.NONE, *values.FLOAT)})
             shape.slots["class"].add("import:random:Random")
             return shape
+        if atom.cls is csv.DictReader:
+            return self._example_type(atom.cls, *_dict_readers())
         if atom.cls is re.Pattern and atom.literal is not None:
             return f"pattern:{atom.literal}"
         names = {cls: cls.__name__ for cls in _SCALARS} | {
@@ -206,12 +214,11 @@ class Exporter:
             return self._holding("view", atom, {"of": atom.how}, dict=atom.sources[0].value)
         if atom.base is object:
             return OBJECT
-        is_dict = issubclass(atom.base, dict)
-        parts = (
-            {"keys": atom.items.value, "values": atom.values.value}
-            if is_dict
-            else {"items": atom.items.value}
-        )
+        is_dict, items = issubclass(atom.base, dict), atom.items.value
+        if items == values.ANY and (is_dict or atom.base in (set, frozenset)):
+            # One key that stays in CPython would keep the whole table there.
+            items = (*values.INT, *values.STR)
+        parts = {"keys": items, "values": atom.values.value} if is_dict else {"items": items}
         if atom.cls or (is_dict and atom.base is not dict):
             parts["class"] = (atom.cls or Library(f"collections.{atom.base.__name__}"),)
         if atom.factory.value:
@@ -252,11 +259,16 @@ class Exporter:
         return self._holding("cached", wrapper, func=(function,), results=(results,))
 
     def library_type(self, name: str) -> Type:
-        if name not in self._types:
+        return self._example_type(name, _import(name))
+
+    def _example_type(self, identity: object, *examples: object) -> Type:
+        """The examples are of one class."""
+        if identity not in self._types:
             describer = Describer()
-            self._types[name] = describer.add(Types(), _import(name))
+            for example in examples:
+                self._types[identity] = describer.add(Types(), example)
             describer.finish()
-        return self._types[name]
+        return self._types[identity]
 
     def _iterators(self, iterated: Value) -> Types:
         return Types(self._iterator(atom) for atom in iterated if atom is not UNKNOWN or len(iterated) == 1)
@@ -272,7 +284,7 @@ class Exporter:
                 how, sources = "range", []
             case Container(how="keys" | "values" | "items" | "reversed"):
                 how, sources = atom.how.replace("keys", "iter"), [self.types(atom.sources[0].value)]
-            case Instance() | Class() | values.Marker():
+            case Instance() | Class() | values.Marker() | Plain(csv.DictReader):
                 return OBJECT
         if not all(sources):
             return OBJECT
@@ -297,3 +309,10 @@ def _import(name: str) -> object:
     except ImportError:
         found = None
     return leaves.OPAQUE if found is None else found
+
+
+def _dict_readers() -> list[object]:
+    """Before and after the first row."""
+    new, started = csv.DictReader([]), csv.DictReader(["name", "value"])
+    next(started)
+    return [new, started]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def class_type(exporter: Exporter, cls: Class) -> Type:
     if cls is exporter.analysis.namespace:
         return "import:argparse:Namespace"
-    if cls.is_obscure:
+    if cls.is_obscure or cls.is_foreign:
         return OBJECT
     shape, is_new = exporter.shape(cls, "class", cls.qualname, module=cls.module, qualname=cls.qualname)
     if is_new:
@@ -107,7 +107,7 @@ def _is_abstract(cls: Class) -> bool:
 
 
 def instance_type(exporter: Exporter, cls: Class) -> Type:
-    if cls.is_obscure or cls.derives_from(BaseException):
+    if cls.is_obscure or cls.is_foreign or cls.derives_from(BaseException):
         return OBJECT
     shape, is_new = exporter.shape((cls, "instance"), "instance", f"instance {cls.qualname}")
     if is_new:

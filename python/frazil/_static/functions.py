@@ -289,6 +289,8 @@ def _definitions(frame: Frame, name: str, arguments: Arguments) -> Value | None:
             return (Decorator("functools.update_wrapper", ()),)
         case [] | [(Plain(),)] if name in _TAKE_OPTIONS:
             return (Decorator(name, tuple(arguments.keywords.items())),)
+        case [] if name == "types.SimpleNamespace" and arguments.are_counted:
+            return classes.simple_namespace(frame, arguments.keywords)
         case [_, _] if name == "collections.namedtuple":
             return classes.named_tuple(frame, arguments)
     return None
@@ -304,6 +306,16 @@ def _others(frame: Frame, name: str, arguments: Arguments) -> Value | None:
             return (Plain(binary if "b" in mode else io.TextIOWrapper),)
         case "re.compile":
             return (Plain(re.Pattern, _group_count(literal(first))),)
+        case "csv.reader":
+            return containers.make_iterator(frame, (frame.container(list, (*STR, *ANY)),))
+        case "csv.DictReader":
+            return (Plain(library.real(name)),)
+        case "os.listdir":
+            return (frame.container(list, (*STR, *ANY)),)
+        case _ if (
+            name.startswith("operator.") and len(arguments.positional) == 2 and (op := operators.named(name))
+        ):
+            return operators.binary(frame, op, first, arguments.get(1))
         case "json.dumps" if not arguments.keywords.keys() & {"default", "cls"}:
             return STR
         case "array.array" if isinstance(typecode := literal(first), str) and typecode not in "uw":

@@ -54,7 +54,7 @@ _PLAIN_RESULTS: dict[type, dict[str, Value]] = {
         "flush": NONE,
     },
     tempfile.TemporaryDirectory: {"__enter__": STR, "__exit__": NONE, "cleanup": NONE},
-    re.Pattern: {"sub": STR},
+    re.Pattern: {"sub": (*STR, *ANY)},
 }
 _CHANGE_NOTHING = words(
     "clear difference_update discard intersection_update move_to_end remove reverse rotate"
@@ -88,9 +88,13 @@ def _of_plain(frame: Frame, cls: type, name: str, arguments: Arguments) -> Value
         return _of_parser(frame, name, arguments)
     if cls is re.Pattern:
         calls.call_unknown(frame, arguments)
+        if name in ("findall", "split"):
+            return (frame.container(list, (*STR, *ANY)),)
     if name in _PLAIN_RESULTS.get(cls, {}):
         return _PLAIN_RESULTS[cls][name]
     if issubclass(cls, io.IOBase):
+        if name in ("read", "readline"):
+            return (Plain(bytes),)
         lines = (frame.container(list, STR),) if cls is io.TextIOWrapper and name == "readlines" else ANY
         return {"__enter__": (Plain(cls),), "__exit__": NONE}.get(name, lines)
     if cls not in (str, bytes):

@@ -17,6 +17,8 @@ from frazil._static.values import (
     INT,
     NEVER,
     NONE,
+    STR,
+    UNKNOWN,
     Array,
     Atom,
     Class,
@@ -94,6 +96,15 @@ def _has_example(atom: Atom) -> bool:
     return True
 
 
+def named(function: str) -> ast.operator | None:
+    """The operator of a function such as `operator.add`."""
+    wanted = function.removeprefix("operator.").rstrip("_")
+    return next(
+        (op() for op, (_, name) in _OPERATORS.items() if name == wanted and issubclass(op, ast.operator)),
+        None,
+    )
+
+
 def binary(frame: Frame, op: ast.operator, left: Value, right: Value, *, in_place: bool = False) -> Value:
     return frame.each(lambda first, second: _binary(frame, type(op), first, second, in_place), left, right)
 
@@ -127,7 +138,19 @@ def _binary(frame: Frame, op: type, left: Atom, right: Atom, in_place: bool) -> 
     if isinstance(left, Container) and op is ast.Mult:
         return (left,)
     escapes.escape(frame, (left, right))
-    return ANY
+    return join(_likely_result(name, left, right), ANY)
+
+
+def _likely_result(name: str, left: Atom, right: Atom) -> Value:
+    """A guess for a build, where an operand is unknown. Like a hint, it takes nothing away."""
+    classes = {atom.cls if isinstance(atom, Plain) else atom for atom in (left, right)} - {UNKNOWN}
+    if classes == {str} and name in ("add", "mul"):
+        return STR
+    if not classes <= {bool, int, float} or (not classes and name in ("add", "and", "or", "matmul")):
+        return NEVER
+    if name in ("lshift", "rshift", "and", "or", "xor"):
+        return INT
+    return FLOAT if float in classes or name == "truediv" else (*INT, *FLOAT)
 
 
 def _is_closed(atom: Atom) -> bool:

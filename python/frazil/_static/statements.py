@@ -18,7 +18,7 @@ from frazil._static import (
     variables,
 )
 from frazil._static.frames import Frame, Loop, Variables, join_variables
-from frazil._static.values import ANY, NEVER, NONE, UNBOUND, Plain, Value
+from frazil._static.values import ANY, NEVER, NONE, UNBOUND, Plain, Value, join
 
 # Code under a test of one of these may be meant for another Python, and is not judged.
 _PLATFORM_NAMES = frozenset({"version_info", "hexversion", "platform", "__version__", "TYPE_CHECKING"})
@@ -245,7 +245,9 @@ def _run_with(frame: Frame, statement: ast.With | ast.AsyncWith) -> None:
         if isinstance(statement, ast.With):
             with frame.setting("is_shielded"):
                 entered = calls.call_with(frame, attributes.load(frame, manager, "__enter__"))
-                calls.call_with(frame, attributes.load(frame, manager, "__exit__"), ANY, ANY, ANY)
+                left = calls.call_with(frame, attributes.load(frame, manager, "__exit__"), ANY, ANY, ANY)
+            # The two calls have the statement's position.
+            frame.note_result(statement, "call", join(entered, left))
         else:
             escapes.escape(frame, manager)
         if item.optional_vars:

@@ -160,6 +160,8 @@ class Class(Atom):
     is_open: bool = False
     # It has a base or a metaclass that is not understood.
     is_obscure: bool = False
+    # It stands for a library's class whose instances native code leaves to CPython.
+    is_foreign: bool = False
 
     def lineage(self) -> list[Class]:
         return [ancestor for ancestor in self.ancestors if isinstance(ancestor, Class)]
