@@ -122,16 +122,17 @@ def test_profiles_report_gaps_hold_no_data_and_merge(survey, frazil, run_built):
         assert_all_native(run_built("main", "900", "b", "-1", gain), expected[gain])
 
 
-@pytest.mark.parametrize("name", ["scripts/star_cluster/main.py", "parallel/tomography_normal.py"])
+@pytest.mark.parametrize("name", ["scripts/star_cluster/main.py", "parallel/beamline_dose.py"])
 def test_a_program_is_profiled_small_and_runs_large(name, folder, frazil, run_built):
     program = PROGRAMS / name
     for source in program.parent.glob("*.py") if program.stem == "main" else [program]:
         shutil.copy(source, folder)
     frazil("profile", "-o", "small.profile", program.name, "1")
-    frazil("build", program.name, "--profile", "small.profile", "-o", "built")
+    frazil("build", program.name, "--profile", "small.profile", "-o", "built", FRAZIL_THREADS="1")
     result = run_built("built", "3", FRAZIL_THREADS="2")
     assert_same(result, run_cpython(program, "3"))
     assert result.ran_natively
+    assert result.stats["parallel_loops"] > 0 or not name.startswith("parallel")
 
 
 @pytest.mark.quick

@@ -46,5 +46,8 @@ def _load(source: str, data: bytes) -> str | None:
         return f"another frazil built it ({region_format}, not {_engine.region_format()})"
     if not dict(_engine.instruction_sets()).get(cpu):
         return f"it was built for {cpu}, which this CPU lacks"
-    _engine.add_shipped(source, regions)
+    try:
+        _engine.add_shipped(source, regions)
+    except ValueError as error:
+        return f"its regions cannot be read ({error})"
     return None

@@ -169,7 +169,8 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     }
 
     program.fastmath = site.unit.fastmath.get();
-    program.tasks.are_wanted = crate::threads::limit() > 1;
+    // A task runs ahead of its loop, so it could mark a line that the program never reaches.
+    program.tasks.are_wanted = crate::threads::limit() > 1 && options().profile.is_none();
     frazil_passes::optimize(&mut program);
     if let Some(findings) = &mut site.history.borrow_mut().findings {
         findings.add_notes(&program.notes, &world);

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use frazil_runtime::ThreadSettings;
 
-use crate::settings::{options, variable};
+use crate::settings::{environment, options, variable};
 
 /// Counting the program's own. The first call decides it.
 pub fn limit() -> usize {
@@ -14,7 +14,9 @@ pub fn limit() -> usize {
         // The standard library's answer allows for the affinity mask and for the quota of a control group.
         let available = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = asked.or_else(|| count_in("OMP_NUM_THREADS")).unwrap_or_else(available);
-        frazil_runtime::use_threads(ThreadSettings { threads, is_insistent: options().eager });
+        // An executable takes no `--eager`, and its tests must not depend on the machine's load either.
+        let is_insistent = options().eager || (options().is_built && environment().testing);
+        frazil_runtime::use_threads(ThreadSettings { threads, is_insistent });
         threads
     })
 }

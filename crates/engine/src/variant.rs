@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use frazil_abi::Manifest;
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::Key;
 use crate::cache::objects::Object;
-use crate::shipping::shipped;
 
 /// The part that the cache keeps.
 #[derive(Clone, Serialize, Deserialize)]
@@ -71,9 +71,10 @@ impl Variant {
 
     /// Loads it the first time. It is never unloaded, since some thread may be running it.
     pub fn region(&self) -> Result<&'static Region, String> {
+        let load_from = |path: &Path| Region::load(path, self.manifest.clone());
         let load = || match self.shipped {
-            Some(library) => shipped::load_from_memory(library, self.manifest.clone()),
-            None => Region::load(&self.object.library(), self.manifest.clone()),
+            Some(library) => frazil_runtime::with_memory_file(library, load_from),
+            None => load_from(&self.object.library()),
         };
         self.region.get_or_init(|| load().map(|region| &*Box::leak(Box::new(region)))).clone()
     }

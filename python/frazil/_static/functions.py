@@ -312,9 +312,7 @@ def _others(frame: Frame, name: str, arguments: Arguments) -> Value | None:
             return (Plain(library.real(name)),)
         case "os.listdir":
             return (frame.container(list, (*STR, *ANY)),)
-        case _ if (
-            name.startswith("operator.") and len(arguments.positional) == 2 and (op := operators.named(name))
-        ):
+        case _ if len(arguments.positional) == 2 and (op := operators.named(name)):
             return operators.binary(frame, op, first, arguments.get(1))
         case "json.dumps" if not arguments.keywords.keys() & {"default", "cls"}:
             return STR

@@ -98,11 +98,8 @@ def _has_example(atom: Atom) -> bool:
 
 def named(function: str) -> ast.operator | None:
     """The operator of a function such as `operator.add`."""
-    wanted = function.removeprefix("operator.").rstrip("_")
-    return next(
-        (op() for op, (_, name) in _OPERATORS.items() if name == wanted and issubclass(op, ast.operator)),
-        None,
-    )
+    found = (op for op, (_, name) in _OPERATORS.items() if function.rstrip("_") == f"operator.{name}")
+    return next((op() for op in found if issubclass(op, ast.operator)), None)
 
 
 def binary(frame: Frame, op: ast.operator, left: Value, right: Value, *, in_place: bool = False) -> Value:

@@ -74,6 +74,8 @@ fn generate(py: Python, request: &Request) -> Result<Generated, String> {
         );
     }
     program.fastmath = request.has_option("fastmath");
+    // The machine that runs it may have more cores than this one.
+    program.tasks.are_wanted = true;
     frazil_passes::optimize(&mut program);
     let (c, manifest) = frazil_codegen::generate(&program);
     if !manifest.does_native_work {

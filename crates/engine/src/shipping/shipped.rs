@@ -1,15 +1,11 @@
 //! Regions that were built ahead of time, and came in an executable or beside a library's module.
 
-use std::cell::{Cell, RefCell};
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::path::Path;
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use frazil_abi::Manifest;
-use frazil_runtime::{HEADERS, Region};
+use frazil_runtime::HEADERS;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -39,7 +35,6 @@ struct Shipped {
 }
 
 static SHIPPED: GilLocal<RefCell<Vec<Shipped>>> = GilLocal::new(RefCell::new(Vec::new()));
-static LOADS: GilLocal<Cell<usize>> = GilLocal::new(Cell::new(0));
 
 /// Regions can be shared only between engines that agree on this.
 #[pyfunction]
@@ -110,25 +105,4 @@ pub fn add_variants(site: &Site, root: &Root) {
         variant.set_built();
         site.variants.borrow_mut().push(Rc::new(variant));
     }
-}
-
-/// Needs no folder that can be written, and leaves no file and no descriptor behind.
-pub fn load_from_memory(library: &[u8], manifest: Arc<Manifest>) -> Result<Region, String> {
-    let file = memory_file(library).map_err(|error| error.to_string())?;
-    // The loader knows a library by its path, and descriptors are used again, so each path is spelled anew.
-    LOADS.set(LOADS.get() + 1);
-    let spelling: String = format!("{:b}", LOADS.get()).replace('0', "/").replace('1', "./");
-    Region::load(Path::new(&format!("/proc/self/fd/{spelling}{}", file.as_raw_fd())), manifest)
-}
-
-fn memory_file(contents: &[u8]) -> io::Result<File> {
-    // SAFETY: the name ends in a null byte, and nothing else owns the new descriptor.
-    let mut file = unsafe {
-        match libc::memfd_create(c"frazil-region".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => return Err(io::Error::last_os_error()),
-            descriptor => File::from_raw_fd(descriptor),
-        }
-    };
-    file.write_all(contents)?;
-    Ok(file)
 }

@@ -1,11 +1,7 @@
 //! A copy of a region's library for each worker. That gives each its own context and places, with no thread-local
 //! variable to slow the code down.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -13,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::scratch::Zone;
 use super::worker;
 use crate::memory::Address;
+use crate::memory_file::with_memory_file;
 use crate::region::Exports;
 use crate::tables::Tables;
 
@@ -48,13 +45,7 @@ impl Libraries {
     }
 
     fn load(&self, zone: &Zone) -> Option<Exports> {
-        // SAFETY: the name is a C string, and nothing else owns a new descriptor.
-        let mut file = unsafe {
-            let descriptor = libc::memfd_create(c"frazil-worker".as_ptr(), libc::MFD_CLOEXEC);
-            File::from_raw_fd(Some(descriptor).filter(|descriptor| *descriptor >= 0)?)
-        };
-        file.write_all(&self.image).ok()?;
-        let (copy, tables) = (Exports::load(&unused_name(&file)).ok()?, self.tables());
+        let (copy, tables) = (with_memory_file(&self.image, Exports::load).ok()?, self.tables());
         copy.install(tables, worker::CALLBACKS);
         copy.context.square_margin.set(self.original.context.square_margin.get());
         copy.context.zone.set([zone.start, zone.mask()]);
@@ -63,16 +54,6 @@ impl Libraries {
         (0..tables.manifest.tasks.len()).for_each(|task| copy.resting_laps(task).set(i64::MAX));
         Some(copy)
     }
-}
-
-/// The loader takes a name that it has seen for the same library, and descriptors are reused. So the number of
-/// the copy is spelt into the path.
-fn unused_name(file: &File) -> PathBuf {
-    static COPIES: AtomicU32 = AtomicU32::new(0);
-    let number = format!("{:b}", COPIES.fetch_add(1, Relaxed)).replace('0', "/").replace('1', "/.");
-    // A debugger opens the same path, and would take `self` for itself.
-    let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
-    format!("/proc/{}/fd{number}/{}", process.display(), file.as_raw_fd()).into()
 }
 
 impl Exports {
