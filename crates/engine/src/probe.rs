@@ -21,7 +21,8 @@ pub fn treatment_of(function: &Bound<PyAny>) -> PyResult<&'static str> {
         return Ok("call out");
     };
     // The library calls out to have CPython raise an exception.
-    let calls_out = program.functions[0].result.is_never() || report.remarks.iter().any(|remark| remark.code == code || remark.kind == RemarkKind::Exit);
+    let calls_out = program.functions[0].result.is_never()
+        || report.remarks.iter().any(|remark| remark.code == code || remark.kind == RemarkKind::Exit);
     let direct = [&primitives::DIRECT_CALL, &primitives::DIRECT_CHANGE].map(Op::Primitive);
     let is_direct = program.functions[0].insts().any(|inst| direct.contains(&inst.op));
     Ok(match (calls_out, is_direct) {

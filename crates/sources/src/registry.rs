@@ -19,8 +19,25 @@ struct Registry {
     running: Vec<Arc<File>>,
     /// By address. Each entry holds its code object, so that the address is not used again.
     answers: FxHashMap<usize, (Py<PyAny>, Option<Arc<Source>>)>,
+    /// The addresses of the code that came by value. A worker gets a new copy with every task.
+    sent: Vec<usize>,
     /// The addresses of the generated code whose source has been looked for.
     generated: FxHashSet<usize>,
+}
+
+impl Registry {
+    /// Returns the earlier copies that nothing else holds, which are forgotten.
+    fn note_sent(&mut self, code: &Bound<'_, PyAny>) -> Vec<Py<PyAny>> {
+        let is_unused = |address: &mut usize| {
+            // SAFETY: the GIL is held, and the entry keeps the object alive.
+            self.answers
+                .get(address)
+                .is_some_and(|(copy, _)| unsafe { pyo3::ffi::Py_REFCNT(copy.as_ptr()) } == 1)
+        };
+        let unused: Vec<_> = self.sent.extract_if(.., is_unused).collect();
+        self.sent.push(code.as_ptr().addr());
+        unused.iter().filter_map(|address| Some(self.answers.remove(address)?.0)).collect()
+    }
 }
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
@@ -66,6 +83,7 @@ pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
     let _loan = RecursionLoan::new(code.py(), RecursionLoan::FOR_OWN_WORK);
     let answer = match file_name(code) {
         Some(name) if name == SENT_BY_VALUE => {
+            let _dropped_after_unlocking = lock(&REGISTRY).note_sent(code);
             let files = lock(&REGISTRY).running.clone();
             files
                 .iter()
