@@ -127,6 +127,36 @@ def test_only_independent_iterations_are_parallelized(body, directive):
 
 
 @pytest.mark.parametrize(
+    ("loop", "is_parallel"),
+    [
+        ("b[i] = before(i)", True),
+        ("a[i] = before(i)", False),
+        ("a[i] = through(i)", False),
+        ("view[i] = before(i)", False),
+        ("total += so_far()", False),
+    ],
+)
+@pytest.mark.parametrize(
+    "place", ["if True:", "def f():\n            global total"], ids=["module", "function"]
+)
+def test_what_a_callee_reads_counts_as_read(place, loop, is_parallel):
+    text = f"""
+        a, b, total = [1] * 9, [1] * 9, 0
+        def before(i):
+            return a[i - 1]
+        def through(i):
+            return before(i)
+        def so_far():
+            return total
+        {place}
+            view = a
+            for i in range(1, 9):
+                {loop}
+    """
+    assert ("# omp" in transform(text, "--parallelize")) == is_parallel
+
+
+@pytest.mark.parametrize(
     ("text", "flag", "reason"),
     [
         ("for i in range(9):\n    if i: break", "--unroll=i:2", "has a `break`"),

@@ -46,9 +46,9 @@ impl<'a> Counting<'a> {
 /// The clauses under which the iterations are independent.
 #[derive(Default)]
 pub struct Clauses {
-    private: Vec<String>,
+    pub private: Vec<String>,
     /// The variables for each operator.
-    reductions: BTreeMap<&'static str, Vec<String>>,
+    pub reductions: BTreeMap<&'static str, Vec<String>>,
 }
 
 impl std::fmt::Display for Clauses {
@@ -91,6 +91,7 @@ pub fn analyze<'a>(scope: &Scope<'a>, counting: &Counting<'a>, window: i64) -> R
     analysis.check_control()?;
     let clauses = analysis.classify_scalars()?;
     analysis.collect_accesses();
+    analysis.collect_reads_of_callees()?;
     analysis.check_arrays()?;
     Ok(clauses)
 }
@@ -240,6 +241,7 @@ impl<'a> Analysis<'_, 'a> {
         let is_container = |value: &&Expr| {
             text(value).starts_with(['[', '"', '\'', '{'])
                 || text(value).starts_with("np.")
+                    && !value.as_call_expr().is_some_and(|call| is_scalar_type(text(&call.func)))
                 || text(value).ends_with(".copy()")
         };
         let is_number = self.scope.annotation(name).map_or_else(
@@ -258,6 +260,10 @@ impl<'a> Analysis<'_, 'a> {
         let mut covered = BTreeSet::new();
         each_expression(self.body(), |expr| {
             let is_inquiry = match expr {
+                // What it is a part of comes next.
+                Expr::Attribute(part) if part.ctx.is_load() && matches!(&*part.attr, "real" | "imag") => {
+                    return;
+                }
                 Expr::Attribute(inner) => matches!(inner.attr.as_str(), "shape" | "size" | "ndim" | "dtype"),
                 Expr::Call(call) if module.slice(&*call.func) == "len" => {
                     covered
@@ -302,6 +308,23 @@ impl<'a> Analysis<'_, 'a> {
         });
     }
 
+    /// A function that changes nothing may still read a global that the loop changes.
+    fn collect_reads_of_callees(&mut self) -> Result<(), String> {
+        for name in self.scope.globals_of_callees(self.body()) {
+            if self.assigned.contains(name) {
+                return Err(format!("a function that it calls reads `{name}`"));
+            }
+            self.accesses.push(Access {
+                base: name,
+                root: name,
+                subscripts: Vec::new(),
+                text: name,
+                is_write: false,
+            });
+        }
+        Ok(())
+    }
+
     /// The names that a name may be a view of, itself among them.
     fn owners(&self, name: &'a str) -> BTreeSet<&'a str> {
         let (mut owners, mut pending) = (BTreeSet::new(), vec![name]);
@@ -312,7 +335,8 @@ impl<'a> Analysis<'_, 'a> {
                 {
                     each_part(value, |part| {
                         pending.extend(part.as_name_expr().map(|it| it.id.as_str()).filter(|it| {
-                            self.scope.is_local(it) && !self.scope.annotation(it).is_some_and(is_scalar_type)
+                            self.scope.is_variable(it)
+                                && !self.scope.annotation(it).is_some_and(is_scalar_type)
                         }))
                     });
                 }
@@ -475,7 +499,8 @@ fn may_be_view(scope: &Scope, name: &str, value: &Expr) -> bool {
                 .any(|word| callee.contains(word))
                 || super::scope::find_function(scope.all, callee).is_some()
         }
-        _ => matches!(value, Expr::Name(_) | Expr::Attribute(_) | Expr::If(_)),
+        Expr::Name(other) => !scope.is_number(&other.id),
+        _ => matches!(value, Expr::Attribute(_) | Expr::If(_)),
     }
 }
 

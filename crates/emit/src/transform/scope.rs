@@ -1,5 +1,7 @@
 //! What the syntax of one function, or of the top level, tells about its names and its calls.
 
+use std::collections::BTreeSet;
+
 use ruff_python_ast::{Expr, ExprCall, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::FxHashSet;
@@ -142,9 +144,41 @@ impl<'a> Scope<'a> {
             || self.bindings.assigned.contains_key(name) && !self.bindings.declared_global.contains(name)
     }
 
+    /// Whether it is a local, or is assigned at the top level: no function, module or built-in.
+    pub fn is_variable(&self, name: &str) -> bool {
+        self.is_local(name) || Bindings::of(self.module.body()).assigned.contains_key(name)
+    }
+
+    /// Whether its annotation or its values show that a name holds a number.
+    pub fn is_number(&self, name: &str) -> bool {
+        let literals = self.values(name).into_iter().filter(|value| value.is_number_literal_expr()).count();
+        self.annotation(name).is_some_and(is_scalar_type)
+            || !self.is_parameter(name) && self.is_local(name) && self.bindings.assigned[name] == literals
+    }
+
+    /// The names of the top level that the functions which a block calls may read, directly or not.
+    pub fn globals_of_callees(&self, block: &'a [Stmt]) -> BTreeSet<&'a str> {
+        let (mut globals, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let mut pending = Vec::from_iter(Bindings::of(block).mentioned);
+        while let Some(name) = pending.pop() {
+            let Some((_, function)) = find_function(self.all, name).filter(|_| seen.insert(name)) else {
+                continue;
+            };
+            let Bindings { assigned, mentioned, .. } = Bindings::of(&function.body);
+            let is_free = |name: &&str| !assigned.contains_key(name) && !function.parameters.includes(name);
+            let free: Vec<_> = mentioned.into_iter().filter(is_free).collect();
+            globals.extend(free.iter().filter(|name| self.function.is_none() || !self.is_local(name)));
+            pending.extend(free);
+        }
+        globals
+    }
+
     pub fn annotation(&self, name: &str) -> Option<&'a str> {
         let mut found = self.function.and_then(|function| function.parameters.find(name)?.annotation());
-        each_statement(self.body, &mut |statement| {
+        // A name that a function does not assign is the top level's, unless an outer function has it.
+        let is_global = !self.is_local(name)
+            && self.function.is_some_and(|own| self.module.body().iter().any(|it| it.range() == own.range()));
+        each_statement(if is_global { self.module.body() } else { self.body }, &mut |statement| {
             let declaration =
                 statement.as_ann_assign_stmt().filter(|it| self.module.slice(&*it.target) == name);
             found = found.or(declaration.map(|it| &*it.annotation));
