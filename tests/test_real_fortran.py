@@ -13,7 +13,7 @@ import frazil
 import numpy as np
 import pytest
 from harness import ROOT
-from translating import assert_translation_agrees, build, load
+from translating import assert_translation_agrees, build, execute, load
 
 LAPACK = ROOT / "build/fortran/lapack"
 MINPACK = ROOT / "build/fortran/minpack"
@@ -29,10 +29,13 @@ C_TYPES = {"int": ctypes.c_int, "float": ctypes.c_double}
 LEADING = 9
 
 
-@pytest.fixture(scope="module")
-def blas(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("blas")
-    library = ctypes.CDLL(str(build(BLAS + SUPPORT, folder / "blas.so", "-shared", "-fPIC")))
+@pytest.fixture(scope="module", params=["original", "parallelized"])
+def blas(request, tmp_path_factory):
+    folder, sources = tmp_path_factory.mktemp("blas"), BLAS + SUPPORT
+    if request.param == "parallelized":
+        (folder / "blas.f90").write_text(frazil.translate(*sources, to="fortran", flags=["--parallelize"]))
+        sources = [folder / "blas.f90"]
+    library = ctypes.CDLL(str(build(sources, folder / "blas.so", "-shared", "-fPIC", "-fopenmp")))
     python = frazil.translate(*BLAS, *SUPPORT, to="python")
     return library, load(python, folder), python
 
@@ -122,6 +125,25 @@ def test_minpack(tmp_path, driver, problems):
     routines = sorted(MINPACK.glob("*.f"))
     assert len(routines) == 23
     assert_translation_agrees([source, *routines], tmp_path, stdin=(MINPACK / "ex" / problems).read_text())
+
+
+@pytest.mark.parametrize(("driver", "problems"), DRIVERS[:3])
+def test_parallelized_minpack(tmp_path, monkeypatch, driver, problems):
+    # A sum on one thread keeps its last digits, and a wrong `private` clause still shows.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    routines, modern = sorted(MINPACK.glob("*.f")), tmp_path / "modern.f90"
+    modern.write_text(frazil.translate(*routines, to="fortran", flags=["--parallelize"]))
+    assert modern.read_text().count("!$omp parallel do") > 50
+    (source := tmp_path / "driver.f").write_text((MINPACK / "ex" / driver).read_text())
+    old, new = (
+        execute(
+            build([source, *library], tmp_path / "driver", "-fopenmp"),
+            folder=tmp_path,
+            stdin=(MINPACK / "ex" / problems).read_text(),
+        ).stdout
+        for library in (routines, [modern])
+    )
+    assert new == old != ""
 
 
 def test_share_of_lapack():

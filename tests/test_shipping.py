@@ -14,7 +14,6 @@ from dataclasses import replace
 import pytest
 from harness import PROGRAMS, ROOT, assert_prints, assert_same, environment, run, run_cpython
 
-PICKS_QUICK_TESTS = True
 SHIPPING = ROOT / "tests" / "shipping"
 PYPERFORMANCE = runpy.run_path(str(PROGRAMS / "from_pyperformance.py"))
 FRAZIL = (sys.executable, "-m", "frazil")

@@ -23,7 +23,7 @@ mod writer;
 use std::fmt;
 
 use frazil_diagnostic::{Diagnostics, Source};
-pub use transform::{Factor, Transformations, transform};
+pub use transform::{Clauses, Factor, Transformations, each_parallel_loop, transform};
 
 use crate::source::Module;
 use crate::tree::{Kind, Program};

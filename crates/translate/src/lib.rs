@@ -8,6 +8,7 @@
 pub mod command;
 mod cpp;
 mod fortran;
+mod in_place;
 mod language;
 mod python;
 
@@ -29,17 +30,27 @@ pub struct Options {
 }
 
 /// Whom a reader's Python is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Audience {
+    #[default]
     People,
     /// It goes on to another language, so it keeps to what the printers take.
     Printers,
+    /// It is only analysed, so it needs exact types, and its loops are marked. See [`in_place`].
+    Analysis,
 }
 
 /// Translates the sources into one text, or returns every error in them.
 pub fn translate(sources: &[Source], options: &Options) -> Result<String, Diagnostics> {
     let audience = if options.to == Language::Python { Audience::People } else { Audience::Printers };
     let from = Language::of_sources(sources, options.from)?;
+    if from == options.to && options.transformations.only_adds_directives() {
+        match from {
+            Language::Fortran => return on_deep_stack(|| fortran::parallelize(sources)),
+            Language::Cpp => return on_deep_stack(|| cpp::parallelize(sources)),
+            Language::Python => {}
+        }
+    }
     let python = frazil_emit::transform(read(sources, from, audience)?, &options.transformations)?;
     print(&python, from, options.to)
 }

@@ -3,7 +3,7 @@
 use ruff_python_ast::{Expr, Operator, Stmt, StmtFor};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::dependence::{Counting, analyze, polynomial, split_subscripts};
+use super::dependence::{Clauses, Counting, analyze, polynomial, split_subscripts};
 use super::edits::*;
 use super::scope::{Scope, fresh, is_scalar_type, scopes};
 use super::syntax::*;
@@ -34,6 +34,16 @@ fn directives_in(module: &Module, range: TextRange) -> impl Iterator<Item = &str
 
 pub fn parallelize(module: &Module, all: &[Module]) -> Vec<Edit> {
     let mut edits = Vec::new();
+    each_parallel(module, all, |node, clauses| {
+        let directive = format!("# omp parallel for{clauses}\n{}", module.margin(node.start()));
+        edits.push((TextRange::empty(node.start()), directive));
+        true
+    });
+    edits
+}
+
+/// `take` returns whether the loop gets its directive, which rules out those inside it.
+pub fn each_parallel(module: &Module, all: &[Module], mut take: impl FnMut(&StmtFor, Clauses) -> bool) {
     for scope in scopes(module, all) {
         each_loop(scope.body, &mut |node| {
             let above = TextRange::new(comments_above(module, node.start()), node.start());
@@ -45,18 +55,10 @@ pub fn parallelize(module: &Module, all: &[Module]) -> Vec<Edit> {
                 it.literal_step().is_some()
                     && directives_in(module, node.range()).all(|it| it.starts_with("omp simd"))
             });
-            let Some(clauses) = counting.and_then(|counting| analyze(&scope, &counting, i64::MAX).ok())
-            else {
-                return true;
-            };
-            edits.push((
-                TextRange::empty(node.start()),
-                format!("# omp parallel for{clauses}\n{}", module.margin(node.start())),
-            ));
-            false
+            let clauses = counting.and_then(|counting| analyze(&scope, &counting, i64::MAX).ok());
+            !clauses.is_some_and(|clauses| take(node, clauses))
         });
     }
-    edits
 }
 
 /// Splits each loop over a variable into one that takes several iterations a lap, and one for those left over.

@@ -16,6 +16,7 @@ use std::str::FromStr;
 use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
 
 use crate::source::{Module, Problem, locate};
+pub use dependence::Clauses;
 use edits::Edit;
 pub use syntax::{any_expression, any_statement, blocks, has_own, mentions};
 
@@ -57,6 +58,12 @@ pub struct Transformations {
     pub parallelize: bool,
 }
 
+impl Transformations {
+    pub fn only_adds_directives(&self) -> bool {
+        self.parallelize && self.inline.is_empty() && self.unroll.is_empty() && self.vectorize.is_empty()
+    }
+}
+
 type Outcome = Result<Vec<Edit>, Vec<Problem>>;
 
 pub fn transform(mut sources: Vec<Source>, wanted: &Transformations) -> Result<Vec<Source>, Diagnostics> {
@@ -86,14 +93,29 @@ pub fn transform(mut sources: Vec<Source>, wanted: &Transformations) -> Result<V
     Ok(sources)
 }
 
+/// Offers the loops whose iterations are independent, outermost first, each with the line above it.
+/// Those inside one that is taken are not offered.
+pub fn each_parallel_loop(
+    source: &Source,
+    mut take: impl FnMut(&str, Clauses) -> bool,
+) -> Result<(), Diagnostics> {
+    let module = &parse(source)?;
+    loops::each_parallel(module, std::slice::from_ref(module), |node, clauses| {
+        let before = &module.text[..module.line_start(node.range.start()).to_usize()];
+        take(before.lines().next_back().unwrap_or("").trim(), clauses)
+    });
+    Ok(())
+}
+
+fn parse(source: &Source) -> Result<Module, Diagnostics> {
+    Module::parse(source.text.clone()).map_err(|problem| locate(std::slice::from_ref(source), vec![problem]))
+}
+
 /// Applies a pass to each source, and returns whether it changed any.
 fn rewrite(
     sources: &mut [Source],
     pass: impl Fn(&Module, &[Module]) -> Outcome,
 ) -> Result<bool, Diagnostics> {
-    let place = |source: &Source, problems| locate(std::slice::from_ref(source), problems);
-    let parse =
-        |source: &Source| Module::parse(source.text.clone()).map_err(|problem| place(source, vec![problem]));
     let modules = sources.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     let (mut errors, mut has_changed) = (Diagnostics::default(), false);
     for (source, module) in sources.iter_mut().zip(&modules) {
@@ -102,7 +124,7 @@ fn rewrite(
                 has_changed |= !edits.is_empty();
                 source.text = edits::apply(module, edits::whole(module), edits);
             }
-            Err(problems) => errors.0.extend(place(source, problems).0),
+            Err(problems) => errors.0.extend(locate(std::slice::from_ref(source), problems).0),
         }
     }
     errors.or_value(has_changed)

@@ -5,6 +5,7 @@ use tree_sitter::Node;
 use super::Reader;
 use super::model::{Entry, Place, Result, Sign, Type, Value, fail};
 use super::syntax::{children, field, fields};
+use crate::Audience;
 use crate::python::{Head, Label, Py, Stmt, Sum};
 
 /// A place that is read or written.
@@ -77,7 +78,12 @@ impl<'a> Reader<'a> {
             self.plain_loop(node, next, &leave)
         };
         self.frame.body.exits.pop();
-        self.frame.pending.extend(comments.into_iter().chain([stmt?, Stmt::Label(leave)]));
+        let stmt = stmt?;
+        let is_counting =
+            node.kind() == "for_statement" && matches!(stmt, Stmt::Loop { head: Head::For(..), .. });
+        let site = (is_counting && self.audience == Audience::Analysis).then(|| self.site(node));
+        let mark = site.map(|site| self.sites.mark(site));
+        self.frame.pending.extend(comments.into_iter().chain(mark).chain([stmt, Stmt::Label(leave)]));
         Ok(())
     }
 

@@ -14,6 +14,7 @@ mod declarations;
 mod declarators;
 mod expressions;
 mod functions;
+mod in_place;
 mod library;
 mod literals;
 mod loops;
@@ -29,6 +30,8 @@ use frazil_diagnostic::{Diagnostics, Source};
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
+use crate::Audience;
+use crate::in_place::Sites;
 use crate::python::{Label, Module, Names, Py, Stmt};
 use model::{Class, Entry, Error, Facts, Function, Item, Result, Scope, Type, Value};
 use syntax::Text;
@@ -38,12 +41,26 @@ const HELPERS: [&str; 1] = [include_str!("helpers.py")];
 const MOST_WALKS: usize = 8;
 
 pub fn read(sources: &[Source]) -> std::result::Result<String, Diagnostics> {
+    Ok(read_with_sites(sources, &Text::new(sources), Audience::People)?.0)
+}
+
+/// The sources as they are, with directives on the loops whose iterations are independent.
+pub fn parallelize(sources: &[Source]) -> std::result::Result<String, Diagnostics> {
     let text = Text::new(sources);
+    let (python, sites) = read_with_sites(sources, &text, Audience::Analysis)?;
+    Ok(in_place::with_directives(sources, &text, &sites.parallel(python)?))
+}
+
+fn read_with_sites(
+    sources: &[Source],
+    text: &Text,
+    audience: Audience,
+) -> std::result::Result<(String, Sites), Diagnostics> {
     let tree = text.parse()?;
     let mut facts = Facts::default();
     let mut walks = 0;
     loop {
-        let mut reader = Reader { text: &text.original, facts: facts.clone(), ..Reader::default() };
+        let mut reader = Reader { text: &text.original, audience, facts: facts.clone(), ..Reader::default() };
         let (body, main) = reader.translation_unit(tree.root_node());
         walks += 1;
         if reader.facts == facts || walks == MOST_WALKS {
@@ -51,7 +68,7 @@ pub fn read(sources: &[Source]) -> std::result::Result<String, Diagnostics> {
             reader.errors.into_iter().for_each(|error| diagnostics.push(text.diagnostic(error)));
             return diagnostics
                 .or_value(())
-                .map(|()| Module { sources, body, helpers: &HELPERS, main }.text());
+                .map(|()| (Module { sources, body, helpers: &HELPERS, main }.text(), reader.sites));
         }
         facts = reader.facts;
     }
@@ -60,6 +77,8 @@ pub fn read(sources: &[Source]) -> std::result::Result<String, Diagnostics> {
 #[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
+    audience: Audience,
+    sites: Sites,
     facts: Facts,
     errors: Vec<Error>,
     globals: Scope<'a>,

@@ -38,10 +38,14 @@ impl<'a> Text<'a> {
         text
     }
 
+    /// The source that holds a position, and the position there.
+    pub fn locate(&self, offset: usize) -> (&'a Source, usize) {
+        let (line_start, source, line) = &self.lines[self.lines.partition_point(|it| it.0 <= offset) - 1];
+        (source, (line.start + offset - line_start).min(line.end - 1))
+    }
+
     pub fn diagnostic(&self, error: Error) -> Diagnostic {
-        let (line_start, source, line) =
-            &self.lines[self.lines.partition_point(|it| it.0 <= error.span.start) - 1];
-        let start = (line.start + error.span.start - line_start).min(line.end - 1);
+        let (source, start) = self.locate(error.span.start);
         source.error(start..start + error.span.len(), error.message, error.help)
     }
 

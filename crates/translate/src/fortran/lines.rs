@@ -10,7 +10,7 @@ use super::tree::{Comment, Errors, Span};
 use crate::language::extension;
 
 /// The last column of a statement in fixed form. Sequence numbers lie beyond it.
-const LAST_COLUMN: usize = 72;
+pub const LAST_COLUMN: usize = 72;
 const DEEPEST_INCLUDE: usize = 16;
 
 #[derive(Default)]
@@ -47,17 +47,8 @@ fn read_form(
     depth: usize,
     errors: &mut Errors,
 ) -> Vec<Line> {
-    let mut joiner = Joiner { file: file as u32, is_fixed, ..Joiner::default() };
-    let mut offset = 0;
-    for text in sources[file].text.split_terminator('\n') {
-        joiner.physical_line(text, offset, errors);
-        offset += text.len() + 1;
-    }
-    joiner.end_statement();
-    joiner.lines.push(Line { comments: joiner.waiting, file: file as u32, ..Line::default() });
-
     let mut lines = Vec::new();
-    for mut line in joiner.lines {
+    for mut line in join(&sources[file], file, is_fixed, errors) {
         let Some([b'\'' | b'"', name @ .., b'\'' | b'"']) = line.text.strip_prefix(b"include") else {
             lines.push(line);
             continue;
@@ -80,8 +71,21 @@ fn read_form(
     lines
 }
 
+/// The statements of one text, its `include` lines among them.
+pub fn join(source: &Source, file: usize, is_fixed: bool, errors: &mut Errors) -> Vec<Line> {
+    let mut joiner = Joiner { file: file as u32, is_fixed, ..Joiner::default() };
+    let mut offset = 0;
+    for text in source.text.split_terminator('\n') {
+        joiner.physical_line(text, offset, errors);
+        offset += text.len() + 1;
+    }
+    joiner.end_statement();
+    joiner.lines.push(Line { comments: joiner.waiting, file: file as u32, ..Line::default() });
+    joiner.lines
+}
+
 /// The extension tells, unless the text cannot be in that form.
-fn is_fixed_form(source: &Source) -> bool {
+pub fn is_fixed_form(source: &Source) -> bool {
     if matches!(&*extension(&source.path), "f90" | "f95" | "f03" | "f08" | "f18") {
         return false;
     }
@@ -147,14 +151,7 @@ impl Joiner {
 
     fn fixed_line(&mut self, text: &str, offset: usize, span: Span, errors: &mut Errors) {
         let bytes = text.as_bytes();
-        // A tab in the label field leads to column 7, or to column 6 if a digit follows.
-        let (field, start, is_continuation) = match bytes.iter().take(6).position(|&byte| byte == b'\t') {
-            Some(tab) if matches!(bytes.get(tab + 1), Some(b'1'..=b'9')) => (tab, tab + 2, true),
-            Some(tab) => (tab, tab + 1, false),
-            None => {
-                (bytes.len().min(5), bytes.len().min(6), !matches!(bytes.get(5), None | Some(b' ' | b'0')))
-            }
-        };
+        let (field, start, is_continuation) = fields(text);
         if !bytes[..field].iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9'))
             || !text.is_char_boundary(start)
         {
@@ -292,4 +289,15 @@ impl Joiner {
 fn is_sequence_field(text: &str) -> bool {
     let text = text.split('!').next().unwrap_or("").trim_end();
     !text.contains(['(', ')', '*', '/', '+', ',', '=', '\''])
+}
+
+/// Of a line in fixed form: where its label ends, where its code starts, and whether it is a continuation.
+pub fn fields(text: &str) -> (usize, usize, bool) {
+    let bytes = text.as_bytes();
+    // A tab in the label field leads to column 7, or to column 6 if a digit follows.
+    match bytes.iter().take(6).position(|&byte| byte == b'\t') {
+        Some(tab) if matches!(bytes.get(tab + 1), Some(b'1'..=b'9')) => (tab, tab + 2, true),
+        Some(tab) => (tab, tab + 1, false),
+        None => (bytes.len().min(5), bytes.len().min(6), !matches!(bytes.get(5), None | Some(b' ' | b'0'))),
+    }
 }

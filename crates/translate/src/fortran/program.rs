@@ -22,6 +22,7 @@ pub struct Routine {
     /// An interface has no body.
     pub is_interface: bool,
     pub is_elemental: bool,
+    pub is_pure: bool,
     /// Whether an error in it, or in a host, makes further errors doubtful.
     pub is_broken: bool,
     pub dummies: Vec<SymbolId>,

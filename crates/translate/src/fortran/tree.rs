@@ -432,6 +432,7 @@ pub struct Unit {
     pub result: Option<String>,
     pub result_type: Option<TypeSpec>,
     pub is_elemental: bool,
+    pub is_pure: bool,
     pub comments_before: Vec<Comment>,
     pub comments_within: Vec<Comment>,
     pub declarations: Vec<Declaration>,

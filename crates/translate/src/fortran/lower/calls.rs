@@ -235,14 +235,18 @@ impl<'a> Lowering<'a> {
         } else {
             self.expr(argument)
         };
-        if is_sequence && wanted_rank == 1 && argument.rank > 1 { value.inside("_flat") } else { value }
+        if is_sequence && wanted_rank == 1 && argument.rank > 1 && self.audience != Audience::Analysis {
+            value.inside("_flat")
+        } else {
+            value
+        }
     }
 
     /// Whether an array of several dimensions may not lie in one run of memory.
     fn may_have_gaps(&self, array: &Expr) -> bool {
         let is_packed = |symbol: &Symbol| symbol.is_sequence() || symbol.has(Attribute::Allocatable);
         let is_packed = array.whole().is_some_and(|id| is_packed(&self.program.symbols[id]));
-        array.rank > 1 && !is_packed && self.audience == Audience::People
+        array.rank > 1 && !is_packed && self.audience != Audience::Printers
     }
 
     /// A view of an array's storage, from an element on.
@@ -254,6 +258,8 @@ impl<'a> Lowering<'a> {
         match &offsets[..] {
             [offset] if offset.constant() == Some(0) => array,
             [offset] => array.index(Sum::slice(Some(offset), None)),
+            // The callee may use any of it.
+            _ if self.audience == Audience::Analysis => array,
             _ => Py::call(
                 if offsets.len() == 2 { "_from" } else { "_from_element" },
                 [array].into_iter().chain(offsets.iter().map(Sum::py)),

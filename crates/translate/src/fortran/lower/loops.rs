@@ -1,6 +1,7 @@
 //! `do` loops. One that subscripts arrays counts from 0, if nothing outside it sees its variable.
 
 use super::Lowering;
+use crate::Audience;
 use crate::fortran::tree::{self, Expr, Op, SymbolId};
 use crate::python::{Head, Py, Stmt, Sum};
 
@@ -30,6 +31,13 @@ impl Lowering<'_> {
             is_shifted = is_shifted || !is_seen && self.subscripts_from_one(expr, variable)
         });
         self.counted_loop(control, is_shifted, block, |this| this.block(body));
+        // After a parallel loop, its variable has no value.
+        if self.audience == Audience::Analysis
+            && !is_seen
+            && let Some(site) = self.site(&control[0], body)
+        {
+            block.insert(block.len() - 1, self.sites.mark(site));
+        }
     }
 
     pub(super) fn counted_loop(

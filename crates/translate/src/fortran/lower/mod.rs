@@ -12,9 +12,11 @@ mod intrinsics;
 mod io;
 mod loops;
 mod routines;
+mod sites;
 mod statements;
 mod storage;
 
+use frazil_diagnostic::Source;
 use rustc_hash::FxHashMap;
 
 use super::effects::Conventions;
@@ -22,17 +24,20 @@ use super::liveness::Liveness;
 use super::program::{Program, Role};
 use super::tree::{Errors, Span, SymbolId, UnitId, UnitKind};
 use crate::Audience;
+use crate::in_place::Sites;
 use crate::python::{Names, Py, Stmt};
 
-/// The module's statements, and the call of the main program if there is one.
+/// The module's statements, the call of the main program if there is one, and the marked loops.
 pub fn lower(
+    given: &[Source],
     program: &Program,
     conventions: &Conventions,
     audience: Audience,
     errors: &mut Errors,
-) -> (Vec<Stmt>, Option<String>) {
+) -> (Vec<Stmt>, Option<String>, Sites) {
     let names = global_names(program);
-    let mut lowering = Lowering { program, conventions, audience, errors, names, frame: Frame::default() };
+    let (sites, frame) = (Sites::default(), Frame::default());
+    let mut lowering = Lowering { given, program, conventions, audience, errors, names, sites, frame };
     // Modules come first, since their variables are set on import.
     let mut body = Vec::new();
     let mut introduced = Vec::new();
@@ -55,16 +60,18 @@ pub fn lower(
     }
     lowering.missing_procedures(&mut body);
     let main = program.routines.iter().find(|routine| routine.kind == UnitKind::Program);
-    (body, main.map(|main| format!("{}()", lowering.names[main.symbol])))
+    (body, main.map(|main| format!("{}()", lowering.names[main.symbol])), lowering.sites)
 }
 
 struct Lowering<'a> {
+    given: &'a [Source],
     program: &'a Program,
     conventions: &'a Conventions,
     audience: Audience,
     errors: &'a mut Errors,
     /// Each symbol's name in Python. A local gets its own when its routine is reached.
     names: Vec<String>,
+    sites: Sites,
     frame: Frame,
 }
 

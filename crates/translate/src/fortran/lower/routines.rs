@@ -175,7 +175,7 @@ impl Lowering<'_> {
                 .pop()
                 .filter(|_| is_used_whole && symbol.dimensions[extents.len()].upper.op != Op::Star);
             let leading = ":, ".repeat(extents.len());
-            if self.audience == Audience::Printers {
+            if self.audience != Audience::People {
                 let checks = extents
                     .iter()
                     .enumerate()

@@ -43,7 +43,8 @@ impl Lowering<'_> {
             return;
         }
         let value = self.first_value(id);
-        let hint = if value.text == "None" { format!(": {}", self.hint(id)) } else { String::new() };
+        let has_hint = value.text == "None" || self.audience == Audience::Analysis;
+        let hint = if has_hint { format!(": {}", self.hint(id)) } else { String::new() };
         self.emit(Stmt::assign(format!("{}{hint}", self.names[id]), value), block);
         for (target, value) in &symbol.parts {
             let value = self.expr(value);
@@ -95,7 +96,7 @@ impl Lowering<'_> {
 
     /// The other languages are given an empty array for an unallocated one, if nothing can tell.
     fn may_be_none(&self, id: SymbolId) -> bool {
-        let mut is_asked = self.audience == Audience::People;
+        let mut is_asked = self.audience != Audience::Printers;
         for routine in self.program.routines.iter().take_while(|_| self.audience == Audience::Printers) {
             tree::Stmt::walk_exprs(&routine.body, &mut |expr| {
                 is_asked |= expr.op == Op::Intrinsic("allocated")
@@ -159,7 +160,7 @@ impl Lowering<'_> {
 
     fn type_hint(&self, ty: Type, rank: usize) -> String {
         match ty {
-            _ if rank > 0 && self.audience == Audience::Printers => {
+            _ if rank > 0 && self.audience != Audience::People => {
                 format!("frazil.ndarray[{rank}, {}]", dtype(ty))
             }
             _ if rank > 0 => format!("NDArray[{}]", dtype(ty)),

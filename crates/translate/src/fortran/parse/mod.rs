@@ -247,6 +247,7 @@ fn heading(cursor: &mut Cursor, unit: &mut Unit) -> Result<bool> {
     loop {
         if let Some(word) = cursor.eat_any(&["pure", "impure", "elemental", "recursive", "non_recursive"]) {
             unit.is_elemental |= word == "elemental";
+            unit.is_pure |= word == "pure";
         } else if let Some(spec) = cursor.attempt(|cursor| cursor.type_spec().ok().flatten()) {
             result_type = Some(spec);
         } else {

@@ -127,6 +127,7 @@ impl Resolver<'_> {
             symbol: self.program.symbols.len() - 1,
             host,
             is_elemental: unit.is_elemental,
+            is_pure: unit.is_pure || unit.is_elemental,
             comments_before: std::mem::take(&mut unit.comments_before),
             comments_within: std::mem::take(&mut unit.comments_within),
             ..Routine::default()

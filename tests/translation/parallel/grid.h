@@ -1,0 +1,2 @@
+#define N 40
+#define SQUARE(x) ((x) * (x))

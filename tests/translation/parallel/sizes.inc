@@ -1,0 +1,2 @@
+      PARAMETER (N = 40)
+      COMMON /SHARED/ CARRY(N), LAST
