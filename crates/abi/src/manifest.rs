@@ -54,6 +54,16 @@ pub struct Task {
     pub results: ReprId,
     /// The places that it may set, each with its index in `fz_stored`.
     pub stores: Vec<(Slot, u32)>,
+    pub claims: Vec<Claim>,
+    pub has_logs: bool,
+}
+
+/// Memory that a task writes to in place. The numbers are those of its inputs.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Claim {
+    /// A list's items, or an instance's fields.
+    Object(usize),
+    Row { array: usize, index: usize },
 }
 
 /// A check in the generated code. `fz.guard` holds the index of the one that failed.

@@ -10,7 +10,9 @@ FZ_ROUTINE(bool, look_further, uint32_t task);
 FZ_ROUTINE(void, foresee, uint32_t task, const void *inputs);
 FZ_ROUTINE(void, publish, uint32_t task);
 FZ_ROUTINE(bool, collect, uint32_t task, const void *inputs, void *results);
+FZ_ROUTINE(void, end_replay, uint32_t task);
 FZ_ROUTINE(void, leave_loop, uint32_t task);
+FZ_ROUTINE(bool, are_disjoint, const void *, const void *);
 
 /* A loop does not call the runtime until its count of resting laps has run out. */
 #define FZ_TASK_STATE(tasks, places)                                                         \

@@ -1,5 +1,6 @@
 //! Writes the steps of loops whose tasks other threads do, and the way into those tasks.
 
+use frazil_abi::Claim;
 use frazil_ir::{Atom, FunctionId, Inst, PlaceId, Step, Task, TaskId, Type};
 
 use crate::emit;
@@ -22,12 +23,21 @@ impl FunctionWriter<'_, '_> {
                 format!("{dst} = FZ_BEGIN_LAP({index}, {depth}, f{}({}));", task.scout.0, list(&inst.args))
             }
             Step::Collect => format!("FZ_COLLECT({dst}, {index}, ({}));", inputs()),
+            Step::EndReplay => format!("fz_end_replay({index});"),
             Step::LeaveLoop => format!("if (fz_resting_laps[{index}] < 0) fz_leave_loop({index});"),
             Step::LookFurther => format!("{dst} = fz_look_further({index});"),
             Step::Foresee => format!("fz_foresee({index}, {});", inputs()),
         };
         self.line(&statement);
     }
+}
+
+fn claims(task: &Task, mut end: usize) -> Vec<Claim> {
+    let claim = |&is_row: &bool| {
+        end -= 1 + usize::from(is_row);
+        if is_row { Claim::Row { array: end, index: end + 1 } } else { Claim::Object(end) }
+    };
+    task.claims.iter().rev().map(claim).collect()
 }
 
 impl Unit<'_> {
@@ -66,6 +76,8 @@ impl Unit<'_> {
                 inputs: self.repr(&inputs),
                 results: self.repr(results),
                 stores: task.stores.iter().map(|place| (places[place.index()], place.0)).collect(),
+                claims: claims(task, inputs.fields().len()),
+                has_logs: task.has_logs,
             }
         });
         let described = described.collect();

@@ -1,9 +1,11 @@
-//! How many threads compiled code may use.
+//! What the user has asked of threads: how many, and for which loops.
 
 use std::sync::OnceLock;
 
 use frazil_runtime::ThreadSettings;
+use frazil_tree::{Directives, Tree};
 
+use crate::diagnostics::tell;
 use crate::settings::{environment, options, variable};
 
 /// Counting the program's own. The first call decides it.
@@ -25,4 +27,11 @@ pub fn limit() -> usize {
 fn count_in(name: &str) -> Option<usize> {
     let text = variable(name)?;
     text.to_str()?.split(',').next()?.trim().parse().ok().filter(|count| *count > 0)
+}
+
+pub fn warn_of_mistaken_directives(path: &str, text: &str) {
+    let Some(Ok(tree)) = Directives::may_be_in(text).then(|| Tree::parse(text)) else { return };
+    for (line, mistake) in Directives::of(&tree).mistakes {
+        tell(format_args!("warning: {path}:{line}: this directive is ignored: {mistake}"));
+    }
 }

@@ -386,6 +386,8 @@ pub struct Loop {
     /// The whole statement, or the comprehension.
     pub span: Span,
     pub is_comprehension: bool,
+    /// It has an `# omp parallel for`.
+    pub is_declared_parallel: bool,
     /// The loop is the blocks `header..end`.
     pub header: BlockId,
     pub end: BlockId,

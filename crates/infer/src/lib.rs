@@ -22,7 +22,7 @@ mod root;
 
 use std::collections::BTreeSet;
 
-use frazil_abi::{Facts, Refusal, Report, Root, World};
+use frazil_abi::{CodeId, Facts, Refusal, Report, Root, World};
 use frazil_ir::{FunctionId, Op, Program};
 
 use crate::inference::Inference;
@@ -77,12 +77,26 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         ints_as_floats: !facts.large_ints_among_floats,
         compares_float_identity: inference.compares_float_identity,
         fastmath: false,
-        tasks: frazil_ir::Tasks::default(),
+        tasks: frazil_ir::Tasks { declared: declared_parallel(&inference), ..Default::default() },
         notes: Vec::new(),
         heap: inference.lattice.into_heap(),
     };
     program.callbacks().for_each(|function| *function = renumber(*function).expect("it is used"));
     Ok((program, report))
+}
+
+fn declared_parallel(inference: &Inference) -> BTreeSet<(CodeId, frazil_flow::BlockId)> {
+    let mut blocks = BTreeSet::new();
+    for code in (0..inference.world.codes().len()).map(CodeId::new) {
+        let function = inference.world.function(code);
+        for declared in function.loops.iter().filter(|info| info.is_declared_parallel) {
+            let inner = function.loops.iter().filter(|info| info.header > declared.header);
+            let all = (declared.header.0..declared.end.0).map(frazil_flow::BlockId);
+            let own = all.filter(|block| !inner.clone().any(|info| info.contains(*block)));
+            blocks.extend(own.map(|block| (code, block)));
+        }
+    }
+    blocks
 }
 
 /// The root and whatever it calls; earlier rounds leave other templates behind.

@@ -31,6 +31,8 @@ primitives! {
     GT: Bool, code("$0 > $1");
     GE: Bool, code("$0 >= $1");
     SAME_POINTER: Bool, code("$0 == $1");
+    // For scouts: no object can be reached from both.
+    REQUIRE_DISJOINT: Nothing, fails("!fz_are_disjoint($0, $1)");
 
     // 64-bit integers. Those that wrap serve for 128 bits too.
     INT_FROM_BOOL: Int, code("$0");

@@ -4,6 +4,10 @@
 //! changes. Its results therefore depend only on its inputs. A *scout* runs ahead of the loop and guesses the
 //! inputs of the laps to come. The loop itself stays as it is, on its own thread, but skips a task whose results
 //! are there for exactly the inputs that it has. So a wrong guess or a failed task costs only time.
+//!
+//! Writes in the middle of the work are dealt with in one of two ways. A task may make them to memory that its lap
+//! has *claimed*, and they are undone unless the loop takes its results. Or it may give *logs* among its results, from
+//! which the loop makes them itself.
 
 use std::collections::BTreeSet;
 
@@ -22,6 +26,9 @@ pub struct Task {
     pub scout: FunctionId,
     /// The places whose new values are among its results.
     pub stores: Vec<PlaceId>,
+    /// Its last inputs say what it claims. Where this is true they are an array and an index, and else an object.
+    pub claims: Vec<bool>,
+    pub has_logs: bool,
     /// The loop's header.
     pub code: CodeId,
     pub point: Point,
@@ -31,6 +38,8 @@ pub struct Task {
 pub struct Tasks {
     /// Whether the program may use more than one thread.
     pub are_wanted: bool,
+    /// The blocks of the loops that the user has declared parallel, less those of their inner loops.
+    pub declared: BTreeSet<(CodeId, frazil_flow::BlockId)>,
     pub list: Vec<Task>,
     /// The types whose objects a task may meet without having made them. It must not count those.
     pub shared: BTreeSet<HeapId>,
@@ -43,6 +52,8 @@ pub enum Step {
     BeginLap,
     /// Gives the results for these inputs and sets the task's places, or else gives a tuple of absent fields.
     Collect,
+    /// Says that the logs have been replayed, so that the runtime knows what that has cost.
+    EndReplay,
     /// Calls the other threads off, since the code after the loop may change what they read.
     LeaveLoop,
     /// In a scout: starts a lap, and says whether to go on.

@@ -18,6 +18,15 @@ pub enum Location {
     Everything,
 }
 
+impl Location {
+    pub fn heap(&self) -> Option<HeapId> {
+        match self {
+            Self::Field(heap, _) | Self::Items(heap) | Self::Length(heap) => Some(*heap),
+            _ => None,
+        }
+    }
+}
+
 /// Where the result of an instruction is held, if it is a load.
 pub fn loaded_from(function: &Function, inst: &Inst) -> Option<Vec<Location>> {
     let heaps = || function.ty(inst.args[0]).heaps();

@@ -3,6 +3,7 @@
 //! Invariant: nothing here reads a file or calls CPython.
 
 mod collect;
+mod directives;
 mod lines;
 mod parse;
 mod scopes;
@@ -12,6 +13,7 @@ use std::fmt;
 use ruff_python_ast::{ModModule, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
+pub use directives::Directives;
 pub use lines::{LineIndex, Position};
 pub use parse::{DEEPEST_NESTING, Unparsable, parse};
 pub use scopes::{Scope, ScopeId, ScopeKind, Scopes};

@@ -60,6 +60,7 @@ impl Module {
         }));
         module.units.get_or_init(|| rows.into_iter().map(|row| Unit::new(module, row)).collect());
         frazil_sources::register_module(py, path, &module.text);
+        crate::threads::warn_of_mistaken_directives(path, &module.text);
         module.link(&code, hooks)?;
         module.label_sites();
         if module.is_hooked() {

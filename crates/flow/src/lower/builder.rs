@@ -221,6 +221,7 @@ fn fingerprint(function: &Function) -> u64 {
     }
     for info in &function.loops {
         (info.is_comprehension, info.iterator, info.on_done, info.on_break, info.on_return).hash(hasher);
+        info.is_declared_parallel.hash(hasher);
     }
     function.children.iter().for_each(|child| child.fingerprint.hash(hasher));
     hasher.finish()

@@ -117,6 +117,7 @@ impl<'a> Lowering<'a> {
         self.code.loops.push(Loop {
             span,
             is_comprehension: kind == LoopKind::Comprehension,
+            is_declared_parallel: self.unit.directives.parallel_loops.contains(&span.line),
             header: first,
             end: first,
             iterator,

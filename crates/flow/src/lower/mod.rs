@@ -15,7 +15,7 @@ mod statements;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use frazil_tree::{ParseError, ScopeId, ScopeKind, Scopes, Tree};
+use frazil_tree::{Directives, ParseError, ScopeId, ScopeKind, Scopes, Tree};
 use ruff_python_ast::Stmt;
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
@@ -54,6 +54,7 @@ pub fn lower_module_for(source: &str, host: Host) -> Result<Module, ParseError> 
     let tree = Tree::parse(source)?;
     let unit = Unit {
         scopes: Scopes::new(&tree),
+        directives: Directives::of(&tree),
         postpones_annotations: tree.postpones_annotations(),
         names_weakref: source.contains("weakref"),
         tree: &tree,
@@ -87,6 +88,7 @@ impl<'a> StatementVisitor<'a> for OutermostLoops<'a> {
 struct Unit<'a> {
     tree: &'a Tree,
     scopes: Scopes<'a>,
+    directives: Directives,
     host: Host,
     postpones_annotations: bool,
     names_weakref: bool,

@@ -1,30 +1,28 @@
 //! Finds the heaviest part of a lap that can be a task.
 
-use std::collections::BTreeSet;
+use frazil_ir::{Atom, BlockId, Dominators, End, Op};
 
-use frazil_ir::{Atom, BlockId, End, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value};
-
-use super::footprint::{Access, Origin, Root, places, reachable_heaps};
+use super::claims::{self, Claim};
+use super::footprint::{Access, Root, called};
 use super::lap::{Lap, Nodes};
+use super::late::{Late, can_be_late};
+use super::part::Part;
 use super::traits::{Hindrance, is_occasional};
-use super::weight::{WORTH_A_TASK, Weight};
+use super::weight::{self, WORTH_A_TASK, Weight};
 use crate::effects::Location;
 
 /// The work of trying an entry grows with the lap, so a very long lap gets only so many tries.
 const MOST_ENTRIES: usize = 48;
 
-/// Nodes with one way in, and what they take from the rest of the lap.
-pub struct Part {
-    /// The entry first.
-    pub order: Vec<BlockId>,
-    pub members: Nodes,
-    /// Members that load what the loop changes, for use after the part, as in `total += work()`. The task leaves
-    /// them out, and the loop repeats them.
-    pub passengers: Nodes,
-    pub inputs: Vec<Value>,
-    /// The places that the loop sets, and that the part may read before it has set them.
-    pub input_places: Vec<PlaceId>,
-    pub weight: Weight,
+/// What a task does about the writes in the middle of the work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    /// It has none.
+    Pure,
+    /// It makes them, to memory that its lap has to itself.
+    Claims,
+    /// It leaves them to the loop.
+    Logs,
 }
 
 /// Why a node cannot be in a task.
@@ -39,101 +37,10 @@ pub enum Objection {
     Detached,
 }
 
-impl Part {
-    pub fn entry(&self) -> BlockId {
-        self.order[0]
-    }
-
-    fn new(lap: &Lap, members: Nodes, passengers: &Nodes) -> Self {
-        let order: Vec<BlockId> = lap.order.iter().copied().filter(|node| members.contains(node)).collect();
-        let weight = order.iter().map(|node| lap.nodes[node].weight).fold(0, Weight::saturating_add);
-        let passengers = passengers & &members;
-        let mut part =
-            Self { order, members, passengers, inputs: Vec::new(), input_places: Vec::new(), weight };
-        let needs: BTreeSet<Root> = part.needs(lap).into_iter().map(|(_, need)| need).collect();
-        for need in needs {
-            match need {
-                Root::Given(value) => part.inputs.push(value),
-                Root::Place(place) => part.input_places.push(place),
-                Root::Made => {}
-            }
-        }
-        part
-    }
-
-    fn working_nodes(&self) -> impl Iterator<Item = BlockId> {
-        self.order.iter().copied().filter(|node| !self.passengers.contains(node))
-    }
-
-    /// Whether the task gives this value.
-    pub fn computes(&self, lap: &Lap, value: Value) -> bool {
-        self.members.contains(&lap.homes[&value]) && !self.passengers.contains(&lap.homes[&value])
-    }
-
-    /// The passengers and the members that they need, in order. Nothing if those cannot all run before the task.
-    pub fn repeated(&self, lap: &Lap) -> Option<Vec<BlockId>> {
-        let (mut repeated, stores) = (self.passengers.clone(), self.stores(lap));
-        for node in self.order.iter().rev() {
-            if repeated.contains(node) {
-                let is_stored =
-                    |inst: &Inst| matches!(inst.op, Op::LoadPlace(place) if stores.contains(&place));
-                lap.inst(*node).filter(|inst| is_repeatable(inst) && !is_stored(inst))?;
-                repeated.extend(
-                    lap.operands(*node)
-                        .map(|value| lap.homes[&value])
-                        .filter(|home| self.members.contains(home)),
-                );
-            }
-        }
-        Some(self.order.iter().copied().filter(|node| repeated.contains(node)).collect())
-    }
-
-    /// Each input, with a node that needs it.
-    fn needs(&self, lap: &Lap) -> Vec<(BlockId, Root)> {
-        let set_before = lap.places_set_before(&self.order);
-        let mut needs = Vec::new();
-        for node in self.working_nodes() {
-            let is_input = |value: &Value| !self.computes(lap, *value) && !lap.is_constant(*value);
-            let is_input_place =
-                |place: &PlaceId| lap.is_written(*place) && !set_before[&node].contains(place);
-            let values = lap.operands(node).filter(is_input).map(Root::Given);
-            let places = places(&lap.nodes[&node].accesses, false).filter(is_input_place).map(Root::Place);
-            needs.extend(values.chain(places).map(|need| (node, need)));
-        }
-        needs
-    }
-
-    pub fn accesses<'l>(&'l self, lap: &'l Lap) -> impl Iterator<Item = &'l Access> {
-        self.working_nodes().flat_map(|node| &lap.nodes[&node].accesses)
-    }
-
-    pub fn stores(&self, lap: &Lap) -> BTreeSet<PlaceId> {
-        self.order.iter().flat_map(|node| places(&lap.nodes[node].accesses, true)).collect()
-    }
-
-    /// The types of the older objects that it can reach.
-    pub fn shared_heaps(&self, lap: &Lap) -> BTreeSet<HeapId> {
-        let read = self.working_nodes().flat_map(|node| places(&lap.nodes[&node].accesses, false));
-        let places = read.filter(|place| !lap.is_written(*place)).chain(self.input_places.iter().copied());
-        let types = self.inputs.iter().map(|value| lap.function.ty(*value));
-        reachable_heaps(lap.program, types.chain(places.map(|place| &lap.program.places[place.index()].1)))
-    }
-
-    /// The arrays that it reads and those that the loop writes, in pairs that must prove not to overlap.
-    pub fn must_be_apart(&self, lap: &Lap) -> BTreeSet<(Root, Root)> {
-        let reads = self.accesses(lap).filter(|access| access.location == Location::Elements);
-        reads.flat_map(|read| element_writes(lap).map(|write| (read.origin.root, write.root))).collect()
-    }
-}
-
-fn is_repeatable(inst: &Inst) -> bool {
-    matches!(inst.op, Op::LoadPlace(_) | Op::LoadField(_) | Op::Narrow)
-}
-
 /// The loads of what earlier laps have left, among the nodes that come before some work.
 fn possible_passengers(lap: &Lap, before_work: &Nodes) -> Nodes {
     let (mut passengers, set_before) = (Nodes::new(), lap.places_set_before(&lap.order));
-    for &node in before_work.iter().filter(|node| !lap.nodes[node].is_inner) {
+    for &node in before_work.iter().filter(|node| !lap.nodes[node].is_inner()) {
         let is_carried = lap.inst(node).is_some_and(|inst| match inst.op {
             Op::LoadPlace(place) => !lap.can_foresee_place(place) && !set_before[&node].contains(&place),
             Op::LoadField(_) => {
@@ -154,45 +61,61 @@ fn possible_passengers(lap: &Lap, before_work: &Nodes) -> Nodes {
     passengers
 }
 
-fn element_writes<'l>(lap: &'l Lap) -> impl Iterator<Item = Origin> + 'l {
-    let accesses = lap.order.iter().flat_map(|node| &lap.nodes[node].accesses);
-    accesses
-        .filter(|access| access.is_write && access.location == Location::Elements)
-        .map(|access| access.origin)
-}
-
 pub struct Chooser<'l> {
     lap: &'l Lap<'l>,
-    /// The nodes that no part can have.
+    method: Method,
+    /// The nodes that no task can run, less those that are late.
     barred: Nodes,
+    late: Nodes,
     before_work: Nodes,
     passengers: Nodes,
-    pub objections: Vec<(BlockId, Objection)>,
+    claims: Vec<Claim>,
+    objections: Vec<(BlockId, Objection)>,
 }
 
 impl<'l> Chooser<'l> {
-    /// `taken` belongs to other tasks.
-    pub fn new(lap: &'l Lap<'l>, taken: &Nodes) -> Self {
+    /// `taken` belongs to other tasks. Nothing, if the lap has no use for the method.
+    pub fn new(lap: &'l Lap<'l>, method: Method, taken: &Nodes) -> Option<Self> {
+        let claims = if method == Method::Claims { claims::of_lap(lap) } else { Vec::new() };
+        let is_of_use = match method {
+            Method::Pure => true,
+            Method::Claims => !claims.is_empty(),
+            Method::Logs => weight::is_worth_logs(lap, lap.order.iter().copied(), &Late::default()),
+        };
+        if !is_of_use {
+            return None;
+        }
         let before_work = lap.leading_to(lap.order.iter().copied().filter(|node| lap.nodes[node].weight > 0));
-        let passengers = possible_passengers(lap, &before_work);
-        let mut chooser =
-            Self { lap, barred: taken.clone(), before_work, passengers, objections: Vec::new() };
+        let passengers = if method == Method::Logs { Nodes::new() } else { possible_passengers(lap, &before_work) };
+        let (barred, late, objections) = (taken.clone(), Nodes::new(), Vec::new());
+        let mut chooser = Self { lap, method, barred, late, before_work, passengers, claims, objections };
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
             let is_tolerable = |hindrance: &Hindrance| {
                 *hindrance == Hindrance::Callout
                     && chooser.before_work.contains(&node)
-                    && lap.nodes[&node].weight < WORTH_A_TASK
+                    && (lap.inst(node).and_then(called).is_none() || lap.nodes[&node].weight < WORTH_A_TASK)
                     && is_occasional(lap.function, node)
             };
             let hindrance = lap.nodes[&node].hindrance.filter(|hindrance| !is_tolerable(hindrance));
             if let Some(objection) = hindrance.map(Objection::Hindered).or_else(conflict) {
-                chooser.barred.insert(node);
+                if chooser.can_defer(node) { &mut chooser.late } else { &mut chooser.barred }.insert(node);
                 chooser.objections.push((node, objection));
             }
         }
-        chooser
+        Some(chooser)
+    }
+
+    /// Why the nodes of a lap cannot be in a pure task.
+    pub fn objections(lap: &'l Lap<'l>, taken: &Nodes) -> Vec<(BlockId, Objection)> {
+        let mut chooser = Self::new(lap, Method::Pure, taken).expect("any lap can be tried");
+        chooser.best();
+        chooser.objections
+    }
+
+    fn can_defer(&self, node: BlockId) -> bool {
+        self.method == Method::Logs && can_be_late(self.lap, node)
     }
 
     /// Of equally heavy parts it takes the one that starts last, which leaves the most to be checked as input.
@@ -201,11 +124,12 @@ impl<'l> Chooser<'l> {
         let is_heavy = |node: &BlockId| lap.nodes[node].weight > 0;
         let may_start_work = |node: &BlockId| {
             let successors = lap.successors(*node);
-            is_heavy(node) || successors.len() > 1 || successors.iter().any(|next| lap.nodes[next].is_inner)
+            is_heavy(node) || successors.len() > 1 || successors.iter().any(|next| lap.nodes[next].is_inner())
         };
         let entries = lap.order[1..].iter().copied().filter(|node| {
-            let is_plain = !lap.nodes[node].is_inner && lap.function.block(*node).params.is_empty();
-            is_plain && self.before_work.contains(node) && (may_start_work(node) || !lap.can_scout(*node))
+            let is_plain = !lap.nodes[node].is_inner() && lap.function.block(*node).params.is_empty();
+            let is_claimed = self.claims.iter().any(|claim| claim.nodes.contains(node));
+            is_plain && self.before_work.contains(node) && (may_start_work(node) || !lap.can_scout(*node) || is_claimed)
         });
         let mut best: Option<Part> = None;
         for entry in entries.take(MOST_ENTRIES).collect::<Vec<_>>() {
@@ -217,13 +141,15 @@ impl<'l> Chooser<'l> {
 
     /// The largest part that starts at this node, if it weighs at least `least`.
     fn grow(&mut self, entry: BlockId, least: Weight) -> Option<Part> {
-        let mut barred = self.barred.clone();
+        let (lap, mut barred, mut seeds) = (self.lap, self.barred.clone(), self.late.clone());
         loop {
             let members = self.single_entry_nodes(entry, &mut barred);
             if !members.contains(&entry) {
                 return None;
             }
-            let part = Part::new(self.lap, members, &self.passengers);
+            let late = if self.method == Method::Logs { Late::spread(lap, &members, &seeds) } else { Ok(Late::default()) };
+            let Ok(late) = late.map_err(|node| barred.insert(node)) else { continue };
+            let part = Part::new(lap, members, &self.passengers, late);
             if part.weight < least {
                 return None;
             }
@@ -232,12 +158,43 @@ impl<'l> Chooser<'l> {
             if objections.is_empty() && needless.is_empty() {
                 objections = self.conflicts_by_type(&part);
                 if objections.is_empty() {
-                    return Some(part);
+                    return self.complete(part);
                 }
             }
-            barred.extend(objections.iter().map(|(node, _)| *node).chain(needless));
+            barred.extend(needless);
+            for (node, _) in &objections {
+                if !(self.can_defer(*node) && seeds.insert(*node)) {
+                    barred.insert(*node);
+                }
+            }
             self.objections.extend(objections);
         }
+    }
+
+    /// Nothing, if it does not suit the method.
+    fn complete(&self, mut part: Part) -> Option<Part> {
+        let (lap, entry) = (self.lap, part.entry());
+        let suits = match self.method {
+            Method::Pure => true,
+            Method::Claims => {
+                let is_relied_on = |claim: &&Claim| part.accesses(lap).any(|access| claim.covers(access));
+                let claims: Vec<Claim> = self.claims.iter().filter(is_relied_on).cloned().collect();
+                let dominators = Dominators::of(lap.function);
+                let is_known_in_time = |root| match root {
+                    Root::Given(value) => lap.homes[&value] != entry && dominators.dominates(lap.homes[&value], entry),
+                    _ => true,
+                };
+                let is_sound = |claim: &Claim| {
+                    claim.nodes.iter().all(|node| dominators.dominates(entry, *node)) && claim.inputs().all(is_known_in_time)
+                };
+                part.claims = claims;
+                // The loop repeats a passenger before it has made sure of the claims.
+                let has_claimed_passenger = part.claims.iter().any(|claim| !claim.nodes.is_disjoint(&part.passengers));
+                !part.claims.is_empty() && part.claims.iter().all(is_sound) && !has_claimed_passenger
+            }
+            Method::Logs => !part.late.nodes.is_empty() && weight::is_worth_logs(lap, part.working_nodes(), &part.late),
+        };
+        suits.then_some(part)
     }
 
     /// What can be reached from the entry, less whatever can be reached in any other way.
@@ -295,23 +252,16 @@ impl<'l> Chooser<'l> {
     /// An object that comes out of a new one is older only if the part can reach older ones of its type.
     fn conflicts_by_type(&self, part: &Part) -> Vec<(BlockId, Objection)> {
         let shared = part.shared_heaps(self.lap);
-        let may_be_older = |access: &Access| match &access.location {
-            Location::Field(heap, _) | Location::Items(heap) | Location::Length(heap) => {
-                shared.contains(heap)
-            }
-            _ => true,
-        };
-        part.order.iter().filter_map(|node| Some((*node, self.conflict(*node, may_be_older)?))).collect()
+        let may_be_older = |access: &Access| access.location.heap().is_none_or(|heap| shared.contains(&heap));
+        part.working_nodes().filter_map(|node| Some((node, self.conflict(node, may_be_older)?))).collect()
     }
 
     fn conflict(&self, node: BlockId, is_older: impl Fn(&Access) -> bool) -> Option<Objection> {
         let lap = self.lap;
         let is_in_conflict = |access: &&Access| match access.location {
             Location::Place(_) => false,
-            Location::Elements if !access.is_write => {
-                !element_writes(lap).all(|write| self.can_prove_apart(access.origin, write))
-            }
-            _ => lap.written.contains(&access.location),
+            _ if !lap.written.contains(&access.location) || self.claims.iter().any(|claim| claim.covers(access)) => false,
+            _ => access.is_write || lap.checks_for(access).any(|check| check.is_none()),
         };
         let conflicts =
             lap.nodes[&node].accesses.iter().filter(is_in_conflict).filter(|access| is_older(access));
@@ -321,34 +271,4 @@ impl<'l> Chooser<'l> {
             .cloned()
             .map(Objection::Conflict)
     }
-
-    /// Whether a scout can compare the memory of two arrays once and for all.
-    fn can_prove_apart(&self, a: Origin, b: Origin) -> bool {
-        let is_array = |origin: Origin| {
-            let ty = root_type(self.lap, origin.root).without(&Atom::Absent);
-            self.lap.is_fixed(origin) && matches!(ty.single(), Some(Atom::Array(_)))
-        };
-        a != b && is_array(a) && is_array(b)
-    }
-}
-
-pub fn root_type(lap: &Lap, root: Root) -> Type {
-    match root {
-        Root::Made => Type::never(),
-        Root::Given(value) => lap.function.ty(value).clone(),
-        Root::Place(place) => lap.program.places[place.index()].1.clone(),
-    }
-}
-
-/// Whether values of these types can be copied from a worker's memory. A table cannot if a key's hash may be
-/// its address.
-pub fn can_be_moved<'t>(lap: &'t Lap, types: impl Iterator<Item = &'t Type>) -> bool {
-    let program = lap.program;
-    let hashes_by_value =
-        |heap: &HeapId| matches!(program.heap(*heap).kind, HeapKind::Tuple | HeapKind::FrozenSet);
-    let tables = reachable_heaps(program, types)
-        .into_iter()
-        .map(|heap| program.heap(heap))
-        .filter(|heap| heap.is_table());
-    reachable_heaps(program, tables.map(|table| table.contents())).iter().all(hashes_by_value)
 }

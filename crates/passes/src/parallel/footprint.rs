@@ -32,18 +32,17 @@ impl Origin {
     pub const NEW: Self = Self { root: Root::Made, is_deep: false };
     pub const UNKNOWN: Self = Self { root: Root::Made, is_deep: true };
 
-    fn of(root: Root) -> Self {
+    pub fn of(root: Root) -> Self {
         Self { root, is_deep: false }
     }
 
-    fn deeper(self, is_deep: bool) -> Self {
+    pub fn deeper(self, is_deep: bool) -> Self {
         Self { is_deep: self.is_deep || is_deep, ..self }
     }
 }
 
-type Origins = BTreeSet<Origin>;
+pub type Origins = BTreeSet<Origin>;
 
-/// Those to objects that are known to be new are left out.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Access {
     pub location: Location,
@@ -56,6 +55,7 @@ pub struct Footprint {
     pub accesses: BTreeSet<Access>,
     result: Origins,
     pub hindrance: Option<Hindrance>,
+    calls_out: bool,
 }
 
 /// One for each function, counting those that it calls.
@@ -81,11 +81,12 @@ impl Footprints {
 
     fn measure(&self, program: &Program, function: &Function) -> Footprint {
         let order = function.reverse_postorder();
-        let tracer = Tracer::run(program, self, function, &order, &|_, _| false);
+        let tracer = Tracer::run(program, self, function, &order, &|_, _| false, &|_| false);
         let mut footprint = Footprint::default();
         for id in order {
             for inst in &function.block(id).insts {
                 footprint.accesses.extend(tracer.accesses(id, inst));
+                footprint.calls_out |= tracer.calls_out(inst);
             }
             let hindrance = function.block(id).insts.iter().filter_map(|inst| tracer.hindrance(inst)).max();
             if hindrance > footprint.hindrance
@@ -109,6 +110,8 @@ pub struct Tracer<'a> {
     function: &'a Function,
     /// Whether a place is sure to have been set by these blocks before the given one.
     is_set: &'a dyn Fn(BlockId, PlaceId) -> bool,
+    /// Whether a value counts as given though these blocks define it.
+    is_given: &'a dyn Fn(Value) -> bool,
     of_values: FxHashMap<Value, Origins>,
     of_stores: BTreeMap<PlaceId, Origins>,
 }
@@ -120,14 +123,19 @@ impl<'a> Tracer<'a> {
         function: &'a Function,
         blocks: &[BlockId],
         is_set: &'a dyn Fn(BlockId, PlaceId) -> bool,
+        is_given: &'a dyn Fn(Value) -> bool,
     ) -> Self {
         let params = blocks[1..].iter().flat_map(|id| &function.block(*id).params).copied();
         let results = blocks.iter().flat_map(|id| &function.block(*id).insts).filter_map(|inst| inst.dst);
         let of_values = params.chain(results).map(|value| (value, Origins::new())).collect();
         let mut tracer =
-            Self { program, footprints, function, is_set, of_values, of_stores: BTreeMap::new() };
+            Self { program, footprints, function, is_set, is_given, of_values, of_stores: BTreeMap::new() };
         while blocks.iter().fold(false, |changed, id| tracer.visit(*id) | changed) {}
         tracer
+    }
+
+    pub fn into_origins(self) -> FxHashMap<Value, Origins> {
+        self.of_values
     }
 
     fn visit(&mut self, id: BlockId) -> bool {
@@ -165,7 +173,7 @@ impl<'a> Tracer<'a> {
         if !has_identity(self.function.ty(value)) {
             return Origins::new();
         }
-        self.of_values.get(&value).cloned().unwrap_or_else(|| [Origin::of(Root::Given(value))].into())
+        self.of_values.get(&value).filter(|_| !(self.is_given)(value)).cloned().unwrap_or_else(|| [Origin::of(Root::Given(value))].into())
     }
 
     fn of_place(&self, block: BlockId, place: PlaceId) -> Origins {
@@ -181,9 +189,10 @@ impl<'a> Tracer<'a> {
         let held = || self.origins(inst.args[0]).into_iter().map(|origin| origin.deeper(true)).collect();
         match inst.op {
             Op::Const(_) | Op::Unit | Op::New | Op::Kernel(_) => [Origin::NEW].into(),
-            Op::Widen | Op::Narrow | Op::Pack | Op::Extract(_) => {
+            Op::Widen if inst.dst.is_some_and(|dst| self.function.ty(inst.args[0]).widening_copies(self.function.ty(dst))) => {
                 of_operands().chain([Origin::NEW]).collect()
             }
+            Op::Widen | Op::Narrow | Op::Pack | Op::Extract(_) => of_operands().collect(),
             Op::LoadField(_) | Op::TakeField(_) => held(),
             Op::LoadPlace(place) => self.of_place(block, place),
             Op::Call(callee) => {
@@ -219,11 +228,21 @@ impl<'a> Tracer<'a> {
         inner.chain([traits::hindrance(self.function, inst)]).max().flatten()
     }
 
+    pub fn calls_out(&self, inst: &Inst) -> bool {
+        let mut callees = self.callbacks(inst).into_iter().chain(called(inst));
+        traits::hindrance(self.function, inst) == Some(Hindrance::Callout)
+            || callees.any(|callee| self.footprints.of[callee.index()].calls_out)
+    }
+
+    /// Leaves out those to objects that are known to be new.
     pub fn accesses(&self, block: BlockId, inst: &Inst) -> BTreeSet<Access> {
+        self.all_accesses(block, inst).into_iter().filter(|access| access.origin != Origin::NEW).collect()
+    }
+
+    pub fn all_accesses(&self, block: BlockId, inst: &Inst) -> BTreeSet<Access> {
         let mut accesses = BTreeSet::new();
         let mut add = |location: Location, origins: Origins, is_write: bool| {
-            let older = origins.into_iter().filter(|origin| *origin != Origin::NEW);
-            accesses.extend(older.map(|origin| Access { location: location.clone(), origin, is_write }));
+            accesses.extend(origins.into_iter().map(|origin| Access { location: location.clone(), origin, is_write }));
         };
         for (operand, location, is_write) in self.direct_accesses(inst) {
             add(location, self.origins(operand), is_write);

@@ -66,7 +66,7 @@ impl Gaps {
 
     fn spread(&mut self, lap: &Lap, node: BlockId, is_gap: impl Fn(BlockId, &Inst) -> bool) {
         let block = lap.function.block(node);
-        if lap.nodes[&node].is_inner {
+        if lap.nodes[&node].is_inner() {
             self.values.extend(&block.params);
         }
         if let Some(inst) = lap.inst(node).filter(|inst| is_gap(node, inst) || !self.allow(lap, node)) {
@@ -89,7 +89,7 @@ impl Gaps {
             Some(inst) => can_be_scouted(lap.function, inst) && inst.args.iter().all(is_known),
             None => lap.operands(node).all(|operand| is_known(&operand)),
         };
-        has_operands && !lap.nodes[&node].is_inner && lap.nodes[&node].weight < WORTH_A_TASK
+        has_operands && !lap.nodes[&node].is_inner() && lap.nodes[&node].weight < WORTH_A_TASK
     }
 }
 

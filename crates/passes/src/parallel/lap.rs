@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use frazil_ir::{Block, BlockId, End, Function, Inst, Op, PlaceId, Program, Value};
+use frazil_abi::Cause;
+use frazil_ir::{Block, BlockId, End, Frame, Function, Guard, Inst, Op, PlaceId, Program, StateId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint::{Access, Footprints, Origin, Root, Tracer};
+use super::footprint::{Access, Footprints, Origin, Origins, Root, Tracer};
 use super::foresight::Foresight;
 use super::traits::Hindrance;
 use super::weight::{self, Weight};
 use crate::effects::Location;
+use crate::polls::natural_loops;
 
 /// Gives each block's parameters, each instruction and each end a block of their own. `simplify` undoes that.
-pub fn split_into_nodes(function: &mut Function) {
-    for index in 0..function.blocks.len() {
+pub fn split_into_nodes(function: &mut Function, blocks: impl IntoIterator<Item = BlockId>) {
+    for index in blocks.into_iter().map(BlockId::index) {
         let block = &mut function.blocks[index];
         let (insts, mut end) = (std::mem::take(&mut block.insts), std::mem::take(&mut block.end));
         for insts in std::iter::once(Vec::new()).chain(insts.into_iter().rev().map(|inst| vec![inst])) {
@@ -30,15 +32,34 @@ pub type Nodes = BTreeSet<BlockId>;
 #[derive(Default)]
 pub struct Node {
     pub accesses: BTreeSet<Access>,
+    /// Its accesses to objects that the lap may have made.
+    pub on_new: BTreeSet<Access>,
     pub hindrance: Option<Hindrance>,
+    /// It may call CPython, however seldom.
+    pub calls_out: bool,
     pub weight: Weight,
-    /// It is in a loop inside this one.
-    pub is_inner: bool,
+    /// How many loops inside this one it is in.
+    pub depth: usize,
+    /// In the lap's order.
+    pub position: usize,
+}
+
+impl Node {
+    pub fn is_inner(&self) -> bool {
+        self.depth > 0
+    }
 }
 
 pub struct Lap<'a> {
     pub program: &'a Program,
+    pub footprints: &'a Footprints,
     pub function: &'a Function,
+    /// The first in the lap, which says where the loop is.
+    pub guard: &'a Guard,
+    /// The user has said that it is parallel.
+    pub is_declared: bool,
+    /// No other loop of the function lies around it.
+    pub is_outermost: bool,
     /// The header first, and each node after those that lead to it, but for inner loops.
     pub order: Vec<BlockId>,
     pub nodes: FxHashMap<BlockId, Node>,
@@ -47,11 +68,15 @@ pub struct Lap<'a> {
     pub homes: FxHashMap<Value, BlockId>,
     /// What the loop changes in objects that may be older than the lap.
     pub written: BTreeSet<Location>,
+    pub set_before: FxHashMap<BlockId, BTreeSet<PlaceId>>,
+    origins: FxHashMap<Value, Origins>,
     pub foresight: Foresight,
 }
 
 impl<'a> Lap<'a> {
-    pub fn new(program: &'a Program, footprints: &Footprints, function: &'a Function, body: &[bool]) -> Self {
+    pub fn at(program: &'a Program, footprints: &'a Footprints, function: &'a Function, header: BlockId) -> Option<Self> {
+        let loops = natural_loops(function);
+        let (_, body) = loops.iter().find(|(other, _)| *other == header)?;
         let all = function.reverse_postorder();
         let defined = |id: &BlockId| {
             let (block, id) = (function.block(*id), *id);
@@ -60,9 +85,17 @@ impl<'a> Lap<'a> {
         };
         let order: Vec<BlockId> =
             all.iter().copied().filter(|id| body.get(id.index()) == Some(&true)).collect();
+        let guard = order.iter().find_map(|node| function.block(*node).insts.first()?.guard.as_ref())?;
+        let is_declared = |frame: &Frame| matches!(frame, Frame::Python { code, point, .. } if program.tasks.declared.contains(&(*code, point.block)));
         let mut lap = Self {
             program,
+            footprints,
             function,
+            guard,
+            is_declared: function.state(guard).frames.iter().any(is_declared),
+            is_outermost: loops.iter().filter(|(_, body)| body[header.index()]).count() == 1,
+            set_before: FxHashMap::default(),
+            origins: FxHashMap::default(),
             nodes: order.iter().map(|id| (*id, Node::default())).collect(),
             order,
             predecessors: function.predecessors(),
@@ -70,9 +103,28 @@ impl<'a> Lap<'a> {
             written: BTreeSet::new(),
             foresight: Foresight::default(),
         };
-        lap.describe_nodes(footprints);
+        lap.describe_nodes();
         lap.foresight = Foresight::of(&lap);
-        lap
+        Some(lap)
+    }
+
+    /// One for a task or a scout, whose exits save nothing.
+    pub fn bare_guard(&self) -> Guard {
+        Guard { state: StateId(0), cause: Cause::WrongGuess, ..self.guard.clone() }
+    }
+
+    pub fn in_order(&self, nodes: &Nodes) -> Vec<BlockId> {
+        self.order.iter().copied().filter(|node| nodes.contains(node)).collect()
+    }
+
+    /// Follows a root that the lap has come by back to where it came from.
+    pub fn origins_of(&self, origin: Origin) -> Origins {
+        match origin.root {
+            Root::Given(value) if let Some(origins) = self.origins.get(&value) => {
+                origins.iter().map(|outer| outer.deeper(origin.is_deep)).collect()
+            }
+            _ => [origin].into(),
+        }
     }
 
     pub fn header(&self) -> BlockId {
@@ -163,16 +215,19 @@ impl<'a> Lap<'a> {
         before
     }
 
-    fn describe_nodes(&mut self, footprints: &Footprints) {
-        let set_before = self.places_set_before(&self.order);
+    fn describe_nodes(&mut self) {
+        let (footprints, set_before) = (self.footprints, self.places_set_before(&self.order));
         let is_set = |node: BlockId, place: PlaceId| set_before[&node].contains(&place);
-        let tracer = Tracer::run(self.program, footprints, self.function, &self.order, &is_set);
+        let tracer = Tracer::run(self.program, footprints, self.function, &self.order, &is_set, &|_| false);
         let inner_loops = self.inner_loops();
-        for &id in &self.order {
+        for (position, &id) in self.order.iter().enumerate() {
             let (inst, depth) =
                 (self.inst(id), inner_loops.values().filter(|body| body.contains(&id)).count());
+            let all = inst.map(|inst| tracer.all_accesses(id, inst)).unwrap_or_default();
             let node = Node {
-                accesses: inst.map(|inst| tracer.accesses(id, inst)).unwrap_or_default(),
+                accesses: all.iter().filter(|access| access.origin != Origin::NEW).cloned().collect(),
+                on_new: all.into_iter().filter(|access| access.origin.root == Root::Made).collect(),
+                calls_out: inst.is_some_and(|inst| tracer.calls_out(inst)),
                 hindrance: inst.and_then(|inst| tracer.hindrance(inst)),
                 weight: weight::of_block(
                     self.function,
@@ -181,13 +236,16 @@ impl<'a> Lap<'a> {
                     inner_loops.contains_key(&id),
                     &footprints.weights,
                 ),
-                is_inner: depth > 0,
+                depth,
+                position,
             };
             self.written.extend(
                 node.accesses.iter().filter(|access| access.is_write).map(|access| access.location.clone()),
             );
             self.nodes.insert(id, node);
         }
+        self.origins = tracer.into_origins();
+        self.set_before = set_before;
     }
 
     /// By header. One that has several ways in takes in all that comes before it.

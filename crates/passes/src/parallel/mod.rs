@@ -1,30 +1,40 @@
 //! Finds the loops whose heavy part other threads can do ahead of time, and gives each a task and a scout.
 //!
-//! `frazil_ir::Task` says why that leaves the results alone. It looks from the outermost loop inward, and does not
-//! look inside a task.
+//! `frazil_ir::Task` says why that leaves the results alone. It looks from the outermost loop inward, and last at
+//! the loops whose laps are light.
 
+mod apart;
 mod choose;
+mod claims;
 mod footprint;
 mod foresight;
 mod lap;
+mod late;
 mod notes;
 mod outline;
+mod part;
+mod plan;
+mod replay;
+mod schedule;
 mod scout;
+mod strips;
 mod traits;
 mod weight;
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 
-use frazil_ir::{BlockId, CallGraph, Function, FunctionId, Guard, Program, Task, TaskId};
+use frazil_ir::{BlockId, CallGraph, Function, FunctionId, Note, Program};
 
-use self::choose::{Chooser, Part, can_be_moved};
-use self::footprint::{Footprints, called, reachable_heaps};
+use self::choose::{Chooser, Method};
+use self::footprint::{Footprints, called};
 use self::lap::{Lap, Nodes, split_into_nodes};
+use self::plan::Plan;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
 
 /// Each task is one more copy of some code to compile.
 const MOST_TASKS: usize = 4;
+const EVERY_METHOD: &[Method] = &[Method::Pure, Method::Claims, Method::Logs];
 
 pub fn run(program: &mut Program) {
     if !program.tasks.are_wanted {
@@ -32,19 +42,21 @@ pub fn run(program: &mut Program) {
     }
     let graph = CallGraph::of(program);
     let footprints = Footprints::of(program, &graph);
-    let (mut queue, mut seen) = (VecDeque::from([(FunctionId(0), true)]), vec![FunctionId(0)]);
-    while let Some((id, is_outermost)) = queue.pop_front() {
-        let mut search = Search::new(&program.functions[id.index()], is_outermost);
+    let (mut functions, mut searches) = (vec![(FunctionId(0), true)], Vec::new());
+    while let Some(&(id, is_outermost)) = functions.get(searches.len()) {
         // The runtime follows one run of a loop at a time.
-        if !graph.is_recursive(id) {
-            search.run(program, &footprints);
-        }
+        let mut search = Search::new(&program.functions[id.index()], is_outermost, graph.is_recursive(id));
+        search.share_laps(program, &footprints);
         for (callee, is_in_loop) in search.callees_outside_tasks() {
-            if !seen.contains(&callee) {
-                seen.push(callee);
-                queue.push_back((callee, is_outermost && !is_in_loop));
+            if functions.iter().all(|(other, _)| *other != callee) {
+                functions.push((callee, is_outermost && !is_in_loop));
             }
         }
+        searches.push(search);
+    }
+    for ((id, _), mut search) in functions.into_iter().zip(searches) {
+        search.share_strips(program, &footprints);
+        program.notes.extend(search.serial.into_values().flatten());
         if !search.taken.is_empty() {
             simplify(&mut search.function);
             program.functions[id.index()] = search.function;
@@ -56,62 +68,70 @@ pub fn run(program: &mut Program) {
 struct Search {
     /// Split into nodes.
     function: Function,
+    headers: Vec<BlockId>,
     /// No loop of the region lies around the function.
     is_outermost: bool,
     /// The nodes that tasks have.
     taken: Nodes,
+    /// Those of them whose loops may have tasks of their own, in case the outer loop has too few laps to share.
+    open: Nodes,
+    /// The loops that have no task, each with the reason if the user should hear it.
+    serial: BTreeMap<BlockId, Option<Note>>,
 }
 
 impl Search {
-    fn new(function: &Function, is_outermost: bool) -> Self {
+    fn new(function: &Function, is_outermost: bool, is_recursive: bool) -> Self {
         let mut function = function.clone();
-        split_into_nodes(&mut function);
-        Self { function, is_outermost, taken: Nodes::new() }
+        let blocks = (0..function.blocks.len()).map(BlockId::new);
+        split_into_nodes(&mut function, blocks);
+        let headers = natural_loops(&function).into_iter().map(|(header, _)| header).filter(|_| !is_recursive).collect();
+        Self { function, headers, is_outermost, taken: Nodes::new(), open: Nodes::new(), serial: BTreeMap::new() }
     }
 
-    fn run(&mut self, program: &mut Program, footprints: &Footprints) {
-        let mut loops = natural_loops(&self.function);
-        for header in loops.iter().map(|(header, _)| *header).collect::<Vec<BlockId>>() {
-            let is_outermost =
-                self.is_outermost && loops.iter().filter(|(_, body)| body[header.index()]).count() == 1;
+    fn share_laps(&mut self, program: &mut Program, footprints: &Footprints) {
+        for header in self.headers.clone() {
             let mut has_task = false;
-            while program.tasks.list.len() < MOST_TASKS && !self.taken.contains(&header) {
-                let (_, body) =
-                    loops.iter().find(|(other, _)| *other == header).expect("a loop keeps its header");
-                if !self.add_task(program, footprints, body, is_outermost && !has_task) {
+            while program.tasks.list.len() < MOST_TASKS {
+                let is_inside = self.taken.contains(&header);
+                if is_inside && (has_task || !self.open.contains(&header)) {
                     break;
                 }
-                (has_task, loops) = (true, natural_loops(&self.function));
+                let (methods, taken) = if is_inside { (&[Method::Pure][..], &Nodes::new()) } else { (EVERY_METHOD, &self.taken) };
+                let Some(lap) = Lap::at(program, footprints, &self.function, header) else { break };
+                let Some(plan) = best_plan(&lap, methods, taken) else {
+                    if !has_task && !is_inside {
+                        let is_telling = lap.is_declared || (self.is_outermost && lap.is_outermost);
+                        let note = is_telling.then(|| notes::serial(&lap, &Chooser::objections(&lap, taken)));
+                        self.serial.insert(header, note);
+                    }
+                    break;
+                };
+                self.adopt(program, plan);
+                has_task = true;
             }
         }
     }
 
-    /// Says whether the loop had room for one more.
-    fn add_task(
-        &mut self,
-        program: &mut Program,
-        footprints: &Footprints,
-        body: &[bool],
-        explains: bool,
-    ) -> bool {
-        let lap = Lap::new(program, footprints, &self.function, body);
-        let Some(guard) = lap.order.iter().find_map(|node| lap.inst(*node)?.guard.clone()) else {
-            return false;
-        };
-        let mut chooser = Chooser::new(&lap, &self.taken);
-        let Some(part) = chooser.best() else {
-            let note = explains.then(|| notes::serial(&lap, &chooser.objections, &guard));
-            program.notes.extend(note);
-            return false;
-        };
-        let Some(plan) = Plan::new(&lap, &part, &guard) else { return false };
-        self.taken.extend(&part.members);
-        self.function = plan.function;
-        program.functions.extend(plan.added);
-        program.tasks.list.push(plan.task);
-        program.tasks.shared.extend(plan.shared);
-        program.notes.push(plan.note);
-        true
+    fn share_strips(&mut self, program: &mut Program, footprints: &Footprints) {
+        for header in self.headers.clone() {
+            if program.tasks.list.len() >= MOST_TASKS || !self.serial.contains_key(&header) {
+                continue;
+            }
+            let lap = Lap::at(program, footprints, &self.function, header).filter(weight::is_worth_strips);
+            let Some((function, outer)) = lap.and_then(|lap| strips::cut(&lap)) else { continue };
+            let lap = Lap::at(program, footprints, &function, outer);
+            if let Some(plan) = lap.and_then(|lap| best_plan(&lap, &[Method::Pure, Method::Logs], &self.taken)) {
+                self.adopt(program, plan);
+                self.serial.remove(&header);
+            }
+        }
+    }
+
+    fn adopt(&mut self, program: &mut Program, plan: Plan) {
+        self.open.retain(|node| !plan.members.contains(node));
+        self.open.extend(plan.members.iter().filter(|_| plan.task.has_logs));
+        self.taken.extend(&plan.members);
+        self.function = plan.add_to(program);
     }
 
     /// Each says whether the call is in a loop.
@@ -126,42 +146,10 @@ impl Search {
     }
 }
 
-/// What a task adds to the program.
-struct Plan {
-    function: Function,
-    added: [Function; 2],
-    task: Task,
-    shared: Vec<frazil_ir::HeapId>,
-    note: frazil_ir::Note,
-}
-
-impl Plan {
-    fn new(lap: &Lap, part: &Part, guard: &Guard) -> Option<Self> {
-        let (program, ways, stores) = (lap.program, outline::ways_out(lap, part), part.stores(lap));
-        let stored_types = || stores.iter().map(|place| &program.places[place.index()].1);
-        let output_types = ways.iter().flat_map(|way| &way.outputs).map(|value| lap.function.ty(*value));
-        if ways.is_empty() || !can_be_moved(lap, output_types.chain(stored_types())) {
-            return None;
-        }
-        let (id, first) = (TaskId::new(program.tasks.list.len()), program.functions.len());
-        let (scout, scout_args) = scout::scout_function(lap, part, id, guard);
-        Some(Self {
-            function: outline::with_short_cut(lap, part, &ways, id, scout_args),
-            added: [outline::task_function(lap, part, &ways), scout],
-            // A store releases what the place held, which a worker has not made.
-            shared: part
-                .shared_heaps(lap)
-                .into_iter()
-                .chain(reachable_heaps(program, stored_types()))
-                .collect(),
-            task: Task {
-                function: FunctionId::new(first),
-                scout: FunctionId::new(first + 1),
-                stores: stores.iter().copied().collect(),
-                code: guard.code,
-                point: guard.site.point,
-            },
-            note: notes::parallel(lap, part, guard),
-        })
-    }
+/// Of equally heavy parts it takes that of the first method.
+fn best_plan(lap: &Lap, methods: &[Method], taken: &Nodes) -> Option<Plan> {
+    let mut parts: Vec<_> = methods.iter().filter_map(|method| Chooser::new(lap, *method, taken)?.best()).collect();
+    // Logs cost more, so they must win by a margin.
+    parts.sort_by_key(|part| std::cmp::Reverse(part.weight >> u32::from(!part.late.nodes.is_empty())));
+    parts.iter().find_map(|part| Plan::new(lap, part))
 }

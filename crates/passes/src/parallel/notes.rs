@@ -3,38 +3,43 @@
 use std::collections::BTreeSet;
 
 use frazil_abi::Place;
-use frazil_ir::{BlockId, Frame, Guard, Inst, Note, Op, Value};
+use frazil_ir::{BlockId, Frame, Inst, Note, Op, Value};
 
-use super::choose::{Objection, Part};
+use super::choose::Objection;
+use super::part::Part;
 use super::footprint::{Root, places};
 use super::lap::{Lap, Nodes};
 use super::traits::Hindrance;
 use super::weight::WORTH_A_TASK;
 use crate::effects::Location;
 
-pub fn parallel(lap: &Lap, part: &Part, guard: &Guard) -> Note {
+pub fn parallel(lap: &Lap, part: &Part) -> Note {
     let carried = lap.function.block(lap.header()).params.iter().filter(|param| !lap.can_foresee(**param));
-    let set_before = lap.places_set_before(&lap.order);
     let mut updated: BTreeSet<Root> = carried.copied().map(Root::Given).collect();
-    for node in lap.order.iter().filter(|node| !part.members.contains(node)) {
+    for node in lap.order.iter().filter(|node| !part.members.contains(node) || part.late.nodes.contains(node)) {
         let accesses = &lap.nodes[node].accesses;
-        let is_carried = |place: &_| !lap.can_foresee_place(*place) && !set_before[node].contains(place);
+        let is_carried = |place: &_| !lap.can_foresee_place(*place) && !lap.set_before[node].contains(place);
         updated.extend(places(accesses, false).filter(is_carried).map(Root::Place));
         let writes = accesses
             .iter()
             .filter(|access| access.is_write && !matches!(access.location, Location::Place(_)));
         updated.extend(writes.map(|access| access.origin.root));
     }
-    let mut note = Note::at(guard, String::new());
-    let names: Vec<String> = updated.into_iter().filter_map(|root| name(lap, root, &mut note)).collect();
+    let mut note = Note::at(lap.guard, String::new());
     note.text = "parallel: the work of each lap is shared between the threads".into();
+    for claim in &part.claims {
+        let holder = name(lap, claim.holder, &mut note).unwrap_or_else(|| "object".into());
+        note.text += &format!(", each lap writes to its own {}{holder}", if claim.row.is_some() { "row of " } else { "" });
+    }
+    let names: Vec<String> = updated.into_iter().filter_map(|root| name(lap, root, &mut note)).collect();
     if !names.is_empty() {
         note.text += &format!(", and its results go into {} in the laps' order", names.join(", "));
     }
     note
 }
 
-pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)], guard: &Guard) -> Note {
+pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)]) -> Note {
+    let guard = lap.guard;
     let heavy = || lap.order.iter().copied().filter(|node| lap.nodes[node].weight > 0);
     if heavy().map(|node| lap.nodes[&node].weight).fold(0, u64::saturating_add) < WORTH_A_TASK {
         return Note::at(guard, "serial: a lap does too little to be worth another thread".into());

@@ -9,19 +9,21 @@ use frazil_ir::{
 
 use rustc_hash::FxHashMap;
 
-use super::choose::Part;
+use super::footprint::Root;
+use super::part::Part;
+use super::replay::Logs;
 use super::lap::{Lap, Nodes};
 use crate::simplify::simplify;
 use crate::variable::Variable;
 
 /// An edge from the part to the rest of the lap.
 pub struct WayOut {
-    from: BlockId,
-    to: BlockId,
+    pub from: BlockId,
+    pub to: BlockId,
     /// What the part defines that is needed from there on.
     pub outputs: Vec<Value>,
-    /// What its passengers do.
-    carried: Vec<Value>,
+    /// What its passengers and its late nodes do.
+    pub carried: Vec<Value>,
 }
 
 /// Edges that leave the loop are not among them: the loop runs the task of its last lap itself.
@@ -57,7 +59,7 @@ pub fn ways_out(lap: &Lap, part: &Part) -> Vec<WayOut> {
     ways
 }
 
-fn uses_in(function: &Function, node: BlockId) -> impl Iterator<Item = Value> {
+pub fn uses_in(function: &Function, node: BlockId) -> impl Iterator<Item = Value> {
     let block = function.block(node);
     let operands = block.insts.iter().flat_map(|inst| &inst.args).chain(block.end.args()).copied();
     operands.chain(block.guards().flat_map(|guard| function.state(guard).uses()))
@@ -75,16 +77,12 @@ pub fn emit(function: &mut Function, block: BlockId, op: Op, args: Vec<Value>, t
     dst
 }
 
-fn tuple(fields: impl IntoIterator<Item = Type>) -> Atom {
+pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Atom {
     Atom::structure(StructKind::Tuple, fields)
 }
 
 fn outputs_type(function: &Function, way: &WayOut) -> Atom {
     tuple(way.outputs.iter().map(|value| function.ty(*value).clone()))
-}
-
-fn results_type(function: &Function, ways: &[WayOut]) -> Type {
-    tuple(ways.iter().map(|way| [Atom::Absent, outputs_type(function, way)].into_iter().collect())).into()
 }
 
 /// A copy of the lap's function whose entry has only the constants, and whose exits save nothing.
@@ -101,45 +99,6 @@ pub fn bare_copy(lap: &Lap, suffix: &str) -> Function {
     }
     copy.blocks[0] = Block { insts: constants, ..Block::default() };
     copy
-}
-
-pub fn task_function(lap: &Lap, part: &Part, ways: &[WayOut]) -> Function {
-    let (mut task, entry) = (bare_copy(lap, "task"), BlockId(0));
-    task.result = results_type(&task, ways);
-    task.block_mut(entry).params.clone_from(&part.inputs);
-    task.block_mut(entry).end = End::Jump(part.entry(), Vec::new());
-    for &place in &part.input_places {
-        let value = task.add_value(lap.program.places[place.index()].1.clone());
-        task.block_mut(entry).params.push(value);
-        task.block_mut(entry).insts.push(Inst::new(None, Op::StorePlace(place), vec![value]));
-    }
-    part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
-    for &from in &part.order {
-        for to in
-            lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to))
-        {
-            let ending = redirect(&mut task, from, to);
-            let taken = ways.iter().position(|way| (way.from, way.to) == (from, to));
-            let results = pack_results(&mut task, ending, ways, taken);
-            task.block_mut(ending).end = End::Return(results);
-        }
-    }
-    simplify(&mut task);
-    task
-}
-
-fn pack_results(task: &mut Function, block: BlockId, ways: &[WayOut], taken: Option<usize>) -> Value {
-    let ty = task.result.clone();
-    let field = |(index, way): (usize, &WayOut)| {
-        let contents = if Some(index) == taken {
-            emit(task, block, Op::Pack, way.outputs.clone(), outputs_type(task, way).into())
-        } else {
-            emit(task, block, Op::Unit, Vec::new(), Atom::Absent.into())
-        };
-        emit(task, block, Op::Widen, vec![contents], ty.fields()[index].clone())
-    };
-    let fields = ways.iter().enumerate().map(field).collect();
-    emit(task, block, Op::Pack, fields, ty)
 }
 
 /// Puts a new block, which jumps on, in the middle of an edge that carries no values.
@@ -160,76 +119,166 @@ pub fn branch(function: &mut Function, block: BlockId, condition: Value) -> (Blo
     (yes, no)
 }
 
-/// The inputs of a task, with those that are in places loaded at the end of this block.
-pub fn gather_inputs(
-    function: &mut Function,
-    block: BlockId,
-    part: &Part,
-    places: &[(frazil_abi::Place, Type)],
-) -> Vec<Value> {
-    let load = |place: &PlaceId| {
-        emit(function, block, Op::LoadPlace(*place), Vec::new(), places[place.index()].1.clone())
+/// The arguments of a task, with those that are in places loaded at the end of this block.
+pub fn gather_inputs(function: &mut Function, block: BlockId, lap: &Lap, part: &Part) -> Vec<Value> {
+    let value = |root| match root {
+        Root::Given(value) => value,
+        Root::Place(place) => emit(function, block, Op::LoadPlace(place), Vec::new(), lap.root_type(root)),
+        Root::Made => unreachable!("an argument is older than the task"),
     };
-    part.inputs.iter().copied().chain(part.input_places.iter().map(load)).collect()
+    part.arguments().map(value).collect()
 }
 
-/// The lap's function with the steps of a task added.
-pub fn with_short_cut(
-    lap: &Lap,
-    part: &Part,
-    ways: &[WayOut],
-    id: TaskId,
-    scout_args: Vec<Value>,
-) -> Function {
-    let mut function = lap.function.clone();
-    let step = |step| Op::Task(id, step);
-    let start = redirect(&mut function, lap.header(), lap.successors(lap.header())[0]);
-    let is_running = emit(&mut function, start, step(Step::BeginLap), scout_args, Atom::Bool.into());
-    for &from in &lap.order {
-        for to in
-            lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to))
-        {
-            let leaving = redirect(&mut function, from, to);
-            function.block_mut(leaving).insts.push(Inst::new(None, step(Step::LeaveLoop), Vec::new()));
-        }
+pub struct Outline<'o> {
+    pub lap: &'o Lap<'o>,
+    pub part: &'o Part,
+    pub ways: &'o [WayOut],
+    pub logs: Option<&'o Logs<'o>>,
+    pub id: TaskId,
+}
+
+impl Outline<'_> {
+    /// What each field of the results holds if it is present: one for each way, and then one for any logs.
+    fn result_fields(&self) -> Vec<Atom> {
+        let ways = self.ways.iter().map(|way| outputs_type(self.lap.function, way));
+        ways.chain(self.logs.map(|logs| tuple(logs.list_types()))).collect()
     }
 
-    let fork = function.add_block();
-    for source in &function.predecessors()[part.entry().index()] {
-        function
-            .block_mut(*source)
-            .end
-            .for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
+    fn results_type(&self) -> Type {
+        tuple(self.result_fields().into_iter().map(|field| [Atom::Absent, field].into_iter().collect())).into()
     }
-    let (mut testing, resting) = branch(&mut function, fork, is_running);
-    function.block_mut(resting).end = End::Jump(part.entry(), Vec::new());
-    let repeats = repeat_passengers(&mut function, &mut testing, lap, part);
-    let inputs = gather_inputs(&mut function, testing, part, &lap.program.places);
-    let ty = results_type(&function, ways);
-    let results = emit(&mut function, testing, step(Step::Collect), inputs, ty.clone());
-    let mut arrivals = Vec::new();
-    for (index, way) in ways.iter().enumerate() {
-        let outputs: Type = outputs_type(&function, way).into();
-        let field =
-            emit(&mut function, testing, Op::Extract(index), vec![results], ty.fields()[index].clone());
-        let is_taken = emit(&mut function, testing, Op::Is(outputs.clone()), vec![field], Atom::Bool.into());
-        let (taken, other) = branch(&mut function, testing, is_taken);
-        let all = emit(&mut function, taken, Op::Narrow, vec![field], outputs.clone());
-        for (position, (output, ty)) in way.outputs.iter().zip(outputs.fields()).enumerate() {
-            arrivals.push((
-                *output,
-                taken,
-                emit(&mut function, taken, Op::Extract(position), vec![all], ty.clone()),
-            ));
+
+    pub fn task_function(&self) -> Function {
+        let Self { lap, part, ways, .. } = *self;
+        let (mut task, entry) = (bare_copy(lap, "task"), BlockId(0));
+        task.result = self.results_type();
+        task.block_mut(entry).params.clone_from(&part.inputs);
+        task.block_mut(entry).end = End::Jump(part.entry(), Vec::new());
+        for (position, root) in part.arguments().skip(part.inputs.len()).enumerate() {
+            let value = task.add_value(lap.root_type(root));
+            task.block_mut(entry).params.push(value);
+            let store = part.input_places.get(position).map(|place| Inst::new(None, Op::StorePlace(*place), vec![value]));
+            task.block_mut(entry).insts.extend(store);
         }
-        arrivals.extend(way.carried.iter().map(|value| (*value, taken, repeats[value])));
-        redirect(&mut function, way.from, way.to);
-        function.block_mut(taken).end = End::Jump(way.to, Vec::new());
-        testing = other;
+        part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
+        let lists = self.logs.map(|logs| logs.write_in(&mut task));
+        for from in part.working_nodes() {
+            for to in lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to)) {
+                let ending = redirect(&mut task, from, to);
+                task.block_mut(ending).end = match ways.iter().position(|way| (way.from, way.to) == (from, to)) {
+                    Some(taken) => End::Return(self.pack_results(&mut task, ending, taken, lists.as_ref())),
+                    None => End::Exit(lap.bare_guard()),
+                };
+            }
+        }
+        simplify(&mut task);
+        task
     }
-    function.block_mut(testing).end = End::Jump(part.entry(), Vec::new());
-    merge_outputs(&mut function, part, &arrivals);
-    function
+
+    fn pack_results(&self, task: &mut Function, block: BlockId, taken: usize, lists: Option<&Vec<Value>>) -> Value {
+        let ty = self.results_type();
+        let field = |(index, present): (usize, Atom)| {
+            let values = self.ways.get(index).map_or(lists, |way| (index == taken).then_some(&way.outputs));
+            let contents = match values {
+                Some(values) => emit(task, block, Op::Pack, values.clone(), present.into()),
+                None => emit(task, block, Op::Unit, Vec::new(), Atom::Absent.into()),
+            };
+            emit(task, block, Op::Widen, vec![contents], ty.fields()[index].clone())
+        };
+        let fields = self.result_fields().into_iter().enumerate().map(field).collect();
+        emit(task, block, Op::Pack, fields, ty)
+    }
+
+    fn step(&self, step: Step) -> Op {
+        Op::Task(self.id, step)
+    }
+
+    /// The lap's function with the steps of a task added.
+    pub fn with_short_cut(&self, scout_args: Vec<Value>) -> Function {
+        let Self { lap, part, ways, .. } = *self;
+        let mut function = lap.function.clone();
+        let start = redirect(&mut function, lap.header(), lap.successors(lap.header())[0]);
+        let is_running = emit(&mut function, start, self.step(Step::BeginLap), scout_args, Atom::Bool.into());
+        for &from in &lap.order {
+            for to in lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to)) {
+                let leaving = redirect(&mut function, from, to);
+                function.block_mut(leaving).insts.push(Inst::new(None, self.step(Step::LeaveLoop), Vec::new()));
+            }
+        }
+
+        let fork = function.add_block();
+        for source in &function.predecessors()[part.entry().index()] {
+            function.block_mut(*source).end.for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
+        }
+        let (mut testing, resting) = branch(&mut function, fork, is_running);
+        function.block_mut(resting).end = End::Jump(part.entry(), Vec::new());
+        let repeats = repeat_passengers(&mut function, &mut testing, lap, part);
+        let inputs = gather_inputs(&mut function, testing, lap, part);
+        let results = emit(&mut function, testing, self.step(Step::Collect), inputs, self.results_type());
+        let arrivals: Vec<BlockId> = ways.iter().map(|_| function.add_block()).collect();
+        let mut copies = Vec::new();
+        for (index, (way, &arrival)) in ways.iter().zip(&arrivals).enumerate() {
+            let carried = way.carried.iter().map(|value| function.add_value(lap.function.ty(*value).clone()));
+            let params: Vec<Value> = carried.collect();
+            function.block_mut(arrival).params.clone_from(&params);
+            let outputs = self.unpack(&mut function, arrival, results, index);
+            let values = way.carried.iter().chain(&way.outputs).zip(params.into_iter().chain(outputs));
+            copies.extend(values.map(|(value, copy)| (*value, arrival, copy)));
+            redirect(&mut function, way.from, way.to);
+            function.block_mut(arrival).end = End::Jump(way.to, Vec::new());
+        }
+        if let Some(logs) = self.logs {
+            testing = self.replay(&mut function, testing, logs, results, &arrivals);
+        } else {
+            for (index, way) in ways.iter().enumerate() {
+                let is_taken = self.is_present(&mut function, testing, results, index);
+                let taken;
+                (taken, testing) = branch(&mut function, testing, is_taken);
+                function.block_mut(taken).end = End::Jump(arrivals[index], way.carried.iter().map(|value| repeats[value]).collect());
+            }
+        }
+        function.block_mut(testing).end = End::Jump(part.entry(), Vec::new());
+        merge_outputs(&mut function, part, &copies);
+        function
+    }
+
+    /// Gives the block to which the loop comes if there are no results.
+    fn replay(&self, function: &mut Function, block: BlockId, logs: &Logs, results: Value, arrivals: &[BlockId]) -> BlockId {
+        let has_results = self.is_present(function, block, results, self.ways.len());
+        let (start, missing) = branch(function, block, has_results);
+        let lists = self.unpack(function, start, results, self.ways.len());
+        // Collecting has given these their last values, and the replay takes them back to earlier ones.
+        let restore = |place: &PlaceId| {
+            let last = emit(function, start, Op::LoadPlace(*place), Vec::new(), self.lap.root_type(Root::Place(*place)));
+            Inst::new(None, Op::StorePlace(*place), vec![last])
+        };
+        let mut endings: Vec<Inst> = logs.schedule.logged_places.iter().map(restore).collect();
+        endings.push(Inst::new(None, self.step(Step::EndReplay), Vec::new()));
+        let flagged = |(index, &arrival): (usize, &BlockId)| {
+            function.block_mut(arrival).insts.extend(endings.iter().cloned());
+            (self.is_present(function, start, results, index), arrival)
+        };
+        let arrivals: Vec<(Value, BlockId)> = arrivals.iter().enumerate().map(flagged).collect();
+        logs.replay(function, start, &lists, self.ways, &arrivals);
+        missing
+    }
+
+    fn field(&self, function: &mut Function, block: BlockId, results: Value, index: usize) -> Value {
+        emit(function, block, Op::Extract(index), vec![results], self.results_type().fields()[index].clone())
+    }
+
+    fn is_present(&self, function: &mut Function, block: BlockId, results: Value, index: usize) -> Value {
+        let field = self.field(function, block, results, index);
+        emit(function, block, Op::Is(self.result_fields().swap_remove(index).into()), vec![field], Atom::Bool.into())
+    }
+
+    /// The values in a field of the results that is known to be present.
+    fn unpack(&self, function: &mut Function, block: BlockId, results: Value, index: usize) -> Vec<Value> {
+        let (field, ty) = (self.field(function, block, results, index), Type::from(self.result_fields().swap_remove(index)));
+        let all = emit(function, block, Op::Narrow, vec![field], ty.clone());
+        let value = |(position, ty): (usize, &Type)| emit(function, block, Op::Extract(position), vec![all], ty.clone());
+        ty.fields().iter().enumerate().map(value).collect()
+    }
 }
 
 /// Gives the copy of each value. Where a check fails, the loop runs the part itself, and so exits in the right place.

@@ -5,14 +5,14 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use frazil_abi::Cause;
 use frazil_ir::{
-    Atom, Block, BlockId, End, Function, Guard, Inst, Op, PlaceId, StateId, Step, TaskId, Type, Value,
-    Yields, primitives as p,
+    Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, Step, TaskId, Type, Value,
+    Yields,
 };
 use rustc_hash::FxHashMap;
 
-use super::choose::{Part, root_type};
+use super::apart::check_of;
+use super::part::Part;
 use super::footprint::{Root, places};
 use super::lap::{Lap, Nodes};
 use super::outline::{bare_copy, branch, emit, gather_inputs, redirect};
@@ -33,13 +33,7 @@ impl Slice {
     fn of(lap: &Lap, part: &Part) -> Self {
         let mut slice = Self::default();
         let arrays = part.must_be_apart(lap).into_iter().flat_map(<[Root; 2]>::from);
-        let inputs = part
-            .inputs
-            .iter()
-            .copied()
-            .map(Root::Given)
-            .chain(part.input_places.iter().copied().map(Root::Place));
-        slice.add(lap, inputs.chain(arrays).collect());
+        slice.add(lap, part.arguments().chain(arrays).collect());
         let early = reading_too_early(lap);
         loop {
             // A check on memory that is yet to be written may well fail, so it stays only if something needs it.
@@ -148,8 +142,8 @@ fn distances_to(lap: &Lap, target: BlockId) -> FxHashMap<BlockId, usize> {
     distances
 }
 
-/// Gives the scout, and the values that the loop's header must pass to it. `guard` is any of the loop's.
-pub fn scout_function(lap: &Lap, part: &Part, id: TaskId, guard: &Guard) -> (Function, Vec<Value>) {
+/// Gives the scout, and the values that the loop's header must pass to it.
+pub fn scout_function(lap: &Lap, part: &Part, id: TaskId) -> (Function, Vec<Value>) {
     let slice = Slice::of(lap, part);
     let mut scout = bare_copy(lap, "scout");
     scout.result = Atom::None.into();
@@ -163,7 +157,7 @@ pub fn scout_function(lap: &Lap, part: &Part, id: TaskId, guard: &Guard) -> (Fun
     scout.block_mut(enough).end = End::Return(nothing);
 
     let original_entry = std::mem::take(scout.block_mut(part.entry()));
-    let inputs = gather_inputs(&mut scout, part.entry(), part, &lap.program.places);
+    let inputs = gather_inputs(&mut scout, part.entry(), lap, part);
     scout.block_mut(part.entry()).insts.push(Inst::new(None, Op::Task(id, Step::Foresee), inputs));
     let rest = scout.add_block();
     *scout.block_mut(rest) = original_entry;
@@ -179,7 +173,7 @@ pub fn scout_function(lap: &Lap, part: &Part, id: TaskId, guard: &Guard) -> (Fun
         scout.block_mut(ENTRY).params.push(*value);
     }
     scout.block_mut(ENTRY).end = End::Jump(header, first_values);
-    require_apart(&mut scout, lap, part, guard);
+    require_apart(&mut scout, lap, part);
     keep_places_to_itself(&mut scout, lap, &slice);
     simplify(&mut scout);
     (scout, args)
@@ -208,15 +202,15 @@ fn cut_to_slice(scout: &mut Function, lap: &Lap, part: &Part, slice: &Slice, not
     }
 }
 
-fn require_apart(scout: &mut Function, lap: &Lap, part: &Part, guard: &Guard) {
-    let guard = || Some(Guard { state: StateId(0), cause: Cause::WrongGuess, ..guard.clone() });
+fn require_apart(scout: &mut Function, lap: &Lap, part: &Part) {
+    let guard = || Some(lap.bare_guard());
     for pair in part.must_be_apart(lap) {
         let arrays = <[Root; 2]>::from(pair).map(|root| {
-            let ty = root_type(lap, root);
+            let ty = lap.root_type(root);
             let value = match root {
                 Root::Given(value) => value,
                 Root::Place(place) => emit(scout, ENTRY, Op::LoadPlace(place), Vec::new(), ty.clone()),
-                Root::Made => unreachable!("only arrays from outside the loop are compared"),
+                Root::Made => unreachable!("only objects from outside the loop are compared"),
             };
             if !ty.has(&Atom::Absent) {
                 return value;
@@ -228,7 +222,7 @@ fn require_apart(scout: &mut Function, lap: &Lap, part: &Part, guard: &Guard) {
                 .push(Inst { guard: guard(), ..Inst::new(Some(array), Op::Narrow, vec![value]) });
             array
         });
-        let check = Inst::new(None, Op::Primitive(&p::REQUIRE_APART), arrays.into());
+        let check = Inst::new(None, Op::Primitive(check_of(scout.ty(arrays[0]))), arrays.into());
         scout.block_mut(ENTRY).insts.push(Inst { guard: guard(), ..check });
     }
 }

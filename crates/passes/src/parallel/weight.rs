@@ -2,6 +2,9 @@
 
 use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Yields};
 
+use super::lap::Lap;
+use super::late::Late;
+use super::traits::is_occasional;
 use crate::polls::natural_loops;
 
 pub type Weight = u64;
@@ -11,6 +14,10 @@ pub const WORTH_A_TASK: Weight = 120;
 const LIBRARY_CALL: Weight = 20;
 const ALLOCATION: Weight = 5;
 const ASSUMED_LAPS: Weight = 8;
+/// The arithmetic of an inner lap that pays for a record in each such lap, and for one in only some.
+const WORTH_A_RECORD: Weight = 16;
+const WORTH_AN_OCCASIONAL_RECORD: Weight = 6;
+const DIVISION: Weight = 4;
 
 const SLOW_PRIMITIVES: &[&str] = &[
     "SIN",
@@ -85,4 +92,41 @@ pub fn of_functions(program: &Program, graph: &CallGraph) -> Vec<Weight> {
         weights[id.index()] = recursion.min(Weight::MAX >> 16);
     }
     weights
+}
+
+/// As [`of_instruction`], but counting each sum and product that is not part of an address.
+fn of_arithmetic(inst: &Inst, functions: &[Weight]) -> Weight {
+    let light = match inst.op {
+        Op::Primitive(primitive) => match primitive.name {
+            name if ["DIVIDE", "SQRT", "MODULO", "GCD"].iter().any(|part| name.contains(part)) => DIVISION,
+            name => Weight::from(["FLOAT_", "INT_", "NUMBER_", "NP_", "STR_", "TABLE_"].iter().any(|family| name.starts_with(family)) && name != "NP_CHECK"),
+        },
+        _ => 0,
+    };
+    light.max(of_instruction(inst, functions))
+}
+
+fn arithmetic_in(lap: &Lap, nodes: impl Iterator<Item = BlockId>) -> Weight {
+    let of_one = |node: BlockId| {
+        let once = lap.inst(node).map_or(0, |inst| of_arithmetic(inst, &lap.footprints.weights));
+        once.saturating_mul(if lap.nodes[&node].depth > 1 { ASSUMED_LAPS } else { 1 })
+    };
+    nodes.map(of_one).fold(0, Weight::saturating_add)
+}
+
+/// Whether the inner loops among a task's nodes do enough to make up for logs and their replay.
+pub fn is_worth_logs(lap: &Lap, working: impl Iterator<Item = BlockId>, late: &Late) -> bool {
+    let work = arithmetic_in(lap, working.filter(|node| lap.nodes[node].is_inner()));
+    let least = match () {
+        () if lap.is_declared => 1,
+        () if work >= WORTH_AN_OCCASIONAL_RECORD && late.nodes.iter().all(|node| is_occasional(lap.function, *node)) => 0,
+        () => WORTH_A_RECORD.max(arithmetic_in(lap, late.nodes.iter().copied())),
+    };
+    work >= least.max(1)
+}
+
+/// A strip's own copy is not vectorized, so a lap must be too heavy for that to matter.
+pub fn is_worth_strips(lap: &Lap) -> bool {
+    let least = if lap.is_declared { 1 } else { LIBRARY_CALL };
+    lap.nodes.values().all(|node| !node.is_inner()) && arithmetic_in(lap, lap.order.iter().copied()) >= least
 }

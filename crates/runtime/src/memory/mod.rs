@@ -8,7 +8,7 @@ mod order;
 mod walk;
 
 pub(crate) use collect::Suspects;
-pub(crate) use containers::{REMOVED, VACANT};
+pub(crate) use containers::{Head, REMOVED, VACANT};
 pub(crate) use context::Context;
 pub(crate) use heap::{Heap, resize_with_malloc};
 pub(crate) use order::FieldOrders;

@@ -305,3 +305,15 @@ impl Address {
         self.plus(bytes as usize)
     }
 }
+
+/// The addresses of `array[index]`, if there is such a row and it has no gaps.
+pub(crate) fn row_memory(array: Object, index: i64) -> Option<Range<usize>> {
+    let array = Array::of(array);
+    let (lengths, strides, size) = (array.lengths(), array.strides(), array.dtype().size());
+    let position = if index < 0 { index + lengths.first()? } else { index };
+    let is_whole = (0..*lengths.first()?).contains(&position) && is_dense(lengths[1..].iter().zip(&strides[1..]).rev(), size);
+    is_whole.then(|| {
+        let start = array.data().offset(position * strides[0]).0;
+        start..start + (size * lengths[1..].iter().product::<i64>()) as usize
+    })
+}

@@ -20,6 +20,7 @@ mod vectors;
 
 use std::cell::Cell;
 
+pub(crate) use array::row_memory;
 pub(crate) use errors::{follow_errstate, follow_program, has_signalled};
 pub(crate) use pool::trim;
 pub(crate) use values::{

@@ -1,12 +1,38 @@
-//! Whether a task was given exactly the inputs that the loop has.
+//! Whether a task was given exactly the inputs that the loop has, and whether it reads what the loop writes.
 
 use frazil_abi::{Form, ReprId};
+use rustc_hash::FxHashMap;
 
-use crate::memory::Address;
+use crate::memory::{Address, Reference};
 use crate::tables::Tables;
 use crate::values::Text;
 
+/// Beyond this many objects the check would cost more than threads could gain.
+const LONGEST_WALK: usize = 1 << 18;
+
 impl Tables {
+    /// Whether no object that native code may change can be reached from both.
+    pub(super) fn are_disjoint(&self, a: Address, b: Address) -> bool {
+        let mut sides = FxHashMap::default();
+        for (side, root) in [a, b].into_iter().enumerate().filter(|(_, root)| !root.is_null()) {
+            let mut pending = vec![root];
+            while let Some(object) = pending.pop() {
+                match sides.insert(object, side) {
+                    Some(other) if other == side => continue,
+                    Some(_) if self.layout(object.layout()).written => return false,
+                    _ if sides.len() > LONGEST_WALK => return false,
+                    _ => {}
+                }
+                self.each_reference_in(object, &mut |reference| {
+                    if let Reference::Native(held) = reference {
+                        pending.push(held);
+                    }
+                });
+            }
+        }
+        true
+    }
+
     /// Numbers must have the same bits, and objects must be the same ones. Padding may differ.
     pub(super) fn are_same(&self, repr: ReprId, a: Address, b: Address) -> bool {
         let same_word = |offset: usize| a.plus(offset).get::<u64>() == b.plus(offset).get::<u64>();

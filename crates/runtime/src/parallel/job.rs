@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::claims::{self, Reserved};
 use super::ledger::{Ledger, Sharing};
 use super::window::{Entry, Outcome, Setting, Shape, Window};
 use super::{Libraries, pool};
@@ -52,6 +53,7 @@ impl Jobs {
 /// A window, and how far the loop has got in it.
 struct Open {
     window: Arc<Window>,
+    number: u64,
     /// The first entry whose lap is not over.
     next: usize,
     /// The entries before this one are the loop's own.
@@ -70,6 +72,8 @@ struct Filling {
     depth: i64,
     /// The scout has been told to stop, and so has not found the loop's end.
     is_cut_short: bool,
+    /// It has come to a lap whose claim an earlier one has.
+    is_refused: bool,
     began: Instant,
 }
 
@@ -85,6 +89,20 @@ pub(super) struct Job {
     open: VecDeque<Open>,
     filling: Option<Filling>,
     windows_made: u32,
+    /// How many scouts have run, which numbers the windows.
+    scouts: u64,
+    reserved: Reserved,
+    /// When the loop began to run a task with logs itself, or to take its results.
+    own_lap_began: Option<Instant>,
+    pub(super) replay_began: Option<Instant>,
+}
+
+/// What the open windows have for the present lap.
+pub(super) enum Found {
+    Results(Entry),
+    /// The loop is to run the task, and no worker has what it claims.
+    OwnTask,
+    Nothing,
 }
 
 impl Job {
@@ -99,12 +117,16 @@ impl Job {
             open: VecDeque::new(),
             filling: None,
             windows_made: 0,
+            scouts: 0,
+            reserved: Reserved::default(),
+            own_lap_began: None,
+            replay_began: None,
         }
     }
 
     pub(super) fn begin_lap(&mut self, depth: i64, closed: &mut Vec<Arc<Window>>) -> State {
         self.lap += 1;
-        self.ledger.add_lap();
+        self.ledger.add_lap(self.own_lap_began.take().map(|began| began.elapsed()));
         while let Some(open) = self.open.pop_front_if(|open| open.end_lap <= self.lap) {
             closed.push(self.close(open));
         }
@@ -122,12 +144,14 @@ impl Job {
         let room = self.ledger.window_size(pool::settings().threads);
         let entries = Vec::with_capacity(room * self.shape.size / 8);
         self.unscouted = self.unscouted.max(self.lap);
+        self.scouts += 1;
         self.filling = Some(Filling {
             entries,
             room,
             lap: self.lap - 1,
             depth,
             is_cut_short: false,
+            is_refused: false,
             began: Instant::now(),
         });
         State::Scouting
@@ -147,6 +171,11 @@ impl Job {
     /// Gives the copy of the inputs, whose references the caller must retain, unless the lap has an entry already.
     pub(super) fn foresee(&mut self, inputs: Address) -> Option<Address> {
         let filling = self.filling.as_mut().filter(|filling| filling.lap >= self.unscouted)?;
+        let mut claimed = claims::ranges(self.libraries.tables(), self.shape.task, inputs);
+        if !claimed.all(|range| range.is_some_and(|range| self.reserved.add(range, self.scouts))) {
+            (filling.lap, filling.room, filling.is_refused) = (filling.lap - 1, 0, true);
+            return None;
+        }
         let start = filling.entries.len();
         filling.entries.resize_with(start + self.shape.size / 8, AtomicU64::default);
         filling.room -= 1;
@@ -157,10 +186,12 @@ impl Job {
     }
 
     pub(super) fn publish(&mut self) {
-        let Filling { entries, lap, depth, is_cut_short, began, .. } =
+        let Filling { entries, lap, depth, is_cut_short, is_refused, began, .. } =
             self.filling.take().expect("a scout has run");
-        (self.unscouted, self.is_blocked) = (self.unscouted.max(lap + 1), !is_cut_short);
-        if !entries.is_empty() {
+        (self.unscouted, self.is_blocked) = (self.unscouted.max(lap + 1), is_refused || !is_cut_short);
+        if entries.is_empty() {
+            self.reserved.free(self.scouts);
+        } else {
             let (original, is_insistent) = (self.libraries.original, self.is_insistent());
             let first_lap: u64 = Entry::at(Address::of(entries.as_ptr()), self.shape).lap().get();
             let own_end = usize::from(first_lap == self.lap);
@@ -180,40 +211,50 @@ impl Job {
                 self.windows_made = self.windows_made.saturating_add(1);
                 pool::offer(window.clone());
             }
-            self.open.push_back(Open { window, next: 0, own_end, end_lap: self.unscouted, collected: 0 });
+            self.open.push_back(Open { window, number: self.scouts, next: 0, own_end, end_lap: self.unscouted, collected: 0 });
         }
         self.ledger.add_cost(began.elapsed());
     }
 
-    /// This lap's entry, if a worker has done it for inputs that `fit`. It waits for one that is under way.
-    pub(super) fn find_done(
-        &mut self,
-        fit: impl FnOnce(Address) -> bool,
-        is_interrupted: impl Fn() -> bool,
-    ) -> Option<Entry> {
-        let open = self.open.front_mut()?;
+    /// Looks for this lap's entry, with inputs that `fit`. It waits for one that is under way.
+    pub(super) fn find(&mut self, fit: impl FnOnce(Address) -> bool, is_interrupted: impl Fn() -> bool) -> Found {
+        let Some(open) = self.open.front_mut() else { return Found::Nothing };
         let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
-        let index = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap)?;
-        let entry = Some(window.entry(index)).filter(|_| lap_of(index) == self.lap);
+        let Some(index) = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap) else {
+            return Found::Nothing;
+        };
+        let (entry, is_this_laps) = (window.entry(index), lap_of(index) == self.lap);
         open.next = index;
         if index >= open.own_end && window.has_untaken() && !window.is_insistent.load(Relaxed) {
             open.own_end = window.take_near(index, pool::settings().threads).unwrap_or(open.own_end);
         }
-        let entry = entry.filter(|entry| index >= open.own_end && fit(entry.inputs()))?;
+        let is_own = index < open.own_end;
+        if !is_this_laps || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs())) {
+            return Found::Nothing;
+        }
+        if is_own {
+            self.own_lap_began = self.shape.task.has_logs.then(Instant::now);
+            return Found::OwnTask;
+        }
         // Only a task that has started is sure to end: its worker may be held up in a wrong guess.
         let patience = if window.is_insistent.load(Relaxed) { INSISTENT_PATIENCE } else { PATIENCE };
         let is_over = |waited| match entry.outcome() {
             Outcome::Waiting => waited > patience,
             Outcome::Started => is_interrupted(),
-            Outcome::Done | Outcome::Failed => true,
+            Outcome::Done | Outcome::Failed | Outcome::Collected => true,
         };
         self.ledger.add_cost(pool::wait_until(is_over));
         if entry.outcome() == Outcome::Waiting {
             window.is_insistent.store(false, Relaxed);
         }
-        let is_done = entry.outcome() == Outcome::Done;
-        open.collected += u32::from(is_done);
-        is_done.then_some(entry)
+        if entry.outcome() != Outcome::Done {
+            return Found::Nothing;
+        }
+        open.collected += 1;
+        if !self.shape.task.claims.is_empty() {
+            entry.mark(Outcome::Collected);
+        }
+        Found::Results(entry)
     }
 
     /// Calls the workers off, and forgets what the scouts have seen.
@@ -222,12 +263,14 @@ impl Job {
         while let Some(open) = self.open.pop_front() {
             closed.push(self.close(open));
         }
-        (self.unscouted, self.is_blocked) = (0, false);
+        (self.unscouted, self.is_blocked, self.own_lap_began) = (0, false, None);
     }
 
-    fn close(&mut self, Open { window, collected, next, .. }: Open) -> Arc<Window> {
+    fn close(&mut self, Open { window, number, collected, next, .. }: Open) -> Arc<Window> {
         pool::withdraw(&window);
         self.ledger.add_cost(pool::wait_until(|_| window.try_to_close()));
+        window.undo();
+        self.reserved.free(number);
         self.ledger.add_window(next + 1, collected, window.task_time());
         window
     }

@@ -37,6 +37,8 @@ pub(super) struct Ledger {
     laps_of_trial: i64,
     rests: u32,
     task_time: Option<Duration>,
+    /// The time and the count of the laps that the loop has timed since the last window closed.
+    own_laps: (Duration, u32),
     offered: u64,
     collected: u64,
     spared: Duration,
@@ -44,7 +46,10 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn add_lap(&mut self) {
+    pub(super) fn add_lap(&mut self, last_own: Option<Duration>) {
+        if let Some(time) = last_own {
+            self.own_laps = (self.own_laps.0 + time, self.own_laps.1 + 1);
+        }
         self.laps_of_trial += 1;
         self.balance -= LAP_NANOSECONDS;
     }
@@ -56,7 +61,9 @@ impl Ledger {
 
     pub(super) fn add_window(&mut self, offered: usize, collected: u32, task_time: Option<Duration>) {
         self.task_time = task_time.or(self.task_time);
-        let spared = self.task_time.unwrap_or_default() * collected;
+        // Logging slows a task down, so the worker's time would flatter it.
+        let (own_time, own_laps) = std::mem::take(&mut self.own_laps);
+        let spared = self.task_time.unwrap_or_default().min(own_time.checked_div(own_laps).unwrap_or(Duration::MAX)) * collected;
         (self.offered, self.collected) =
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;

@@ -4,9 +4,11 @@
 //! loop goes on from the near end and does the tasks that it comes to first. From where they meet, it only
 //! collects. So the loop never works on a guess, and never waits for more than one task.
 //!
-//! Invariant: a worker never calls CPython, and writes only to its window's entries and to memory of its own.
+//! Invariant: a worker never calls CPython, and writes only to its window's entries, to memory of its own, and to
+//! what its task has claimed.
 
 mod adopt;
+mod claims;
 mod compare;
 mod job;
 mod ledger;

@@ -81,7 +81,10 @@ fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
 extern "C" fn end() {
     let mut workers = lock(&WORKERS);
     IS_ENDING.store(true, SeqCst);
-    announce(lock(&OFFERED));
+    let offered = lock(&OFFERED);
+    // A worker that is on a wrong guess might never end its task.
+    offered.iter().for_each(|window| _ = window.try_to_close());
+    announce(offered);
     for id in workers.drain(..).filter_map(|worker| worker.join().ok()) {
         // The kernel counts a thread for a moment after it can be joined.
         // SAFETY: signal zero only asks whether the thread exists.

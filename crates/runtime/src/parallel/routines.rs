@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::adopt::Adoption;
-use super::job::State;
+use super::job::{Found, State};
 use crate::boundary::Session;
 use crate::callbacks::session;
 use crate::memory::Address;
@@ -35,16 +35,28 @@ pub(crate) extern "C" fn collect(task: u32, inputs: Address, results: Address) -
     session().collect(task as usize, inputs, results).is_some()
 }
 
+pub(crate) extern "C" fn end_replay(task: u32) {
+    let job = &mut session().jobs.list[task as usize];
+    job.replay_began.take().into_iter().for_each(|began| job.ledger.add_cost(began.elapsed()));
+}
+
+pub(crate) extern "C" fn are_disjoint(a: Address, b: Address) -> bool {
+    session().tables.are_disjoint(a, b)
+}
+
 pub(crate) extern "C" fn leave_loop(task: u32) {
-    let session = session();
-    session.jobs.list[task as usize].stop(&mut session.jobs.closed);
-    session.release_closed_windows();
+    session().stop_job(task as usize);
 }
 
 impl Session {
     /// Must come before anything that could change what a task reads.
     pub(crate) fn call_workers_off(&mut self) {
         self.jobs.list.iter_mut().for_each(|job| job.stop(&mut self.jobs.closed));
+        self.release_closed_windows();
+    }
+
+    fn stop_job(&mut self, task: usize) {
+        self.jobs.list[task].stop(&mut self.jobs.closed);
         self.release_closed_windows();
     }
 
@@ -61,8 +73,15 @@ impl Session {
         let (tables, breaker) = (self.tables, self.breaker);
         let job = &mut self.jobs.list[task];
         let shape = job.shape;
-        let entry =
-            job.find_done(|guess| tables.are_same(shape.task.inputs, guess, inputs), || breaker.is_set())?;
+        let entry = match job.find(|guess| tables.are_same(shape.task.inputs, guess, inputs), || breaker.is_set()) {
+            Found::Results(entry) => entry,
+            Found::Nothing if !shape.task.claims.is_empty() => {
+                // The loop is about to write where a worker may have written.
+                self.stop_job(task);
+                return None;
+            }
+            Found::OwnTask | Found::Nothing => return None,
+        };
         let stored = || {
             shape
                 .stores
@@ -76,7 +95,10 @@ impl Session {
         stored().for_each(|(store, (_, value))| adoption.add(store.place.repr, value));
         let began = adoption.has_more().then(Instant::now);
         adoption.finish();
-        began.into_iter().for_each(|began| job.ledger.add_cost(began.elapsed()));
+        match began {
+            Some(began) if !shape.task.has_logs => job.ledger.add_cost(began.elapsed()),
+            _ => job.replay_began = began,
+        }
 
         results.copy_from(entry.results(), tables.size_of(shape.task.results));
         for (store, (_, value)) in stored() {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use frazil_abi::{Manifest, Slot, Task};
 
 use super::Libraries;
+use super::claims::Undo;
 use super::scratch::Scratch;
 use crate::memory::Address;
 
@@ -55,6 +56,7 @@ pub(super) enum Outcome {
     Started,
     Done,
     Failed,
+    Collected,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +71,7 @@ impl Entry {
     }
 
     pub(super) fn outcome(self) -> Outcome {
-        [Outcome::Waiting, Outcome::Started, Outcome::Done, Outcome::Failed]
+        [Outcome::Waiting, Outcome::Started, Outcome::Done, Outcome::Failed, Outcome::Collected]
             [self.start.view::<AtomicU64>().load(Acquire) as usize]
     }
 
@@ -113,6 +115,7 @@ pub(super) struct Window {
     worked_entries: AtomicU32,
     /// The results lie in these.
     scratch: Mutex<Vec<Scratch>>,
+    undo: Mutex<Vec<Undo>>,
     /// The loop leaves all that it can to the workers.
     pub(super) is_insistent: AtomicBool,
 }
@@ -134,6 +137,7 @@ impl Window {
             work_nanoseconds: AtomicU64::new(0),
             worked_entries: AtomicU32::new(0),
             scratch: Mutex::default(),
+            undo: Mutex::default(),
             is_insistent: AtomicBool::new(false),
         }
     }
@@ -185,8 +189,11 @@ impl Window {
         self.visitors.fetch_add(1, SeqCst);
     }
 
-    pub(super) fn depart(&self, scratch: Option<Scratch>) {
-        self.scratch.lock().expect("nothing panics with the lock").extend(scratch);
+    pub(super) fn depart(&self, left: Option<(Scratch, Undo)>) {
+        if let Some((scratch, undo)) = left {
+            self.scratch.lock().expect("nothing panics with the lock").push(scratch);
+            self.undo.lock().expect("nothing panics with the lock").push(undo);
+        }
         self.visitors.fetch_sub(1, SeqCst);
     }
 
@@ -209,6 +216,11 @@ impl Window {
         self.untaken.store(0, SeqCst);
         self.cancelled.store(u32::MAX, Relaxed);
         self.visitors.load(SeqCst) == 0
+    }
+
+    /// Puts back what the tasks that were not collected have written. It must be closed.
+    pub(super) fn undo(&self) {
+        self.undo.lock().expect("nothing panics with the lock").drain(..).for_each(Undo::apply);
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
+use super::claims::{self, Undo};
 use super::pool::STACK_SIZE;
 use super::scratch::{Scratch, Zone};
 use super::window::{Entry, Outcome, Window};
@@ -27,6 +28,7 @@ struct Visit<'w> {
     library: Exports,
     zone: &'static Zone,
     scratch: Scratch,
+    undo: Undo,
     /// The task has needed what only the loop's own thread can do, so its results are void.
     is_spoilt: bool,
 }
@@ -55,7 +57,7 @@ pub(super) fn visit(
         }
         window.add_work(done, began.elapsed());
     }
-    window.depart(visit.map(|visit| visit.scratch));
+    window.depart(visit.map(|visit| (visit.scratch, visit.undo)));
 }
 
 impl<'w> Visit<'w> {
@@ -66,7 +68,7 @@ impl<'w> Visit<'w> {
         context.depth_limit.set(window.depth_limit.min(window.depth + by_stack as i64));
         library.places.copy_from(Address::of(window.places.as_ptr()), size_of_val(&*window.places));
         library.numpy.into_iter().for_each(crate::numpy::follow_program);
-        Self { window, library, zone, scratch: Scratch::new(zone), is_spoilt: false }
+        Self { window, library, zone, scratch: Scratch::new(zone), undo: Undo::default(), is_spoilt: false }
     }
 
     fn run(&mut self, entry: Entry) -> bool {
@@ -75,6 +77,10 @@ impl<'w> Visit<'w> {
             return false;
         }
         entry.mark(Outcome::Started);
+        let mut claimed = claims::ranges(window.libraries.tables(), window.shape.task, entry.inputs());
+        if !claimed.all(|range| range.is_some_and(|range| self.undo.save(entry, range))) {
+            return false;
+        }
         self.is_spoilt = false;
         library.context.breaker.set(window.cancelled.as_ptr());
         let run_task = library.run_task.expect("a library with tasks exports it");

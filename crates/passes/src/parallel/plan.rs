@@ -1,0 +1,70 @@
+//! What a task adds to the program.
+
+use frazil_ir::{BlockId, Function, FunctionId, HeapId, HeapType, Note, Program, Task, TaskId};
+
+use super::footprint::reachable_heaps;
+use super::lap::{Lap, Nodes, split_into_nodes};
+use super::outline::{Outline, ways_out};
+use super::part::{Part, can_be_moved};
+use super::replay::Logs;
+use super::schedule::Schedule;
+use super::{notes, scout};
+
+pub struct Plan {
+    pub members: Nodes,
+    pub task: Task,
+    /// The loop's, with the short cut.
+    function: Function,
+    added: [Function; 2],
+    logs: Vec<HeapType>,
+    shared: Vec<HeapId>,
+    note: Note,
+}
+
+impl Plan {
+    pub fn new(lap: &Lap, part: &Part) -> Option<Self> {
+        let (program, ways, stores) = (lap.program, ways_out(lap, part), part.stores(lap));
+        let stored_types = || stores.iter().map(|place| &program.places[place.index()].1);
+        let output_types = ways.iter().flat_map(|way| &way.outputs).map(|value| lap.function.ty(*value));
+        if ways.is_empty() || !can_be_moved(lap, output_types.chain(stored_types())) {
+            return None;
+        }
+        let has_logs = !part.late.nodes.is_empty();
+        let logs = if has_logs { Some(Logs::new(lap, part, Schedule::of(lap, part, &ways)?)) } else { None };
+        let is_echoed = |place: &_| logs.as_ref().is_some_and(|logs| logs.schedule.echoed_places.contains(place));
+        let (id, first) = (TaskId::new(program.tasks.list.len()), program.functions.len());
+        let (scout, scout_args) = scout::scout_function(lap, part, id);
+        let outline = Outline { lap, part, ways: &ways, logs: logs.as_ref(), id };
+        let mut function = outline.with_short_cut(scout_args);
+        let new_blocks = (lap.function.blocks.len()..function.blocks.len()).map(BlockId::new);
+        split_into_nodes(&mut function, new_blocks);
+        Some(Self {
+            members: part.members.clone(),
+            task: Task {
+                function: FunctionId::new(first),
+                scout: FunctionId::new(first + 1),
+                stores: stores.iter().copied().filter(|place| !is_echoed(place)).collect(),
+                claims: part.claims.iter().map(|claim| claim.row.is_some()).collect(),
+                has_logs,
+                code: lap.guard.code,
+                point: lap.guard.site.point,
+            },
+            function,
+            added: [outline.task_function(), scout],
+            logs: logs.as_ref().map(Logs::heap_types).unwrap_or_default(),
+            // A store releases what the place held, which a worker has not made.
+            shared: part.shared_heaps(lap).into_iter().chain(reachable_heaps(program, stored_types())).collect(),
+            note: notes::parallel(lap, part),
+        })
+    }
+
+    /// Gives the loop's function.
+    pub fn add_to(self, program: &mut Program) -> Function {
+        program.functions.extend(self.added);
+        program.heap.extend(self.logs);
+        program.tasks.list.push(self.task);
+        program.tasks.shared.extend(self.shared);
+        program.notes.push(self.note);
+        self.function
+    }
+}
