@@ -75,7 +75,7 @@ def decode(source: bytes) -> str:
 
 
 def _compile(source: bytes, path: str, hooks: int, on_warning: str) -> "tuple[CodeType, list[FunctionRow]]":
-    with _CompilerWarnings(on_warning):
+    with CompilerWarnings(on_warning):
         if hooks == PLAIN:
             return compile(source, path, "exec", dont_inherit=True), []
         module = _parse(source, path)
@@ -90,7 +90,7 @@ def _parse(source: bytes, path: str) -> ast.Module:
     return module
 
 
-class _CompilerWarnings:
+class CompilerWarnings:
     """Unlike `warnings.catch_warnings`, this does not make warnings that were shown once show again."""
 
     def __init__(self, action: str) -> None:
@@ -297,7 +297,7 @@ def _has_set_constant(code: "CodeType") -> bool:
 
 def _shows_set_order(source: bytes, path: str) -> bool:
     """Whether the module has a set display anywhere but on the right of a comparison."""
-    with _CompilerWarnings("ignore"):
+    with CompilerWarnings("ignore"):
         waiting: list[ast.AST] = [_parse(source, path)]
     while waiting:
         node = waiting.pop()

@@ -56,6 +56,9 @@ pub struct Task {
     pub stores: Vec<(Slot, u32)>,
     pub claims: Vec<Claim>,
     pub has_logs: bool,
+    pub reads_arrays: bool,
+    /// It cannot tell an input with one of these layouts from another that has the same items.
+    pub twins: Vec<crate::LayoutId>,
 }
 
 /// Memory that a task writes to in place. The numbers are those of its inputs.

@@ -78,6 +78,8 @@ impl Unit<'_> {
                 stores: task.stores.iter().map(|place| (places[place.index()], place.0)).collect(),
                 claims: claims(task, inputs.fields().len()),
                 has_logs: task.has_logs,
+                reads_arrays: task.reads_arrays,
+                twins: task.twins.iter().map(|heap| frazil_abi::LayoutId::new(heap.index())).collect(),
             }
         });
         let described = described.collect();

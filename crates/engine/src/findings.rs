@@ -87,9 +87,15 @@ impl Findings {
 
     pub fn add_notes(&mut self, notes: &[frazil_ir::Note], world: &LiveWorld) {
         for note in notes {
-            let at = Location { source: world.source(note.code), point: note.point };
+            let source = world.source(note.code);
+            let around = source.function.loops.iter().rfind(|info| note.is_of_loop && info.contains(note.point.block));
+            let point = around.map_or(note.point, |info| info.header.start());
+            let at = Location { source, point };
             let text = note.variables.iter().fold(note.text.clone(), |text, &(code, register)| {
-                let name = format!("`{}`", world.source(code).function.register(register).name);
+                let name = match world.source(code).function.register(register).name.split('%').next() {
+                    None | Some("") => "a temporary".into(),
+                    Some(name) => format!("`{name}`"),
+                };
                 text.replacen(frazil_ir::Note::VARIABLE, &name, 1)
             });
             if !at.source.is_library

@@ -121,12 +121,14 @@ pub struct Note {
     pub text: String,
     /// What each [`Self::VARIABLE`] in the text stands for.
     pub variables: Vec<(CodeId, Reg)>,
+    /// It is about the innermost loop around the point.
+    pub is_of_loop: bool,
 }
 
 impl Note {
     pub const VARIABLE: &str = "{}";
 
     pub fn at(guard: &Guard, text: String) -> Self {
-        Self { code: guard.code, point: guard.site.point, text, variables: Vec::new() }
+        Self { code: guard.code, point: guard.site.point, text, variables: Vec::new(), is_of_loop: false }
     }
 }

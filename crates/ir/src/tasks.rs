@@ -29,6 +29,9 @@ pub struct Task {
     /// Its last inputs say what it claims. Where this is true they are an array and an index, and else an object.
     pub claims: Vec<bool>,
     pub has_logs: bool,
+    pub reads_arrays: bool,
+    /// Its scout makes inputs of these types itself. The task cannot tell them from the loop's if their items are the same.
+    pub twins: Vec<HeapId>,
     /// The loop's header.
     pub code: CodeId,
     pub point: Point,

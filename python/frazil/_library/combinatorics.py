@@ -67,6 +67,27 @@ def selection_size(count: int) -> int:
     return count
 
 
+def pairs_of(items: Any) -> Iterator[Any]:
+    return ordered_pairs(list(items))
+
+
+def ordered_pairs(pool: list[Any]) -> Iterator[Any]:
+    for first in range(len(pool)):
+        for second in range(first + 1, len(pool)):
+            yield pool[first], pool[second]
+
+
+def triples_of(items: Any) -> Iterator[Any]:
+    return ordered_triples(list(items))
+
+
+def ordered_triples(pool: list[Any]) -> Iterator[Any]:
+    for first in range(len(pool)):
+        for second in range(first + 1, len(pool)):
+            for third in range(second + 1, len(pool)):
+                yield pool[first], pool[second], pool[third]
+
+
 def start_combinations(items: Any, count: int, shape: Any) -> Iterator[Any]:
     return selections(list(items), selection_size(count), 1, shape)
 

@@ -14,6 +14,11 @@ impl Builder<'_, '_> {
             kind @ ("combinations" | "combinations_with_replacement" | "permutations") => {
                 let [Some(items), count] = args.by_name(["iterable", "r"])? else { return None };
                 let count = count.or_else(|| (kind == "permutations").then(|| self.none()))?;
+                if kind == "combinations"
+                    && let Some(size @ (2 | 3)) = self.known_int(count)
+                {
+                    return Some(self.call_library(["pairs_of", "triples_of"][size as usize - 2], &[items]));
+                }
                 let shape = self.shape_for(count);
                 self.call_library(&format!("start_{kind}"), &[items, count, shape])
             }

@@ -2,6 +2,7 @@
 
 use frazil_ir::{Atom, BlockId, Dominators, End, Op};
 
+use super::cells::PrivateCell;
 use super::claims::{self, Claim};
 use super::footprint::{Access, Root, called};
 use super::lap::{Lap, Nodes};
@@ -70,6 +71,7 @@ pub struct Chooser<'l> {
     before_work: Nodes,
     passengers: Nodes,
     claims: Vec<Claim>,
+    cells: Vec<PrivateCell>,
     objections: Vec<(BlockId, Objection)>,
 }
 
@@ -87,8 +89,9 @@ impl<'l> Chooser<'l> {
         }
         let before_work = lap.leading_to(lap.order.iter().copied().filter(|node| lap.nodes[node].weight > 0));
         let passengers = if method == Method::Logs { Nodes::new() } else { possible_passengers(lap, &before_work) };
+        let cells = if method == Method::Logs { Vec::new() } else { PrivateCell::all_of(lap) };
         let (barred, late, objections) = (taken.clone(), Nodes::new(), Vec::new());
-        let mut chooser = Self { lap, method, barred, late, before_work, passengers, claims, objections };
+        let mut chooser = Self { lap, method, barred, late, before_work, passengers, claims, cells, objections };
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
@@ -173,13 +176,17 @@ impl<'l> Chooser<'l> {
 
     /// Nothing, if it does not suit the method.
     fn complete(&self, mut part: Part) -> Option<Part> {
-        let (lap, entry) = (self.lap, part.entry());
+        let (lap, entry, dominators) = (self.lap, part.entry(), Dominators::of(self.lap.function));
+        let is_read = |cell: &&PrivateCell| part.accesses(lap).any(|access| access.location == cell.location());
+        part.cells = self.cells.iter().filter(is_read).cloned().collect();
+        if !part.cells.iter().all(|cell| dominators.dominates(cell.store, entry) && part.can_replace(lap, cell)) {
+            return None;
+        }
         let suits = match self.method {
             Method::Pure => true,
             Method::Claims => {
                 let is_relied_on = |claim: &&Claim| part.accesses(lap).any(|access| claim.covers(access));
                 let claims: Vec<Claim> = self.claims.iter().filter(is_relied_on).cloned().collect();
-                let dominators = Dominators::of(lap.function);
                 let is_known_in_time = |root| match root {
                     Root::Given(value) => lap.homes[&value] != entry && dominators.dominates(lap.homes[&value], entry),
                     _ => true,
@@ -261,6 +268,7 @@ impl<'l> Chooser<'l> {
         let is_in_conflict = |access: &&Access| match access.location {
             Location::Place(_) => false,
             _ if !lap.written.contains(&access.location) || self.claims.iter().any(|claim| claim.covers(access)) => false,
+            _ if !access.is_write && self.cells.iter().any(|cell| cell.location() == access.location) => false,
             _ => access.is_write || lap.checks_for(access).any(|check| check.is_none()),
         };
         let conflicts =

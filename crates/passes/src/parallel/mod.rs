@@ -4,8 +4,10 @@
 //! the loops whose laps are light.
 
 mod apart;
+mod cells;
 mod choose;
 mod claims;
+mod feeds;
 mod footprint;
 mod foresight;
 mod lap;
@@ -57,7 +59,7 @@ pub fn run(program: &mut Program) {
     for ((id, _), mut search) in functions.into_iter().zip(searches) {
         search.share_strips(program, &footprints);
         program.notes.extend(search.serial.into_values().flatten());
-        if !search.taken.is_empty() {
+        if search.has_tasks {
             simplify(&mut search.function);
             program.functions[id.index()] = search.function;
         }
@@ -71,6 +73,7 @@ struct Search {
     headers: Vec<BlockId>,
     /// No loop of the region lies around the function.
     is_outermost: bool,
+    has_tasks: bool,
     /// The nodes that tasks have.
     taken: Nodes,
     /// Those of them whose loops may have tasks of their own, in case the outer loop has too few laps to share.
@@ -85,7 +88,7 @@ impl Search {
         let blocks = (0..function.blocks.len()).map(BlockId::new);
         split_into_nodes(&mut function, blocks);
         let headers = natural_loops(&function).into_iter().map(|(header, _)| header).filter(|_| !is_recursive).collect();
-        Self { function, headers, is_outermost, taken: Nodes::new(), open: Nodes::new(), serial: BTreeMap::new() }
+        Self { function, headers, is_outermost, has_tasks: false, taken: Nodes::new(), open: Nodes::new(), serial: BTreeMap::new() }
     }
 
     fn share_laps(&mut self, program: &mut Program, footprints: &Footprints) {
@@ -106,7 +109,11 @@ impl Search {
                     }
                     break;
                 };
+                let is_fed = plan.is_fed;
                 self.adopt(program, plan);
+                if is_fed {
+                    break;
+                }
                 has_task = true;
             }
         }
@@ -130,7 +137,8 @@ impl Search {
     fn adopt(&mut self, program: &mut Program, plan: Plan) {
         self.open.retain(|node| !plan.members.contains(node));
         self.open.extend(plan.members.iter().filter(|_| plan.task.has_logs));
-        self.taken.extend(&plan.members);
+        self.taken.extend(plan.members.iter().filter(|_| !plan.is_fed));
+        self.has_tasks = true;
         self.function = plan.add_to(program);
     }
 

@@ -15,7 +15,9 @@ use crate::effects::Location;
 
 pub fn parallel(lap: &Lap, part: &Part) -> Note {
     let carried = lap.function.block(lap.header()).params.iter().filter(|param| !lap.can_foresee(**param));
-    let mut updated: BTreeSet<Root> = carried.copied().map(Root::Given).collect();
+    let merged = part.order.iter().flat_map(|node| &lap.function.block(*node).params);
+    let late = merged.filter(|param| part.late.values.contains(param));
+    let mut updated: BTreeSet<Root> = carried.chain(late).copied().map(Root::Given).collect();
     for node in lap.order.iter().filter(|node| !part.members.contains(node) || part.late.nodes.contains(node)) {
         let accesses = &lap.nodes[node].accesses;
         let is_carried = |place: &_| !lap.can_foresee_place(*place) && !lap.set_before[node].contains(place);
@@ -25,7 +27,7 @@ pub fn parallel(lap: &Lap, part: &Part) -> Note {
             .filter(|access| access.is_write && !matches!(access.location, Location::Place(_)));
         updated.extend(writes.map(|access| access.origin.root));
     }
-    let mut note = Note::at(lap.guard, String::new());
+    let mut note = Note { is_of_loop: true, ..Note::at(lap.guard, String::new()) };
     note.text = "parallel: the work of each lap is shared between the threads".into();
     for claim in &part.claims {
         let holder = name(lap, claim.holder, &mut note).unwrap_or_else(|| "object".into());
@@ -126,15 +128,16 @@ fn name(lap: &Lap, root: Root, note: &mut Note) -> Option<String> {
             let forms: Vec<Value> = converted.chain([value]).collect();
             let guards = lap.order.iter().flat_map(|node| lap.function.block(*node).guards());
             let variable =
-                guards.flat_map(|guard| &lap.function.state(guard).frames).find_map(|frame| match frame {
+                guards.flat_map(|guard| lap.function.state(guard).frames.iter().rev()).find_map(|frame| match frame {
                     Frame::Python { code, registers, .. } => registers
                         .iter()
                         .find(|(_, held)| forms.contains(held))
                         .map(|(register, _)| (*code, *register)),
                     Frame::Constructor(_) => None,
                 })?;
-            note.variables.push(variable);
-            Some(Note::VARIABLE.into())
+            let is_new = !note.variables.contains(&variable);
+            note.variables.extend(is_new.then_some(variable));
+            is_new.then(|| Note::VARIABLE.into())
         }
     }
 }

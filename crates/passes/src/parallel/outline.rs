@@ -159,6 +159,8 @@ impl Outline<'_> {
             task.block_mut(entry).params.push(value);
             let store = part.input_places.get(position).map(|place| Inst::new(None, Op::StorePlace(*place), vec![value]));
             task.block_mut(entry).insts.extend(store);
+            let cell = position.checked_sub(part.input_places.len()).and_then(|position| part.cells.get(position));
+            cell.into_iter().for_each(|cell| cell.replace_in(&mut task, value));
         }
         part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
         let lists = self.logs.map(|logs| logs.write_in(&mut task));

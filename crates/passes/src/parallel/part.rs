@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use frazil_ir::{BlockId, End, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value};
 
 use super::apart::Pair;
+use super::cells::PrivateCell;
 use super::claims::Claim;
 use super::footprint::{Access, Root, places, reachable_heaps};
 use super::lap::{Lap, Nodes};
@@ -21,6 +22,7 @@ pub struct Part {
     pub passengers: Nodes,
     pub late: Late,
     pub claims: Vec<Claim>,
+    pub cells: Vec<PrivateCell>,
     pub inputs: Vec<Value>,
     /// The places that the loop sets, and that the part may read before it has set them.
     pub input_places: Vec<PlaceId>,
@@ -34,8 +36,8 @@ impl Part {
 
     pub fn new(lap: &Lap, members: Nodes, passengers: &Nodes, late: Late) -> Self {
         let (order, passengers) = (lap.in_order(&members), passengers & &members);
-        let (claims, inputs, input_places) = Default::default();
-        let mut part = Self { order, members, passengers, late, claims, inputs, input_places, weight: 0 };
+        let (claims, cells, inputs, input_places) = Default::default();
+        let mut part = Self { order, members, passengers, late, claims, cells, inputs, input_places, weight: 0 };
         part.weight = part.working_nodes().map(|node| lap.nodes[&node].weight).fold(0, Weight::saturating_add);
         let needs: BTreeSet<Root> = part.needs(lap).into_iter().map(|(_, need)| need).collect();
         for need in needs {
@@ -102,10 +104,11 @@ impl Part {
         }
     }
 
-    /// The inputs, the input places, and then what says where each claim is.
+    /// The inputs, the input places, the values of the private cells, and then what says where each claim is.
     pub fn arguments(&self) -> impl Iterator<Item = Root> {
         let (values, places) = (self.inputs.iter().copied(), self.input_places.iter().copied());
-        values.map(Root::Given).chain(places.map(Root::Place)).chain(self.claims.iter().flat_map(Claim::inputs))
+        let cells = self.cells.iter().map(|cell| Root::Given(cell.value));
+        values.map(Root::Given).chain(places.map(Root::Place)).chain(cells).chain(self.claims.iter().flat_map(Claim::inputs))
     }
 
     pub fn accesses<'l>(&'l self, lap: &'l Lap) -> impl Iterator<Item = &'l Access> {
@@ -118,9 +121,19 @@ impl Part {
 
     /// The types of the older objects that it can reach.
     pub fn shared_heaps(&self, lap: &Lap) -> BTreeSet<HeapId> {
+        self.heaps_reached(lap, self.inputs.iter().copied())
+    }
+
+    /// Whether the task can come by the cell only as one of its inputs, so that it can be given another.
+    pub fn can_replace(&self, lap: &Lap, cell: &PrivateCell) -> bool {
+        let others = self.inputs.iter().copied().filter(|input| *input != cell.cell).chain([cell.value]);
+        self.inputs.contains(&cell.cell) && !self.heaps_reached(lap, others).contains(&cell.heap)
+    }
+
+    fn heaps_reached(&self, lap: &Lap, values: impl Iterator<Item = Value>) -> BTreeSet<HeapId> {
         let read = self.working_nodes().flat_map(|node| places(&lap.nodes[&node].accesses, false));
         let places = read.filter(|place| !lap.is_written(*place)).chain(self.input_places.iter().copied());
-        let types = self.inputs.iter().map(|value| lap.function.ty(*value));
+        let types = values.map(|value| lap.function.ty(value));
         reachable_heaps(lap.program, types.chain(places.map(|place| &lap.program.places[place.index()].1)))
     }
 

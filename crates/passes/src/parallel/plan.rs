@@ -8,10 +8,13 @@ use super::outline::{Outline, ways_out};
 use super::part::{Part, can_be_moved};
 use super::replay::Logs;
 use super::schedule::Schedule;
-use super::{notes, scout};
+use super::{feeds, notes, scout};
+use crate::effects::Location;
 
 pub struct Plan {
     pub members: Nodes,
+    /// The loop is over an iterator that stays in CPython, which may prove to have no shadow.
+    pub is_fed: bool,
     pub task: Task,
     /// The loop's, with the short cut.
     function: Function,
@@ -25,13 +28,17 @@ impl Plan {
     pub fn new(lap: &Lap, part: &Part) -> Option<Self> {
         let (program, ways, stores) = (lap.program, ways_out(lap, part), part.stores(lap));
         let stored_types = || stores.iter().map(|place| &program.places[place.index()].1);
-        let output_types = ways.iter().flat_map(|way| &way.outputs).map(|value| lap.function.ty(*value));
-        if ways.is_empty() || !can_be_moved(lap, output_types.chain(stored_types())) {
+        let output_types = || ways.iter().flat_map(|way| &way.outputs).map(|value| lap.function.ty(*value));
+        let given_back = reachable_heaps(program, output_types().chain(stored_types()));
+        let leaks_a_cell = part.cells.iter().any(|cell| given_back.contains(&cell.heap));
+        if ways.is_empty() || leaks_a_cell || !can_be_moved(lap, output_types().chain(stored_types())) {
             return None;
         }
         let has_logs = !part.late.nodes.is_empty();
         let logs = if has_logs { Some(Logs::new(lap, part, Schedule::of(lap, part, &ways)?)) } else { None };
         let is_echoed = |place: &_| logs.as_ref().is_some_and(|logs| logs.schedule.echoed_places.contains(place));
+        let lists = logs.as_ref().map(Logs::heap_types).unwrap_or_default();
+        let logged = reachable_heaps(program, lists.iter().map(HeapType::contents));
         let (id, first) = (TaskId::new(program.tasks.list.len()), program.functions.len());
         let (scout, scout_args) = scout::scout_function(lap, part, id);
         let outline = Outline { lap, part, ways: &ways, logs: logs.as_ref(), id };
@@ -40,18 +47,21 @@ impl Plan {
         split_into_nodes(&mut function, new_blocks);
         Some(Self {
             members: part.members.clone(),
+            is_fed: feeds::item_types(lap).next().is_some(),
             task: Task {
                 function: FunctionId::new(first),
                 scout: FunctionId::new(first + 1),
                 stores: stores.iter().copied().filter(|place| !is_echoed(place)).collect(),
                 claims: part.claims.iter().map(|claim| claim.row.is_some()).collect(),
                 has_logs,
+                reads_arrays: part.accesses(lap).any(|access| access.location == Location::Elements),
+                twins: if part.claims.is_empty() { feeds::twins(lap, &(&given_back | &logged)) } else { Vec::new() },
                 code: lap.guard.code,
                 point: lap.guard.site.point,
             },
             function,
             added: [outline.task_function(), scout],
-            logs: logs.as_ref().map(Logs::heap_types).unwrap_or_default(),
+            logs: lists,
             // A store releases what the place held, which a worker has not made.
             shared: part.shared_heaps(lap).into_iter().chain(reachable_heaps(program, stored_types())).collect(),
             note: notes::parallel(lap, part),

@@ -4,6 +4,7 @@ use frazil_ir::{
     Atom, BlockId, Dominators, End, Function, Inst, Op, Primitive, Type, Value, Yields, primitives as p,
 };
 
+use super::feeds::is_step;
 use super::footprint::has_elements;
 use crate::polls::natural_loops;
 
@@ -80,7 +81,7 @@ pub fn writes(primitive: &Primitive) -> bool {
 pub fn may_write_any_elements(function: &Function, inst: &Inst) -> bool {
     let may_lead_to_some = |atom: &Atom| matches!(atom, Atom::Object | Atom::Array(_) | Atom::Buffer(_));
     let is_foreign = matches!(inst.op, Op::CallOut { .. }) || inst.op == Op::Primitive(&p::DIRECT_CHANGE);
-    is_foreign && inst.args.iter().any(|arg| function.ty(*arg).holds(&may_lead_to_some))
+    is_foreign && !is_step(function, inst) && inst.args.iter().any(|arg| function.ty(*arg).holds(&may_lead_to_some))
 }
 
 pub fn reads_only_shape(primitive: &Primitive) -> bool {
@@ -117,6 +118,7 @@ pub fn can_be_scouted(function: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::Const(_) | Op::Unit | Op::Pack | Op::Extract(_) | Op::Is(_) | Op::Narrow => true,
         Op::LoadField(_) | Op::HasField(_) | Op::LoadPlace(_) | Op::StorePlace(_) => true,
+        Op::CallOut { .. } => is_step(function, inst),
         Op::Widen => inst.dst.is_some_and(|dst| !function.ty(inst.args[0]).widening_copies(function.ty(dst))),
         Op::Primitive(primitive) | Op::Try(primitive) => {
             !writes(primitive)

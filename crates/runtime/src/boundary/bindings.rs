@@ -66,6 +66,11 @@ fn is_same_source(a: Option<&Arc<Source>>, b: &Source) -> bool {
 }
 
 impl Bindings {
+    /// Whether a symbol has been met whose places have yet to be read.
+    pub(super) fn has_unloaded(&self) -> bool {
+        self.loaded < self.met.len()
+    }
+
     pub(super) fn new(tables: &'static Tables, published: BoundSources) -> Self {
         Self {
             tables,

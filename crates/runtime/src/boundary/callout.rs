@@ -64,7 +64,9 @@ pub(super) struct Calls {
     pub(super) operands: Vec<Owned>,
     pub(super) links_when_last_shed: Option<usize>,
     /// The links of throw-away copies.
-    spare_links: Links,
+    pub(super) spare_links: Links,
+    /// The feed that is to see the result of the call under way.
+    pub(super) sampled_feed: Option<usize>,
     began: Instant,
     pub(super) count: u64,
     pub(super) call_time: Duration,
@@ -85,6 +87,7 @@ impl Calls {
             links_when_last_shed: None,
             synced_during_calls: Duration::ZERO,
             spare_links: Links::default(),
+            sampled_feed: None,
             began: Instant::now(),
             count: 0,
             call_time: Duration::ZERO,
@@ -136,6 +139,10 @@ impl Session {
     /// False means that native code must exit.
     pub(crate) fn call_out(&mut self, index: usize, buffer: Address) -> bool {
         let callout = &self.tables.manifest.callouts[index];
+        if let Some(scout) = self.jobs.running_scout() {
+            return self.guess_item(scout, index, buffer);
+        }
+        self.calls.sampled_feed = if self.feeds.is_empty() { None } else { self.follow_feed(index, buffer) };
         if let Some(source) = self.source_read_by(index, buffer) {
             let ended =
                 self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
@@ -160,7 +167,7 @@ impl Session {
             let why = Misfit::because("a call out could reach the generator that makes it");
             Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
-            self.call_workers_off();
+            self.call_array_workers_off();
             self.exports.context.plain_file.set(Address::NULL);
             let can_watch = is_paying
                 && (callout.reach == Reach::Anything || self.graveyard.len() >= FULLEST_GRAVEYARD)
@@ -187,14 +194,14 @@ impl Session {
     }
 
     /// Any Python frame, even a stub's, lets signal handlers and other threads run.
-    fn is_undisturbed(&mut self) -> bool {
+    pub(super) fn is_undisturbed(&mut self) -> bool {
         !self.is_interrupted()
             && self.graveyard.len() < FULLEST_GRAVEYARD
             && !other_threads_exist(py())
             && !*self.calls.has_signal_handlers.get_or_insert_with(harmless::has_signal_handlers)
     }
 
-    fn is_self_contained(&mut self, index: usize) -> bool {
+    pub(super) fn is_self_contained(&mut self, index: usize) -> bool {
         let callout = &self.tables.manifest.callouts[index];
         let site = &mut self.calls.sites[index];
         *site.is_self_contained.get_or_insert_with(|| {
@@ -242,7 +249,7 @@ impl Session {
     }
 
     /// The object that stays in CPython whose next item the call asks for.
-    fn advanced_by(&self, index: usize, buffer: Address) -> Option<Object> {
+    pub(super) fn advanced_by(&self, index: usize, buffer: Address) -> Option<Object> {
         let callout = &self.tables.manifest.callouts[index];
         let forms = |position: usize| {
             self.tables.active_form(callout.operands[position].repr, buffer.slot(callout.operands[position]))
@@ -362,6 +369,7 @@ impl Session {
             Ok(result) => result,
             Err(error) => return self.deliver_error(callout, error, buffer),
         };
+        self.calls.sampled_feed.take().into_iter().for_each(|feed| self.sample_feed(feed, &result));
         if let Err(misfit) = self.follow_numpy() {
             return Err(Box::new(gave(result, CalloutExit::ChangedAssumption(*misfit))));
         }
@@ -419,6 +427,7 @@ impl Session {
 
     fn call_with_sync(&mut self, index: usize, buffer: Address, began: Instant) -> Result<(), Box<Stop>> {
         let callout = &self.tables.manifest.callouts[index];
+        self.call_workers_off();
         self.sync_out(callout, buffer).map_err(raised)?;
         self.saved.are_originals_ahead = true;
 
@@ -467,6 +476,7 @@ impl Session {
 
     pub(super) fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
         let changed = |misfit: Box<Misfit>| Box::new(CalloutExit::ChangedAssumption(*misfit));
+        self.call_workers_off();
         if !self.calls.is_paying(now) {
             return Err(Box::new(CalloutExit::NotPaying));
         }

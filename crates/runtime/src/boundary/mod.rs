@@ -10,6 +10,7 @@ mod compare;
 mod direct;
 mod exit;
 mod exposure;
+mod feeds;
 mod harmless;
 mod links;
 mod originals;
@@ -73,6 +74,7 @@ pub(crate) struct Session {
     reading: read::Reading,
     writing: write::Writing,
     calls: callout::Calls,
+    feeds: Vec<feeds::Feed>,
     exposure: exposure::Exposure,
     saved: exit::Saved,
     /// Last references, which are dropped once the heap has been written back.
@@ -115,6 +117,7 @@ impl Session {
             reading: read::Reading::default(),
             writing: write::Writing::default(),
             calls: callout::Calls::new(tables),
+            feeds: Vec::new(),
             exposure: exposure::Exposure::default(),
             saved: exit::Saved::default(),
             graveyard: Vec::new(),
@@ -157,6 +160,7 @@ impl Session {
             std::panic::resume_unwind(panic);
         }
 
+        self.feeds.clear();
         let outcome = self.copy_out();
         let inside = (left - entered).saturating_sub(self.calls.sync_time);
         let callouts = self.calls.call_time.min(inside);

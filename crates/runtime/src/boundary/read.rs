@@ -109,13 +109,18 @@ impl Session {
     }
 
     pub(super) fn finish_reading(&mut self) -> Fit {
+        self.finish_reading_with(Self::load_more_places)
+    }
+
+    /// `read_more` says whether it has found anything more to read.
+    pub(super) fn finish_reading_with(&mut self, read_more: fn(&mut Self) -> Result<bool, Box<Misfit>>) -> Fit {
         loop {
             if let Some((native, original, origin)) = self.reading.queued.pop() {
                 self.read_contents(native, original, origin).map_err(|mut misfit| {
                     misfit.is_trail_broken = true;
                     misfit
                 })?;
-            } else if !self.load_more_places()? {
+            } else if !read_more(self)? {
                 break;
             }
         }

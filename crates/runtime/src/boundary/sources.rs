@@ -106,7 +106,7 @@ impl Session {
         callout: &Callout,
         buffer: Address,
     ) -> Option<Result<(), Box<Stop>>> {
-        let item = match source.dialect {
+        let item = match source.dialect.filter(|_| self.calls.sampled_feed.is_none()) {
             None => next_item(source.iterator),
             Some(dialect) => match next_item(source.iterator.address().plus(READER_LINES).get()) {
                 Ok(Some(line))

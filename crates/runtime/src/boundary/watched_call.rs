@@ -210,6 +210,9 @@ impl Session {
                 self.exposure.places.extend(changed);
             }
         }
+        if !(self.exposure.places.is_empty() && self.exposure.objects.is_empty()) {
+            self.call_workers_off();
+        }
         for position in 0..self.exposure.symbols.len() {
             self.bindings.check(self.exposure.symbols[position])?;
         }

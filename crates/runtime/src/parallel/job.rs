@@ -45,6 +45,11 @@ impl Jobs {
         Self { list: (0..tables.manifest.tasks.len()).map(job).collect(), closed: Vec::new() }
     }
 
+    /// Its number, which no other scout of the same loop has.
+    pub(crate) fn running_scout(&self) -> Option<u64> {
+        self.list.iter().enumerate().find_map(|(index, job)| job.filling.as_ref().map(|_| job.scouts << 8 | index as u64))
+    }
+
     pub(crate) fn take_reports(&mut self) -> Vec<Sharing> {
         self.list.iter_mut().filter_map(|job| job.ledger.take_report(job.shape.task)).collect()
     }
@@ -229,7 +234,8 @@ impl Job {
             open.own_end = window.take_near(index, pool::settings().threads).unwrap_or(open.own_end);
         }
         let is_own = index < open.own_end;
-        if !is_this_laps || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs())) {
+        let has_same_limit = window.depth_limit <= self.libraries.original.context.depth_limit.get();
+        if !is_this_laps || !has_same_limit || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs())) {
             return Found::Nothing;
         }
         if is_own {

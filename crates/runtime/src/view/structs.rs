@@ -190,14 +190,20 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         }
         Nature::Enumerate => {
             let (inner, count) = iterators::enumerate_state(iterator)?;
-            Some(((StructKind::Enumerate, vec![inner.owned(), new_int(count).ok()?]), 1))
+            can_be_inner(inner).then_some(((StructKind::Enumerate, vec![inner.owned(), new_int(count).ok()?]), 1))
         }
         Nature::Zip => {
             let inner = iterators::zip_state(iterator)?;
-            Some(((StructKind::Zip, inner.items().map(Object::owned).collect()), inner.length()))
+            let parts = || ((StructKind::Zip, inner.items().map(Object::owned).collect()), inner.length());
+            inner.items().all(can_be_inner).then(parts)
         }
         _ => None,
     }
+}
+
+/// Native code can have CPython advance a whole iterator, but not one inside its own.
+fn can_be_inner(iterator: Object) -> bool {
+    matches!(classify(iterator), Kind::Instance) || iterator_parts(iterator).is_some()
 }
 
 /// The references that an inner iterator has when only its owner and [`iterator_parts`] hold it.
