@@ -74,10 +74,10 @@ def compare(name: str, program: Sequence[str], pypy: str | None, repeats: int) -
     return Comparison(name, {runner: min(attempts, key=rank) for runner, attempts in runs.items()})
 
 
-def run_frazil(program: Sequence[str], cache: str) -> Run:
+def run_frazil(program: Sequence[str], cache: str, threads: int = 1) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         stats = Path(scratch, "stats.json")
-        frazil = [sys.executable, "-m", "frazil", "run", "--threads", "1", "--stats", str(stats)]
+        frazil = [sys.executable, "-m", "frazil", "run", "--threads", str(threads), "--stats", str(stats)]
         run = run_command([*frazil, *program], FRAZIL_CACHE_DIR=cache)
         return replace(run, stats=json.loads(stats.read_text())) if stats.exists() else run
 

@@ -1,8 +1,8 @@
 """Times programs under CPython, PyPy if it is installed, and frazil, and checks that their outputs agree.
 
 The baseline is the Python that runs this file, and frazil is the one that it imports. Times are
-whole-process wall times on one thread. "frazil first" starts with an empty cache, and "frazil cached"
-is the very next run; "native" is the share of that run spent in native code.
+whole-process wall times, on one thread unless a suite says otherwise. "frazil first" starts with an empty
+cache, and "frazil cached" is the very next run; "native" is the share of that run spent in native code.
 
 The exit code is 1 if a program failed or frazil's output differed. A missed target does not change it.
 """
@@ -20,6 +20,7 @@ import numpy_suite
 import optimized
 import report
 import shipping_suite
+import threads_suite
 from measure import CACHED, CPYTHON, FIRST, PYPY, compare, run_command
 from suites import SUITES, Suite
 
@@ -99,6 +100,8 @@ def run_suite(suite: Suite, programs: dict[str, Path], options: argparse.Namespa
         title += f" (the targets are meant for the whole suite at scale {suite.scale})"
     if suite.name in shipping_suite.SUITES:
         return shipping_suite.SUITES[suite.name](title, programs, scale, options.repeats)
+    if suite.name in threads_suite.FEWEST_REPEATS:
+        return threads_suite.run(suite.name, title, programs, scale, options.repeats)
     if suite.name == "numpy":
         print(f"\n{title}")
         return numpy_suite.run(programs, scale, not options.no_peers, is_whole=not options.programs)

@@ -43,6 +43,10 @@ SUITES = {
         Suite("scripts", 20, REAL_SCRIPTS),
         Suite("field", 20, REAL_SCRIPTS),
         Suite("numpy", 10, ()),
+        Suite("parallel", 200, ()),
+        Suite(
+            "threads", 20, (), borrows=("pyperformance", "recursion", "plain", "scripts", "field", "numpy")
+        ),
         Suite("built", 30, (), borrows=("scripts", "parallel")),
         Suite("unprofiled", 20, (), borrows=("pyperformance",)),
         Suite("check", 1, (), borrows=("scripts", "numpy", "parallel")),

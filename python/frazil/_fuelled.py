@@ -18,7 +18,7 @@ _NAMES = {ast.GeneratorExp: "<genexpr>", ast.Lambda: "<lambda>"}
 
 def parse(text: str) -> ast.AST:
     with CompilerWarnings("ignore"):
-        return compile(text, "<frazil sandbox>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)  # type: ignore[no-any-return]
+        return compile(text, "<frazil sandbox>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
 
 
 def recompile(code: "CodeType", module: ast.AST) -> "CodeType":
@@ -46,7 +46,7 @@ def _walk(node: "Any") -> "Iterator[Any]":
 def _defines(node: "Any", code: "CodeType") -> bool:
     if isinstance(node, ast.FunctionDef):
         return (node.name, [*node.decorator_list, node][0].lineno) == (code.co_name, code.co_firstlineno)
-    return _NAMES.get(type(node)) == code.co_name and node.lineno == code.co_firstlineno
+    return (_NAMES.get(type(node)), vars(node).get("lineno")) == (code.co_name, code.co_firstlineno)
 
 
 def _name(name: str) -> ast.Name:
@@ -61,7 +61,9 @@ def _add_fuel(node: ast.AST) -> None:
         node.body.insert(0, ast.Expr(burn, **_POSITION))
     elif isinstance(node, ast.ExceptHandler) and node.type is None:
         node.type = _name(ERROR)
-    if isinstance(node, ast.FunctionDef) and any(isinstance(one, ast.Yield | ast.YieldFrom) for one in _walk(node)):
+    if isinstance(node, ast.FunctionDef) and any(
+        isinstance(one, ast.Yield | ast.YieldFrom) for one in _walk(node)
+    ):
         # CPython would print an error that came while it closed the generator.
         handler = ast.ExceptHandler(_name(ERROR), None, [ast.Pass(**_POSITION)], **_POSITION)
         node.body = [ast.Try(node.body, [handler], [], [], **_POSITION)]

@@ -1,7 +1,7 @@
 """Guesses the coming items of an iterator that stays in CPython, so that a scout can run ahead of its loop.
 
-A shadow is a second iterator, made in a sandbox and run from the start until it has caught up with the real one.
-The loop uses only the real one, so a wrong guess costs nothing but time.
+A shadow is a second iterator, made in a sandbox and run from the start until it has caught up with the real
+one. The loop uses only the real one, so a wrong guess costs nothing but time.
 """
 
 from itertools import islice
@@ -22,8 +22,8 @@ _FIRST_SECONDS = 0.005
 _SHARE = 0.05
 
 
-def fingerprint(item: object, depth: int = 0) -> object:
-    """Return something that equals the fingerprint of an equal item, without running any of the user's code."""
+def fingerprint(item: "Any", depth: int = 0) -> object:
+    """Return a value that is the same for equal items, without running any of the user's code."""
     kind = type(item)
     if kind is float:
         return repr(item)
@@ -31,9 +31,9 @@ def fingerprint(item: object, depth: int = 0) -> object:
         return item
     if depth < _DEEPEST_FINGERPRINT:
         if issubclass(kind, tuple):
-            return [fingerprint(part, depth + 1) for part in tuple.__iter__(item)]  # type: ignore[arg-type]
+            return [fingerprint(part, depth + 1) for part in tuple.__iter__(item)]
         if kind is list or kind is dict:
-            parts = item.values() if kind is dict else item  # type: ignore[attr-defined]
+            parts = item.values() if kind is dict else item
             return [fingerprint(part, depth + 1) for part in parts]
     return None
 

@@ -39,7 +39,9 @@ class Path(str):
         return open_file(self, *args, **kwargs)
 
 
-def open_file(path: str, mode: str = "r", buffering: int = -1, encoding: "str | None" = None, **options: "Any") -> "Any":
+def open_file(
+    path: str, mode: str = "r", buffering: int = -1, encoding: "str | None" = None, **options: "Any"
+) -> "Any":
     # Reading a pipe or a device would take its data away.
     if not (isinstance(path, str) and set(mode) <= set("rbt") and os.path.isfile(path)):
         raise PermissionError(path)

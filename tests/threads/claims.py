@@ -1,4 +1,4 @@
-"""Laps that write to a row or an object of their own, which a worker does in place and may have to undo."""
+"""Laps that write to a row or an object of their own, or to a scratch buffer."""
 
 import math
 
@@ -63,6 +63,18 @@ def shared_lists(rows, skipped):
     return [row[-1] for row in rows]
 
 
+def shared_scratch(work, spare):
+    totals = []
+    for n in range(90):
+        for k in range(n % 7, 30):
+            work[k] = math.sin(n * k)
+        for k in range(28, 5 - n % 2 * 5, -1):
+            spare[k] = work[k + 1] / 2
+            work[k] -= spare[k]
+        totals.append(work[n % 30])
+    return [*totals, *work, *spare]
+
+
 def reads_the_row_before(a):
     for i in range(1, a.shape[0]):
         for j in range(a.shape[1]):
@@ -89,3 +101,5 @@ print(shared_until_an_error(np.zeros(90)))
 pendulums = [Pendulum(n / 50) for n in range(70)]
 print(shared_objects(pendulums + pendulums[::-1]), feels_the_others(pendulums))
 print(shared_lists([[n / 3] * 30 for n in range(90)] * 2, set()), reads_the_row_before(square()))
+print(shared_scratch([0.0] * 30, [0.0] * 30), shared_scratch(np.zeros(30), np.zeros(30)))
+print(shared_scratch(same[0], same[0]), shared_scratch(same[1], same[2, ::2]))

@@ -1,4 +1,4 @@
-"""Loops over iterators that stay in CPython, whose coming items a scout must guess without running anything twice."""
+"""Loops over iterators that stay in CPython. Guessing their items must do nothing twice."""
 
 import csv
 import gzip

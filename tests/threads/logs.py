@@ -1,4 +1,4 @@
-"""Updates in inner loops, which the loop replays from its tasks' logs, and light laps that are cut into strips."""
+"""Updates in inner loops, which are replayed from logs, and light laps that are cut into strips."""
 
 import math
 from collections import Counter

@@ -66,7 +66,10 @@ pub struct Task {
 pub enum Claim {
     /// A list's items, or an instance's fields.
     Object(usize),
-    Row { array: usize, index: usize },
+    Row {
+        array: usize,
+        index: usize,
+    },
 }
 
 /// A check in the generated code. `fz.guard` holds the index of the one that failed.

@@ -79,7 +79,7 @@ impl Unit<'_> {
                 claims: claims(task, inputs.fields().len()),
                 has_logs: task.has_logs,
                 reads_arrays: task.reads_arrays,
-                twins: task.twins.iter().map(|heap| frazil_abi::LayoutId::new(heap.index())).collect(),
+                twins: task.twins.iter().map(|heap| self.layout(*heap)).collect(),
             }
         });
         let described = described.collect();

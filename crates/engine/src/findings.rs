@@ -88,7 +88,8 @@ impl Findings {
     pub fn add_notes(&mut self, notes: &[frazil_ir::Note], world: &LiveWorld) {
         for note in notes {
             let source = world.source(note.code);
-            let around = source.function.loops.iter().rfind(|info| note.is_of_loop && info.contains(note.point.block));
+            let around =
+                source.function.loops.iter().rfind(|info| note.is_of_loop && info.contains(note.point.block));
             let point = around.map_or(note.point, |info| info.header.start());
             let at = Location { source, point };
             let text = note.variables.iter().fold(note.text.clone(), |text, &(code, register)| {

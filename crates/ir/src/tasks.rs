@@ -28,6 +28,7 @@ pub struct Task {
     pub stores: Vec<PlaceId>,
     /// Its last inputs say what it claims. Where this is true they are an array and an index, and else an object.
     pub claims: Vec<bool>,
+    /// The loop has work to do on its results, up to a [`Step::EndReplay`].
     pub has_logs: bool,
     pub reads_arrays: bool,
     /// Its scout makes inputs of these types itself. The task cannot tell them from the loop's if their items are the same.

@@ -39,7 +39,8 @@ impl Directives {
         let mut places = Places { tree, loops: Vec::new(), in_strings: BTreeSet::new() };
         places.visit_body(&tree.module.body);
         let lines: Vec<&str> = tree.text.lines().collect();
-        for (line, number) in lines.iter().zip(1..).filter(|(_, number)| !places.in_strings.contains(number)) {
+        for (line, number) in lines.iter().zip(1..).filter(|(_, number)| !places.in_strings.contains(number))
+        {
             let Some((family, text)) = words_after_omp(line) else { continue };
             let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
             let next = lines[number as usize..].iter().position(is_code).map(|gap| number + 1 + gap as u32);
@@ -64,7 +65,8 @@ fn words_after_omp(line: &str) -> Option<(&str, &str)> {
 
 fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim_start();
-    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+    let (word, rest) =
+        text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
     (word, rest.trim_start())
 }
 
@@ -73,7 +75,8 @@ fn is_among(word: &str, words: &str) -> bool {
 }
 
 fn nearest<'w>(word: &str, words: &'w str) -> Option<&'w str> {
-    let distances = words.split_whitespace().map(|known| (strsim::osa_distance(&word.to_lowercase(), known), known));
+    let distances =
+        words.split_whitespace().map(|known| (strsim::osa_distance(&word.to_lowercase(), known), known));
     distances.min().filter(|(distance, known)| 3 * distance <= known.len()).map(|(_, known)| known)
 }
 
@@ -82,7 +85,11 @@ fn unknown(kind: &str, word: &str, words: &str) -> String {
     format!("`{word}` is not {kind}{}", hint.unwrap_or_default())
 }
 
-fn marked_loops<'t>(family: &str, text: &str, target: Option<&'t StmtFor>) -> Result<Vec<&'t StmtFor>, String> {
+fn marked_loops<'t>(
+    family: &str,
+    text: &str,
+    target: Option<&'t StmtFor>,
+) -> Result<Vec<&'t StmtFor>, String> {
     if family != "omp" {
         return Err(format!("a directive starts with `omp`, not `{family}`"));
     }
@@ -91,7 +98,9 @@ fn marked_loops<'t>(family: &str, text: &str, target: Option<&'t StmtFor>) -> Re
     let clauses = match (construct, second) {
         ("parallel", "for" | "do") => after_second,
         ("for", _) => rest,
-        ("parallel", _) if !second.is_empty() && !is_among(second, CONSTRUCTS) && !is_among(second, CLAUSES) => {
+        ("parallel", _)
+            if !second.is_empty() && !is_among(second, CONSTRUCTS) && !is_among(second, CLAUSES) =>
+        {
             return Err(unknown("a directive or a clause", second, &format!("for {CLAUSES}")));
         }
         _ if is_among(construct, CONSTRUCTS) => return Ok(Vec::new()),
@@ -132,12 +141,20 @@ fn collapsed_depth(clauses: &str) -> Result<usize, String> {
         };
         match name {
             "collapse" => {
-                depth = inside.parse().ok().filter(|depth| *depth > 0).ok_or("`collapse` needs a count of loops")?;
+                depth = inside
+                    .parse()
+                    .ok()
+                    .filter(|depth| *depth > 0)
+                    .ok_or("`collapse` needs a count of loops")?;
             }
             "reduction" => match inside.split_once(':').filter(|(_, names)| !names.trim().is_empty()) {
                 Some((operator, _)) if is_among(operator.trim(), OPERATORS) => {}
-                Some((operator, _)) => return Err(unknown("a reduction's operator", operator.trim(), "min max")),
-                None => return Err("`reduction` needs an operator and a name, as in `reduction(+: total)`".into()),
+                Some((operator, _)) => {
+                    return Err(unknown("a reduction's operator", operator.trim(), "min max"));
+                }
+                None => {
+                    return Err("`reduction` needs an operator and a name, as in `reduction(+: total)`".into());
+                }
             },
             "schedule" => {
                 let (kind, _) = first_word(inside.rsplit(':').next().unwrap_or_default());
@@ -210,7 +227,11 @@ mod tests {
             ("'''\n# omp paralel for'''", &[]),
         ] {
             let found = directives(comment);
-            assert_eq!((Vec::from_iter(found.parallel_loops), found.mistakes), (lines.to_vec(), vec![]), "{comment}");
+            assert_eq!(
+                (Vec::from_iter(found.parallel_loops), found.mistakes),
+                (lines.to_vec(), vec![]),
+                "{comment}"
+            );
         }
     }
 
@@ -229,7 +250,10 @@ mod tests {
             ("# omp parallel for\nx = 1", "no `for` loop"),
         ] {
             let found = directives(comment);
-            assert!(matches!(&found.mistakes[..], [(1, text)] if text.contains(mistake)), "{comment}: {found:?}");
+            assert!(
+                matches!(&found.mistakes[..], [(1, text)] if text.contains(mistake)),
+                "{comment}: {found:?}"
+            );
             assert!(found.parallel_loops.is_empty());
         }
     }

@@ -28,7 +28,9 @@ impl Lap<'_> {
     pub fn check_apart(&self, location: &Location, a: Origin, b: Origin) -> Option<Pair> {
         let ty = |origin: Origin| self.root_type(origin.root).without(&Atom::Absent);
         let can_be_compared = |origin: Origin| match location {
-            Location::Elements => self.is_fixed(origin) && matches!(ty(origin).single(), Some(Atom::Array(_))),
+            Location::Elements => {
+                self.is_fixed(origin) && matches!(ty(origin).single(), Some(Atom::Array(_)))
+            }
             Location::Field(heap, _) | Location::Items(heap) | Location::Length(heap) => {
                 self.is_fixed(Origin::of(origin.root))
                     && ty(origin).is_pointer()
@@ -49,7 +51,9 @@ impl Lap<'_> {
     pub fn types_at(&self, location: &Location) -> Vec<&Type> {
         let fields = |heap: &HeapId| self.program.heap(*heap).fields.iter();
         match location {
-            Location::Field(heap, name) => fields(heap).filter(|field| field.name == *name).map(|field| &field.ty).collect(),
+            Location::Field(heap, name) => {
+                fields(heap).filter(|field| field.name == *name).map(|field| &field.ty).collect()
+            }
             Location::Items(heap) | Location::Length(heap) => fields(heap).map(|field| &field.ty).collect(),
             _ => Vec::new(),
         }

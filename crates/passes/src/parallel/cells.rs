@@ -4,8 +4,8 @@
 use frazil_flow::Name;
 use frazil_ir::{Atom, BlockId, Function, HeapId, HeapKind, Inst, Op, Value};
 
+use super::emit::emit;
 use super::lap::Lap;
-use super::outline::emit;
 use crate::effects::Location;
 
 #[derive(Clone)]
@@ -24,7 +24,12 @@ impl PrivateCell {
             let Inst { op: Op::StoreField(field), args, .. } = lap.inst(store)? else { return None };
             let &Atom::Heap(heap) = lap.function.ty(args[0]).single()? else { return None };
             let cell = Self { cell: args[0], heap, field: field.clone(), store, value: args[1] };
-            let writes = |node: &&BlockId| lap.nodes[node].accesses.iter().any(|access| access.is_write && access.location == cell.location());
+            let writes = |node: &&BlockId| {
+                lap.nodes[node]
+                    .accesses
+                    .iter()
+                    .any(|access| access.is_write && access.location == cell.location())
+            };
             let is_private = lap.program.heap(heap).kind == HeapKind::Cell
                 && !lap.is_made_in_loop(cell.cell)
                 && lap.can_foresee(cell.value)
@@ -42,7 +47,11 @@ impl PrivateCell {
     pub fn replace_in(&self, task: &mut Function, value: Value) {
         let (entry, ty) = (BlockId(0), task.ty(self.cell).clone());
         let own = emit(task, entry, Op::New, Vec::new(), ty);
-        task.block_mut(entry).insts.push(Inst::new(None, Op::InitField(self.field.clone()), vec![own, value]));
+        task.block_mut(entry).insts.push(Inst::new(
+            None,
+            Op::InitField(self.field.clone()),
+            vec![own, value],
+        ));
         task.for_each_use(|used| *used = if *used == self.cell { own } else { *used });
     }
 }

@@ -2,9 +2,10 @@
 
 use frazil_ir::{Atom, BlockId, Dominators, End, Op};
 
+use super::buffers::Buffer;
 use super::cells::PrivateCell;
 use super::claims::{self, Claim};
-use super::footprint::{Access, Root, called};
+use super::footprint::{Access, Origin, Root, called};
 use super::lap::{Lap, Nodes};
 use super::late::{Late, can_be_late};
 use super::part::Part;
@@ -22,6 +23,8 @@ pub enum Method {
     Pure,
     /// It makes them, to memory that its lap has to itself.
     Claims,
+    /// It makes them to scratch buffers of its own.
+    Buffers,
     /// It leaves them to the loop.
     Logs,
 }
@@ -72,6 +75,7 @@ pub struct Chooser<'l> {
     passengers: Nodes,
     claims: Vec<Claim>,
     cells: Vec<PrivateCell>,
+    buffers: Vec<Buffer>,
     objections: Vec<(BlockId, Objection)>,
 }
 
@@ -79,7 +83,9 @@ impl<'l> Chooser<'l> {
     /// `taken` belongs to other tasks. Nothing, if the lap has no use for the method.
     pub fn new(lap: &'l Lap<'l>, method: Method, taken: &Nodes) -> Option<Self> {
         let claims = if method == Method::Claims { claims::of_lap(lap) } else { Vec::new() };
+        let buffers = if method == Method::Buffers { Buffer::all_of(lap) } else { Vec::new() };
         let is_of_use = match method {
+            Method::Buffers => !buffers.is_empty(),
             Method::Pure => true,
             Method::Claims => !claims.is_empty(),
             Method::Logs => weight::is_worth_logs(lap, lap.order.iter().copied(), &Late::default()),
@@ -88,10 +94,15 @@ impl<'l> Chooser<'l> {
             return None;
         }
         let before_work = lap.leading_to(lap.order.iter().copied().filter(|node| lap.nodes[node].weight > 0));
-        let passengers = if method == Method::Logs { Nodes::new() } else { possible_passengers(lap, &before_work) };
+        let passengers = if [Method::Buffers, Method::Logs].contains(&method) {
+            Nodes::new()
+        } else {
+            possible_passengers(lap, &before_work)
+        };
         let cells = if method == Method::Logs { Vec::new() } else { PrivateCell::all_of(lap) };
         let (barred, late, objections) = (taken.clone(), Nodes::new(), Vec::new());
-        let mut chooser = Self { lap, method, barred, late, before_work, passengers, claims, cells, objections };
+        let mut chooser =
+            Self { lap, method, barred, late, before_work, passengers, claims, cells, buffers, objections };
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
@@ -132,7 +143,9 @@ impl<'l> Chooser<'l> {
         let entries = lap.order[1..].iter().copied().filter(|node| {
             let is_plain = !lap.nodes[node].is_inner() && lap.function.block(*node).params.is_empty();
             let is_claimed = self.claims.iter().any(|claim| claim.nodes.contains(node));
-            is_plain && self.before_work.contains(node) && (may_start_work(node) || !lap.can_scout(*node) || is_claimed)
+            is_plain
+                && self.before_work.contains(node)
+                && (may_start_work(node) || !lap.can_scout(*node) || is_claimed)
         });
         let mut best: Option<Part> = None;
         for entry in entries.take(MOST_ENTRIES).collect::<Vec<_>>() {
@@ -150,7 +163,11 @@ impl<'l> Chooser<'l> {
             if !members.contains(&entry) {
                 return None;
             }
-            let late = if self.method == Method::Logs { Late::spread(lap, &members, &seeds) } else { Ok(Late::default()) };
+            let late = if self.method == Method::Logs {
+                Late::spread(lap, &members, &seeds)
+            } else {
+                Ok(Late::default())
+            };
             let Ok(late) = late.map_err(|node| barred.insert(node)) else { continue };
             let part = Part::new(lap, members, &self.passengers, late);
             if part.weight < least {
@@ -177,9 +194,14 @@ impl<'l> Chooser<'l> {
     /// Nothing, if it does not suit the method.
     fn complete(&self, mut part: Part) -> Option<Part> {
         let (lap, entry, dominators) = (self.lap, part.entry(), Dominators::of(self.lap.function));
-        let is_read = |cell: &&PrivateCell| part.accesses(lap).any(|access| access.location == cell.location());
+        let is_read =
+            |cell: &&PrivateCell| part.accesses(lap).any(|access| access.location == cell.location());
         part.cells = self.cells.iter().filter(is_read).cloned().collect();
-        if !part.cells.iter().all(|cell| dominators.dominates(cell.store, entry) && part.can_replace(lap, cell)) {
+        if !part
+            .cells
+            .iter()
+            .all(|cell| dominators.dominates(cell.store, entry) && part.can_replace(lap, cell))
+        {
             return None;
         }
         let suits = match self.method {
@@ -188,18 +210,39 @@ impl<'l> Chooser<'l> {
                 let is_relied_on = |claim: &&Claim| part.accesses(lap).any(|access| claim.covers(access));
                 let claims: Vec<Claim> = self.claims.iter().filter(is_relied_on).cloned().collect();
                 let is_known_in_time = |root| match root {
-                    Root::Given(value) => lap.homes[&value] != entry && dominators.dominates(lap.homes[&value], entry),
+                    Root::Given(value) => {
+                        lap.homes[&value] != entry && dominators.dominates(lap.homes[&value], entry)
+                    }
                     _ => true,
                 };
                 let is_sound = |claim: &Claim| {
-                    claim.nodes.iter().all(|node| dominators.dominates(entry, *node)) && claim.inputs().all(is_known_in_time)
+                    claim.nodes.iter().all(|node| dominators.dominates(entry, *node))
+                        && claim.inputs().all(is_known_in_time)
                 };
                 part.claims = claims;
                 // The loop repeats a passenger before it has made sure of the claims.
-                let has_claimed_passenger = part.claims.iter().any(|claim| !claim.nodes.is_disjoint(&part.passengers));
+                let has_claimed_passenger =
+                    part.claims.iter().any(|claim| !claim.nodes.is_disjoint(&part.passengers));
                 !part.claims.is_empty() && part.claims.iter().all(is_sound) && !has_claimed_passenger
             }
-            Method::Logs => !part.late.nodes.is_empty() && weight::is_worth_logs(lap, part.working_nodes(), &part.late),
+            Method::Buffers => {
+                part.buffers = self
+                    .buffers
+                    .iter()
+                    .filter(|buffer| !buffer.nodes.is_disjoint(&part.members))
+                    .cloned()
+                    .collect();
+                let are_apart = |a: &Buffer, b: &Buffer| {
+                    a.holder == b.holder
+                        || a.location != b.location
+                        || lap.check_apart(&a.location, Origin::of(a.holder), Origin::of(b.holder)).is_some()
+                };
+                !part.buffers.is_empty()
+                    && part.buffers.iter().all(|a| part.buffers.iter().all(|b| are_apart(a, b)))
+            }
+            Method::Logs => {
+                !part.late.nodes.is_empty() && weight::is_worth_logs(lap, part.working_nodes(), &part.late)
+            }
         };
         suits.then_some(part)
     }
@@ -267,15 +310,24 @@ impl<'l> Chooser<'l> {
         let lap = self.lap;
         let is_in_conflict = |access: &&Access| match access.location {
             Location::Place(_) => false,
-            _ if !lap.written.contains(&access.location) || self.claims.iter().any(|claim| claim.covers(access)) => false,
-            _ if !access.is_write && self.cells.iter().any(|cell| cell.location() == access.location) => false,
+            _ if !lap.written.contains(&access.location)
+                || self.claims.iter().any(|claim| claim.covers(access)) =>
+            {
+                false
+            }
+            _ if !access.is_write && self.cells.iter().any(|cell| cell.location() == access.location) => {
+                false
+            }
             _ => access.is_write || lap.checks_for(access).any(|check| check.is_none()),
         };
         let conflicts =
             lap.nodes[&node].accesses.iter().filter(is_in_conflict).filter(|access| is_older(access));
         conflicts
             .max_by_key(|access| access.is_write)
-            .filter(|_| !self.passengers.contains(&node))
+            .filter(|_| {
+                !self.passengers.contains(&node)
+                    && !self.buffers.iter().any(|buffer| buffer.nodes.contains(&node))
+            })
             .cloned()
             .map(Objection::Conflict)
     }

@@ -48,9 +48,11 @@ fn of_row(lap: &Lap, array: Origin) -> Option<Claim> {
         return None;
     }
     let locations = [Location::Elements].into();
-    let mut claim = Claim { holder: array.root, row: None, locations, nodes: Nodes::new(), checks: Vec::new() };
+    let mut claim =
+        Claim { holder: array.root, row: None, locations, nodes: Nodes::new(), checks: Vec::new() };
     for &node in &lap.order {
-        for access in lap.nodes[&node].accesses.iter().filter(|access| access.location == Location::Elements) {
+        for access in lap.nodes[&node].accesses.iter().filter(|access| access.location == Location::Elements)
+        {
             if access.origin != array {
                 claim.checks.push(lap.check_apart(&Location::Elements, array, access.origin)?);
                 continue;
@@ -78,9 +80,11 @@ fn row_touched(lap: &Lap, inst: &Inst, array: Root) -> Option<Value> {
     let operands = |value: Value, primitive: &'static Primitive| {
         lap.inst(lap.homes[&value]).filter(|inst| inst.op == Op::Primitive(primitive)).map(|inst| &inst.args)
     };
-    let is_zero = |value: &Value| lap.inst(lap.homes[value]).is_some_and(|inst| inst.op == Op::Const(Const::Int(0)));
+    let is_zero =
+        |value: &Value| lap.inst(lap.homes[value]).is_some_and(|inst| inst.op == Op::Const(Const::Int(0)));
     let tells = |value: Value, primitive| {
-        operands(value, primitive).is_some_and(|args| source(lap, args[0]) == array && args[1..].iter().all(is_zero))
+        operands(value, primitive)
+            .is_some_and(|args| source(lap, args[0]) == array && args[1..].iter().all(is_zero))
     };
     let is_vector = lap.root_type(array).any(|atom| matches!(atom, Atom::Array(array) if array.rank == 1));
     let (mut pending, mut terms) = (inst.args[1..3].to_vec(), Vec::new());
@@ -93,23 +97,34 @@ fn row_touched(lap: &Lap, inst: &Inst, array: Root) -> Option<Value> {
     let row = terms.iter().find_map(|term| {
         let &[position, stride] = &operands(*term, &p::WRAPPING_MUL)?[..] else { return None };
         let index = operands(position, &p::INDEX)?;
-        let is_first_axis = tells(stride, &p::ARRAY_STRIDE) || (is_vector && terms.len() == 2 && lap.is_constant(stride));
+        let is_first_axis =
+            tells(stride, &p::ARRAY_STRIDE) || (is_vector && terms.len() == 2 && lap.is_constant(stride));
         let Root::Given(row) = source(lap, index[0]) else { return None };
-        (is_first_axis && tells(index[1], &p::ARRAY_LENGTH) && lap.function.ty(row) == lap.function.ty(position)).then_some(row)
+        (is_first_axis
+            && tells(index[1], &p::ARRAY_LENGTH)
+            && lap.function.ty(row) == lap.function.ty(position))
+        .then_some(row)
     });
     row.filter(|_| terms.iter().any(|term| tells(*term, &p::ARRAY_DATA)))
 }
 
 /// Looks through conversions, and through a global that the lap sets once.
-fn source(lap: &Lap, value: Value) -> Root {
+pub fn source(lap: &Lap, value: Value) -> Root {
     let home = lap.homes[&value];
     match lap.inst(home) {
         Some(inst) if matches!(inst.op, Op::Narrow | Op::Widen) => source(lap, inst.args[0]),
         Some(&Inst { op: Op::LoadPlace(place), .. }) if lap.is_made_in_loop(value) => {
-            let writes = |node: &&BlockId| lap.nodes[node].accesses.iter().any(|access| access.is_write && access.location == Location::Place(place));
+            let writes = |node: &&BlockId| {
+                lap.nodes[node]
+                    .accesses
+                    .iter()
+                    .any(|access| access.is_write && access.location == Location::Place(place))
+            };
             match lap.order.iter().filter(writes).filter_map(|node| lap.inst(*node)).collect::<Vec<_>>()[..] {
                 [] => Root::Place(place),
-                [store] if store.op == Op::StorePlace(place) && lap.set_before[&home].contains(&place) => source(lap, store.args[0]),
+                [store] if store.op == Op::StorePlace(place) && lap.set_before[&home].contains(&place) => {
+                    source(lap, store.args[0])
+                }
                 _ => Root::Given(value),
             }
         }
@@ -130,7 +145,11 @@ fn of_objects(lap: &Lap) -> Vec<Claim> {
     let tracer = Tracer::run(lap.program, lap.footprints, lap.function, &lap.order, &is_set, &is_holder);
     let of_node = |node: &BlockId| {
         let node = *node;
-        lap.inst(node).into_iter().flat_map(|inst| tracer.accesses(node, inst)).map(|access| (node, access)).collect::<Vec<_>>()
+        lap.inst(node)
+            .into_iter()
+            .flat_map(|inst| tracer.accesses(node, inst))
+            .map(|access| (node, access))
+            .collect::<Vec<_>>()
     };
     let accesses: Vec<(BlockId, Access)> = lap.order.iter().flat_map(of_node).collect();
     let mut written = BTreeMap::<Value, BTreeSet<Location>>::new();
@@ -141,10 +160,18 @@ fn of_objects(lap: &Lap) -> Vec<Claim> {
             written.entry(holder).or_default().insert(access.location.clone());
         }
     }
-    written.into_iter().filter_map(|(holder, locations)| of_object(lap, holder, locations, &accesses)).collect()
+    written
+        .into_iter()
+        .filter_map(|(holder, locations)| of_object(lap, holder, locations, &accesses))
+        .collect()
 }
 
-fn of_object(lap: &Lap, holder: Value, locations: BTreeSet<Location>, accesses: &[(BlockId, Access)]) -> Option<Claim> {
+fn of_object(
+    lap: &Lap,
+    holder: Value,
+    locations: BTreeSet<Location>,
+    accesses: &[(BlockId, Access)],
+) -> Option<Claim> {
     let can_be_undone = |location: &Location| {
         let is_in_place = match location {
             Location::Items(heap) => matches!(lap.program.heap(*heap).kind, HeapKind::List(_)),
@@ -174,7 +201,9 @@ fn of_object(lap: &Lap, holder: Value, locations: BTreeSet<Location>, accesses: 
         }
         for other in lap.origins_of(access.origin) {
             for one in lap.origins_of(own) {
-                claim.checks.push(lap.check_apart(&access.location, one, other).filter(|_| !access.is_write)?);
+                claim
+                    .checks
+                    .push(lap.check_apart(&access.location, one, other).filter(|_| !access.is_write)?);
             }
         }
     }

@@ -173,7 +173,11 @@ impl<'a> Tracer<'a> {
         if !has_identity(self.function.ty(value)) {
             return Origins::new();
         }
-        self.of_values.get(&value).filter(|_| !(self.is_given)(value)).cloned().unwrap_or_else(|| [Origin::of(Root::Given(value))].into())
+        self.of_values
+            .get(&value)
+            .filter(|_| !(self.is_given)(value))
+            .cloned()
+            .unwrap_or_else(|| [Origin::of(Root::Given(value))].into())
     }
 
     fn of_place(&self, block: BlockId, place: PlaceId) -> Origins {
@@ -189,7 +193,11 @@ impl<'a> Tracer<'a> {
         let held = || self.origins(inst.args[0]).into_iter().map(|origin| origin.deeper(true)).collect();
         match inst.op {
             Op::Const(_) | Op::Unit | Op::New | Op::Kernel(_) => [Origin::NEW].into(),
-            Op::Widen if inst.dst.is_some_and(|dst| self.function.ty(inst.args[0]).widening_copies(self.function.ty(dst))) => {
+            Op::Widen
+                if inst.dst.is_some_and(|dst| {
+                    self.function.ty(inst.args[0]).widening_copies(self.function.ty(dst))
+                }) =>
+            {
                 of_operands().chain([Origin::NEW]).collect()
             }
             Op::Widen | Op::Narrow | Op::Pack | Op::Extract(_) => of_operands().collect(),
@@ -242,7 +250,11 @@ impl<'a> Tracer<'a> {
     pub fn all_accesses(&self, block: BlockId, inst: &Inst) -> BTreeSet<Access> {
         let mut accesses = BTreeSet::new();
         let mut add = |location: Location, origins: Origins, is_write: bool| {
-            accesses.extend(origins.into_iter().map(|origin| Access { location: location.clone(), origin, is_write }));
+            accesses.extend(origins.into_iter().map(|origin| Access {
+                location: location.clone(),
+                origin,
+                is_write,
+            }));
         };
         for (operand, location, is_write) in self.direct_accesses(inst) {
             add(location, self.origins(operand), is_write);

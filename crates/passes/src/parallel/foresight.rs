@@ -86,7 +86,11 @@ impl Gaps {
         let is_known = |value: &Value| !self.values.contains(value);
         let has_operands = match lap.inst(node) {
             // A shadow is too slow to make for each lap.
-            Some(Inst { op: Op::CallOut { .. }, args, .. }) if args.iter().any(|arg| lap.is_made_in_loop(*arg)) => false,
+            Some(Inst { op: Op::CallOut { .. }, args, .. })
+                if args.iter().any(|arg| lap.is_made_in_loop(*arg)) =>
+            {
+                false
+            }
             Some(&Inst { op: Op::LoadPlace(place), .. }) => !self.places.contains(&place),
             Some(inst) => can_be_scouted(lap.function, inst) && inst.args.iter().all(is_known),
             None => lap.operands(node).all(|operand| is_known(&operand)),

@@ -74,7 +74,12 @@ pub struct Lap<'a> {
 }
 
 impl<'a> Lap<'a> {
-    pub fn at(program: &'a Program, footprints: &'a Footprints, function: &'a Function, header: BlockId) -> Option<Self> {
+    pub fn at(
+        program: &'a Program,
+        footprints: &'a Footprints,
+        function: &'a Function,
+        header: BlockId,
+    ) -> Option<Self> {
         let loops = natural_loops(function);
         let (_, body) = loops.iter().find(|(other, _)| *other == header)?;
         let all = function.reverse_postorder();

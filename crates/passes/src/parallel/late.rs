@@ -29,7 +29,9 @@ pub struct Choice {
 /// The loop must be able to run it from a log, with no chance that CPython changes what the task has read.
 pub fn can_be_late(lap: &Lap, node: BlockId) -> bool {
     let node = &lap.nodes[&node];
-    node.depth == 1 && !node.calls_out && node.hindrance.is_none_or(|hindrance| hindrance == Hindrance::Random)
+    node.depth == 1
+        && !node.calls_out
+        && node.hindrance.is_none_or(|hindrance| hindrance == Hindrance::Random)
 }
 
 impl Late {
@@ -40,7 +42,9 @@ impl Late {
         let set_before = lap.places_set_before(order);
         for node in order {
             let read = places(&lap.nodes[node].accesses, false);
-            late.places.extend(read.filter(|place| !lap.can_foresee_place(*place) && !set_before[node].contains(place)));
+            late.places.extend(
+                read.filter(|place| !lap.can_foresee_place(*place) && !set_before[node].contains(place)),
+            );
         }
         let count = |late: &Self| late.nodes.len() + late.values.len() + late.places.len();
         loop {
@@ -67,7 +71,9 @@ impl Late {
             }
             _ => {
                 let mut touched = places(accesses, false).chain(places(accesses, true));
-                if lap.operands(node).any(|value| is_late(self, value)) || touched.any(|place| self.places.contains(&place)) {
+                if lap.operands(node).any(|value| is_late(self, value))
+                    || touched.any(|place| self.places.contains(&place))
+                {
                     self.nodes.insert(node);
                 }
             }
@@ -78,7 +84,8 @@ impl Late {
         if !can_be_late(lap, node) {
             return Err(node);
         }
-        self.values.extend(block.insts.iter().filter_map(|inst| inst.dst).chain(block.params.iter().copied()));
+        self.values
+            .extend(block.insts.iter().filter_map(|inst| inst.dst).chain(block.params.iter().copied()));
         self.places.extend(places(accesses, true));
         if matches!(block.end, End::Branch(..)) && !self.choices.contains_key(&node) {
             // A branch in an arm belongs to the choice around it.
@@ -87,9 +94,11 @@ impl Late {
             }
             let choice = Choice::at(lap, members, node).ok_or(node)?;
             self.nodes.extend(&choice.arms);
-            let passed = |position: usize| choice.passed(lap).map(|args| args[position]).collect::<BTreeSet<Value>>();
+            let passed =
+                |position: usize| choice.passed(lap).map(|args| args[position]).collect::<BTreeSet<Value>>();
             let params = lap.function.block(choice.join).params.iter().enumerate();
-            self.values.extend(params.filter(|(position, _)| passed(*position).len() > 1).map(|(_, param)| *param));
+            self.values
+                .extend(params.filter(|(position, _)| passed(*position).len() > 1).map(|(_, param)| *param));
             self.choices.retain(|inner, _| !choice.arms.contains(inner));
             self.choices.insert(node, choice);
         }
@@ -114,7 +123,8 @@ impl Choice {
             let has_arrived = node != branch || lap.successors(branch).len() == 1;
             if frontier.is_empty() && has_arrived {
                 let is_own = |source: &BlockId| *source == branch || arms.contains(source);
-                let is_closed = arms.iter().all(|arm: &BlockId| lap.predecessors[arm.index()].iter().all(is_own));
+                let is_closed =
+                    arms.iter().all(|arm: &BlockId| lap.predecessors[arm.index()].iter().all(is_own));
                 return is_closed.then_some(Self { arms, join: first });
             }
             if is_next_lap {
@@ -137,7 +147,8 @@ pub fn dead_end(lap: &Lap, start: BlockId) -> Option<Vec<BlockId>> {
     let mut nodes = vec![start];
     loop {
         let last = *nodes.last()?;
-        if lap.nodes.contains_key(&last) || lap.inst(last).is_some_and(|inst| matches!(inst.op, Op::Task(..))) {
+        if lap.nodes.contains_key(&last) || lap.inst(last).is_some_and(|inst| matches!(inst.op, Op::Task(..)))
+        {
             return None;
         }
         match &lap.function.block(last).end {

@@ -4,9 +4,11 @@
 //! the loops whose laps are light.
 
 mod apart;
+mod buffers;
 mod cells;
 mod choose;
 mod claims;
+mod emit;
 mod feeds;
 mod footprint;
 mod foresight;
@@ -36,7 +38,7 @@ use crate::simplify::simplify;
 
 /// Each task is one more copy of some code to compile.
 const MOST_TASKS: usize = 4;
-const EVERY_METHOD: &[Method] = &[Method::Pure, Method::Claims, Method::Logs];
+const EVERY_METHOD: &[Method] = &[Method::Pure, Method::Claims, Method::Buffers, Method::Logs];
 
 pub fn run(program: &mut Program) {
     if !program.tasks.are_wanted {
@@ -87,8 +89,20 @@ impl Search {
         let mut function = function.clone();
         let blocks = (0..function.blocks.len()).map(BlockId::new);
         split_into_nodes(&mut function, blocks);
-        let headers = natural_loops(&function).into_iter().map(|(header, _)| header).filter(|_| !is_recursive).collect();
-        Self { function, headers, is_outermost, has_tasks: false, taken: Nodes::new(), open: Nodes::new(), serial: BTreeMap::new() }
+        let headers = natural_loops(&function)
+            .into_iter()
+            .map(|(header, _)| header)
+            .filter(|_| !is_recursive)
+            .collect();
+        Self {
+            function,
+            headers,
+            is_outermost,
+            has_tasks: false,
+            taken: Nodes::new(),
+            open: Nodes::new(),
+            serial: BTreeMap::new(),
+        }
     }
 
     fn share_laps(&mut self, program: &mut Program, footprints: &Footprints) {
@@ -99,7 +113,11 @@ impl Search {
                 if is_inside && (has_task || !self.open.contains(&header)) {
                     break;
                 }
-                let (methods, taken) = if is_inside { (&[Method::Pure][..], &Nodes::new()) } else { (EVERY_METHOD, &self.taken) };
+                let (methods, taken) = if is_inside {
+                    (&[Method::Pure][..], &Nodes::new())
+                } else {
+                    (EVERY_METHOD, &self.taken)
+                };
                 let Some(lap) = Lap::at(program, footprints, &self.function, header) else { break };
                 let Some(plan) = best_plan(&lap, methods, taken) else {
                     if !has_task && !is_inside {
@@ -127,7 +145,9 @@ impl Search {
             let lap = Lap::at(program, footprints, &self.function, header).filter(weight::is_worth_strips);
             let Some((function, outer)) = lap.and_then(|lap| strips::cut(&lap)) else { continue };
             let lap = Lap::at(program, footprints, &function, outer);
-            if let Some(plan) = lap.and_then(|lap| best_plan(&lap, &[Method::Pure, Method::Logs], &self.taken)) {
+            if let Some(plan) =
+                lap.and_then(|lap| best_plan(&lap, &[Method::Pure, Method::Logs], &self.taken))
+            {
                 self.adopt(program, plan);
                 self.serial.remove(&header);
             }
@@ -156,7 +176,8 @@ impl Search {
 
 /// Of equally heavy parts it takes that of the first method.
 fn best_plan(lap: &Lap, methods: &[Method], taken: &Nodes) -> Option<Plan> {
-    let mut parts: Vec<_> = methods.iter().filter_map(|method| Chooser::new(lap, *method, taken)?.best()).collect();
+    let mut parts: Vec<_> =
+        methods.iter().filter_map(|method| Chooser::new(lap, *method, taken)?.best()).collect();
     // Logs cost more, so they must win by a margin.
     parts.sort_by_key(|part| std::cmp::Reverse(part.weight >> u32::from(!part.late.nodes.is_empty())));
     parts.iter().find_map(|part| Plan::new(lap, part))

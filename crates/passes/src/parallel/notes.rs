@@ -6,9 +6,9 @@ use frazil_abi::Place;
 use frazil_ir::{BlockId, Frame, Inst, Note, Op, Value};
 
 use super::choose::Objection;
-use super::part::Part;
 use super::footprint::{Root, places};
 use super::lap::{Lap, Nodes};
+use super::part::Part;
 use super::traits::Hindrance;
 use super::weight::WORTH_A_TASK;
 use crate::effects::Location;
@@ -18,7 +18,8 @@ pub fn parallel(lap: &Lap, part: &Part) -> Note {
     let merged = part.order.iter().flat_map(|node| &lap.function.block(*node).params);
     let late = merged.filter(|param| part.late.values.contains(param));
     let mut updated: BTreeSet<Root> = carried.chain(late).copied().map(Root::Given).collect();
-    for node in lap.order.iter().filter(|node| !part.members.contains(node) || part.late.nodes.contains(node)) {
+    for node in lap.order.iter().filter(|node| !part.members.contains(node) || part.late.nodes.contains(node))
+    {
         let accesses = &lap.nodes[node].accesses;
         let is_carried = |place: &_| !lap.can_foresee_place(*place) && !lap.set_before[node].contains(place);
         updated.extend(places(accesses, false).filter(is_carried).map(Root::Place));
@@ -31,7 +32,14 @@ pub fn parallel(lap: &Lap, part: &Part) -> Note {
     note.text = "parallel: the work of each lap is shared between the threads".into();
     for claim in &part.claims {
         let holder = name(lap, claim.holder, &mut note).unwrap_or_else(|| "object".into());
-        note.text += &format!(", each lap writes to its own {}{holder}", if claim.row.is_some() { "row of " } else { "" });
+        note.text += &format!(
+            ", each lap writes to its own {}{holder}",
+            if claim.row.is_some() { "row of " } else { "" }
+        );
+    }
+    for buffer in &part.buffers {
+        let holder = name(lap, buffer.holder, &mut note).unwrap_or_else(|| "a buffer".into());
+        note.text += &format!(", each thread has its own copy of {holder}");
     }
     let names: Vec<String> = updated.into_iter().filter_map(|root| name(lap, root, &mut note)).collect();
     if !names.is_empty() {
@@ -128,12 +136,14 @@ fn name(lap: &Lap, root: Root, note: &mut Note) -> Option<String> {
             let forms: Vec<Value> = converted.chain([value]).collect();
             let guards = lap.order.iter().flat_map(|node| lap.function.block(*node).guards());
             let variable =
-                guards.flat_map(|guard| lap.function.state(guard).frames.iter().rev()).find_map(|frame| match frame {
-                    Frame::Python { code, registers, .. } => registers
-                        .iter()
-                        .find(|(_, held)| forms.contains(held))
-                        .map(|(register, _)| (*code, *register)),
-                    Frame::Constructor(_) => None,
+                guards.flat_map(|guard| lap.function.state(guard).frames.iter().rev()).find_map(|frame| {
+                    match frame {
+                        Frame::Python { code, registers, .. } => registers
+                            .iter()
+                            .find(|(_, held)| forms.contains(held))
+                            .map(|(register, _)| (*code, *register)),
+                        Frame::Constructor(_) => None,
+                    }
                 })?;
             let is_new = !note.variables.contains(&variable);
             note.variables.extend(is_new.then_some(variable));

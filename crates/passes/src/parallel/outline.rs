@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use frazil_abi::StructKind;
 use frazil_ir::{
-    Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, State, StateId, Step, TaskId, Type, Value,
+    Atom, Block, BlockId, End, Function, HeapId, Inst, Op, PlaceId, State, StateId, Step, TaskId, Type, Value,
 };
 
 use rustc_hash::FxHashMap;
 
+use super::emit::{branch, emit, redirect, tuple, value_of};
 use super::footprint::Root;
+use super::lap::{Lap, Nodes};
 use super::part::Part;
 use super::replay::Logs;
-use super::lap::{Lap, Nodes};
 use crate::simplify::simplify;
 use crate::variable::Variable;
 
@@ -70,17 +70,6 @@ fn uses_outside(function: &Function, members: &Nodes) -> Vec<(BlockId, Value)> {
     outside.flat_map(|node| uses_in(function, node).map(move |value| (node, value))).collect()
 }
 
-/// Appends an instruction with no guard, and gives its result.
-pub fn emit(function: &mut Function, block: BlockId, op: Op, args: Vec<Value>, ty: Type) -> Value {
-    let dst = function.add_value(ty);
-    function.block_mut(block).insts.push(Inst::new(Some(dst), op, args));
-    dst
-}
-
-pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Atom {
-    Atom::structure(StructKind::Tuple, fields)
-}
-
 fn outputs_type(function: &Function, way: &WayOut) -> Atom {
     tuple(way.outputs.iter().map(|value| function.ty(*value).clone()))
 }
@@ -101,32 +90,14 @@ pub fn bare_copy(lap: &Lap, suffix: &str) -> Function {
     copy
 }
 
-/// Puts a new block, which jumps on, in the middle of an edge that carries no values.
-pub fn redirect(function: &mut Function, from: BlockId, to: BlockId) -> BlockId {
-    let middle = function.add_block();
-    function.block_mut(middle).end = End::Jump(to, Vec::new());
-    function
-        .block_mut(from)
-        .end
-        .for_each_target(|target| *target = if *target == to { middle } else { *target });
-    middle
-}
-
-/// Ends a block with a branch to two new ones.
-pub fn branch(function: &mut Function, block: BlockId, condition: Value) -> (BlockId, BlockId) {
-    let (yes, no) = (function.add_block(), function.add_block());
-    function.block_mut(block).end = End::Branch(condition, yes, no);
-    (yes, no)
-}
-
 /// The arguments of a task, with those that are in places loaded at the end of this block.
 pub fn gather_inputs(function: &mut Function, block: BlockId, lap: &Lap, part: &Part) -> Vec<Value> {
-    let value = |root| match root {
-        Root::Given(value) => value,
-        Root::Place(place) => emit(function, block, Op::LoadPlace(place), Vec::new(), lap.root_type(root)),
-        Root::Made => unreachable!("an argument is older than the task"),
-    };
-    part.arguments().map(value).collect()
+    part.arguments().map(|root| value_of(function, block, lap, root)).collect()
+}
+
+/// The types of a task's logs or buffers are to follow the program's.
+pub fn list_heap(lap: &Lap, index: usize) -> HeapId {
+    HeapId::new(lap.program.heap.len() + index)
 }
 
 pub struct Outline<'o> {
@@ -138,14 +109,18 @@ pub struct Outline<'o> {
 }
 
 impl Outline<'_> {
-    /// What each field of the results holds if it is present: one for each way, and then one for any logs.
+    /// What each field of the results holds if it is present: one for each way, and then one for any logs
+    /// or buffers.
     fn result_fields(&self) -> Vec<Atom> {
         let ways = self.ways.iter().map(|way| outputs_type(self.lap.function, way));
-        ways.chain(self.logs.map(|logs| tuple(logs.list_types()))).collect()
+        let lists = self.logs.map_or(self.part.buffers.len(), |logs| logs.schedule.updates.len());
+        let list = |index| Atom::Heap(list_heap(self.lap, index)).into();
+        ways.chain((lists > 0).then(|| tuple((0..lists).map(list)))).collect()
     }
 
     fn results_type(&self) -> Type {
-        tuple(self.result_fields().into_iter().map(|field| [Atom::Absent, field].into_iter().collect())).into()
+        tuple(self.result_fields().into_iter().map(|field| [Atom::Absent, field].into_iter().collect()))
+            .into()
     }
 
     pub fn task_function(&self) -> Function {
@@ -154,33 +129,43 @@ impl Outline<'_> {
         task.result = self.results_type();
         task.block_mut(entry).params.clone_from(&part.inputs);
         task.block_mut(entry).end = End::Jump(part.entry(), Vec::new());
-        for (position, root) in part.arguments().skip(part.inputs.len()).enumerate() {
-            let value = task.add_value(lap.root_type(root));
-            task.block_mut(entry).params.push(value);
-            let store = part.input_places.get(position).map(|place| Inst::new(None, Op::StorePlace(*place), vec![value]));
-            task.block_mut(entry).insts.extend(store);
-            let cell = position.checked_sub(part.input_places.len()).and_then(|position| part.cells.get(position));
-            cell.into_iter().for_each(|cell| cell.replace_in(&mut task, value));
+        let others = part.arguments().skip(part.inputs.len()).map(|root| task.add_value(lap.root_type(root)));
+        let others: Vec<Value> = others.collect();
+        task.block_mut(entry).params.extend(&others);
+        let mut others = others.into_iter();
+        for (place, value) in part.input_places.iter().zip(&mut others) {
+            task.block_mut(entry).insts.push(Inst::new(None, Op::StorePlace(*place), vec![value]));
         }
+        part.cells.iter().zip(&mut others).for_each(|(cell, value)| cell.replace_in(&mut task, value));
+        let buffers = part.buffers.iter().zip(others).enumerate();
+        let blanks = buffers
+            .map(|(index, (buffer, holder))| {
+                buffer.replace_in(&mut task, lap, &part.members, holder, list_heap(lap, index))
+            })
+            .collect();
         part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
-        let lists = self.logs.map(|logs| logs.write_in(&mut task));
+        let lists = self.logs.map_or(blanks, |logs| logs.write_in(&mut task));
         for from in part.working_nodes() {
-            for to in lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to)) {
+            for to in
+                lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to))
+            {
                 let ending = redirect(&mut task, from, to);
-                task.block_mut(ending).end = match ways.iter().position(|way| (way.from, way.to) == (from, to)) {
-                    Some(taken) => End::Return(self.pack_results(&mut task, ending, taken, lists.as_ref())),
-                    None => End::Exit(lap.bare_guard()),
-                };
+                task.block_mut(ending).end =
+                    match ways.iter().position(|way| (way.from, way.to) == (from, to)) {
+                        Some(taken) => End::Return(self.pack_results(&mut task, ending, taken, &lists)),
+                        None => End::Exit(lap.bare_guard()),
+                    };
             }
         }
         simplify(&mut task);
         task
     }
 
-    fn pack_results(&self, task: &mut Function, block: BlockId, taken: usize, lists: Option<&Vec<Value>>) -> Value {
+    fn pack_results(&self, task: &mut Function, block: BlockId, taken: usize, lists: &Vec<Value>) -> Value {
         let ty = self.results_type();
         let field = |(index, present): (usize, Atom)| {
-            let values = self.ways.get(index).map_or(lists, |way| (index == taken).then_some(&way.outputs));
+            let values =
+                self.ways.get(index).map_or(Some(lists), |way| (index == taken).then_some(&way.outputs));
             let contents = match values {
                 Some(values) => emit(task, block, Op::Pack, values.clone(), present.into()),
                 None => emit(task, block, Op::Unit, Vec::new(), Atom::Absent.into()),
@@ -202,15 +187,24 @@ impl Outline<'_> {
         let start = redirect(&mut function, lap.header(), lap.successors(lap.header())[0]);
         let is_running = emit(&mut function, start, self.step(Step::BeginLap), scout_args, Atom::Bool.into());
         for &from in &lap.order {
-            for to in lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to)) {
+            for to in
+                lap.function.block(from).end.successors().into_iter().filter(|to| !lap.nodes.contains_key(to))
+            {
                 let leaving = redirect(&mut function, from, to);
-                function.block_mut(leaving).insts.push(Inst::new(None, self.step(Step::LeaveLoop), Vec::new()));
+                function.block_mut(leaving).insts.push(Inst::new(
+                    None,
+                    self.step(Step::LeaveLoop),
+                    Vec::new(),
+                ));
             }
         }
 
         let fork = function.add_block();
         for source in &function.predecessors()[part.entry().index()] {
-            function.block_mut(*source).end.for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
+            function
+                .block_mut(*source)
+                .end
+                .for_each_target(|target| *target = if *target == part.entry() { fork } else { *target });
         }
         let (mut testing, resting) = branch(&mut function, fork, is_running);
         function.block_mut(resting).end = End::Jump(part.entry(), Vec::new());
@@ -236,7 +230,9 @@ impl Outline<'_> {
                 let is_taken = self.is_present(&mut function, testing, results, index);
                 let taken;
                 (taken, testing) = branch(&mut function, testing, is_taken);
-                function.block_mut(taken).end = End::Jump(arrivals[index], way.carried.iter().map(|value| repeats[value]).collect());
+                let taken = self.copy_buffers_back(&mut function, taken, results);
+                function.block_mut(taken).end =
+                    End::Jump(arrivals[index], way.carried.iter().map(|value| repeats[value]).collect());
             }
         }
         function.block_mut(testing).end = End::Jump(part.entry(), Vec::new());
@@ -244,14 +240,39 @@ impl Outline<'_> {
         function
     }
 
+    /// Gives the block that comes after that.
+    fn copy_buffers_back(&self, function: &mut Function, block: BlockId, results: Value) -> BlockId {
+        if self.part.buffers.is_empty() {
+            return block;
+        }
+        let buffers = self.part.buffers.iter().zip(self.unpack(function, block, results, self.ways.len()));
+        let done =
+            buffers.fold(block, |block, (buffer, list)| buffer.copy_back(function, self.lap, block, list));
+        function.block_mut(done).insts.push(Inst::new(None, self.step(Step::EndReplay), Vec::new()));
+        done
+    }
+
     /// Gives the block to which the loop comes if there are no results.
-    fn replay(&self, function: &mut Function, block: BlockId, logs: &Logs, results: Value, arrivals: &[BlockId]) -> BlockId {
+    fn replay(
+        &self,
+        function: &mut Function,
+        block: BlockId,
+        logs: &Logs,
+        results: Value,
+        arrivals: &[BlockId],
+    ) -> BlockId {
         let has_results = self.is_present(function, block, results, self.ways.len());
         let (start, missing) = branch(function, block, has_results);
         let lists = self.unpack(function, start, results, self.ways.len());
         // Collecting has given these their last values, and the replay takes them back to earlier ones.
         let restore = |place: &PlaceId| {
-            let last = emit(function, start, Op::LoadPlace(*place), Vec::new(), self.lap.root_type(Root::Place(*place)));
+            let last = emit(
+                function,
+                start,
+                Op::LoadPlace(*place),
+                Vec::new(),
+                self.lap.root_type(Root::Place(*place)),
+            );
             Inst::new(None, Op::StorePlace(*place), vec![last])
         };
         let mut endings: Vec<Inst> = logs.schedule.logged_places.iter().map(restore).collect();
@@ -271,14 +292,25 @@ impl Outline<'_> {
 
     fn is_present(&self, function: &mut Function, block: BlockId, results: Value, index: usize) -> Value {
         let field = self.field(function, block, results, index);
-        emit(function, block, Op::Is(self.result_fields().swap_remove(index).into()), vec![field], Atom::Bool.into())
+        emit(
+            function,
+            block,
+            Op::Is(self.result_fields().swap_remove(index).into()),
+            vec![field],
+            Atom::Bool.into(),
+        )
     }
 
     /// The values in a field of the results that is known to be present.
     fn unpack(&self, function: &mut Function, block: BlockId, results: Value, index: usize) -> Vec<Value> {
-        let (field, ty) = (self.field(function, block, results, index), Type::from(self.result_fields().swap_remove(index)));
+        let (field, ty) = (
+            self.field(function, block, results, index),
+            Type::from(self.result_fields().swap_remove(index)),
+        );
         let all = emit(function, block, Op::Narrow, vec![field], ty.clone());
-        let value = |(position, ty): (usize, &Type)| emit(function, block, Op::Extract(position), vec![all], ty.clone());
+        let value = |(position, ty): (usize, &Type)| {
+            emit(function, block, Op::Extract(position), vec![all], ty.clone())
+        };
         ty.fields().iter().enumerate().map(value).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use frazil_ir::{BlockId, End, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value};
 
 use super::apart::Pair;
+use super::buffers::Buffer;
 use super::cells::PrivateCell;
 use super::claims::Claim;
 use super::footprint::{Access, Root, places, reachable_heaps};
@@ -23,6 +24,7 @@ pub struct Part {
     pub late: Late,
     pub claims: Vec<Claim>,
     pub cells: Vec<PrivateCell>,
+    pub buffers: Vec<Buffer>,
     pub inputs: Vec<Value>,
     /// The places that the loop sets, and that the part may read before it has set them.
     pub input_places: Vec<PlaceId>,
@@ -36,9 +38,21 @@ impl Part {
 
     pub fn new(lap: &Lap, members: Nodes, passengers: &Nodes, late: Late) -> Self {
         let (order, passengers) = (lap.in_order(&members), passengers & &members);
-        let (claims, cells, inputs, input_places) = Default::default();
-        let mut part = Self { order, members, passengers, late, claims, cells, inputs, input_places, weight: 0 };
-        part.weight = part.working_nodes().map(|node| lap.nodes[&node].weight).fold(0, Weight::saturating_add);
+        let (claims, cells, buffers, inputs, input_places) = Default::default();
+        let mut part = Self {
+            order,
+            members,
+            passengers,
+            late,
+            claims,
+            cells,
+            buffers,
+            inputs,
+            input_places,
+            weight: 0,
+        };
+        part.weight =
+            part.working_nodes().map(|node| lap.nodes[&node].weight).fold(0, Weight::saturating_add);
         let needs: BTreeSet<Root> = part.needs(lap).into_iter().map(|(_, need)| need).collect();
         for need in needs {
             match need {
@@ -51,7 +65,10 @@ impl Part {
     }
 
     pub fn working_nodes(&self) -> impl Iterator<Item = BlockId> {
-        self.order.iter().copied().filter(|node| !self.passengers.contains(node) && !self.late.nodes.contains(node))
+        self.order
+            .iter()
+            .copied()
+            .filter(|node| !self.passengers.contains(node) && !self.late.nodes.contains(node))
     }
 
     /// Whether the task gives this value.
@@ -82,7 +99,10 @@ impl Part {
     pub fn needs(&self, lap: &Lap) -> Vec<(BlockId, Root)> {
         let set_before = lap.places_set_before(&self.order);
         let mut needs = Vec::new();
-        for node in self.working_nodes() {
+        // The task makes the jump at the end of a late branch's arm.
+        let passes_values =
+            |node: &BlockId| matches!(&lap.function.block(*node).end, End::Jump(_, args) if !args.is_empty());
+        for node in self.working_nodes().chain(self.late.nodes.iter().copied().filter(passes_values)) {
             let is_input = |value: &Value| !self.computes(lap, *value) && !lap.is_constant(*value);
             let is_input_place =
                 |place: &PlaceId| lap.is_written(*place) && !set_before[&node].contains(place);
@@ -104,11 +124,19 @@ impl Part {
         }
     }
 
-    /// The inputs, the input places, the values of the private cells, and then what says where each claim is.
+    /// The inputs, the input places, the values of the private cells, the buffers, and then what says where each claim is.
     pub fn arguments(&self) -> impl Iterator<Item = Root> {
         let (values, places) = (self.inputs.iter().copied(), self.input_places.iter().copied());
-        let cells = self.cells.iter().map(|cell| Root::Given(cell.value));
-        values.map(Root::Given).chain(places.map(Root::Place)).chain(cells).chain(self.claims.iter().flat_map(Claim::inputs))
+        let replaced = self
+            .cells
+            .iter()
+            .map(|cell| Root::Given(cell.value))
+            .chain(self.buffers.iter().map(|buffer| buffer.holder));
+        values
+            .map(Root::Given)
+            .chain(places.map(Root::Place))
+            .chain(replaced)
+            .chain(self.claims.iter().flat_map(Claim::inputs))
     }
 
     pub fn accesses<'l>(&'l self, lap: &'l Lap) -> impl Iterator<Item = &'l Access> {
@@ -141,7 +169,13 @@ impl Part {
     pub fn must_be_apart(&self, lap: &Lap) -> BTreeSet<Pair> {
         let reads: BTreeSet<&Access> = self.accesses(lap).collect();
         let of_claims = self.claims.iter().flat_map(|claim| claim.checks.iter().copied());
-        reads.into_iter().flat_map(|read| lap.checks_for(read)).flatten().chain(of_claims).map(|(a, b)| (a.min(b), a.max(b))).collect()
+        reads
+            .into_iter()
+            .flat_map(|read| lap.checks_for(read))
+            .flatten()
+            .chain(of_claims)
+            .map(|(a, b)| (a.min(b), a.max(b)))
+            .collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use frazil_ir::{BlockId, Function, FunctionId, HeapId, HeapType, Note, Program, Task, TaskId};
 
+use super::buffers::Buffer;
 use super::footprint::reachable_heaps;
 use super::lap::{Lap, Nodes, split_into_nodes};
 use super::outline::{Outline, ways_out};
@@ -36,8 +37,11 @@ impl Plan {
         }
         let has_logs = !part.late.nodes.is_empty();
         let logs = if has_logs { Some(Logs::new(lap, part, Schedule::of(lap, part, &ways)?)) } else { None };
-        let is_echoed = |place: &_| logs.as_ref().is_some_and(|logs| logs.schedule.echoed_places.contains(place));
-        let lists = logs.as_ref().map(Logs::heap_types).unwrap_or_default();
+        let is_echoed =
+            |place: &_| logs.as_ref().is_some_and(|logs| logs.schedule.echoed_places.contains(place));
+        let lists = logs
+            .as_ref()
+            .map_or_else(|| part.buffers.iter().map(Buffer::heap_type).collect(), Logs::heap_types);
         let logged = reachable_heaps(program, lists.iter().map(HeapType::contents));
         let (id, first) = (TaskId::new(program.tasks.list.len()), program.functions.len());
         let (scout, scout_args) = scout::scout_function(lap, part, id);
@@ -53,9 +57,13 @@ impl Plan {
                 scout: FunctionId::new(first + 1),
                 stores: stores.iter().copied().filter(|place| !is_echoed(place)).collect(),
                 claims: part.claims.iter().map(|claim| claim.row.is_some()).collect(),
-                has_logs,
+                has_logs: !lists.is_empty(),
                 reads_arrays: part.accesses(lap).any(|access| access.location == Location::Elements),
-                twins: if part.claims.is_empty() { feeds::twins(lap, &(&given_back | &logged)) } else { Vec::new() },
+                twins: if part.claims.is_empty() {
+                    feeds::twins(lap, &(&given_back | &logged))
+                } else {
+                    Vec::new()
+                },
                 code: lap.guard.code,
                 point: lap.guard.site.point,
             },
@@ -63,7 +71,11 @@ impl Plan {
             added: [outline.task_function(), scout],
             logs: lists,
             // A store releases what the place held, which a worker has not made.
-            shared: part.shared_heaps(lap).into_iter().chain(reachable_heaps(program, stored_types())).collect(),
+            shared: part
+                .shared_heaps(lap)
+                .into_iter()
+                .chain(reachable_heaps(program, stored_types()))
+                .collect(),
             note: notes::parallel(lap, part),
         })
     }

@@ -1,15 +1,14 @@
 //! Has a task log its updates, and the loop run them from those logs.
 
-use frazil_flow::Const;
 use frazil_ir::{
-    Atom, Block, BlockId, CONTENTS, End, Function, HeapId, HeapKind, HeapType, Inst, Op, Primitive,
-    Type, Value, primitives as p,
+    Atom, Block, BlockId, CONTENTS, End, Function, HeapKind, HeapType, Inst, Op, Type, Value, primitives as p,
 };
 use rustc_hash::FxHashMap;
 
-use super::part::Part;
+use super::emit::{branch, compute, emit, emit_checked, int, tuple};
 use super::lap::Lap;
-use super::outline::{WayOut, branch, emit, tuple};
+use super::outline::{WayOut, list_heap};
+use super::part::Part;
 use super::schedule::{Schedule, Source, Target, Transition, Update, recomputed};
 
 /// A list of records for each update. A record has its number if it needs one, then the places, then the values.
@@ -23,28 +22,21 @@ pub struct Logs<'l> {
 /// What the replay has in place of the part's values.
 type Copies = FxHashMap<Value, Value>;
 
-pub fn int(function: &mut Function, block: BlockId, value: i64) -> Value {
-    emit(function, block, Op::Const(Const::Int(value)), Vec::new(), frazil_ir::Yields::Int.ty())
-}
-
-pub fn compute(function: &mut Function, block: BlockId, primitive: &'static Primitive, args: &[Value]) -> Value {
-    emit(function, block, Op::Primitive(primitive), args.to_vec(), primitive.result.ty())
-}
-
 impl<'l> Logs<'l> {
     pub fn new(lap: &'l Lap<'l>, part: &'l Part, schedule: Schedule) -> Self {
-        let is_numbered = schedule.is_ambiguous() || schedule.updates.iter().any(|update| update.recorded.is_empty());
+        let is_numbered =
+            schedule.is_ambiguous() || schedule.updates.iter().any(|update| update.recorded.is_empty());
         Self { lap, part, schedule, is_numbered }
     }
 
     fn record_type(&self, update: &Update) -> Type {
         let number = self.is_numbered.then(|| frazil_ir::Yields::Int.ty());
-        let places = self.schedule.logged_places.iter().map(|place| self.lap.program.places[place.index()].1.clone());
+        let places =
+            self.schedule.logged_places.iter().map(|place| self.lap.program.places[place.index()].1.clone());
         let values = update.recorded.iter().map(|value| self.lap.function.ty(*value).clone());
         tuple(number.into_iter().chain(places).chain(values)).into()
     }
 
-    /// They are to follow the program's.
     pub fn heap_types(&self) -> Vec<HeapType> {
         let of_one = |update| {
             let mut list = HeapType::new(HeapKind::List(None));
@@ -54,50 +46,55 @@ impl<'l> Logs<'l> {
         self.schedule.updates.iter().map(of_one).collect()
     }
 
-    pub fn list_types(&self) -> Vec<Type> {
-        let first = self.lap.program.heap.len();
-        (0..self.schedule.updates.len()).map(|index| Atom::Heap(HeapId::new(first + index)).into()).collect()
-    }
-
     /// Takes the late nodes out of a task, and gives its lists.
     pub fn write_in(&self, task: &mut Function) -> Vec<Value> {
         let (lap, late, entry) = (self.lap, &self.part.late, BlockId(0));
-        let guard = || Some(lap.bare_guard());
         late.nodes.iter().for_each(|node| task.block_mut(*node).insts.clear());
         for (node, choice) in &late.choices {
-            task.block_mut(*node).end = End::Jump(choice.join, choice.passed(lap).next().unwrap_or_default().to_vec());
+            task.block_mut(*node).end =
+                End::Jump(choice.join, choice.passed(lap).next().unwrap_or_default().to_vec());
         }
-        let new_list = |ty: Type| {
-            let (room, list) = (int(task, entry, 0), task.add_value(ty));
-            let inst = Inst::new(Some(list), Op::Primitive(&p::LIST_NEW), vec![room]);
-            task.block_mut(entry).insts.push(Inst { guard: guard(), ..inst });
-            list
+        let new_list = |index| {
+            let (room, ty) = (int(task, entry, 0), Atom::Heap(list_heap(lap, index)).into());
+            emit_checked(task, entry, lap, Op::Primitive(&p::LIST_NEW), vec![room], ty)
         };
-        let lists: Vec<Value> = self.list_types().into_iter().map(new_list).collect();
+        let lists: Vec<Value> = (0..self.schedule.updates.len()).map(new_list).collect();
         for (update, &list) in self.schedule.updates.iter().zip(&lists) {
             let (first, last, mut fields) = (update.nodes[0], update.last, Vec::new());
             let own = std::mem::take(&mut task.block_mut(first).insts);
             if self.is_numbered {
-                let lengths: Vec<Value> = lists.iter().map(|list| compute(task, first, &p::LIST_LENGTH, &[*list])).collect();
+                let lengths: Vec<Value> =
+                    lists.iter().map(|list| compute(task, first, &p::LIST_LENGTH, &[*list])).collect();
                 fields.push(sum(task, first, &lengths));
             }
             for place in &self.schedule.logged_places {
-                fields.push(emit(task, first, Op::LoadPlace(*place), Vec::new(), lap.program.places[place.index()].1.clone()));
+                fields.push(emit(
+                    task,
+                    first,
+                    Op::LoadPlace(*place),
+                    Vec::new(),
+                    lap.program.places[place.index()].1.clone(),
+                ));
             }
             task.block_mut(first).insts.extend(own);
             fields.extend(&update.recorded);
             let record = emit(task, last, Op::Pack, fields, self.record_type(update));
-            task.block_mut(last).insts.extend([
-                Inst { guard: guard(), ..Inst::new(None, Op::Primitive(&p::LIST_RESERVE_ONE), vec![list]) },
-                Inst::new(None, Op::Primitive(&p::LIST_PUSH), vec![list, record]),
-            ]);
+            emit_checked(task, last, lap, Op::Primitive(&p::LIST_RESERVE_ONE), vec![list], Atom::None.into());
+            emit(task, last, Op::Primitive(&p::LIST_PUSH), vec![list, record], Atom::None.into());
         }
         lists
     }
 
     /// Runs the updates from the end of `start`, then jumps to the arrival of the way that the task took, with what
     /// that way carries. Each arrival has the flag that says whether it is the one.
-    pub fn replay(&self, function: &mut Function, start: BlockId, lists: &[Value], ways: &[WayOut], arrivals: &[(Value, BlockId)]) {
+    pub fn replay(
+        &self,
+        function: &mut Function,
+        start: BlockId,
+        lists: &[Value],
+        ways: &[WayOut],
+        arrivals: &[(Value, BlockId)],
+    ) {
         let entries: Vec<BlockId> = self.schedule.updates.iter().map(|_| function.add_block()).collect();
         let lengths = lists.iter().map(|list| compute(function, start, &p::LIST_LENGTH, &[*list])).collect();
         let cursors = vec![int(function, start, 0); lists.len()];
@@ -157,8 +154,10 @@ impl Replay<'_> {
     fn write_update(&mut self, index: usize) {
         let Logs { lap, part, schedule, is_numbered } = self.logs;
         let (update, entry) = (&schedule.updates[index], self.entries[index]);
-        let mut copies: Copies = update.needs.iter().map(|need| (*need, self.add_param(entry, *need))).collect();
-        let mut cursors: Vec<Value> = self.lengths.clone().into_iter().map(|like| self.add_param(entry, like)).collect();
+        let mut copies: Copies =
+            update.needs.iter().map(|need| (*need, self.add_param(entry, *need))).collect();
+        let mut cursors: Vec<Value> =
+            self.lengths.clone().into_iter().map(|like| self.add_param(entry, like)).collect();
         let (record, mut fields) = (self.record(entry, index, cursors[index]), usize::from(*is_numbered)..);
         for (place, field) in schedule.logged_places.iter().zip(&mut fields) {
             let value = self.field(entry, record, field);
@@ -171,17 +170,25 @@ impl Replay<'_> {
         let one = int(self.function, entry, 1);
         cursors[index] = compute(self.function, entry, &p::WRAPPING_ADD, &[cursors[index], one]);
 
-        let mut blocks: FxHashMap<BlockId, BlockId> = update.nodes.iter().map(|node| (*node, self.function.add_block())).collect();
+        let mut blocks: FxHashMap<BlockId, BlockId> =
+            update.nodes.iter().map(|node| (*node, self.function.add_block())).collect();
         self.function.block_mut(entry).end = End::Jump(blocks[&update.nodes[0]], Vec::new());
         let after = self.function.add_block();
         blocks.insert(update.exit, after);
-        let late_params = lap.function.block(update.exit).params.iter().filter(|param| part.late.values.contains(param));
+        let late_params =
+            lap.function.block(update.exit).params.iter().filter(|param| part.late.values.contains(param));
         let passed: Copies = late_params.map(|param| (*param, self.add_param(after, *param))).collect();
         update.nodes.iter().for_each(|node| self.copy_node(*node, update, &blocks, &mut copies));
         self.dispatch(after, &update.next, &copies, &passed, &cursors);
     }
 
-    fn copy_node(&mut self, node: BlockId, update: &Update, blocks: &FxHashMap<BlockId, BlockId>, copies: &mut Copies) {
+    fn copy_node(
+        &mut self,
+        node: BlockId,
+        update: &Update,
+        blocks: &FxHashMap<BlockId, BlockId>,
+        copies: &mut Copies,
+    ) {
         let (lap, part, block) = (self.logs.lap, self.logs.part, blocks[&node]);
         let mut copy: Block = lap.function.block(node).clone();
         for param in std::mem::take(&mut copy.params) {
@@ -200,7 +207,8 @@ impl Replay<'_> {
         }
         for guard in copy.guards_mut() {
             let mut state = lap.function.state(guard).clone();
-            let saved: Copies = state.uses().into_iter().map(|value| (value, self.copy(block, copies, value))).collect();
+            let saved: Copies =
+                state.uses().into_iter().map(|value| (value, self.copy(block, copies, value))).collect();
             state.for_each_value(|value| *value = *saved.get(value).unwrap_or(value));
             guard.state = self.function.add_state(state);
         }
@@ -213,7 +221,14 @@ impl Replay<'_> {
     }
 
     /// Goes on to the update whose record is next, or else to the way that the task took.
-    fn dispatch(&mut self, mut block: BlockId, next: &[Transition], copies: &Copies, passed: &Copies, cursors: &[Value]) {
+    fn dispatch(
+        &mut self,
+        mut block: BlockId,
+        next: &[Transition],
+        copies: &Copies,
+        passed: &Copies,
+        cursors: &[Value],
+    ) {
         for (position, transition) in next.iter().enumerate() {
             let (mut taken, other) = (block, self.function.add_block());
             let require = |replay: &mut Self, taken: BlockId, condition: Value| {
@@ -225,7 +240,8 @@ impl Replay<'_> {
             let (target, extra) = match transition.to {
                 Target::Update(index) => {
                     if !is_last {
-                        let has_more = compute(self.function, taken, &p::LT, &[cursors[index], self.lengths[index]]);
+                        let has_more =
+                            compute(self.function, taken, &p::LT, &[cursors[index], self.lengths[index]]);
                         taken = require(self, taken, has_more);
                     }
                     if !is_last && self.logs.is_numbered {

@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_ir::{Atom, BlockId, End, Inst, Op, PlaceId, Value, primitives as p};
 
-use super::part::{Part, can_be_moved};
 use super::footprint::{called, places, reachable_heaps};
 use super::lap::{Lap, Nodes};
 use super::late::dead_end;
 use super::outline::{WayOut, uses_in};
+use super::part::{Part, can_be_moved};
 
 /// Each is one more log, and one more test between records.
 const MOST_UPDATES: usize = 6;
@@ -87,20 +87,29 @@ impl Schedule {
 
     /// Whether the records must be numbered, because the code alone does not say which update comes next.
     pub fn is_ambiguous(&self) -> bool {
-        let forks = |next: &[Transition]| next.iter().filter(|one| matches!(one.to, Target::Update(_))).count() > 1;
+        let forks =
+            |next: &[Transition]| next.iter().filter(|one| matches!(one.to, Target::Update(_))).count() > 1;
         forks(&self.first) || self.updates.iter().any(|update| forks(&update.next))
     }
 
     fn grouped(lap: &Lap, part: &Part) -> Option<Self> {
         let (set_before, stores) = (lap.places_set_before(&part.order), part.stores(lap));
         let stored = |node: &BlockId| places(&lap.nodes[node].accesses, true).collect::<Vec<_>>();
-        if part.working_nodes().any(|node| lap.inst(node).and_then(called).is_some() && !stored(&node).is_empty()) {
+        if part
+            .working_nodes()
+            .any(|node| lap.inst(node).and_then(called).is_some() && !stored(&node).is_empty())
+        {
             return None;
         }
         let mut echoed_places = BTreeSet::new();
         loop {
             let is_echo = |node: &BlockId| stored(node).iter().any(|place| echoed_places.contains(place));
-            let replayed: Nodes = part.order.iter().copied().filter(|node| part.late.nodes.contains(node) || is_echo(node)).collect();
+            let replayed: Nodes = part
+                .order
+                .iter()
+                .copied()
+                .filter(|node| part.late.nodes.contains(node) || is_echo(node))
+                .collect();
             let mut updates: Vec<Update> = Vec::new();
             for node in part.order.iter().filter(|node| replayed.contains(node)) {
                 if !updates.iter().any(|update| update.nodes.contains(node)) {
@@ -111,9 +120,11 @@ impl Schedule {
                 return None;
             }
             let is_set = |place: &PlaceId| {
-                !echoed_places.contains(place) && updates.iter().all(|update| set_before[&update.nodes[0]].contains(place))
+                !echoed_places.contains(place)
+                    && updates.iter().all(|update| set_before[&update.nodes[0]].contains(place))
             };
-            let (logged_places, others): (Vec<PlaceId>, Vec<PlaceId>) = stores.iter().copied().partition(is_set);
+            let (logged_places, others): (Vec<PlaceId>, Vec<PlaceId>) =
+                stores.iter().copied().partition(is_set);
             if others.len() == echoed_places.len() {
                 return Some(Self { updates, first: Vec::new(), logged_places, echoed_places });
             }
@@ -122,7 +133,14 @@ impl Schedule {
     }
 
     /// Follows the task's own nodes from `start` to each update and way out that can come next.
-    fn transitions(&self, lap: &Lap, part: &Part, ways: &[WayOut], start: BlockId, sources: Sources) -> Vec<Transition> {
+    fn transitions(
+        &self,
+        lap: &Lap,
+        part: &Part,
+        ways: &[WayOut],
+        start: BlockId,
+        sources: Sources,
+    ) -> Vec<Transition> {
         let (mut at_nodes, mut at_targets) = (BTreeMap::new(), BTreeMap::new());
         let mut pending = vec![(start, sources)];
         while let Some((node, sources)) = pending.pop() {
@@ -160,12 +178,16 @@ impl Schedule {
     /// Has each update carry what later ones need. Nothing, if one of those is known only to the task.
     fn pass_values_on(&mut self, lap: &Lap, part: &Part, ways: &[WayOut]) -> Option<()> {
         let wanted = |schedule: &Self, next: &[Transition]| {
-            let sources = next.iter().flat_map(|one| schedule.needs(one.to, ways).into_iter().map(|need| one.source(need)));
+            let sources = next
+                .iter()
+                .flat_map(|one| schedule.needs(one.to, ways).into_iter().map(|need| one.source(need)));
             let mut wanted = Vec::new();
             for source in sources {
                 match source {
                     Source::Value(value) if part.late.values.contains(&value) => wanted.push(value),
-                    Source::Value(value) if part.computes(lap, value) && !lap.is_constant(value) => return None,
+                    Source::Value(value) if part.computes(lap, value) && !lap.is_constant(value) => {
+                        return None;
+                    }
                     Source::Value(_) | Source::Passed(_) => {}
                     Source::Unknown => return None,
                 }
@@ -186,28 +208,46 @@ impl Schedule {
 
     /// Whether the new objects that the updates meet are as they would be without the wait for the task's end.
     fn can_wait(&self, lap: &Lap, part: &Part) -> bool {
-        let late = part.late.nodes.iter().flat_map(|node| lap.nodes[node].accesses.iter().chain(&lap.nodes[node].on_new));
-        let written_late: BTreeSet<_> = late.filter(|access| access.is_write).map(|access| &access.location).collect();
-        let on_new = || part.working_nodes().flat_map(|node| lap.nodes[&node].on_new.iter().map(move |access| (node, access)));
+        let late = part
+            .late
+            .nodes
+            .iter()
+            .flat_map(|node| lap.nodes[node].accesses.iter().chain(&lap.nodes[node].on_new));
+        let written_late: BTreeSet<_> =
+            late.filter(|access| access.is_write).map(|access| &access.location).collect();
+        let on_new = || {
+            part.working_nodes()
+                .flat_map(|node| lap.nodes[&node].on_new.iter().map(move |access| (node, access)))
+        };
         let is_finished = |update: &Update| {
-            let types = || update.recorded.iter().map(|value| lap.function.ty(*value))
-                .chain(self.logged_places.iter().map(|place| &lap.program.places[place.index()].1));
+            let types = || {
+                update
+                    .recorded
+                    .iter()
+                    .map(|value| lap.function.ty(*value))
+                    .chain(self.logged_places.iter().map(|place| &lap.program.places[place.index()].1))
+            };
             let heaps = reachable_heaps(lap.program, types());
-            let mut writes = on_new().filter(|(_, access)| access.is_write && access.location.heap().is_some_and(|heap| heaps.contains(&heap)));
+            let mut writes = on_new().filter(|(_, access)| {
+                access.is_write && access.location.heap().is_some_and(|heap| heaps.contains(&heap))
+            });
             can_be_moved(lap, types())
                 && !types().any(|ty| ty.holds(&|atom| *atom == Atom::Object))
                 && writes.all(|(node, _)| builds_before(lap, node, update))
         };
-        !on_new().any(|(_, access)| written_late.contains(&access.location)) && self.updates.iter().all(is_finished)
+        !on_new().any(|(_, access)| written_late.contains(&access.location))
+            && self.updates.iter().all(is_finished)
     }
 }
 
 /// Whether the node writes to an object that the same inner lap has made, before that comes to the update.
 fn builds_before(lap: &Lap, node: BlockId, update: &Update) -> bool {
     let object = lap.inst(node).filter(|inst| called(inst).is_none()).map(|inst| lap.homes[&inst.args[0]]);
-    let is_made = |inst: &Inst| [Op::New, Op::Primitive(&p::LIST_NEW), Op::Primitive(&p::TABLE_NEW)].contains(&inst.op);
-    object.is_some_and(|home| lap.nodes.get(&home).is_some_and(|home| home.depth > 0) && lap.inst(home).is_some_and(is_made))
-        && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
+    let is_made =
+        |inst: &Inst| [Op::New, Op::Primitive(&p::LIST_NEW), Op::Primitive(&p::TABLE_NEW)].contains(&inst.op);
+    object.is_some_and(|home| {
+        lap.nodes.get(&home).is_some_and(|home| home.depth > 0) && lap.inst(home).is_some_and(is_made)
+    }) && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
 }
 
 /// Gives what is now known at the key, if that has changed.
@@ -223,7 +263,14 @@ fn merge<K: Ord>(known: &mut BTreeMap<K, Sources>, key: K, arriving: Sources) ->
 
 impl Update {
     fn starting_at(lap: &Lap, part: &Part, replayed: &Nodes, entry: BlockId) -> Self {
-        let mut update = Self { nodes: Vec::new(), last: entry, exit: entry, recorded: Vec::new(), needs: BTreeSet::new(), next: Vec::new() };
+        let mut update = Self {
+            nodes: Vec::new(),
+            last: entry,
+            exit: entry,
+            recorded: Vec::new(),
+            needs: BTreeSet::new(),
+            next: Vec::new(),
+        };
         let (mut run, mut node) = (Vec::new(), entry);
         loop {
             run.push(node);
@@ -253,7 +300,9 @@ impl Update {
 
     /// Whether the replay has this node's instruction.
     pub fn runs(part: &Part, node: BlockId, inst: &Inst) -> bool {
-        part.late.nodes.contains(&node) || !part.members.contains(&node) || matches!(inst.op, Op::StorePlace(_))
+        part.late.nodes.contains(&node)
+            || !part.members.contains(&node)
+            || matches!(inst.op, Op::StorePlace(_))
     }
 
     fn find_operands(&mut self, lap: &Lap, part: &Part) {
@@ -263,14 +312,17 @@ impl Update {
                 (Some(inst), _) if !Self::runs(part, node, inst) => {}
                 (_, End::Jump(target, args)) if *target == self.exit && !args.is_empty() => {
                     let passed = lap.function.block(*target).params.iter().zip(args);
-                    pending.extend(passed.filter(|(param, _)| part.late.values.contains(param)).map(|(_, arg)| *arg));
+                    pending.extend(
+                        passed.filter(|(param, _)| part.late.values.contains(param)).map(|(_, arg)| *arg),
+                    );
                 }
                 _ => pending.extend(uses_in(lap.function, node)),
             }
         }
         while let Some(value) = pending.pop() {
             let home = lap.homes[&value];
-            let is_own = self.nodes.contains(&home) && lap.inst(home).is_none_or(|inst| Self::runs(part, home, inst));
+            let is_own =
+                self.nodes.contains(&home) && lap.inst(home).is_none_or(|inst| Self::runs(part, home, inst));
             if is_own || !part.members.contains(&home) || self.recorded.contains(&value) {
                 continue;
             }

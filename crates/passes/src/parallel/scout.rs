@@ -5,17 +5,15 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use frazil_ir::{
-    Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, Step, TaskId, Type, Value,
-    Yields,
-};
+use frazil_ir::{Atom, Block, BlockId, End, Function, Inst, Op, PlaceId, Step, TaskId, Type, Value, Yields};
 use rustc_hash::FxHashMap;
 
 use super::apart::check_of;
-use super::part::Part;
+use super::emit::{branch, emit, emit_checked, present, redirect, value_of};
 use super::footprint::{Root, places};
 use super::lap::{Lap, Nodes};
-use super::outline::{bare_copy, branch, emit, gather_inputs, redirect};
+use super::outline::{bare_copy, gather_inputs};
+use super::part::Part;
 use crate::simplify::{simplify, substitute};
 use crate::variable::Variable;
 
@@ -203,27 +201,13 @@ fn cut_to_slice(scout: &mut Function, lap: &Lap, part: &Part, slice: &Slice, not
 }
 
 fn require_apart(scout: &mut Function, lap: &Lap, part: &Part) {
-    let guard = || Some(lap.bare_guard());
     for pair in part.must_be_apart(lap) {
-        let arrays = <[Root; 2]>::from(pair).map(|root| {
-            let ty = lap.root_type(root);
-            let value = match root {
-                Root::Given(value) => value,
-                Root::Place(place) => emit(scout, ENTRY, Op::LoadPlace(place), Vec::new(), ty.clone()),
-                Root::Made => unreachable!("only objects from outside the loop are compared"),
-            };
-            if !ty.has(&Atom::Absent) {
-                return value;
-            }
-            let array = scout.add_value(ty.without(&Atom::Absent));
-            scout
-                .block_mut(ENTRY)
-                .insts
-                .push(Inst { guard: guard(), ..Inst::new(Some(array), Op::Narrow, vec![value]) });
-            array
+        let holders = <[Root; 2]>::from(pair).map(|root| {
+            let value = value_of(scout, ENTRY, lap, root);
+            present(scout, ENTRY, lap, value)
         });
-        let check = Inst::new(None, Op::Primitive(check_of(scout.ty(arrays[0]))), arrays.into());
-        scout.block_mut(ENTRY).insts.push(Inst { guard: guard(), ..check });
+        let check = Op::Primitive(check_of(scout.ty(holders[0])));
+        emit_checked(scout, ENTRY, lap, check, holders.into(), Atom::None.into());
     }
 }
 

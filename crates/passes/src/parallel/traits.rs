@@ -81,7 +81,9 @@ pub fn writes(primitive: &Primitive) -> bool {
 pub fn may_write_any_elements(function: &Function, inst: &Inst) -> bool {
     let may_lead_to_some = |atom: &Atom| matches!(atom, Atom::Object | Atom::Array(_) | Atom::Buffer(_));
     let is_foreign = matches!(inst.op, Op::CallOut { .. }) || inst.op == Op::Primitive(&p::DIRECT_CHANGE);
-    is_foreign && !is_step(function, inst) && inst.args.iter().any(|arg| function.ty(*arg).holds(&may_lead_to_some))
+    is_foreign
+        && !is_step(function, inst)
+        && inst.args.iter().any(|arg| function.ty(*arg).holds(&may_lead_to_some))
 }
 
 pub fn reads_only_shape(primitive: &Primitive) -> bool {

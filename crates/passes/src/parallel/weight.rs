@@ -99,7 +99,12 @@ fn of_arithmetic(inst: &Inst, functions: &[Weight]) -> Weight {
     let light = match inst.op {
         Op::Primitive(primitive) => match primitive.name {
             name if ["DIVIDE", "SQRT", "MODULO", "GCD"].iter().any(|part| name.contains(part)) => DIVISION,
-            name => Weight::from(["FLOAT_", "INT_", "NUMBER_", "NP_", "STR_", "TABLE_"].iter().any(|family| name.starts_with(family)) && name != "NP_CHECK"),
+            name => Weight::from(
+                ["FLOAT_", "INT_", "NUMBER_", "NP_", "STR_", "TABLE_"]
+                    .iter()
+                    .any(|family| name.starts_with(family))
+                    && name != "NP_CHECK",
+            ),
         },
         _ => 0,
     };
@@ -119,7 +124,11 @@ pub fn is_worth_logs(lap: &Lap, working: impl Iterator<Item = BlockId>, late: &L
     let work = arithmetic_in(lap, working.filter(|node| lap.nodes[node].is_inner()));
     let least = match () {
         () if lap.is_declared => 1,
-        () if work >= WORTH_AN_OCCASIONAL_RECORD && late.nodes.iter().all(|node| is_occasional(lap.function, *node)) => 0,
+        () if work >= WORTH_AN_OCCASIONAL_RECORD
+            && late.nodes.iter().all(|node| is_occasional(lap.function, *node)) =>
+        {
+            0
+        }
         () => WORTH_A_RECORD.max(arithmetic_in(lap, late.nodes.iter().copied())),
     };
     work >= least.max(1)

@@ -1,5 +1,7 @@
 //! Gives a scout its guesses at the coming items of an iterator that stays in CPython. `frazil._shadows` makes them.
 
+use std::time::Instant;
+
 use frazil_abi::Callout;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::intern;
@@ -46,18 +48,29 @@ impl Feed {
         let text_of = |args: &Bound<PyTuple>, _: Option<&Bound<_>>| -> PyResult<Option<String>> {
             Ok(frazil_sources::source_of(&args.get_item(0)?).map(|source| source.text().to_string()))
         };
-        let make = || shadows()?.call_method1("Shadow", (iterator.owned(), PyCFunction::new_closure(py(), None, None, text_of)?));
+        let make = || {
+            shadows()?.call_method1(
+                "Shadow",
+                (iterator.owned(), PyCFunction::new_closure(py(), None, None, text_of)?),
+            )
+        };
         Self { iterator, shadow: quietly(make()), sample: None, after: 0, upcoming: None }
     }
 
-    fn guess(&mut self, scout: u64) -> PyResult<Option<Owned>> {
-        let Some(shadow) = &self.shadow else { return Ok(None) };
-        if self.upcoming.as_ref().is_none_or(|(number, ..)| *number != scout) {
-            let Some(sample) = self.sample.take() else { return Ok(None) };
-            let has_arrived = shadow.call_method1(intern!(py(), "catch_up"), (sample, std::mem::take(&mut self.after)))?;
+    fn catch_up(&mut self, scout: u64) -> PyResult<()> {
+        self.upcoming = None;
+        if let (Some(shadow), Some(sample)) = (&self.shadow, self.sample.take()) {
+            let has_arrived =
+                shadow.call_method1(intern!(py(), "catch_up"), (sample, std::mem::take(&mut self.after)))?;
             self.upcoming = has_arrived.is_truthy()?.then(|| (scout, PyList::empty(py()), 0));
         }
-        let Some((_, items, taken)) = &mut self.upcoming else { return Ok(None) };
+        Ok(())
+    }
+
+    fn guess(&mut self) -> PyResult<Option<Owned>> {
+        let (Some(shadow), Some((_, items, taken))) = (&self.shadow, &mut self.upcoming) else {
+            return Ok(None);
+        };
         if *taken >= items.len() {
             *items = shadow.call_method1(intern!(py(), "upcoming"), (*taken + 1,))?.cast_into()?;
         }
@@ -72,16 +85,31 @@ impl Session {
         let callout = &self.tables.manifest.callouts[index];
         let may_run_python = self.is_self_contained(index) && self.is_undisturbed();
         let Some(iterator) = self.advanced_by(index, buffer).filter(|_| may_run_python) else { return false };
+        let is_ready = |feed: &Feed| {
+            feed.iterator == iterator && feed.upcoming.as_ref().is_some_and(|(number, ..)| *number == scout)
+        };
+        let position =
+            self.feeds.iter().position(is_ready).unwrap_or_else(|| self.prepare_feed(iterator, scout));
+        let Some(item) = quietly(self.feeds[position].guess()) else {
+            self.feeds[position].shadow = None;
+            return false;
+        };
+        item.is_some_and(|item| self.deliver_guess(callout, &item, buffer))
+    }
+
+    /// The time that this takes says nothing of what the loop's tasks are worth.
+    fn prepare_feed(&mut self, iterator: Object, scout: u64) -> usize {
+        let began = Instant::now();
         let position = self.feeds.iter().position(|feed| feed.iterator == iterator).unwrap_or_else(|| {
             self.feeds.truncate(MOST_FEEDS - 1);
             self.feeds.insert(0, Feed::new(iterator));
             0
         });
-        let Some(item) = quietly(self.feeds[position].guess(scout)) else {
+        if quietly(self.feeds[position].catch_up(scout)).is_none() {
             self.feeds[position].shadow = None;
-            return false;
-        };
-        item.is_some_and(|item| self.deliver_guess(callout, &item, buffer))
+        }
+        self.jobs.excuse(began.elapsed());
+        position
     }
 
     /// Its copy has nothing to do with the shadow's object, and nothing is learnt from one that does not fit.
@@ -93,9 +121,15 @@ impl Session {
         let nan = self.nan.clone();
         // A class's attributes must be copied with the real links.
         let refuse_places = |session: &mut Self| {
-            if session.bindings.has_unloaded() { Err(Misfit::because("a guess has a new class")) } else { Ok(false) }
+            if session.bindings.has_unloaded() {
+                Err(Misfit::because("a guess has a new class"))
+            } else {
+                Ok(false)
+            }
         };
-        let read = self.read(slot.repr, Some(Object::of(item)), at, Origin::Result).and_then(|()| self.finish_reading_with(refuse_places));
+        let read = self
+            .read(slot.repr, Some(Object::of(item)), at, Origin::Result)
+            .and_then(|()| self.finish_reading_with(refuse_places));
         self.nan = nan;
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
         let mut copies = Vec::new();
@@ -112,7 +146,8 @@ impl Session {
     /// Counts a step of the real iterator. Gives its feed, if that wants to see the item.
     pub(super) fn follow_feed(&mut self, index: usize, buffer: Address) -> Option<usize> {
         let iterator = self.is_self_contained(index).then(|| self.advanced_by(index, buffer))??;
-        let position = self.feeds.iter().position(|feed| feed.iterator == iterator && feed.shadow.is_some())?;
+        let position =
+            self.feeds.iter().position(|feed| feed.iterator == iterator && feed.shadow.is_some())?;
         let feed = &mut self.feeds[position];
         feed.after += u64::from(feed.sample.is_some());
         feed.sample.is_none().then_some(position)
@@ -120,7 +155,8 @@ impl Session {
 
     pub(super) fn sample_feed(&mut self, position: usize, item: &Owned) {
         if self.is_undisturbed() {
-            let fingerprint = shadows().and_then(|shadows| shadows.call_method1(intern!(py(), "fingerprint"), (item,)));
+            let fingerprint =
+                shadows().and_then(|shadows| shadows.call_method1(intern!(py(), "fingerprint"), (item,)));
             self.feeds[position].sample = quietly(fingerprint);
         }
     }

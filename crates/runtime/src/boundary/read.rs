@@ -113,7 +113,10 @@ impl Session {
     }
 
     /// `read_more` says whether it has found anything more to read.
-    pub(super) fn finish_reading_with(&mut self, read_more: fn(&mut Self) -> Result<bool, Box<Misfit>>) -> Fit {
+    pub(super) fn finish_reading_with(
+        &mut self,
+        read_more: fn(&mut Self) -> Result<bool, Box<Misfit>>,
+    ) -> Fit {
         loop {
             if let Some((native, original, origin)) = self.reading.queued.pop() {
                 self.read_contents(native, original, origin).map_err(|mut misfit| {

@@ -311,7 +311,8 @@ pub(crate) fn row_memory(array: Object, index: i64) -> Option<Range<usize>> {
     let array = Array::of(array);
     let (lengths, strides, size) = (array.lengths(), array.strides(), array.dtype().size());
     let position = if index < 0 { index + lengths.first()? } else { index };
-    let is_whole = (0..*lengths.first()?).contains(&position) && is_dense(lengths[1..].iter().zip(&strides[1..]).rev(), size);
+    let is_whole = (0..*lengths.first()?).contains(&position)
+        && is_dense(lengths[1..].iter().zip(&strides[1..]).rev(), size);
     is_whole.then(|| {
         let start = array.data().offset(position * strides[0]).0;
         start..start + (size * lengths[1..].iter().product::<i64>()) as usize

@@ -16,15 +16,23 @@ const MOST_SAVED: usize = 128 << 20;
 const LARGEST_SPARE: usize = 16 << 20;
 
 /// The addresses of each claim, or nothing for one that is not a single run of memory.
-pub(super) fn ranges(tables: &Tables, task: &Task, inputs: Address) -> impl Iterator<Item = Option<Range<usize>>> {
+pub(super) fn ranges(
+    tables: &Tables,
+    task: &Task,
+    inputs: Address,
+) -> impl Iterator<Item = Option<Range<usize>>> {
     let input = move |position: usize| {
-        let Form::Struct(_, fields) = tables.form(task.inputs) else { unreachable!("the inputs are a tuple") };
+        let Form::Struct(_, fields) = tables.form(task.inputs) else {
+            unreachable!("the inputs are a tuple")
+        };
         let at = inputs.slot(fields[position]);
         (tables.active_form(fields[position].repr, at), at)
     };
     task.claims.iter().map(move |claim| match *claim {
         Claim::Row { array, index } => match (input(array), input(index)) {
-            ((Form::Numpy(_), array), (Form::Int, index)) => crate::numpy::row_memory(array.get(), index.get()),
+            ((Form::Numpy(_), array), (Form::Int, index)) => {
+                crate::numpy::row_memory(array.get(), index.get())
+            }
             _ => None,
         },
         Claim::Object(position) => {
@@ -35,7 +43,9 @@ pub(super) fn ranges(tables: &Tables, task: &Task, inputs: Address) -> impl Iter
                     let (start, length) = (object.list().item(0, stride).0, object.list().length.get());
                     Some(start..start + length * stride as usize)
                 }
-                LayoutKind::Instance { .. } => Some(object.0 + size_of::<Head>()..object.0 + layout.size as usize),
+                LayoutKind::Instance { .. } => {
+                    Some(object.0 + size_of::<Head>()..object.0 + layout.size as usize)
+                }
                 _ => None,
             }
         }
@@ -85,7 +95,9 @@ impl Undo {
         }
         if !range.is_empty() {
             // SAFETY: the window keeps the object alive, and only this worker has its memory.
-            self.bytes.extend(unsafe { std::slice::from_raw_parts(Address(range.start).pointer::<u8>(), range.len()) });
+            self.bytes.extend(unsafe {
+                std::slice::from_raw_parts(Address(range.start).pointer::<u8>(), range.len())
+            });
             self.records.push((entry, range));
         }
         true

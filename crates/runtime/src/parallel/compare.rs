@@ -58,16 +58,20 @@ impl Tables {
         if a.is_null() || b.is_null() || a.layout() != b.layout() || !twins.contains(&a.layout()) {
             return false;
         }
-        let same = |slot: frazil_abi::Slot, a: Address, b: Address| self.are_same(slot.repr, a.slot(slot), b.slot(slot), twins);
+        let same = |slot: frazil_abi::Slot, a: Address, b: Address| {
+            self.are_same(slot.repr, a.slot(slot), b.slot(slot), twins)
+        };
         match self.layout(a.layout()).kind {
             LayoutKind::List { item, stride, .. } | LayoutKind::Tuple { item, stride } => {
                 let (a, b) = (a.list(), b.list());
-                let same_item = |index| self.are_same(item, a.item(index, stride), b.item(index, stride), twins);
+                let same_item =
+                    |index| self.are_same(item, a.item(index, stride), b.item(index, stride), twins);
                 a.length.get() == b.length.get() && (0..a.length.get()).all(same_item)
             }
             LayoutKind::Dict { key, value, stride, class: None } => {
                 let entries = |dict: Address| dict.dict().entries(stride);
-                entries(a).count() == entries(b).count() && entries(a).zip(entries(b)).all(|(a, b)| same(key, a, b) && same(value, a, b))
+                entries(a).count() == entries(b).count()
+                    && entries(a).zip(entries(b)).all(|(a, b)| same(key, a, b) && same(value, a, b))
             }
             _ => false,
         }

@@ -16,6 +16,7 @@ use crate::tables::Tables;
 const OPEN_WINDOWS: usize = 2;
 /// A scout stops after this many laps even if few of them reach the task.
 const LONGEST_LOOK: u64 = 1 << 16;
+const MOST_EXCUSED_AT_FIRST: Duration = Duration::from_millis(20);
 const INSISTENT_WINDOWS: u32 = 4;
 /// How long the loop waits for a worker to start on the task of its present lap.
 const PATIENCE: Duration = Duration::from_micros(5);
@@ -36,18 +37,33 @@ pub(crate) struct Jobs {
     pub(super) list: Vec<Job>,
     /// Closed windows, whose inputs have yet to be released.
     pub(super) closed: Vec<Arc<Window>>,
+    /// When time was first excused, and how much has been.
+    excused: Option<(Instant, Duration)>,
 }
 
 impl Jobs {
     pub(crate) fn new(libraries: &'static Libraries, tables: &'static Tables) -> Self {
         libraries.describe(tables);
         let job = |index| Job::new(libraries, Box::leak(Box::new(Shape::of(&tables.manifest, index))));
-        Self { list: (0..tables.manifest.tasks.len()).map(job).collect(), closed: Vec::new() }
+        Self { list: (0..tables.manifest.tasks.len()).map(job).collect(), ..Self::default() }
     }
 
     /// Its number, which no other scout of the same loop has.
     pub(crate) fn running_scout(&self) -> Option<u64> {
-        self.list.iter().enumerate().find_map(|(index, job)| job.filling.as_ref().map(|_| job.scouts << 8 | index as u64))
+        self.list
+            .iter()
+            .enumerate()
+            .find_map(|(index, job)| job.filling.as_ref().map(|_| job.scouts << 8 | index as u64))
+    }
+
+    /// Leaves this much of the running scout's time out of its cost, as long as that stays a small share of the run.
+    pub(crate) fn excuse(&mut self, time: Duration) {
+        let (first, total) = self.excused.get_or_insert_with(|| (Instant::now(), Duration::ZERO));
+        if *total > first.elapsed() / 16 + MOST_EXCUSED_AT_FIRST {
+            return;
+        }
+        *total += time;
+        self.list.iter_mut().filter_map(|job| job.filling.as_mut()).for_each(|filling| filling.began += time);
     }
 
     pub(crate) fn take_reports(&mut self) -> Vec<Sharing> {
@@ -136,11 +152,13 @@ impl Job {
             closed.push(self.close(open));
         }
         let wants_window = self.open.len() < OPEN_WINDOWS && (!self.is_blocked || self.unscouted <= self.lap);
-        if !wants_window {
+        let is_losing = self.ledger.is_losing() && !self.is_insistent();
+        // The open windows may yet make up for a loss.
+        if !wants_window || (is_losing && !self.open.is_empty()) {
             return State::Running;
         }
         let has_workers = !self.open.is_empty() || pool::start();
-        if !has_workers || (self.ledger.is_losing() && !self.is_insistent()) {
+        if !has_workers || is_losing {
             self.stop(closed);
             let laps = if has_workers { self.ledger.rest() } else { i64::MAX };
             self.libraries.original.resting_laps(self.shape.index as usize).set(laps);
@@ -216,13 +234,24 @@ impl Job {
                 self.windows_made = self.windows_made.saturating_add(1);
                 pool::offer(window.clone());
             }
-            self.open.push_back(Open { window, number: self.scouts, next: 0, own_end, end_lap: self.unscouted, collected: 0 });
+            self.open.push_back(Open {
+                window,
+                number: self.scouts,
+                next: 0,
+                own_end,
+                end_lap: self.unscouted,
+                collected: 0,
+            });
         }
         self.ledger.add_cost(began.elapsed());
     }
 
     /// Looks for this lap's entry, with inputs that `fit`. It waits for one that is under way.
-    pub(super) fn find(&mut self, fit: impl FnOnce(Address) -> bool, is_interrupted: impl Fn() -> bool) -> Found {
+    pub(super) fn find(
+        &mut self,
+        fit: impl FnOnce(Address) -> bool,
+        is_interrupted: impl Fn() -> bool,
+    ) -> Found {
         let Some(open) = self.open.front_mut() else { return Found::Nothing };
         let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
         let Some(index) = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap) else {
@@ -235,7 +264,10 @@ impl Job {
         }
         let is_own = index < open.own_end;
         let has_same_limit = window.depth_limit <= self.libraries.original.context.depth_limit.get();
-        if !is_this_laps || !has_same_limit || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs())) {
+        if !is_this_laps
+            || !has_same_limit
+            || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs()))
+        {
             return Found::Nothing;
         }
         if is_own {

@@ -63,7 +63,9 @@ impl Ledger {
         self.task_time = task_time.or(self.task_time);
         // Logging slows a task down, so the worker's time would flatter it.
         let (own_time, own_laps) = std::mem::take(&mut self.own_laps);
-        let spared = self.task_time.unwrap_or_default().min(own_time.checked_div(own_laps).unwrap_or(Duration::MAX)) * collected;
+        let spared =
+            self.task_time.unwrap_or_default().min(own_time.checked_div(own_laps).unwrap_or(Duration::MAX))
+                * collected;
         (self.offered, self.collected) =
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;

@@ -57,7 +57,11 @@ impl Session {
 
     /// Must come before Python code runs, which can change arrays but only the originals of other objects.
     pub(crate) fn call_array_workers_off(&mut self) {
-        let jobs = self.jobs.list.iter_mut().filter(|job| job.shape.task.reads_arrays || !job.shape.task.claims.is_empty());
+        let jobs = self
+            .jobs
+            .list
+            .iter_mut()
+            .filter(|job| job.shape.task.reads_arrays || !job.shape.task.claims.is_empty());
         jobs.for_each(|job| job.stop(&mut self.jobs.closed));
         self.release_closed_windows();
     }
@@ -80,7 +84,10 @@ impl Session {
         let (tables, breaker) = (self.tables, self.breaker);
         let job = &mut self.jobs.list[task];
         let shape = job.shape;
-        let entry = match job.find(|guess| tables.are_same(shape.task.inputs, guess, inputs, &shape.task.twins), || breaker.is_set()) {
+        let entry = match job.find(
+            |guess| tables.are_same(shape.task.inputs, guess, inputs, &shape.task.twins),
+            || breaker.is_set(),
+        ) {
             Found::Results(entry) => entry,
             Found::Nothing if !shape.task.claims.is_empty() => {
                 // The loop is about to write where a worker may have written.

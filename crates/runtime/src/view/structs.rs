@@ -190,7 +190,8 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         }
         Nature::Enumerate => {
             let (inner, count) = iterators::enumerate_state(iterator)?;
-            can_be_inner(inner).then_some(((StructKind::Enumerate, vec![inner.owned(), new_int(count).ok()?]), 1))
+            can_be_inner(inner)
+                .then_some(((StructKind::Enumerate, vec![inner.owned(), new_int(count).ok()?]), 1))
         }
         Nature::Zip => {
             let inner = iterators::zip_state(iterator)?;

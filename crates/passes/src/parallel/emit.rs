@@ -1,0 +1,85 @@
+//! Small steps in the writing of tasks, scouts and short cuts.
+
+use frazil_abi::StructKind;
+use frazil_flow::Const;
+use frazil_ir::{Atom, BlockId, End, Function, Inst, Op, Primitive, Type, Value};
+
+use super::footprint::Root;
+use super::lap::Lap;
+
+/// Appends an instruction with no guard, and gives its result.
+pub fn emit(function: &mut Function, block: BlockId, op: Op, args: Vec<Value>, ty: Type) -> Value {
+    let dst = function.add_value(ty);
+    function.block_mut(block).insts.push(Inst::new(Some(dst), op, args));
+    dst
+}
+
+pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Atom {
+    Atom::structure(StructKind::Tuple, fields)
+}
+
+/// Puts a new block, which jumps on, in the middle of an edge that carries no values.
+pub fn redirect(function: &mut Function, from: BlockId, to: BlockId) -> BlockId {
+    let middle = function.add_block();
+    function.block_mut(middle).end = End::Jump(to, Vec::new());
+    function
+        .block_mut(from)
+        .end
+        .for_each_target(|target| *target = if *target == to { middle } else { *target });
+    middle
+}
+
+/// Ends a block with a branch to two new ones.
+pub fn branch(function: &mut Function, block: BlockId, condition: Value) -> (BlockId, BlockId) {
+    let (yes, no) = (function.add_block(), function.add_block());
+    function.block_mut(block).end = End::Branch(condition, yes, no);
+    (yes, no)
+}
+
+pub fn int(function: &mut Function, block: BlockId, value: i64) -> Value {
+    emit(function, block, Op::Const(Const::Int(value)), Vec::new(), frazil_ir::Yields::Int.ty())
+}
+
+pub fn compute(
+    function: &mut Function,
+    block: BlockId,
+    primitive: &'static Primitive,
+    args: &[Value],
+) -> Value {
+    emit(function, block, Op::Primitive(primitive), args.to_vec(), primitive.result.ty())
+}
+
+/// Appends an instruction whose failure ends a task or a scout.
+pub fn emit_checked(
+    function: &mut Function,
+    block: BlockId,
+    lap: &Lap,
+    op: Op,
+    args: Vec<Value>,
+    ty: Type,
+) -> Value {
+    let dst = function.add_value(ty);
+    function
+        .block_mut(block)
+        .insts
+        .push(Inst { guard: Some(lap.bare_guard()), ..Inst::new(Some(dst), op, args) });
+    dst
+}
+
+/// For a task or a scout: checks that a variable is set, if it may not be.
+pub fn present(function: &mut Function, block: BlockId, lap: &Lap, value: Value) -> Value {
+    let ty = function.ty(value).without(&Atom::Absent);
+    if *function.ty(value) == ty {
+        value
+    } else {
+        emit_checked(function, block, lap, Op::Narrow, vec![value], ty)
+    }
+}
+
+pub fn value_of(function: &mut Function, block: BlockId, lap: &Lap, root: Root) -> Value {
+    match root {
+        Root::Given(value) => value,
+        Root::Place(place) => emit(function, block, Op::LoadPlace(place), Vec::new(), lap.root_type(root)),
+        Root::Made => unreachable!("it is older than the lap"),
+    }
+}
