@@ -121,6 +121,19 @@ def test_profiles_report_gaps_hold_no_data_and_merge(survey, frazil, run_built):
         assert_all_native(run_built("main", "900", "b", "-1", gain), expected[gain])
 
 
+def test_a_busy_loop_needs_no_region_in_the_profile(folder, frazil, run_built):
+    """A very short run may end before it has compiled anything."""
+    shutil.copy(SHIPPING / "words.py", folder)
+    expected = run_cpython(folder / "words.py", "5000")
+    assert "words.py:10: not reached: continue" in frazil("profile", "-o", "small", "words.py", "990").stderr
+    profile = json.loads((folder / "small").read_text())
+    (folder / "small").write_text(json.dumps(profile | {"regions": []}))
+    frazil("build", "words.py", "--profile", "small")
+    result = run_built("words", "5000")
+    assert_same(result, expected)
+    assert result.ran_natively
+
+
 @pytest.mark.parametrize("name", ["scripts/star_cluster/main.py", "parallel/beamline_dose.py"])
 def test_a_program_is_profiled_small_and_runs_large(name, folder, frazil, run_built):
     program = PROGRAMS / name

@@ -51,6 +51,7 @@ def _build_executable(program: Program, profiles: list[Path], output: Path, cpu:
     if profiles:
         profile = _read_profiles(program, profiles)
         generated = _generate(_generator(program, profile), profile.regions)
+        generated += unprofiled.beside_profile(program, profile.busy_loops, generated)
     else:
         show_progress("Inferring the program's types")
         generated = unprofiled.for_program(program)

@@ -61,6 +61,8 @@ class Profile:
     modules: dict[str, str] = field(default_factory=dict)
     libraries: dict[str, str] = field(default_factory=dict)
     regions: list[Region] = field(default_factory=list)
+    # The module and line of each loop that took some time, whether it became a region or not.
+    busy_loops: set[tuple[str, int]] = field(default_factory=set)
     # By the module, and a name from `_engine.operations`.
     operations: dict[tuple[str, str], Operation] = field(default_factory=dict)
 
@@ -111,6 +113,7 @@ def to_text(profile: Profile) -> str:
             | {"options": sorted(region.options)}
             for region in profile.regions
         ],
+        "loops": [f"{module}:{line}" for module, line in sorted(profile.busy_loops)],
         "operations": operations,
         "shapes": {
             names[shape]: {"kind": shape.kind, "named": shape.name is not None}
@@ -162,6 +165,9 @@ class Reader:
             site = Site(str(entry["module"]), int(entry["line"]), str(entry["function"]), column)
             inputs, globals, scalars = (slots(entry[part]) for part in ("inputs", "globals", "scalars"))
             self.profile.add_region(Region(site, inputs, globals, scalars, set(entry["options"])))
+        for place in document.get("loops", []):
+            module, _, line = place.rpartition(":")
+            self.profile.busy_loops.add((module, int(line)))
         for module, entries in document["operations"].items():
             for name, entry in entries.items():
                 operation = self.profile.operation(module, name)

@@ -94,6 +94,11 @@ class Recorder:
         for path, first, last in lines:
             self._hot_lines.setdefault(path, set()).update(range(first, last + 1))
 
+    def note_busy_loop(self, path: str, first: int, last: int) -> None:
+        if module := self._describer.modules.get(path):
+            self._profile.busy_loops.add((module, first))
+            self._hot_lines.setdefault(path, set()).update(range(first, last + 1))
+
     def note_operations(
         self,
         texts: dict[str, str],
@@ -133,8 +138,9 @@ class Recorder:
             tell(str(error))
             return False
         regions = counted(len(self._profile.regions), "region")
-        tell(f"recorded {regions} in {os.path.relpath(self._output)}")
-        if not self._profile.regions:
+        loops = counted(len(self._profile.busy_loops), "busy loop")
+        tell(f"recorded {regions} and {loops} in {os.path.relpath(self._output)}")
+        if not self._hot_lines:
             tell("nothing ran long enough to be compiled; use a larger input, or --eager")
             return True
         found = [

@@ -1,9 +1,10 @@
-"""Chooses and generates the regions of a build that has only the source and its hints to go by."""
+"""Chooses and generates the regions for which a build has only the source and its hints to go by."""
 
 import ast
 import contextlib
 import itertools
 from collections import Counter
+from collections.abc import Callable
 
 from frazil._shipping.profile import Profile, Region
 from frazil._shipping.program import Program
@@ -16,23 +17,53 @@ from frazil._static.values import UNKNOWN, Class, Container, Function, Instance,
 # A line that this many regions reach needs no region of its own, even if those may hand it to CPython.
 _MOST_CHANCES = 2
 MOST_VARIANTS = 32
+# A module's name or path, and a line's number.
+Line = tuple[str, int]
 
 
 def for_program(program: Program) -> list[Generated]:
     """The outermost loops, and inner ones where those may not hold. Nothing is known to be cold."""
+    return _infer_regions(program, lambda _: True, [])
+
+
+def beside_profile(program: Program, loops: set[Line], profiled: list[Generated]) -> list[Generated]:
+    """For the busy loops that ended before they could be compiled, or whose regions may not hold."""
+    chances = _chances(profiled)
+    starts = {(region.site.module, region.site.line) for region in profiled}
+    wanted = {loop for loop in loops - starts if chances[_in_file(program, *loop)] < _MOST_CHANCES}
+    return _infer_regions(program, wanted.__contains__, profiled) if wanted else []
+
+
+def _infer_regions(
+    program: Program, is_wanted: Callable[[Line], bool], profiled: list[Generated]
+) -> list[Generated]:
     analysis = inference.infer(program)
     profile = Exporter(analysis).profile([entry for entry in analysis.entries if _is_candidate(entry)])
     generator = _generator(analysis, profile)
-    generated, chances = [], Counter[tuple[str, int]]()
+    starts = {_in_file(program, region.site.module, region.site.line) for region in profiled}
+    generated, chances = [], _chances(profiled)
     for region in profile.regions:
-        path = str(program.modules[region.site.module].path)
-        if chances[path, region.site.line] >= _MOST_CHANCES:
+        line = region.site.module, region.site.line
+        if not is_wanted(line) or chances[_in_file(program, *line)] >= _MOST_CHANCES:
             continue
         with contextlib.suppress(ValueError):
-            generated.append(generator.generate(region))
-            weight = 1 if generated[-1].interpreted_lines else _MOST_CHANCES
-            chances.update(dict.fromkeys(generated[-1].native_lines, weight))
+            inferred = generator.generate(region)
+            # It must not take the place of a region that has been seen to run.
+            if starts.isdisjoint(inferred.native_lines):
+                generated.append(inferred)
+                chances += _chances([inferred])
     return generated
+
+
+def _in_file(program: Program, module: str, line: int) -> Line:
+    return str(program.modules[module].path) if module in program.modules else "", line
+
+
+def _chances(regions: list[Generated]) -> Counter[Line]:
+    chances = Counter[Line]()
+    for region in regions:
+        chances.update(dict.fromkeys(region.native_lines, 1 if region.interpreted_lines else _MOST_CHANCES))
+    return chances
 
 
 def _is_candidate(entry: Entry) -> bool:

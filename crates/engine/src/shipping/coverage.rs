@@ -24,7 +24,7 @@ use crate::{program, schedule};
 /// A prime, so that samples do not keep falling on one line of a loop.
 const LINES_PER_SAMPLE: u32 = 401;
 /// Some 40 times what those lines take: a real input is larger than the one that is profiled.
-const SAMPLE_WEIGHT: Duration = Duration::from_millis(1);
+pub const SAMPLE_WEIGHT: Duration = Duration::from_millis(1);
 /// The line that a step comes from or goes to, when that is outside the function or is not known.
 const ELSEWHERE: u32 = 0;
 

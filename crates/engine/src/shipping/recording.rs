@@ -5,6 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use frazil_abi::{DictPart, Facts, Live, SimpleResult, StructKind, Symbol, View, World};
 use frazil_flow::BlockId;
@@ -26,6 +27,8 @@ use crate::{compiler, launch, lifecycle};
 
 /// The name that a `for` loop's iterator has among a site's inputs.
 pub const ITERATOR: &str = "<iterator>";
+/// A loop that has taken two samples may be hot on a larger input.
+const BUSY: Duration = coverage::SAMPLE_WEIGHT.saturating_mul(2);
 
 static RECORDER: GilLocal<OnceCell<Py<PyAny>>> = GilLocal::new(OnceCell::new());
 /// The functions that each site's latest analysis took in, by the site's address.
@@ -137,6 +140,9 @@ fn note_sites(recorder: &Bound<PyAny>) -> PyResult<()> {
             && matches!(site.verdict(), None | Some(Verdict::HandedBack(_)))
         {
             note_region(recorder, site, &own, sources)?;
+        }
+        if site.kind != Kind::Entry && site.heat.total() >= BUSY {
+            recorder.call_method1("note_busy_loop", (&*site.unit.module.path, site.line, site.last_line))?;
         }
         facts.extend(operations::name_facts(own));
     }
