@@ -74,6 +74,8 @@ impl<'a> Lowering<'a> {
             }
             self.statements(body);
             self.code.jump(end);
+            // The way past the body must not have the position of its last line.
+            self.move_to(stmt);
             self.code.place(next);
         }
         self.code.place(end);

@@ -18,7 +18,7 @@ impl Printer<'_, '_> {
             let end =
                 group.last().map(|node| BlockId(node.blocks().end)).filter(|_| needed.len() > 2 * GROUP);
             if let Some(end) = end {
-                self.listing.open(format!("if {PC} < {}:", label(end)));
+                self.dispatch("<", label(end));
             }
             for node in group {
                 match node {
@@ -35,10 +35,17 @@ impl Printer<'_, '_> {
         Ok(())
     }
 
+    /// The test has no line, or a tracer would see those of the blocks that it skips.
+    fn dispatch(&mut self, comparison: &str, label: u32) {
+        let position = std::mem::replace(&mut self.listing.position, Position::Nowhere);
+        self.listing.open(format!("if {PC} {comparison} {label}:"));
+        self.listing.position = position;
+    }
+
     fn guarded_block(&mut self, block: BlockId) -> PyResult<()> {
         if self.is_reached[block.index()] {
             self.listing.position = Position::Span(self.function.span_at(block.start()));
-            self.listing.open(format!("if {PC} == {}:", label(block)));
+            self.dispatch("==", label(block));
             let is_hooked_header = |index: &u32| {
                 self.function.loops[*index as usize].header == block && self.hooked_loops.contains(index)
             };
@@ -50,7 +57,7 @@ impl Printer<'_, '_> {
         }
         if self.entry.point.block == block {
             self.listing.position = Position::Span(self.function.span_at(self.entry.point));
-            self.listing.open(format!("if {PC} == {}:", label(block) + 1));
+            self.dispatch("==", label(block) + 1);
             self.block(self.entry.point, self.entry.start)?;
             self.listing.close();
         }
