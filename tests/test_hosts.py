@@ -171,4 +171,11 @@ def test_an_unknown_python_is_refused_clearly(pretence, message):
 def test_zig_stands_in_for_a_missing_c_compiler(python, tmp_path):
     pytest.importorskip("ziglang", reason="FRAZIL_TEST_ALL=1 scripts/test installs it")
     source = "import frazil, model\nprint(frazil.jit(model.total, strict=True)(10))"
-    assert_prints(python(source, PATH=os.devnull, CC=None, ZIG_GLOBAL_CACHE_DIR=tmp_path / "zig"), "24\n")
+    variables = {"PATH": os.devnull, "CC": None, "ZIG_GLOBAL_CACHE_DIR": tmp_path / "zig"}
+    assert_prints(python(source, **variables), "24\n")
+
+    built = run(sys.executable, "-m", "frazil", "build", "program.py", cwd=tmp_path, **variables)
+    assert built.stderr.startswith("frazil: built program")
+    variables["PATH"] = os.path.dirname(sys.executable)
+    assert_prints(run(tmp_path / "program", FRAZIL_STATS=tmp_path / "stats", **variables), "24\n")
+    assert json.loads((tmp_path / "stats").read_text())["regions_entered"] > 0

@@ -114,7 +114,8 @@ def compiler_command(cpu: str) -> list[str]:
     command = _engine.compiler_command()
     if command is None:
         raise ShippingError("a build needs a C compiler")
-    return [*command, f"-march={cpu}"]
+    is_zig = any(Path(word).name in ("zig", "ziglang") for word in command)
+    return [*command, f"-march={cpu.replace('-', '_') if is_zig else cpu}"]
 
 
 def compile_all(regions: list[Generated], command: list[str]) -> dict[str, list[Built]]:
