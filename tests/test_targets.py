@@ -24,6 +24,7 @@ FEATURES = sorted((SAMPLES / "python").glob("*.py"))
 NUMPY_PROGRAMS = sorted((PROGRAMS / "numpy").glob("*.py"))
 OTHER_PROGRAMS = [
     *NUMPY_PROGRAMS,
+    *sorted((SAMPLES / "kernels").glob("*.py")),
     *(
         PROGRAMS / "plain" / f"{name}.py"
         for name in ["binary_trees", "ising", "mandelbrot", "prime_gaps", "rna_folding"]
