@@ -35,11 +35,11 @@ end
 """
 
 
-def time_translation(name: str, paths: list[Path]) -> None:
+def time_translation(name: str, paths: list[Path], target: str = "python") -> None:
     translated, start = 0, time.process_time()
     for path in paths:
         try:
-            frazil.translate(path, to="python")
+            frazil.translate(path, to=target)
             translated += 1
         except frazil.TranslationError:
             pass
@@ -69,6 +69,9 @@ def time_kernel(kernel: str, folder: Path) -> None:
 def main() -> None:
     time_translation("LAPACK's SRC/d*.f", sorted(LAPACK.glob("SRC/d*.f")))
     time_translation("C++ test programs", sorted(HERE.parent.glob("tests/translation/cpp/*.cpp")))
+    for target in ("cpp", "fortran"):
+        programs = sorted(HERE.parent.glob("tests/translation/python/*.py"))
+        time_translation(f"Python test programs to {target}", programs, target)
     with tempfile.TemporaryDirectory() as folder:
         for kernel in sys.argv[1:] or ["dgemm", "dtrsm", "lmdif"]:
             time_kernel(kernel, Path(folder))

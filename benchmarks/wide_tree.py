@@ -100,7 +100,9 @@ def measure(lines: int, folder: Path) -> tuple[int, float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("lines", nargs="*", type=int, default=[750, 1500, 3000])
     print(f"{'lines':>6} {'analysis':>10} {'C compiler':>12} {'a line':>10}")
     costs, analysis = [], 0.0
@@ -111,7 +113,8 @@ def main() -> None:
             print(f"{lines:6} {analysis:8.2f} s {compiler:10.2f} s {costs[-1] * 1000:7.2f} ms", flush=True)
     verdicts = {
         f"analysis takes under {MOST_ANALYSIS_SECONDS:g} s": analysis < MOST_ANALYSIS_SECONDS,
-        f"a line costs at most {MOST_GROWTH:g} times as much in the largest": costs[-1] <= costs[0] * MOST_GROWTH,
+        f"a line costs at most {MOST_GROWTH:g} times as much in the largest": costs[-1]
+        <= costs[0] * MOST_GROWTH,
     }
     for target, is_met in verdicts.items():
         print(f"{'met' if is_met else 'missed':7}{target}")
