@@ -21,6 +21,8 @@ PROGRAMS = ROOT / "programs"
 
 # Only there so that a hang ends: no test asserts how long anything takes.
 TIMEOUT_SECONDS = 300
+# It takes less than half the time, for tests that repeat what others have compiled with the real flags.
+QUICK_COMPILER = f"{ROOT}/tests/fuzz/cc-with -Og {os.environ.get('CC', 'cc')} -Dalways_inline=unused"
 
 
 @dataclass(frozen=True)
@@ -117,19 +119,22 @@ class SharedRuns:
         return self._once(program, "cpython", lambda: run_cpython(program))
 
     def eager(self, program: Path) -> Result:
-        return self._once(
-            program, "eager", lambda: run_frazil(program, cache=self._cache(program), eager=True)
-        )
+        cache = self._place(program, "cache")
+        return self._once(program, "eager", lambda: run_frazil(program, cache=cache, eager=True))
 
     def with_forced_exits(self, program: Path, mode: str, cache: Path) -> Result:
-        """Starts from a copy of the eager run's cache, so as to compile once and affect no other test."""
-        self.eager(program)
-        if self._cache(program).exists():
-            shutil.copytree(self._cache(program), cache, dirs_exist_ok=True)
-        return run_frazil(program, cache=cache, eager=True, FRAZIL_FORCE_EXITS=mode)
+        """Other modes start from a copy of what "each" compiled, so as to affect no other test."""
 
-    def _cache(self, program: Path) -> Path:
-        return self._place(program, "cache")
+        def run_in(mode: str, cache: Path) -> Result:
+            return run_frazil(program, cache=cache, eager=True, FRAZIL_FORCE_EXITS=mode, CC=QUICK_COMPILER)
+
+        shared = self._place(program, "forced-cache")
+        each = self._once(program, "forced", lambda: run_in("each", shared))
+        if mode == "each":
+            return each
+        if shared.exists():
+            shutil.copytree(shared, cache, dirs_exist_ok=True)
+        return run_in(mode, cache)
 
     def _place(self, program: Path, kind: str) -> Path:
         return self.folder / f"{program.stem}-{zlib.crc32(bytes(program)):08x}.{kind}"
