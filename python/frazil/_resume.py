@@ -81,6 +81,26 @@ def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
     yield repeat(kinds[name](function, items).__next__)
 
 
+def surviving(generator: "Iterator[Any]") -> "Iterator[Any]":
+    """Raises each `Failure` that a generator of the library yields, and then goes on."""
+    from frazil._library import Failure
+
+    def checked(item: "Any") -> "Any":
+        if type(item) is not Failure or (error := item.error) is None:
+            return item
+        item.error, context, entry = None, error.__context__, error.__traceback__
+        while entry is not None and entry.tb_frame.f_globals.get("__package__") == "frazil._library":
+            entry = entry.tb_next
+        try:
+            raise error
+        except BaseException:
+            error.__context__, error.__traceback__ = context, entry
+            del error
+            raise
+
+    return map(checked, generator)
+
+
 def rest_of(items: "Any", left: int, has_changed: bool) -> "tuple[Iterator[Any], Callable[[], None]]":
     """Carries on for a native iterator over a deque, or over a view of an `OrderedDict`.
 

@@ -244,7 +244,9 @@ impl<'a> Analysis<'a> {
         let up_to = |high: i128| Range { low: 0, high };
         match name {
             "LIST_LENGTH" | "STR_LENGTH" | "BYTES_LENGTH" | "BUFFER_LENGTH" | "ARRAY_LENGTH"
-            | "TABLE_LENGTH" | "INDEX" => LENGTH,
+            | "TABLE_LENGTH" => LENGTH,
+            // A range can be far longer than anything in memory.
+            "INDEX" => up_to((operand(1).high - 1).max(0)),
             "RANGE_BOUND" => operand(0).clamped(RANGE_BOUND),
             "RANGE_LENGTH" | "RANDOM_BITS" | "INT_GCD" => up_to(ANY.high),
             "INT_FROM_BOOL" => up_to(1),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use frazil_flow::{BlockId, Point, Reg};
+use frazil_flow::{BlockId, Op, Point, Reg};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
@@ -41,6 +41,11 @@ pub struct GeneratorState {
 /// The library's generators that imitate a built-in iterator over `function` and `items`.
 const IMITATIONS: [&str; 3] = ["mapped", "mapped_pairs", "filtered"];
 
+fn yields_failures(source: &Source) -> bool {
+    let mut instrs = source.function.blocks.iter().flat_map(|block| &block.instrs);
+    instrs.any(|instr| matches!(&instr.op, Op::LoadGlobal(name) if &**name == "Failure"))
+}
+
 /// Generators are made in two steps, since their registers may refer to themselves.
 pub fn new_generator(
     py: Python<'_>,
@@ -65,6 +70,9 @@ pub fn new_generator(
     let parts = (is_imitation && !matches!(start, GeneratorStart::Finished)).then(|| PyList::empty(py));
     let iterator = match &parts {
         Some(parts) => py.import("frazil._resume")?.call_method1(intern!(py, "stand_in"), (parts,))?,
+        None if source.is_library && yields_failures(source) => {
+            py.import("frazil._resume")?.call_method1(intern!(py, "surviving"), (&generator,))?
+        }
         None => generator.clone(),
     };
     let state = GeneratorState {

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from _operator import length_hint
+from sys import exception
 
-from .. import _engine
+from .. import _engine, _resume
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,13 @@ if TYPE_CHECKING:
 
 class Missing:
     """Stands for an argument that was not given."""
+
+
+class Failure:
+    """The exception that is being handled, as an item: see `frazil._resume.surviving`."""
+
+    def __init__(self) -> None:
+        self.error = exception()
 
 
 def leave() -> None:
@@ -99,6 +107,31 @@ def add_result(results: dict[Any, Any], wrapper: Any, key: Any, result: Any) -> 
 
 def drop_oldest_result(results: dict[Any, Any], wrapper: Any) -> None:
     _engine.drop_oldest_cached(wrapper)
+
+
+class Relay:
+    def __init__(self, iterator: Any) -> None:
+        self.iterator = iterator
+
+    def __iter__(self) -> Relay:
+        return self
+
+    def __next__(self) -> Any:
+        return self.iterator.__next__()
+
+
+def relayed(iterator: Any) -> Relay:
+    return Relay(iterator)
+
+
+def loopable(iterator: Any) -> Any:
+    """The same items, for a `for` loop. That would call a class's `__iter__`, which a built-in does not."""
+    return relayed(iterator) if type(type(iterator).__next__) is type(relayed) else iterator
+
+
+def surviving(generator: Any) -> Any:
+    """A generator that yields a `Failure` for an exception, as an iterator that raises it."""
+    return _resume.surviving(generator)
 
 
 def is_iterator(value: Any) -> bool:

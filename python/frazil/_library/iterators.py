@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing
+from .intrinsics import Failure, Missing, loopable, surviving
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def map_one(function: Any, items: Any, /) -> Iterator[Any]:
-    return mapped(function, iter(items))
+    return mapped(function, loopable(iter(items)))
 
 
 def map_two(function: Any, first: Any, second: Any, /) -> Iterator[Any]:
@@ -19,7 +19,7 @@ def map_two(function: Any, first: Any, second: Any, /) -> Iterator[Any]:
 
 
 def filter_items(function: Any, items: Any, /) -> Iterator[Any]:
-    return filtered(function, iter(items))
+    return filtered(function, loopable(iter(items)))
 
 
 # CPython gets the real built-in in place of one of these three: see `frazil._resume.stand_in`.
@@ -53,38 +53,60 @@ def filtered(function: Any, items: Iterator[Any]) -> Iterator[Any]:
         yield item
 
 
+# A built-in iterator goes on after an exception, so a generator here that stands for one yields it as a
+# `Failure`. Native code never does: it exits first.
+
+
 def enumerate_any(items: Any, start: int) -> Iterator[Any]:
-    return counted(iter(items), +start)
+    return surviving(counted(loopable(iter(items)), +start))
 
 
 def counted(items: Iterator[Any], count: int) -> Iterator[Any]:
-    for item in items:
-        yield count, item
-        count += 1
+    while True:
+        try:
+            for item in items:
+                yield count, item
+                count += 1
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def zip_two(first: Any, second: Any) -> Iterator[Any]:
-    return paired(iter(first), iter(second))
+    return surviving(paired(loopable(iter(first)), iter(second)))
 
 
 def paired(first: Iterator[Any], second: Iterator[Any]) -> Iterator[Any]:
-    for a in first:
-        b = next(second, Missing)
-        if b is Missing:
+    while True:
+        try:
+            for a in first:
+                b = next(second, Missing)
+                if b is Missing:
+                    return
+                yield a, b
             return
-        yield a, b
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def zip_all(rows: list[Any]) -> Iterator[Any]:
-    return columns([iter(row) for row in rows])
+    return surviving(columns([iter(row) for row in rows]))
 
 
 def columns(rows: list[Iterator[Any]]) -> Iterator[Any]:
-    while rows:
-        column = []
-        for row in rows:
-            item = next(row, Missing)
-            if item is Missing:
-                return
-            column.append(item)
-        yield tuple(column)
+    while True:
+        try:
+            while rows:
+                column = []
+                for row in rows:
+                    item = next(row, Missing)
+                    if item is Missing:
+                        return
+                    column.append(item)
+                yield tuple(column)
+            return
+        except Exception:
+            failure = Failure()
+        yield failure

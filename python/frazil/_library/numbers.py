@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import comb, dist, factorial, fsum, gcd, hypot, isclose, isfinite
 
-from .intrinsics import leave
+from .intrinsics import leave, loopable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def product(factors: Iterable[Any], *, start: Any = 1) -> Any:
 def exact_sum(terms: Iterable[Any]) -> float:
     """Shewchuk's method: the sum so far is a list of floats that grow in size and share no bit."""
     partials: list[float] = []
-    rest = iter(terms)
+    rest = loopable(iter(terms))
     for term in rest:
         if not isinstance(term, (int, float)) or not -1e290 < term < 1e290:
             leave()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing, identical, leave, shaped
+from .intrinsics import Failure, Missing, identical, leave, loopable, shaped, surviving
 from .iterators import filtered
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def repeated(item: Any, times: range) -> Iterator[Any]:
 
 
 def start_cycle(items: Any, /) -> Iterator[Any]:
-    return cycled(iter(items))
+    return cycled(loopable(iter(items)))
 
 
 def cycled(items: Iterator[Any]) -> Iterator[Any]:
@@ -45,7 +45,7 @@ def cycled(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def start_accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:
-    return accumulated(iter(iterable), func, initial)
+    return surviving(accumulated(loopable(iter(iterable)), func, initial))
 
 
 def accumulated(items: Iterator[Any], function: Any, initial: Any) -> Iterator[Any]:
@@ -53,63 +53,111 @@ def accumulated(items: Iterator[Any], function: Any, initial: Any) -> Iterator[A
     if total is Missing:
         return
     yield total
-    for item in items:
-        total = total + item if function is None else function(total, item)
-        yield total
+    while True:
+        try:
+            for item in items:
+                total = total + item if function is None else function(total, item)
+                yield total
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def chain_arguments(*groups: Any) -> Iterator[Any]:
-    return chained(iter(groups))
+    return surviving(chained(iter(groups)))
 
 
 def chain_all(groups: Any, /) -> Iterator[Any]:
-    return chained(iter(groups))
+    return surviving(chained(loopable(iter(groups))))
 
 
 def chained(groups: Iterator[Any]) -> Iterator[Any]:
     for group in groups:
-        # Unlike `yield from`, this never closes the group.
-        for item in group:  # noqa: UP028
-            yield item
+        items = loopable(iter(group))
+        while True:
+            try:
+                # Unlike `yield from`, this never closes the group.
+                for item in items:  # noqa: UP028
+                    yield item
+                break
+            except Exception:
+                failure = Failure()
+            yield failure
 
 
 def start_compress(data: Any, selectors: Any) -> Iterator[Any]:
-    return (item for item, is_selected in zip(data, selectors) if is_selected)
+    return surviving(selected(zip(data, selectors)))
+
+
+def selected(pairs: Iterator[Any]) -> Iterator[Any]:
+    while True:
+        try:
+            for item, is_selected in pairs:
+                if is_selected:
+                    yield item
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def start_dropwhile(test: Any, items: Any, /) -> Iterator[Any]:
-    return after_dropping(test, iter(items))
+    return surviving(after_dropping(test, loopable(iter(items))))
 
 
 def after_dropping(test: Any, items: Iterator[Any]) -> Iterator[Any]:
     has_started = False
-    for item in items:
-        if has_started or not test(item):
-            has_started = True
-            yield item
+    while True:
+        try:
+            for item in items:
+                if has_started or not test(item):
+                    has_started = True
+                    yield item
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def start_takewhile(test: Any, items: Any, /) -> Iterator[Any]:
-    return while_true(test, iter(items))
+    return surviving(while_true(test, loopable(iter(items))))
 
 
 def while_true(test: Any, items: Iterator[Any]) -> Iterator[Any]:
-    for item in items:
-        if not test(item):
+    while True:
+        try:
+            for item in items:
+                if not test(item):
+                    return
+                yield item
             return
-        yield item
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def start_filterfalse(test: Any, items: Any, /) -> Iterator[Any]:
-    return filtered(lambda item: not (item if test is None else test(item)), iter(items))
+    return filtered(lambda item: not (item if test is None else test(item)), loopable(iter(items)))
 
 
 def start_starmap(function: Any, items: Any, /) -> Iterator[Any]:
-    return (function(*arguments) for arguments in items)
+    return surviving(spread_calls(function, loopable(iter(items))))
+
+
+def spread_calls(function: Any, items: Iterator[Any]) -> Iterator[Any]:
+    while True:
+        try:
+            for arguments in items:
+                yield function(*arguments)
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
 
 
 def start_pairwise(items: Any, /) -> Iterator[Any]:
-    return neighbours(iter(items))
+    return neighbours(loopable(iter(items)))
 
 
 def neighbours(items: Iterator[Any]) -> Iterator[Any]:
@@ -135,7 +183,7 @@ def islice_between(items: Any, start: int | None, stop: int | None, step: int | 
         from itertools import islice
 
         return islice(items, start, stop, step)
-    return sliced(iter(items), 0 if start is None else start, stop, 1 if step is None else step)
+    return sliced(loopable(iter(items)), 0 if start is None else start, stop, 1 if step is None else step)
 
 
 def sliced(items: Iterator[Any], wanted: int, stop: int | None, step: int) -> Iterator[Any]:
@@ -152,7 +200,7 @@ def sliced(items: Iterator[Any], wanted: int, stop: int | None, step: int) -> It
 
 
 def zip_longest_two(first: Any, second: Any, /, *, fillvalue: Any = None) -> Iterator[Any]:
-    return padded_pairs(iter(first), iter(second), fillvalue)
+    return padded_pairs(loopable(iter(first)), loopable(iter(second)), fillvalue)
 
 
 def padded_pairs(first: Iterator[Any], second: Iterator[Any], filler: Any) -> Iterator[Any]:

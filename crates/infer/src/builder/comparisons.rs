@@ -364,7 +364,7 @@ impl Builder<'_, '_> {
             }
             (Atom::Struct(StructKind::DictView(DictPart::Keys), _), _) => {
                 let dict = self.part(container, 0);
-                self.has_key(dict, item)?
+                self.nested(|b| b.dispatch(dict, &mut |b, dict| b.has_key(dict, item)))?
             }
             (Atom::Struct(StructKind::Keywords(names), _), _) => {
                 let name = self.known_str(item).ok_or(Stop::Unsupported)?;

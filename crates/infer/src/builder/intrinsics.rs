@@ -15,6 +15,13 @@ impl Builder<'_, '_> {
             ("end_of_items", []) => Ok(self.unit(Atom::Exhausted)),
             ("identical", &[left, right]) => self.identical(left, right),
             ("machine_word", &[value]) => self.as_int(value),
+            ("surviving", &[generator]) => Ok(generator),
+            ("loopable", &[iterator]) => {
+                self.dispatch_by(iterator, |b, atom| b.overrides(atom, "__next__"), &mut |b, iterator| {
+                    let is_written_in_python = b.overrides(&b.atom(iterator), "__next__");
+                    if is_written_in_python { b.call_library("relayed", &[iterator]) } else { Ok(iterator) }
+                })
+            }
             ("is_iterator", &[value]) => {
                 let iterators = self.ty(value).filter(|atom| {
                     self.is_iterator(atom) || *atom == Atom::Object || self.overrides(atom, "__next__")

@@ -26,6 +26,10 @@ pub struct Advance {
     pub returned: Option<Value>,
 }
 
+fn iterates_table(kind: &StructKind) -> bool {
+    matches!(kind, StructKind::DictIterator(_) | StructKind::OrderedIterator(_) | StructKind::SetIterator)
+}
+
 impl Builder<'_, '_> {
     /// Boxes each by-value iterator among the operands that the instruction does not simply take over.
     pub(super) fn box_shared_iterators(&mut self, op: &Op) -> Step<()> {
@@ -118,7 +122,7 @@ impl Builder<'_, '_> {
                 }
                 (Atom::Struct(StructKind::DictView(part), _), _) => {
                     let dict = b.part(iterable, 0);
-                    Ok(b.dict_iterator(*part, dict))
+                    b.dispatch(dict, &mut |b, dict| Ok(b.dict_iterator(*part, dict)))
                 }
                 (_, Some(HeapKind::Dict(_))) => Ok(b.dict_iterator(DictPart::Keys, iterable)),
                 (_, Some(HeapKind::Deque)) => Ok(b.deque_iterator(iterable)),
@@ -308,6 +312,16 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Zip, _), _) => {
                 let inner = self.parts(iterator);
                 self.advance_zip(inner, Vec::new(), inner_demand, advances);
+            }
+            // Iterators over tables of different classes have met, and each class has its own layout.
+            (Atom::Struct(kind, fields), _) if iterates_table(kind) && fields[0].single().is_none() => {
+                let mut parts = self.parts(iterator);
+                for (path, table) in self.split(parts[0], |_, atom| atom.clone()) {
+                    self.follow(path);
+                    parts[0] = table;
+                    let iterator = self.pack(kind.clone(), &parts);
+                    _ = self.advance_atom(iterator, demand, advances);
+                }
             }
             (Atom::Struct(kind @ (StructKind::OrderedIterator(_) | StructKind::DequeIterator), _), _) => {
                 self.advance_counted(kind, iterator, advances)?

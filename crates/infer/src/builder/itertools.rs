@@ -55,7 +55,12 @@ impl Builder<'_, '_> {
             }
             // One that is kept is asked for a number now and then, and must outlive the run cheaply.
             "count" if self.is_result_kept() => self.call_out_for(Atom::Object.into()),
-            "count" if args.positional.iter().all(|arg| self.ty(*arg).all(Atom::is_number)) => {
+            "count"
+                if args
+                    .positional
+                    .iter()
+                    .all(|arg| self.ty(*arg).all(|atom| atom.is_number() && *atom != Atom::Bool)) =>
+            {
                 self.call_library_with("start_count", args)
             }
             _ => return None,

@@ -186,7 +186,7 @@ impl Builder<'_, '_> {
             }
             (Atom::Struct(StructKind::DictView(_), _), _) => {
                 let dict = self.part(value, 0);
-                self.prim(&p::TABLE_LENGTH, &[dict])
+                self.dispatch(dict, &mut |b, dict| Ok(b.prim(&p::TABLE_LENGTH, &[dict])))?
             }
             (_, Some(HeapKind::List(_) | HeapKind::Tuple | HeapKind::Deque)) => {
                 self.prim(&p::LIST_LENGTH, &[value])
