@@ -28,7 +28,7 @@ def type_name(value: Any) -> str:
     return str(kind.__name__)
 
 
-def binary(a: Any, b: Any, update: Any, forward: Any, reflected: Any, symbol: str) -> Any:
+def binary(a: Any, b: Any, update: Any, forward: Any, reflected: Any, name: str, symbol: str) -> Any:
     if update is not None and (result := update(a, b)) is not NotImplemented:
         return result
     if forward is not None and (result := forward(a, b)) is not NotImplemented:
@@ -36,13 +36,19 @@ def binary(a: Any, b: Any, update: Any, forward: Any, reflected: Any, symbol: st
     if reflected is not None and (result := reflected(b, a)) is not NotImplemented:
         return result
     leave()
-    for sequence, other in ((a, b), (b, a)):
-        if isinstance(sequence, (str, bytes, list, tuple)):
-            kind: Any = type(sequence)
-            if symbol in ("*", "*="):
-                return kind.__mul__(sequence, other)
-            if symbol.startswith("+") and sequence is a:
-                return kind.__add__(a, b)
+    return builtin_binary(a, b, name, symbol)
+
+
+def builtin_binary(a: Any, b: Any, name: str, symbol: str) -> Any:
+    """What is left to try when the methods that are written in Python have declined."""
+    for own, other, method_name in ((a, b, f"__{name}__"), (b, a, f"__r{name}__")):
+        method: Any = getattr(type(own), method_name, None)
+        if type(method) is not type(object.__eq__):
+            continue
+        if name == "mul" and hasattr(own, "__len__") and not hasattr(type(other), "__index__"):
+            raise TypeError(f"can't multiply sequence by non-int of type '{type_name(other)}'")
+        if (result := method(own, other)) is not NotImplemented:
+            return result
     raise TypeError(f"unsupported operand type(s) for {symbol}: '{type_name(a)}' and '{type_name(b)}'")
 
 

@@ -59,9 +59,11 @@ def sort_by_cpython(items: list[Any], keys: list[Any], reverse: bool) -> None:
 
 
 def end_of_search(items: Any, low: int, high: int | None) -> int:
-    if low < 0:
+    if isinstance(low, float) or isinstance(high, float) or low < 0:
         leave()
-        raise ValueError("lo must be non-negative")
+        import bisect
+
+        bisect.bisect([], 0, low, high)
     return len(items) if high is None or high == -1 else high
 
 

@@ -1,10 +1,11 @@
 //! Calls and their arguments.
 
 use frazil_tree::{ScopeId, ScopeKind};
+use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::{self as ast, Expr};
 
 use super::Lowering;
-use crate::{Arg, Op, Reg};
+use crate::{Arg, Growth, Op, Reg};
 
 /// With this many arguments CPython no longer treats a call as a method call.
 const TOO_MANY_FOR_A_METHOD: usize = 30;
@@ -33,8 +34,16 @@ impl<'a> Lowering<'a> {
             other => self.expression(other),
         };
         let mut args = self.positional_arguments(arguments);
-        for keyword in &arguments.keywords {
-            let value = self.expression(&keyword.value);
+        for (index, keyword) in arguments.keywords.iter().enumerate() {
+            let mut value = self.expression(&keyword.value);
+            // `**mapping` is read before the next argument is evaluated.
+            if keyword.arg.is_none()
+                && arguments.keywords[index + 1..].iter().any(|later| has_call(&later.value))
+            {
+                let target = self.code.value(Op::Dict(Vec::new()));
+                self.code.effect(Op::Grow { how: Growth::DictUpdate, target, value });
+                value = target;
+            }
             args.push(
                 keyword
                     .arg
@@ -99,6 +108,11 @@ impl<'a> Lowering<'a> {
         let args = [self.load_name("__class__"), self.load_name(&receiver.parameter.name)];
         self.call_with(callee, &args)
     }
+}
+
+/// Whether evaluating it is likely to change what an earlier operand holds.
+pub(super) fn has_call(expr: &Expr) -> bool {
+    any_over_expr(expr, Expr::is_call_expr)
 }
 
 /// Whether this is a call of a built-in that has no need to look at its caller's frame, for once.

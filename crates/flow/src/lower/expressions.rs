@@ -60,6 +60,7 @@ impl<'a> Lowering<'a> {
                 };
                 Op::Unary(op, self.expression(&unary.operand))
             }
+            Expr::BinOp(binary) if let Some(text) = self.early_percent_format(binary) => return text,
             Expr::BinOp(binary) => {
                 let (left, right) = (self.expression(&binary.left), self.expression(&binary.right));
                 Op::Binary { op: binary_op(binary.op), in_place: false, left, right }

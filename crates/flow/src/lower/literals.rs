@@ -4,7 +4,8 @@ use ruff_python_ast::{self as ast, Expr, FStringPart, InterpolatedStringElement,
 use ruff_text_size::Ranged;
 
 use super::Lowering;
-use crate::{Const, Op, Reg};
+use super::calls::has_call;
+use crate::{BinaryOp, Const, Op, Reg};
 
 /// What the parser puts in place of a lone surrogate.
 const REPLACEMENT: char = '\u{fffd}';
@@ -60,6 +61,26 @@ impl<'a> Lowering<'a> {
         self.join(pieces)
     }
 
+    /// CPython compiles `"%s %r" % (a, f())` as an f-string, so `a` becomes text before `f` can change it.
+    pub(super) fn early_percent_format(&mut self, binary: &'a ast::ExprBinOp) -> Option<Reg> {
+        let items = &binary.right.as_tuple_expr().filter(|_| binary.op.is_mod())?.elts;
+        let Const::Str(template) = self.literal(&binary.left)? else { return None };
+        let (template, conversions) = without_conversions(&template)?;
+        let is_order_visible = items.iter().skip(1).any(has_call);
+        if !is_order_visible || conversions.len() != items.len() || items.iter().any(Expr::is_starred_expr) {
+            return None;
+        }
+        let left = self.constant(Const::Str(template.into()));
+        let texts = items.iter().zip(conversions).map(|(item, conversion)| {
+            let value = self.expression(item);
+            let op = Op::Format { value, conversion: Some(conversion), spec: None };
+            self.at(self.span(item), |this| this.code.value(op))
+        });
+        let op = Op::Tuple(texts.collect());
+        let right = self.code.value(op);
+        Some(self.code.value(Op::Binary { op: BinaryOp::Mod, in_place: false, left, right }))
+    }
+
     fn add_elements(&mut self, pieces: &mut Pieces, elements: &'a [InterpolatedStringElement]) {
         for element in elements {
             match element {
@@ -107,6 +128,28 @@ impl<'a> Lowering<'a> {
             _ => self.code.value(Op::Concat(pieces.regs)),
         }
     }
+}
+
+/// The template with `%s` for each field, and what each field had, if CPython would make an f-string of it.
+fn without_conversions(template: &str) -> Option<(String, Vec<char>)> {
+    let (mut rewritten, mut conversions, mut rest) = (String::new(), Vec::new(), template);
+    while let Some((text, field)) = rest.split_once('%') {
+        let end =
+            field.find(|character: char| !character.is_ascii_digit() && !"-+ #.".contains(character))?;
+        let (layout, conversion) = (&field[..end], field[end..].chars().next()?);
+        let sizes = layout.trim_start_matches(['-', '+', ' ', '#', '0']);
+        let is_short = |size: &str| size.len() <= 2 && size.bytes().all(|digit| digit.is_ascii_digit());
+        match conversion {
+            '%' if layout.is_empty() => rewritten.extend([text, "%%"]),
+            's' | 'r' | 'a' if sizes.splitn(2, '.').all(is_short) => {
+                rewritten.extend([text, "%", layout, "s"]);
+                conversions.push(conversion);
+            }
+            _ => return None,
+        }
+        rest = &field[end + 1..];
+    }
+    Some((rewritten + rest, conversions))
 }
 
 fn number(number: &Number, sign: &str) -> Option<Const> {

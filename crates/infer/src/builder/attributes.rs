@@ -209,8 +209,7 @@ impl Builder<'_, '_> {
         let attribute = self.load_bound_place(place)?;
         let may_be_hidden = !self.instance_field_type(&self.atom(object), name).is_never();
         self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {
-            let is_data_descriptor =
-                matches!(b.atom(attribute), Atom::Struct(StructKind::Property, _) | Atom::Object);
+            let is_data_descriptor = b.is_data_descriptor(&b.atom(attribute));
             let read_from_class = |b: &mut Self| match b.atom(attribute) {
                 Atom::Struct(StructKind::CachedProperty(kept_under), _) if kept_under == *name => {
                     b.fill_cached_property(attribute, object, class, name)
@@ -223,6 +222,13 @@ impl Builder<'_, '_> {
             let is_hidden = b.emit(Op::HasField(name.clone()), &[object], Atom::Bool.into(), None);
             b.branch(is_hidden, |b| Ok(b.load_attribute(object, name, None)), read_from_class)
         })
+    }
+
+    /// Whether reading it may come before the instance's own attribute of the same name.
+    fn is_data_descriptor(&mut self, atom: &Atom) -> bool {
+        matches!(atom, Atom::Struct(StructKind::Property, _) | Atom::Object)
+            || (self.overrides(atom, "__get__")
+                && (self.overrides(atom, "__set__") || self.overrides(atom, "__delete__")))
     }
 
     fn fill_cached_property(&mut self, property: Value, object: Value, class: SymbolId, name: &Name) -> Step {

@@ -237,7 +237,9 @@ impl Builder<'_, '_> {
         let builtins: Vec<Name> =
             ancestry.iter().filter_map(|id| self.builtin_name(&Atom::Symbol(*id))).collect();
         let is_builtin = own.is_none_or(|own| self.class(own).is_none()) && !atom.is_numpy();
-        let mut is_certain = *atom != Atom::Object && !self.overrides(atom, "__class__");
+        let may_be_metaclass = matches!(atom, Atom::Symbol(_))
+            && wanted.iter().any(|id| self.derives_from(*id, "builtins.type"));
+        let mut is_certain = *atom != Atom::Object && !may_be_metaclass && !self.overrides(atom, "__class__");
         for class in
             wanted.iter().filter_map(|id| self.class(*id)).filter(|class| class.has_virtual_subclasses)
         {

@@ -265,9 +265,10 @@ impl Builder<'_, '_> {
         if methods.iter().all(Option::is_none) {
             return Ok(None);
         }
-        // A built-in base's own methods stand in for the missing ones.
+        // A built-in base's own methods stand in for the missing ones, and a built-in may accept what has one.
+        let is_builtin = y != Atom::None && self.user_class(&y).is_none();
         if self.is_subclass_instance(&y, &x)
-            || (self.has_builtin_base(&x) && methods[0].is_none())
+            || (self.has_builtin_base(&x) && (methods[0].is_none() || is_builtin))
             || (self.has_builtin_base(&y) && (methods[0].is_none() || methods[1].is_none()))
         {
             return Err(Stop::Unsupported);

@@ -19,6 +19,9 @@ impl Builder<'_, '_> {
                 {
                     return Some(self.call_library(["pairs_of", "triples_of"][size as usize - 2], &[items]));
                 }
+                if self.ty(count).has(&Atom::Float) {
+                    return None;
+                }
                 let shape = self.shape_for(count);
                 self.call_library(&format!("start_{kind}"), &[items, count, shape])
             }
@@ -57,7 +60,7 @@ impl Builder<'_, '_> {
             "count" if self.is_result_kept() => self.call_out_for(Atom::Object.into()),
             "count"
                 if args
-                    .positional
+                    .values()
                     .iter()
                     .all(|arg| self.ty(*arg).all(|atom| atom.is_number() && *atom != Atom::Bool)) =>
             {

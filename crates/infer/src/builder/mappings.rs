@@ -7,6 +7,7 @@ use frazil_ir::{
 };
 
 use super::binding::Arguments;
+use super::classes::Definition;
 use super::{Builder, Step, Stop};
 
 /// How many entries `dict.h` first makes room for.
@@ -177,6 +178,13 @@ impl Builder<'_, '_> {
         }) {
             return Err(Stop::Unsupported);
         }
+        // Unlike `dict`, an `OrderedDict` stores its first entries through the subclass.
+        if let Some(class) =
+            class.filter(|class| !keywords.is_empty() && self.derives_from(*class, ORDERED_DICT))
+            && matches!(self.look_up(class, "__setitem__"), Definition::Place(_))
+        {
+            return Err(Stop::Unsupported);
+        }
         match sources {
             [] if factory.is_empty() => self.new_dict(class, &keywords),
             &[source]
@@ -329,6 +337,7 @@ impl Builder<'_, '_> {
                 self.call_library("dict_update", &[dict, source])
             }
             _ if has_own_items || self.overrides(&atom, "get") => return None,
+            _ if owner == ORDERED_DICT && self.overrides(&atom, "__contains__") => return None,
             ("setdefault", [_] | [_, _]) => self.call_library("dict_setdefault", &args.positional),
             ("pop", [_] | [_, _]) if owner == ORDERED_DICT => self.call_library("dict_pop", &args.positional),
             ("pop", [_] | [_, _]) => self.call_library("plain_dict_pop", &args.positional),

@@ -108,7 +108,11 @@ impl Builder<'_, '_> {
             [&x, &y].into_iter().any(|atom| self.is_list(atom) || self.has_builtin_base(atom));
         let is_container = self.is_list(&x) || self.is_dict(&x) || self.is_set(&x);
         let inherits_update = in_place && update.is_none() && is_container;
-        if (reflected.is_some() && self.is_subclass_instance(&y, &x))
+        // These take any iterable, or any index.
+        let is_open_to_instances =
+            self.is_deque(&x) || matches!(x, Atom::Buffer(_) | Atom::Struct(StructKind::DictView(_), _));
+        if is_open_to_instances
+            || (reflected.is_some() && self.is_subclass_instance(&y, &x))
             || (involves_builtin && forward.or(update).is_none())
             || inherits_update
         {
@@ -119,10 +123,10 @@ impl Builder<'_, '_> {
             (BinaryOp::Pow, _) => "** or pow()".into(),
             _ => symbol.into(),
         };
-        let symbol = self.literal(Const::Str(symbol.into()));
+        let [name, symbol] = [name, &symbol].map(|text| self.literal(Const::Str(text.into())));
         let [update, forward, reflected] =
             [update, forward, reflected].map(|method| method.unwrap_or_else(|| self.none()));
-        self.call_library("binary", &[left, right, update, forward, reflected, symbol]).map(Some)
+        self.call_library("binary", &[left, right, update, forward, reflected, name, symbol]).map(Some)
     }
 
     fn builtin_binary(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {

@@ -77,6 +77,8 @@ impl Builder<'_, '_> {
                 if is_plain { Ok(self.bool(true)) } else { Err(Stop::Unsupported) }
             }
             _ if self.overrides(&atom, "__getattr__") => Err(Stop::Unsupported),
+            // A member of an integer enum has left its attributes in CPython.
+            _ if atom.heap().is_none() && !self.is_named_tuple(&atom) => Err(Stop::Unsupported),
             _ if self.instance_field_type(&atom, name).is_never() => Ok(self.bool(false)),
             _ => {
                 self.allow_missing(&atom, name);
