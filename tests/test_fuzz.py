@@ -10,13 +10,14 @@ from harness import run
 HUNT = Path(__file__).with_name("fuzz") / "hunt.py"
 
 
-@pytest.mark.parametrize("first", ["40", "4020"], ids=["large-integers", "arrays"])
+@pytest.mark.parametrize("first", ["40", "3000", "4020"], ids=["large-integers", "threads", "arrays"])
 def test_random_functions_do_what_they_do_in_cpython(first):
     result = run(sys.executable, HUNT, first, "12")
     assert (result.exit_code, result.stderr) == (0, ""), result.stdout
-    ran, entered, finished, failed = map(int, re.findall(r"\d+", result.stdout))
+    ran, entered, finished, shared, failed = map(int, re.findall(r"\d+", result.stdout))
     assert ran >= entered >= 10
     assert finished >= 4
+    assert shared > 0 or first != "3000"
     assert failed == 0
 
 

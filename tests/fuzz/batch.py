@@ -39,11 +39,11 @@ HEADER = """\
 import math
 import sys
 from bisect import bisect_left, insort
-from collections import Counter, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from copy import deepcopy
 from functools import partial, reduce
 from heapq import heapify, heappush, nsmallest
-from itertools import accumulate, chain, combinations, cycle, islice, pairwise, takewhile
+from itertools import accumulate, chain, combinations, cycle, islice, pairwise, starmap, takewhile
 
 # It is true in native code alone.
 from frazil._library import has_pure_order as is_native
@@ -83,6 +83,7 @@ class Findings:
     ran: int = 0
     entered: int = 0
     finished: int = 0
+    shared_loops: int = 0
     # Each is a function, or several that fail only together, and what went wrong.
     faults: list[tuple[list[str], str]] = field(default_factory=list)
 
@@ -128,8 +129,9 @@ def expected_outcomes(case, setting):
 
 
 def run_natively(cases, setting):
+    """The finished process, and its statistics."""
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "batch.py")
+        path, stats = Path(scratch, "batch.py"), Path(scratch, "stats.json")
         path.write_text(program(cases, setting), encoding="utf-8")
         variables = {
             "CC": setting.compiler,
@@ -139,9 +141,9 @@ def run_natively(cases, setting):
             "FRAZIL_EAGER_PERIOD": str(driver.CALLS_PER_COMPILE),
             "FRAZIL_FORCE_EXITS": setting.force_exits,
         }
-        command = [sys.executable, "-m", "frazil", "run", "--eager", path]
+        command = [sys.executable, "-m", "frazil", "run", "--eager", "--threads", "3", "--stats", stats, path]
         try:
-            return subprocess.run(
+            run = subprocess.run(
                 command,
                 env=os.environ | variables,
                 capture_output=True,
@@ -149,7 +151,8 @@ def run_natively(cases, setting):
                 timeout=SECONDS_FOR_A_BATCH,
             )
         except subprocess.TimeoutExpired:
-            return subprocess.CompletedProcess(command, 1, "", f"no result in {SECONDS_FOR_A_BATCH} s")
+            run = subprocess.CompletedProcess(command, 1, "", f"no result in {SECONDS_FOR_A_BATCH} s")
+        return run, json.loads(stats.read_text()) if run.returncode == 0 else {}
 
 
 def compare(cases, setting):
@@ -157,7 +160,7 @@ def compare(cases, setting):
     cases = list(expected)
     if not cases:
         return Findings()
-    run = run_natively(cases, setting)
+    run, stats = run_natively(cases, setting)
     if run.returncode:
         return find_crash(cases, setting, f"status {run.returncode}: {run.stderr[-1500:]}")
     entered, finished, faults = set(), set(), {}
@@ -169,7 +172,7 @@ def compare(cases, setting):
             if got != wanted:
                 faults.setdefault(number, f"row {row}\nfrazil:  {got}\nCPython: {wanted}")
     found = [([cases[number]], fault) for number, fault in faults.items()]
-    return Findings(len(cases), len(entered), len(finished), found)
+    return Findings(len(cases), len(entered), len(finished), stats["parallel_loops"], found)
 
 
 def find_crash(cases, setting, crash):

@@ -19,14 +19,16 @@ DEEPEST_BLOCK = 2
 def generate(seed):
     """The source of a global `kept`, and of a function `case` that takes `PARAMETERS`.
 
-    Every fifth thousand of seeds use NumPy.
+    Of every 5,000 seeds, the fourth thousand have loops for threads to share, and the fifth use NumPy.
     """
-    return Function(random.Random(seed), has_arrays=seed // 1000 % 5 == 4).source()
+    thousand = seed // 1000 % 5
+    return Function(random.Random(seed), has_heavy_laps=thousand == 3, has_arrays=thousand == 4).source()
 
 
 class Function:
-    def __init__(self, rng, has_arrays):
+    def __init__(self, rng, has_heavy_laps, has_arrays):
         self.rng = rng
+        self.has_heavy_laps = has_heavy_laps
         self.expressions = dict(grammar.EXPRESSIONS)
         simple, compound = grammar.SIMPLE_STATEMENTS, grammar.COMPOUND_STATEMENTS
         # A few forms, used often, meet each other more than all of them would.
@@ -43,7 +45,10 @@ class Function:
         self.statements = 0
 
     def source(self):
-        body = [self.statement(0, (), False) for _ in range(self.rng.randint(2, 4))]
+        if self.has_heavy_laps:
+            body = [self.statement(0, (), False, self.rng.choice(grammar.HEAVY_LOOPS))]
+        else:
+            body = [self.statement(0, (), False) for _ in range(self.rng.randint(2, 4))]
         # What is not returned may be optimized away, or never be allocated.
         names = [name for kind in self.variables.values() for name in kind if self.rng.random() < 0.85]
         result = ", ".join(f"({', '.join(names[at : at + 4])},)" for at in range(0, len(names), 4))
@@ -53,10 +58,10 @@ class Function:
             f"kept = {grammar.KEPT[self.kept]}\ndef case({PARAMETERS}):\n{textwrap.indent(lines, '    ')}\n"
         )
 
-    def statement(self, depth, bound, in_loop):
+    def statement(self, depth, bound, in_loop, form=None):
         self.statements += 1
         is_compound = depth < DEEPEST_BLOCK and self.rng.random() < 0.55 / (depth + 1)
-        form = self.rng.choice(self.compound if is_compound else self.simple)
+        form = form or self.rng.choice(self.compound if is_compound else self.simple)
         lines = []
         for line in form.replace("#", str(self.statements)).split("\n"):
             hole = HOLE.fullmatch(line.strip())
@@ -81,6 +86,8 @@ class Function:
                 return self.variable(hole[3])
             if hole[1] in grammar.TOKENS:
                 return self.rng.choice(grammar.TOKENS[hole[1]])
+            if hole[1] == "heavy":
+                return self.fill(self.rng.choice(grammar.HEAVY), depth - 1, bound)
             if hole[1] == "slice":
                 return self.fill(self.rng.choice(grammar.SLICES), depth - 1, bound)
             return f"({self.expression(hole[1], depth, (*bound, *hole[2].split()))})"

@@ -62,7 +62,8 @@ EXPRESSIONS = {
         <body>.bump(<int>); <link>.value; Span(<int>, <int>).width; Colour.BLUE + <int>
         reduce(lambda i, j: <int i j>, <ints>, <int>); int.from_bytes(<bytes>, 'little'); $counts[<small>]
         $queue.popleft(); sum(<tuple>); apply(<function>, <int>); same(<int>); len(repr(<grid>))
-        same(<body>).count; next(same($iterator), 0)
+        same(<body>).count; next(same($iterator), 0); len(<mapping>.values()); $mapping.get(<small>, 1)
+        <sequence>[<index>]; range(<edge> // 8)[<index>] * <edge>; lenient($iterator)
     """),
     "small": forms("""
         <int> % 5; <int> & 3; len(<ints>) % 7; min(len(<str>), 6); len($table) & 7; len(<set>) % 6
@@ -100,6 +101,7 @@ EXPRESSIONS = {
         any(<bool i> for i in <ints>); <str>.isdigit(); all(<bool i> for i in <iterator>)
         <str>.startswith(<str>); math.isnan(<float>); <table> == <table>
         Key(<small>, <int>) <order> Key(<small>); <pair> <order> <pair>; not <ints>; hasattr(<body>, 'log')
+        <int> in <collection>; <sequence> == <sequence>; <mapping> == <mapping>
     """),
     "str": forms("""
         str(<number>); <str> + <str>; <str> * (<small> % 3); <str>[<slice>]; (<str> + 'xy')[<index>]
@@ -124,7 +126,7 @@ EXPRESSIONS = {
         sorted(<ints>); sorted(<ints>, key=lambda i: <int i>, reverse=<bool>); list(<iterator>); <ints>.copy()
         $grid[<index>]; list(<table>); list(<table>.values()); list(<set>); [*<ints>, <int>]
         <ints> if <bool> else <ints>; [<int i j> for i in <range> for j in <tuple>]; list(<link>)
-        list($queue); nsmallest(2, <ints>); list(<bytes>)
+        list($queue); nsmallest(2, <ints>); list(<bytes>); sorted(<collection>)
     """),
     "floats": forms("""
         [<float>, <float>, <float>]; [<float i> for i in <range>]; [0] * 3; [<number>, <number>]
@@ -151,6 +153,16 @@ EXPRESSIONS = {
         <table>.copy(); {**<table>, 1: <int>}; <table> | <table>; dict.fromkeys(<ints>, 0)
         dict(enumerate(<ints>))
     """),
+    "mapping": forms("""
+        <table>; <counts>; OrderedDict(<table>); <mapping> if <bool> else <mapping>; <mapping>.copy()
+    """),
+    "sequence": forms("""
+        <ints>; <tuple>; <queue>; <range>; <bytes>; <sequence> if <bool> else <sequence>
+    """),
+    "collection": forms("""
+        <sequence>; <set>; frozenset(<ints>); <mapping>; <mapping>.keys(); <mapping>.values(); Upto(<small>)
+        <collection> if <bool> else <collection>; <collection> if <bool> else <collection>
+    """),
     "counts": forms("defaultdict(int); Counter(<ints>); defaultdict(lambda: n)"),
     "words": forms("{<str>: <float>, 'a': 1.5}; {c: <float c> for c in <strs>}"),
     "set": forms("""
@@ -175,7 +187,8 @@ EXPRESSIONS = {
         (i * j for i, j in zip(<iterator>, <ints>)); reversed(<range>)
         (i - j for i, j in pairwise(<iterator>)); (i + j for i, j in enumerate(<iterator>, <small>))
         takewhile(<function>, <iterator>); (i ^ j for i, j in combinations(<tuple>[:4], 2))
-        islice(cycle(<ints>), 5)
+        islice(cycle(<ints>), 5); iter(<collection>); map(checked, <collection>); chain(<collection>, <ints>)
+        accumulate(<collection>); starmap(gcd, zip(<collection>, <iterator>)); reversed(<sequence>)
     """),
 }
 
@@ -204,6 +217,7 @@ SIMPLE_STATEMENTS = forms("""
     assert <bool> or n, <small>; meddle($ints, <int>); meddle($table, <int>); meddle($set, <int>)
     meddle($body, <int>); meddle($grid[0], <int>); $ints = same(<ints>); $any = same(<any>)
     $grid = deepcopy($grid); $function = same(<function>); $tuple = (<int>, <int>) if <bool> else $tuple
+    $mapping = <mapping>; $mapping[<small>] = <int>; $mapping.update(<mapping>); $sequence = <sequence>
     $record = <record>; $records.append(<record>); $int, ($ints, $str), $number = <record>
 """)
 
@@ -249,6 +263,12 @@ for i, j in zip(<iterator>, range(6)):
 
 for i, j in $table.items():
     <loop i j>
+
+for i, j in <mapping>.items():
+    <loop i j>
+
+for i in <collection>:
+    <loop i>
 
 for i in $set:
     <loop i>
@@ -379,6 +399,68 @@ for i in range(2):
 
 for f in $vector:
     <loop f>
+""")
+
+# What functions with heavy laps add. Each of these expressions loops, and changes nothing.
+HEAVY = forms("""
+    churn(<int i>); churn(<int i> + i); churn(i) + <int i>; weigh($ints, <int i>); weigh(<ints i>, i)
+    weigh($table, i); weigh($grid[<index>], i); weigh(<link>, i); churn($body.count + i)
+    sum(<int i j> for j in range(9)); len(spell(<int i>)); apply_often(<function>, i)
+    checked(churn(i) if i > 20 else 0); grow(i, $body).count
+""")
+
+HEAVY_LOOPS = blocks("""
+for i in range(30):
+    $int += <heavy i>
+    <loop i>
+
+for i in range(30):
+    <loop i>
+    $int ^= <heavy i>
+
+for i in range(30):
+    j = <heavy i>
+    if <bool i j>:
+        <loop i j>
+    $float += j / 7
+
+for i in list(range(25)) + $ints[:5]:
+    $ints.append(<heavy i>)
+    if i > 20:
+        <loop i>
+
+for i in range(30):
+    $table[i % 7] = <heavy i>
+    if i == 17:
+        <loop i>
+
+for i in range(30):
+    c = spell(<int i>)
+    $strs.append(c)
+    $str = (c + <str c>)[:30]
+
+for i in range(30):
+    o = grow(<int i>, $body)
+    $records.append((o.count, (digits(i), spell(i)), o.mass))
+    if i % 9 == 8:
+        <loop i o>
+
+for i in range(30):
+    part# = []
+    for j in range(i % 9):
+        part#.append(<int i j>)
+    $grid.append(part#)
+    <loop i>
+
+for i in range(30):
+    total# = <number>
+    for j in range(12):
+        total# += <number i j>
+    $number += total#
+
+$ints = [<heavy i> for i in range(30) if <bool i>]
+
+$int = max(range(30), key=lambda i: <heavy i>) + sum(<heavy i> for i in range(30))
 """)
 
 # What a function's global starts as, so that objects are copied in and written back.

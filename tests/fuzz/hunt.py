@@ -61,10 +61,12 @@ def main():
         total.ran += found.ran
         total.entered += found.entered
         total.finished += found.finished
+        total.shared_loops += found.shared_loops
         total.faults += found.faults
     print(
         f"{total.ran} functions ran, {total.entered} entered native code,",
-        f"{total.finished} got to their end in it, {len(total.faults)} failed",
+        f"{total.finished} got to their end in it, {total.shared_loops} loops were shared,",
+        f"{len(total.faults)} failed",
     )
     return 1 if total.faults else 0
 

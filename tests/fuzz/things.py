@@ -84,6 +84,24 @@ class Countdown:
         return self.left
 
 
+class Upto:
+    """Its iterator has no `__iter__`."""
+
+    def __init__(self, count):
+        self.count = count
+
+    def __iter__(self):
+        return Steps(iter(range(self.count)))
+
+
+class Steps:
+    def __init__(self, numbers):
+        self.numbers = numbers
+
+    def __next__(self):
+        return next(self.numbers)
+
+
 class Failure(ValueError):
     pass
 
@@ -109,6 +127,13 @@ def checked(value):
     return value
 
 
+def lenient(iterator):
+    try:
+        return next(iterator, -1)
+    except Failure:
+        return next(iterator, -2)
+
+
 def pushed(items, value):
     items.append(value)
     return value
@@ -129,6 +154,45 @@ def counter(total):
         return total
 
     return add
+
+
+def churn(value):
+    for step in range(20):
+        value = (value * 31 + step) % 1000003
+    return value
+
+
+def weigh(items, scale):
+    total = 0
+    for item in items:
+        total = (total * scale + item) % 1009
+    return total
+
+
+def digits(value):
+    return [int(digit) for digit in str(churn(value))]
+
+
+def spell(value):
+    text = ""
+    for digit in digits(value):
+        text += ["zero ", "één ", "two "][digit % 3]
+    return text
+
+
+def apply_often(function, value):
+    for _ in range(5):
+        value = function(value) % 101
+    return value
+
+
+class Sprout(Body):
+    def __init__(self, count, partner):
+        self.count, self.mass, self.partner = count, count / 8, partner
+
+
+def grow(value, partner):
+    return Sprout(churn(value), partner)
 
 
 def running(items):
@@ -162,7 +226,7 @@ def meddle(target, value):
     if isinstance(target, list):
         target[:1] = [value, len(target)]
     elif isinstance(target, dict):
-        target[value % 4] = target.pop(0, value)
+        target[value % 4] = target.get(0, value)
     elif isinstance(target, set):
         target ^= {value}
     else:

@@ -155,6 +155,14 @@ FZ_INLINE bool fz_interrupted(void) {
 #endif
 }
 
+/* Under AddressSanitizer nothing is used again during a run, so that any use after a free shows. */
+#ifdef __SANITIZE_ADDRESS__
+void __asan_poison_memory_region(const volatile void *, size_t);
+#define FZ_QUARANTINE(pointer, size) return __asan_poison_memory_region(pointer, size)
+#else
+#define FZ_QUARANTINE(pointer, size)
+#endif
+
 /* Native objects. `size` is the layout's: a multiple of 8, up to FZ_LARGEST_OBJECT. */
 
 FZ_INLINE size_t fz_size_class(size_t size) { return size < 16 ? 2 : size / 8; }
@@ -174,6 +182,7 @@ FZ_INLINE void fz_delete(void *pointer, size_t size) {
     size_t class = fz_size_class(size);
     fz_free_object *object = pointer;
     ((fz_head *)pointer)->layout = 0;
+    FZ_QUARANTINE(pointer, class * 8);
     object->next = fz.free_objects[class];
     fz.free_objects[class] = object;
 }
@@ -202,6 +211,7 @@ FZ_INLINE void fz_block_delete(void *pointer, size_t size) {
     if (FZ_LIKELY(size - 1 < FZ_LARGEST_SMALL_BLOCK)) {
         size_t class = (size + 15) / 16;
         fz_free_block *block = pointer;
+        FZ_QUARANTINE(pointer, class * 16);
         block->next = fz.free_blocks[class];
         fz.free_blocks[class] = block;
     } else if (size) {

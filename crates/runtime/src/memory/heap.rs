@@ -2,7 +2,8 @@
 
 use std::alloc::{Layout as AllocationLayout, handle_alloc_error};
 use std::cell::Cell;
-use std::sync::Mutex;
+use std::ffi::c_void;
+use std::sync::{LazyLock, Mutex};
 
 use frazil_abi::{Layout, LayoutId};
 
@@ -196,6 +197,7 @@ impl Heap {
         self.slab_bytes = 0;
         let mut spare = SPARE_ARENAS.lock().expect("nothing panics with the lock");
         for arena in self.arenas.drain(..) {
+            end_quarantine(arena);
             if spare.len() < MOST_SPARE_ARENAS {
                 spare.push(arena);
             } else {
@@ -219,6 +221,22 @@ pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
 
 fn push(list: &Cell<Address>, cell: Address, link_offset: usize) {
     cell.plus(link_offset).set(list.replace(cell));
+}
+
+/// Undoes `FZ_QUARANTINE`, if the process runs under AddressSanitizer.
+fn end_quarantine(arena: Address) {
+    type Unpoison = unsafe extern "C" fn(*const c_void, usize);
+    static UNPOISON: LazyLock<Option<Unpoison>> = LazyLock::new(|| {
+        // SAFETY: the result is null, or the sanitizer's function, which has this type.
+        unsafe {
+            let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_unpoison_memory_region".as_ptr());
+            std::mem::transmute::<*mut c_void, Option<Unpoison>>(symbol)
+        }
+    });
+    if let Some(unpoison) = *UNPOISON {
+        // SAFETY: the arena is mapped, and this long.
+        unsafe { unpoison(arena.pointer(), ARENA_SIZE) };
+    }
 }
 
 /// Arenas are mapped directly, so that freeing one gives the memory back for CPython to use.
