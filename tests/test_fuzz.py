@@ -1,11 +1,12 @@
 """A few of the random functions of `fuzz/hunt.py`, which docs/testing.md describes."""
 
+import json
 import re
 import sys
 from pathlib import Path
 
 import pytest
-from harness import run
+from harness import assert_prints, run, run_cpython
 
 HUNT = Path(__file__).with_name("fuzz") / "hunt.py"
 
@@ -36,3 +37,22 @@ setting = Setting(0, "", "cc -D__builtin_sqrt=__builtin_cbrt")
 print(reduce(found, fault, setting)[0].split(":")[1].strip())
 """)
     assert run(sys.executable, script).stdout == "return math.sqrt(n)\n"
+
+
+def test_a_list_that_a_task_has_begun_keeps_its_room(write_program, cache_dir, tmp_path):
+    """The task ends after it has made the display's list, and the loop then fills that."""
+    program = write_program("""
+        def joined(items, wanted):
+            text = "a"
+            for _ in "abcdefgh":
+                assert wanted in items or wanted
+                text += "-".join([text, "b"])[:3]
+            return text
+
+        exec("print({joined([1, 2, 3], 3) for _ in range(3)})")
+    """)
+    stats = tmp_path / "stats.json"
+    options = ["--eager", "--threads", "3", "--stats", stats]
+    result = run(sys.executable, "-m", "frazil", "run", *options, program, FRAZIL_CACHE_DIR=cache_dir)
+    assert_prints(result, run_cpython(program).stdout)
+    assert json.loads(stats.read_text())["parallel_loops"] > 0

@@ -283,9 +283,8 @@ impl Heap {
             LayoutKind::List { stride, .. }
             | LayoutKind::Tuple { stride, .. }
             | LayoutKind::Deque { stride, .. } => {
-                let list = copy.list();
-                list.capacity.set(list.length.get());
-                duplicate(&list.data, list.length.get() * stride as usize);
+                // A task may end between making room in a list and filling it.
+                duplicate(&copy.list().data, copy.list().capacity.get() * stride as usize);
             }
             LayoutKind::Dict { .. } => {
                 duplicate(&copy.dict().index, first_size);
