@@ -4,7 +4,8 @@ import abc
 import bisect
 import enum
 from collections import Counter, OrderedDict, deque
-from itertools import count, islice, permutations
+from functools import partial
+from itertools import chain, count, islice, permutations
 
 from support import call, sweep
 
@@ -132,3 +133,27 @@ def spreads_before_the_next_argument(options):
 
 sweep(formats_before_the_next_item, [[1, 2, 3], [1]])
 sweep(spreads_before_the_next_argument, [{"first": 1}, {}])
+
+
+def static_methods_ignore_their_receiver(table):
+    return table.fromkeys("ab")
+
+
+def partials_can_change(function):
+    function.keywords["size"] += 1
+    function.note = "changed"
+    return function(), function.note
+
+
+def only_generators_close(items):
+    letters = chain(items)
+    try:
+        letters.close()
+    except AttributeError:
+        return list(letters)
+
+
+sweep(static_methods_ignore_their_receiver, [{1: 2}] * 3)
+sweep(only_generators_close, ["ab"] * 3)
+for _ in range(3):
+    print(partials_can_change(partial(keywords, size=1)))

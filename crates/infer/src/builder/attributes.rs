@@ -149,14 +149,18 @@ impl Builder<'_, '_> {
             Atom::Symbol(id) => self.get_symbol_attribute(*id, name),
             _ if self.is_deque(atom) && &**name == "maxlen" => self.deque_bound(object),
             Atom::Heap(_)
-                if matches!(self.heap_kind(atom), Some(HeapKind::Generator(_)))
-                    && matches!(&**name, "send" | "close" | "__next__") =>
+                if let Some(&HeapKind::Generator(code)) = self.heap_kind(atom)
+                    && (&**name == "__next__"
+                        || (matches!(&**name, "send" | "close") && !self.cx.is_library(code))) =>
             {
                 Ok(self.pack(StructKind::Method(name.clone()), &[object]))
             }
             Atom::Struct(StructKind::CachedProperty(_), _) if &**name == "func" => Ok(self.part(object, 0)),
             Atom::Struct(StructKind::CachedProperty(kept_under), _) if &**name == "attrname" => {
                 Ok(self.text(kept_under))
+            }
+            Atom::Struct(StructKind::Partial(_), _) if matches!(&**name, "keywords" | "__dict__") => {
+                self.changes_partial()
             }
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
@@ -463,10 +467,18 @@ impl Builder<'_, '_> {
         Access::Field((!grown.is_pointer() || ty.holds(&Atom::is_fixed_tuple)).then_some(grown))
     }
 
+    fn changes_partial(&mut self) -> Step {
+        self.refuse("it may change a `partial`, and native code holds those by value");
+        self.raises()
+    }
+
     fn set_other_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
         let atom = self.atom(object);
         if atom.is_numpy() {
             return self.changes_array();
+        }
+        if matches!(atom, Atom::Struct(StructKind::Partial(_), _)) {
+            return self.changes_partial();
         }
         if let Atom::Symbol(id) = atom {
             let place = match self.cx.symbol(id) {

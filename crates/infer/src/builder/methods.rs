@@ -13,7 +13,8 @@ impl Builder<'_, '_> {
         if receiver.is_numpy() {
             return self.call_numpy_method(name, args);
         }
-        if let Some(class) = self.builtin_name(receiver).filter(|_| STATIC_METHODS.contains(&name)) {
+        if STATIC_METHODS.contains(&name) {
+            let class = self.builtin_name(receiver).ok_or(Stop::Unsupported)?;
             let args =
                 Arguments { positional: args.positional[1..].to_vec(), keywords: args.keywords.clone() };
             return self.call_builtin(&format!("{class}.{name}"), &args);
