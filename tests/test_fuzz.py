@@ -56,3 +56,10 @@ def test_a_list_that_a_task_has_begun_keeps_its_room(write_program, cache_dir, t
     result = run(sys.executable, "-m", "frazil", "run", *options, program, FRAZIL_CACHE_DIR=cache_dir)
     assert_prints(result, run_cpython(program).stdout)
     assert json.loads(stats.read_text())["parallel_loops"] > 0
+
+
+def test_damaged_profiles_build_or_are_refused():
+    result = run(sys.executable, HUNT.with_name("profiles.py"), "0", "100", PYTHONDONTWRITEBYTECODE="1")
+    assert result.exit_code == 0, result.stdout + result.stderr
+    built, refused, failed = map(int, re.findall(r"\d+", result.stdout))
+    assert (built > 10, refused > 10, failed) == (True, True, 0)

@@ -1,8 +1,10 @@
 """`frazil build`."""
 
+import contextlib
 import itertools
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,8 +51,9 @@ def _build_executable(program: Program, profiles: list[Path], output: Path, cpu:
         _ = module.codes
     command = regions.compiler_command(cpu)
     if profiles:
-        profile = _read_profiles(program, profiles)
-        generated = _generate(_generator(program, profile), profile.regions)
+        with _blaming(profiles):
+            profile = _read_profiles(program, profiles)
+            generated = _generate(_generator(program, profile), profile.regions)
         generated += unprofiled.beside_profile(program, profile.busy_loops, generated)
     else:
         show_progress("Inferring the program's types")
@@ -80,7 +83,8 @@ def _build_library(program: Program, profiles: list[Path], cpu: str) -> None:
             if (region.site.module, region.site.line) in starts and region.site.column is None
             for variant in _variants(region)
         ]
-        generated = _generate(_generator(program, profile), profile.regions)
+        with _blaming(profiles):
+            generated = _generate(_generator(program, profile), profile.regions)
     generated += _generate(hinted.generator, hinted.regions)
     generated = list({region.c: region for region in generated}.values())
     for name in sorted(hinted.complaints.keys() - {region.site.function for region in generated}):
@@ -100,6 +104,16 @@ def _variants(region: Region) -> list[Region]:
         return [region]
     choices = ([(name, Types([kind])) for kind in types] for name, types in region.inputs.items())
     return [replace(region, inputs=Slots(inputs)) for inputs in itertools.product(*choices)]
+
+
+@contextlib.contextmanager
+def _blaming(profiles: list[Path]) -> Iterator[None]:
+    """Reading checks a profile's outline. Damage to its details shows only when they are used."""
+    try:
+        yield
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        names = " or ".join(map(str, profiles))
+        raise ShippingError(f"{names} is damaged ({error!r}); profile the program again") from None
 
 
 def _read_profiles(program: Program, paths: list[Path]) -> Profile:
