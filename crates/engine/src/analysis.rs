@@ -104,8 +104,9 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
             note_nothing_new(site, &prompt, moment);
         }
         Conclusion::Refuse(verdict) => {
-            let lasting =
-                matches!(verdict, Verdict::Refused { .. }) && taken >= COSTLY_REFUSAL && !site.eager.get();
+            let lasting = matches!(verdict, Verdict::Refused { .. } | Verdict::HandedBack(_))
+                && taken >= COSTLY_REFUSAL
+                && !site.eager.get();
             site.give_up(verdict.clone());
             if lasting {
                 records::save(site, Some(verdict.reason()));
@@ -152,6 +153,9 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
         }
     };
     site.lessons.facts.borrow_mut().results.extend(report.results.iter().copied());
+    if let Some(reason) = viability::objection_to_copying(site, world.items_met()) {
+        return Conclusion::Refuse(Verdict::HandedBack(reason));
+    }
     let is_waiting = !site.eager.get()
         && crate::recording::ask_witnesses(activation.py, site, &report, &world)
         && !site.has_native_code();

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use frazil_abi::LONGEST_FIXED_TUPLE;
 use frazil_sources::cpython::Frame;
 use pyo3::prelude::*;
-use pyo3::types::PyInt;
+use pyo3::types::{PyInt, PyTuple};
 
 use crate::gil::GilLocal;
 
@@ -17,7 +18,11 @@ pub fn holders() -> BTreeSet<u64> {
 }
 
 pub fn look_into(frame: Frame) {
-    if (0..frame.slot_count()).filter_map(|index| frame.get(index)).any(|value| is_large(&value))
+    let holds_large = |value: Bound<PyAny>| match value.cast_exact::<PyTuple>() {
+        Ok(tuple) => tuple.iter().take(LONGEST_FIXED_TUPLE).any(|item| is_large(&item)),
+        Err(_) => is_large(&value),
+    };
+    if (0..frame.slot_count()).filter_map(|index| frame.get(index)).any(holds_large)
         && let Some(source) = frazil_sources::source_of(&frame.code())
     {
         HOLDERS.borrow_mut().insert(source.function.fingerprint);

@@ -286,9 +286,8 @@ impl Ledger {
 pub fn hand_back_if_losing(site: &Site) {
     let ledger = &site.ledger;
     // What has been started very often, in little time, is short: its first entry is as good as any.
-    let starts = if site.kind == Kind::Entry { site.gate.ticks() } else { site.gate.starts() };
     let is_short = site.heat.was_ever_hot()
-        && site.heat.total().as_secs_f64() < SHORT_ACTIVATION.as_secs_f64() * starts as f64;
+        && site.heat.total().as_secs_f64() < SHORT_ACTIVATION.as_secs_f64() * site.starts() as f64;
     let least_entries = if is_short && ledger.overhead.get() > PLAIN_LOSS / 4 { 1 } else { LEAST_ENTRIES };
     if site.eager.get() || site.is_given_up() || !ledger.is_losing(least_entries) {
         return;

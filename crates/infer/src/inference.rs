@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, SimpleResult, Site, Symbol, SymbolId, World};
 use frazil_flow::{Errors, Point, Reg};
-use frazil_ir::{Function, FunctionId, HeapId, HeapKind, KeyMethods, PlaceId, Type, TypeNames};
+use frazil_ir::{Atom, Function, FunctionId, HeapId, HeapKind, KeyMethods, PlaceId, Type, TypeNames};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ const MOST_TEMPLATES: usize = 48;
 /// The library's helpers are called with many types, and from inside each other without recursing.
 const MOST_LIBRARY_TEMPLATES: usize = 400;
 const DEEPEST_LIBRARY_NESTING: usize = 6;
+/// In instructions of its flow form.
+const LARGE_FUNCTION: usize = 50;
 
 pub struct Inference<'w> {
     pub world: &'w mut dyn World,
@@ -228,7 +230,7 @@ impl<'w> Inference<'w> {
         let args: Vec<Type> = args.iter().map(|ty| self.lattice.resolve(ty)).collect();
         let signature = (code, entry.clone(), args.clone());
         let id = self.by_signature.get(&signature).copied().unwrap_or_else(|| {
-            let id = match self.template_to_share(code, &entry, args.len()) {
+            let id = match self.template_to_share(code, &entry, &args) {
                 Some(shared) => {
                     let mut params = self.templates[shared.index()].params.clone();
                     for (param, arg) in params.iter_mut().zip(&args) {
@@ -252,10 +254,10 @@ impl<'w> Inference<'w> {
     }
 
     /// A recursive call shares its caller's template, since each level could bring new allocation sites.
-    fn template_to_share(&self, code: CodeId, entry: &Entry, arity: usize) -> Option<FunctionId> {
+    fn template_to_share(&self, code: CodeId, entry: &Entry, args: &[Type]) -> Option<FunctionId> {
         let matches = |id: &FunctionId| {
             let template = &self.templates[id.index()];
-            template.code == code && template.entry == *entry && template.params.len() == arity
+            template.code == code && template.entry == *entry && template.params.len() == args.len()
         };
         let (nesting, most) = if self.is_library(code) {
             (DEEPEST_LIBRARY_NESTING, MOST_LIBRARY_TEMPLATES)
@@ -263,7 +265,24 @@ impl<'w> Inference<'w> {
             (0, MOST_TEMPLATES)
         };
         let running = self.stack.iter().copied().filter(matches).nth(nesting);
-        running.or_else(|| (0..self.templates.len()).map(FunctionId::new).filter(matches).nth(most))
+        let others = || (0..self.templates.len()).map(FunctionId::new).filter(matches);
+        // A test for `None` costs less than a second copy of a large function.
+        let differs_only_by_none = |id: &FunctionId| {
+            self.templates[id.index()].params.iter().zip(args).all(|(param, arg)| {
+                let [param, arg] = [&self.lattice.resolve(param), arg].map(|ty| ty.without(&Atom::None));
+                param == arg || param.is_never() || arg.is_never()
+            })
+        };
+        let is_costly = *entry == Entry::Call && self.is_users(code) && self.is_large(code);
+        running
+            .or_else(|| others().nth(most))
+            .or_else(|| others().filter(|_| is_costly).find(differs_only_by_none))
+    }
+
+    /// Whether a second template of the function would be felt in the time that compiling takes.
+    pub fn is_large(&self, code: CodeId) -> bool {
+        self.world.function(code).blocks.iter().map(|block| block.instrs.len()).sum::<usize>()
+            > LARGE_FUNCTION
     }
 
     fn specialize(&mut self, id: FunctionId) {

@@ -8,11 +8,14 @@ use frazil_ir::{BlockId, CallGraph, End, Function, FunctionId, Guard, Op, Progra
 use crate::simplify::simplify;
 
 /// Sizes count the instructions that become machine code.
+const TINY: usize = 16;
 const SMALL: usize = 48;
 /// Constructors and functions with one caller gain more and cost less.
 const MODERATE: usize = 200;
 const SMALL_RECURSION: usize = 32;
 const LARGEST_CALLER: usize = 1500;
+/// How much one function takes in of those that have other callers too, tiny ones aside.
+const MOST_COPIED: usize = 500;
 
 pub fn run(program: &mut Program) {
     let graph = CallGraph::of(program);
@@ -25,20 +28,34 @@ pub fn run(program: &mut Program) {
     let turns = |id: &FunctionId| if graph.is_recursive(*id) { 2 } else { 1 };
     for id in graph.bottom_up.iter().flat_map(|id| std::iter::repeat_n(*id, turns(id))) {
         let mut caller = program.functions[id.index()].clone();
-        let mut budget = LARGEST_CALLER.saturating_sub(size(&caller));
-        // Last first, so that splitting a block moves no call that is still to be looked at.
-        for (block, index, callee_id) in call_sites(&caller).into_iter().rev() {
-            let callee = &program.functions[callee_id.index()];
+        let mut sites = call_sites(&caller);
+        let (mut budget, mut copy_budget) = (LARGEST_CALLER.saturating_sub(size(&caller)), MOST_COPIED);
+        // The smallest gain the most for their cost.
+        sites.sort_by_cached_key(|(.., callee)| size(&program.functions[callee.index()]));
+        sites.retain(|&(.., callee_id)| {
+            let (callee, is_moved) = (&program.functions[callee_id.index()], callers[callee_id.index()] == 1);
             let limit = match callee_id {
                 _ if callee_id == id => SMALL_RECURSION,
                 _ if callee.callees().any(|inner| inner == callee_id) => 0,
-                _ if callers[callee_id.index()] == 1 || callee.name.ends_with("__init__") => MODERATE,
-                _ => SMALL,
+                _ if is_moved => MODERATE,
+                _ if callee.name.ends_with("__init__") => MODERATE.min(copy_budget),
+                _ => SMALL.min(copy_budget).max(TINY),
             };
-            if size(callee) <= limit.min(budget) {
-                budget -= size(callee);
-                splice(&mut caller, block, index, callee);
+            let size = size(callee);
+            if size > limit.min(budget) {
+                return false;
             }
+            budget -= size;
+            if !is_moved {
+                copy_budget = copy_budget.saturating_sub(size);
+                callee.callees().for_each(|inner| callers[inner.index()] += 1);
+            }
+            true
+        });
+        // Last first, so that splitting a block moves no call that is still to be looked at.
+        sites.sort();
+        for (block, index, callee) in sites.into_iter().rev() {
+            splice(&mut caller, block, index, &program.functions[callee.index()]);
         }
         simplify(&mut caller);
         program.functions[id.index()] = caller;

@@ -232,6 +232,11 @@ impl Site {
         self.retune();
     }
 
+    /// How many times it has been seen to be called, or to begin.
+    pub fn starts(&self) -> u64 {
+        if self.kind == Kind::Entry { self.gate.ticks() } else { self.gate.starts() }
+    }
+
     pub fn is_compiling(&self) -> bool {
         self.variants.borrow().iter().any(|variant| !variant.is_built())
     }

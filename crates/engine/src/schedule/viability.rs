@@ -10,11 +10,14 @@ use super::sample::{Position, Sample};
 use crate::diagnostics::log;
 use crate::findings::{Findings, Remark, Specialization};
 use crate::program::Site;
+use crate::stats;
 
 const GOOD_SHARE: f64 = 0.6;
 /// A site that has taken [`VERY_HOT`] is worth a compile for a smaller gain.
 const FAIR_SHARE: f64 = 0.3;
 const VERY_HOT: Duration = Duration::from_millis(200);
+const MANY_STARTS: u32 = 16;
+const LEAST_COPY_TIME: Duration = Duration::from_nanos(2);
 
 pub fn is_viable(site: &Site, findings: &Findings) -> bool {
     let samples = site.heat.samples.borrow();
@@ -22,6 +25,16 @@ pub fn is_viable(site: &Site, findings: &Findings) -> bool {
     let share = if samples.is_empty() { 1.0 } else { native / samples.len() as f64 };
     log!("{site}: native code would cover {:.0}% of {} samples", share * 100.0, samples.len());
     share >= if site.heat.total() >= VERY_HOT { FAIR_SHARE } else { GOOD_SHARE }
+}
+
+/// Why a site is not worth a compile, if copying its inputs would take longer than CPython takes over all of it.
+pub fn objection_to_copying(site: &Site, items: usize) -> Option<String> {
+    let starts = u32::try_from(site.starts()).ok().filter(|starts| *starts >= MANY_STARTS)?;
+    // Any region that has run may lie inside it.
+    let elsewhere = stats::current().native + stats::current().boundary;
+    let (each, copying) = ((site.heat.total() + elsewhere) / starts, LEAST_COPY_TIME.mul_f64(items as f64));
+    (copying > each && !site.eager.get() && !site.has_native_code())
+        .then(|| format!("it takes only {each:.1?}, and {items} items would have to be copied each time"))
 }
 
 /// Follows one sample inward from the site's own frame.

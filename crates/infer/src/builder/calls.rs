@@ -1,13 +1,13 @@
 //! Calls of anything callable, and the making of functions.
 
 use frazil_abi::{Cause, CodeId, StructKind, Symbol};
-use frazil_flow::{FunctionKind, MakeFunction, Name};
+use frazil_flow::{Errors, FunctionKind, MakeFunction, Name, Reg};
 use frazil_ir::{Atom, End, HeapKind, Inst, Op, Type, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
 use super::{Builder, Step, Stop};
-use crate::inference::Entry;
+use crate::inference::{Entry, Template};
 use crate::registry::{STATIC_METHODS, is_called_out};
 
 /// The most templates that one call may be split into by the types of its arguments.
@@ -187,6 +187,36 @@ impl Builder<'_, '_> {
             [no, yes] if no != yes && self.ty(value).is(&Atom::Bool) => self.bool(yes),
             _ => value,
         })
+    }
+
+    /// Makes a large recursive root a mere call of the template that its recursion needs anyway. The root has no
+    /// frame of its own then. Says whether it could.
+    pub(super) fn enter_by_call(&mut self, inputs: &[Reg], values: &[Value]) -> bool {
+        let count = self.flow.params.count() as usize + self.flow.free.len();
+        let is_recursive = |template: &Template| template.code == self.code && template.entry == Entry::Call;
+        if !self.cx.is_large(self.code)
+            || !self.cx.templates.iter().any(is_recursive)
+            || inputs != self.entry_registers(&self.flow, count)
+            || values.iter().any(|value| self.ty(*value).has(&Atom::Absent))
+        {
+            return false;
+        }
+        let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
+        let callee = self.cx.template(self.code, Entry::Call, &types, Errors::NONE);
+        let Template { params, result, caught, .. } = &self.cx.templates[callee.index()];
+        let (params, result) = (params.clone(), self.cx.lattice.resolve(result));
+        if *caught != Errors::NONE || result.is_never() || result.has(&super::raised()) {
+            return false;
+        }
+        self.set_checkpoint(self.point);
+        let widen = |(value, param): (&Value, &Type)| self.widen(*value, &self.cx.lattice.resolve(param));
+        let args = values.iter().zip(&params).map(widen).collect();
+        let (dst, guard) = (self.add_value(result), Some(self.frameless_guard()));
+        self.out.block_mut(self.block).insts.push(Inst { dst: Some(dst), op: Op::Call(callee), args, guard });
+        self.has_effect = true;
+        let result = self.as_result(dst);
+        self.end(End::Return(result));
+        true
     }
 
     pub(super) fn make_function(&mut self, function: &MakeFunction) -> Step {

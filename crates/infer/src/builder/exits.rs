@@ -106,6 +106,12 @@ impl Builder<'_, '_> {
         self.guard_with(state, Cause::Callout)
     }
 
+    /// For a call whose callee's frames stand in for this one.
+    pub(super) fn frameless_guard(&mut self) -> Guard {
+        let state = self.out.add_state(State::default());
+        self.guard_with(state, Cause::Callout)
+    }
+
     pub(super) fn end(&mut self, end: End) {
         self.out.block_mut(self.block).end = end;
     }

@@ -183,10 +183,12 @@ impl<'i, 'w> Builder<'i, 'w> {
             }
             Entry::Resume(_) => self.resume_generator(params[0], params.get(1).copied()),
             Entry::Root { loop_index, inputs } => {
-                self.env = inputs.into_iter().zip(params).collect();
-                self.go_to(
-                    loop_index.map_or(flow::BlockId(0), |index| self.flow.loops[index as usize].header),
-                );
+                self.env = inputs.iter().copied().zip(params.iter().copied()).collect();
+                match loop_index {
+                    Some(index) => self.go_to(self.flow.loops[index as usize].header),
+                    None if self.enter_by_call(&inputs, &params) => {}
+                    None => self.go_to(flow::BlockId(0)),
+                }
             }
         }
         while let Some((block, paths)) = self.incoming.pop_first() {

@@ -45,6 +45,7 @@ pub struct LiveWorld<'py> {
     /// The addresses of the items that led to earlier misfits.
     preferred: FxHashSet<usize>,
     scans_everything: bool,
+    items_met: usize,
     stand_ins: Option<StandIns<'py>>,
     reach_marks: Option<fn(&Arc<Source>) -> usize>,
 }
@@ -70,6 +71,7 @@ impl<'py> LiveWorld<'py> {
             sources: Vec::new(),
             preferred: FxHashSet::default(),
             scans_everything: false,
+            items_met: 0,
             stand_ins: None,
             reach_marks: None,
         }
@@ -113,6 +115,11 @@ impl<'py> LiveWorld<'py> {
             .iter()
             .position(|symbol| matches!(symbol, Symbol::Function { code, .. } if *code == wanted))?;
         Some(self.symbol_objects[index].clone())
+    }
+
+    /// How many items the containers that the compiler has looked into have. Native code must copy them all.
+    pub fn items_met(&self) -> usize {
+        self.items_met
     }
 
     /// Makes samples of containers include the items that led to this misfit.
@@ -309,6 +316,8 @@ impl World for LiveWorld<'_> {
 
     fn items(&mut self, container: Live) -> Vec<Live> {
         let container = self.object(container);
+        self.items_met +=
+            if container.is_any_set() { sets::shape(container).length as usize } else { container.length() };
         let wanted = |item: Object| self.scans_everything || self.preferred.contains(&item.address().0);
         let chosen = if container.class().has_flag(pyo3::ffi::Py_TPFLAGS_DICT_SUBCLASS) {
             sample(collections::entries(container).map(<[Object; 2]>::from), container.length(), wanted)
