@@ -326,6 +326,7 @@ impl StructKind {
 pub const BUILTINS_IN_PYTHON: &[&str] = &[
     "copy.copy",
     "copy.deepcopy",
+    "dataclasses.replace",
     "re.findall",
     "re.finditer",
     "re.fullmatch",

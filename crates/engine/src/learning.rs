@@ -10,7 +10,7 @@ use frazil_runtime::{CalloutExit, ForceExits, Misfit, Run};
 use crate::cache::records;
 use crate::diagnostics::log;
 use crate::findings::Location;
-use crate::program::{Kind, Site, Verdict, Want};
+use crate::program::{Site, Verdict, Want};
 use crate::settings::{environment, options};
 use crate::stats;
 use crate::variant::Variant;

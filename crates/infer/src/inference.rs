@@ -232,11 +232,7 @@ impl<'w> Inference<'w> {
         let id = self.by_signature.get(&signature).copied().unwrap_or_else(|| {
             let id = match self.template_to_share(code, &entry, &args) {
                 Some(shared) => {
-                    let mut params = self.templates[shared.index()].params.clone();
-                    for (param, arg) in params.iter_mut().zip(&args) {
-                        self.lattice.changed |= self.lattice.grow(param, arg);
-                    }
-                    self.templates[shared.index()].params = params;
+                    self.widen_template(shared, &args);
                     shared
                 }
                 None => self.add_template(code, entry, args),
@@ -251,6 +247,14 @@ impl<'w> Inference<'w> {
         }
         self.specialize(id);
         id
+    }
+
+    pub fn widen_template(&mut self, id: FunctionId, args: &[Type]) {
+        let mut params = self.templates[id.index()].params.clone();
+        for (param, arg) in params.iter_mut().zip(args) {
+            self.lattice.changed |= self.lattice.grow(param, arg);
+        }
+        self.templates[id.index()].params = params;
     }
 
     /// A recursive call shares its caller's template, since each level could bring new allocation sites.
@@ -285,7 +289,7 @@ impl<'w> Inference<'w> {
             > LARGE_FUNCTION
     }
 
-    fn specialize(&mut self, id: FunctionId) {
+    pub fn specialize(&mut self, id: FunctionId) {
         if std::mem::replace(&mut self.templates[id.index()].round, self.round) == self.round {
             return;
         }

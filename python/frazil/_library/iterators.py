@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .intrinsics import Failure, Missing, loopable, surviving
+from .intrinsics import Failure, Missing, leave, loopable, surviving
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,6 +85,45 @@ def paired(first: Iterator[Any], second: Iterator[Any]) -> Iterator[Any]:
                 if b is Missing:
                     return
                 yield a, b
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
+
+
+def zip_three(first: Any, second: Any, third: Any) -> Iterator[Any]:
+    return surviving(tripled(loopable(iter(first)), iter(second), iter(third)))
+
+
+def tripled(first: Iterator[Any], second: Iterator[Any], third: Iterator[Any]) -> Iterator[Any]:
+    while True:
+        try:
+            for a in first:
+                if (b := next(second, Missing)) is Missing or (c := next(third, Missing)) is Missing:
+                    return
+                yield a, b, c
+            return
+        except Exception:
+            failure = Failure()
+        yield failure
+
+
+def zip_strictly(first: Any, second: Any) -> Iterator[Any]:
+    return surviving(paired_strictly(loopable(iter(first)), iter(second)))
+
+
+def paired_strictly(first: Iterator[Any], second: Iterator[Any]) -> Iterator[Any]:
+    while True:
+        try:
+            for a in first:
+                b = next(second, Missing)
+                if b is Missing:
+                    leave()
+                    raise ValueError("zip() argument 2 is shorter than argument 1")
+                yield a, b
+            if next(second, Missing) is not Missing:
+                leave()
+                raise ValueError("zip() argument 2 is longer than argument 1")
             return
         except Exception:
             failure = Failure()

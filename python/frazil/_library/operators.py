@@ -147,7 +147,3 @@ def text_by_method(value: Any, method: Any, name: str) -> str:
         return text
     leave()
     raise TypeError(f"{name} returned non-string (type {type_name(text)})")
-
-
-def enum_members(cls: Any) -> Any:
-    return (cls._member_map_[name] for name in cls._member_names_)

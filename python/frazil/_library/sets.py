@@ -142,3 +142,27 @@ def set_eq(a: set[Any], b: set[Any]) -> bool:
 
 def set_ne(a: set[Any], b: set[Any]) -> bool:
     return not set_eq(a, b)
+
+
+def keys_union(table: dict[Any, Any], other: Any) -> set[Any]:
+    return set_unite(set(table), other)
+
+
+def keys_difference(table: dict[Any, Any], other: Any) -> set[Any]:
+    return set_subtract(set(table), other)
+
+
+def keys_intersection(table: dict[Any, Any], other: Any) -> set[Any]:
+    if isinstance(other, set) and len(table) <= len(other):
+        return common_keys(other, table.keys())
+    if not isinstance(other, (set, frozenset)) and len(other) > len(table):
+        return {key for key in table if key in other}
+    return {key for key in other if key in table}
+
+
+def set_union_of_all(first: Any, others: Any) -> Any:
+    result = set(first)
+    for other in others:
+        if other is not first:
+            result.update(other)
+    return of_kind(first, result)

@@ -95,3 +95,41 @@ def insort_left(items: Any, item: Any, /, lo: int = 0, hi: int | None = None, *,
 
 def insort_right(items: Any, item: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> None:
     items.insert(bisect_right(items, item if key is None else key(item), lo, hi, key=key), item)
+
+
+class Compared:
+    """The key that `functools.cmp_to_key` makes."""
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, compare: Any, obj: Any) -> None:
+        self.compare = compare
+        self.obj = obj
+
+    def __lt__(self, other: Any) -> Any:
+        return self.against(other) < 0
+
+    def __le__(self, other: Any) -> Any:
+        return self.against(other) <= 0
+
+    def __gt__(self, other: Any) -> Any:
+        return self.against(other) > 0
+
+    def __ge__(self, other: Any) -> Any:
+        return self.against(other) >= 0
+
+    def __eq__(self, other: Any) -> Any:
+        return self.against(other) == 0
+
+    def __ne__(self, other: Any) -> Any:
+        return self.against(other) != 0
+
+    def against(self, other: Any) -> Any:
+        if not isinstance(other, Compared):
+            leave()
+            raise TypeError("other argument must be K instance")
+        return self.compare(self.obj, other.obj)
+
+
+def key_by_comparison(mycmp: Any) -> Any:
+    return lambda obj: Compared(mycmp, obj)

@@ -19,6 +19,8 @@ const KEPT_SAMPLES: usize = 24;
 pub struct Heat {
     /// A function has its entry hook, to show whether it is called again.
     pub watched: Cell<bool>,
+    /// How long a call of a function was found to take.
+    pub(super) call_time: Cell<Option<Duration>>,
     /// The latest samples, each with the index of the site's own position in it.
     pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
     total: Cell<Duration>,

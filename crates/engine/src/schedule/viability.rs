@@ -29,12 +29,15 @@ pub fn is_viable(site: &Site, findings: &Findings) -> bool {
 
 /// Why a site is not worth a compile, if copying its inputs would take longer than CPython takes over all of it.
 pub fn objection_to_copying(site: &Site, items: usize) -> Option<String> {
-    let starts = u32::try_from(site.starts()).ok().filter(|starts| *starts >= MANY_STARTS)?;
     // Any region that has run may lie inside it.
-    let elsewhere = stats::current().native + stats::current().boundary;
-    let (each, copying) = ((site.heat.total() + elsewhere) / starts, LEAST_COPY_TIME.mul_f64(items as f64));
-    (copying > each && !site.eager.get() && !site.has_native_code())
-        .then(|| format!("it takes only {each:.1?}, and {items} items would have to be copied each time"))
+    let total = site.heat.total() + stats::current().native + stats::current().boundary;
+    let starts = u32::try_from(site.starts()).ok().filter(|starts| *starts >= MANY_STARTS);
+    let each = starts.map(|starts| total / starts).or_else(|| site.unit.entry()?.heat.call_time.get())?;
+    if LEAST_COPY_TIME.mul_f64(items as f64) <= each || site.eager.get() || site.has_native_code() {
+        return None;
+    }
+    site.heat.call_time.set(Some(each));
+    Some(format!("it takes only {each:.1?}, and {items} items would have to be copied each time"))
 }
 
 /// Follows one sample inward from the site's own frame.

@@ -59,6 +59,13 @@ impl Builder<'_, '_> {
                 [(keyword, start)] if (name, &**keyword) == ("builtins.enumerate", "start") => {
                     self.native_function(name, &[&args.positional[..], &[*start]].concat())
                 }
+                [(keyword, is_strict)] if (name, &**keyword) == ("builtins.zip", "strict") => {
+                    match (self.known_bool(*is_strict), args.positional.len()) {
+                        (Some(false), _) => self.native_function(name, &args.positional),
+                        (Some(true), 2) => Some(self.call_library("zip_strictly", &args.positional)),
+                        _ => None,
+                    }
+                }
                 _ => None,
             };
             match native.or_else(|| self.library_function(name, args)) {
@@ -94,6 +101,7 @@ impl Builder<'_, '_> {
         match name {
             "builtins.dict" => Some(self.construct_dict(None, args)),
             "collections.deque" => Some(self.construct_deque(args)),
+            "dataclasses.replace" => Some(self.replace_in_dataclass(args)),
             _ if DICTS.contains(&name) => {
                 let class = self.cx.world.builtin(name);
                 Some(self.construct_dict(class, args))
@@ -349,10 +357,10 @@ impl Builder<'_, '_> {
         let can_repeat =
             !iterables[..iterables.len() - 1].iter().any(|iterable| has_effects(self.ty(*iterable)));
         if !can_repeat || !iterables.iter().all(|iterable| self.is_simply_iterable(*iterable)) {
-            return if iterables.len() == 2 {
-                self.call_library("zip_two", iterables)
-            } else {
-                Err(Stop::Unsupported)
+            return match iterables.len() {
+                2 => self.call_library("zip_two", iterables),
+                3 => self.call_library("zip_three", iterables),
+                _ => Err(Stop::Unsupported),
             };
         }
         let iterators: Vec<Value> =

@@ -1,7 +1,7 @@
 //! The module `operator`, and the objects of `operator` and `functools` that stand for calls.
 
 use frazil_abi::{StructKind, Symbol};
-use frazil_flow::{BinaryOp, CompareOp, Const, Name, UnaryOp};
+use frazil_flow::{BinaryOp, CompareOp, Const, Name, Op, UnaryOp};
 use frazil_ir::{Atom, HeapKind, Value};
 
 use super::binding::Arguments;
@@ -69,6 +69,10 @@ impl Builder<'_, '_> {
                 let names =
                     args.positional.iter().map(|name| self.known_str(*name)).collect::<Option<_>>()?;
                 self.pack(StructKind::AttributeGetter(names), &[])
+            }
+            // CPython's own keys would not compare with the library's, so this is only for one call's `key`.
+            "_functools.cmp_to_key" if is_plain && matches!(self.only_use(), Some(Op::Call { .. })) => {
+                return Some(self.call_library_with("key_by_comparison", args));
             }
             "functools.partial" => {
                 let (names, values): (Vec<Name>, Vec<Value>) = args.keywords.iter().cloned().unzip();

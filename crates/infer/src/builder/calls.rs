@@ -2,7 +2,7 @@
 
 use frazil_abi::{Cause, CodeId, StructKind, Symbol};
 use frazil_flow::{Errors, FunctionKind, MakeFunction, Name, Reg};
-use frazil_ir::{Atom, End, HeapKind, Inst, Op, Type, Value};
+use frazil_ir::{Atom, End, FunctionId, HeapKind, Inst, Op, Type, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
@@ -194,15 +194,18 @@ impl Builder<'_, '_> {
     pub(super) fn enter_by_call(&mut self, inputs: &[Reg], values: &[Value]) -> bool {
         let count = self.flow.params.count() as usize + self.flow.free.len();
         let is_recursive = |template: &Template| template.code == self.code && template.entry == Entry::Call;
+        let Some(callee) = self.cx.templates.iter().position(is_recursive).map(FunctionId::new) else {
+            return false;
+        };
         if !self.cx.is_large(self.code)
-            || !self.cx.templates.iter().any(is_recursive)
             || inputs != self.entry_registers(&self.flow, count)
             || values.iter().any(|value| self.ty(*value).has(&Atom::Absent))
         {
             return false;
         }
         let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
-        let callee = self.cx.template(self.code, Entry::Call, &types, Errors::NONE);
+        self.cx.widen_template(callee, &types);
+        self.cx.specialize(callee);
         let Template { params, result, caught, .. } = &self.cx.templates[callee.index()];
         let (params, result) = (params.clone(), self.cx.lattice.resolve(result));
         if *caught != Errors::NONE || result.is_never() || result.has(&super::raised()) {

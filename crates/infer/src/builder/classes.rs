@@ -272,7 +272,20 @@ impl Builder<'_, '_> {
         self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
     }
 
+    /// Whether it is an enum whose members the library can look up. The library leaves a miss to CPython.
+    pub(super) fn can_find_members(&self, class: &Atom) -> bool {
+        self.class_of_symbol(class).is_some_and(|class| class.is_enum)
+            && !self.flow.name.starts_with("enum_by_")
+    }
+
     pub(super) fn construct(&mut self, class: SymbolId, args: &Arguments) -> Step {
+        if let (&[value], []) = (&args.positional[..], &args.keywords[..])
+            && self.can_find_members(&Atom::Symbol(class))
+            && self.ty(value).all(|atom| matches!(atom, Atom::Int(_) | Atom::Str))
+        {
+            let class = self.unit(Atom::Symbol(class));
+            return self.call_library("enum_by_value", &[class, value]);
+        }
         let base = self
             .class(class)
             .filter(|class| !class.is_enum)

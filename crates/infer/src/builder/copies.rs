@@ -1,8 +1,9 @@
-//! `copy.copy` and `copy.deepcopy`.
+//! `copy.copy`, `copy.deepcopy` and `dataclasses.replace`.
 
 use std::collections::BTreeSet;
 
 use frazil_abi::{Base, StructKind, Symbol, SymbolId};
+use frazil_flow::{Name, Reg};
 use frazil_ir::{Atom, CONTENTS, DICT_FACTORY, HeapId, HeapKind, Type, Value, primitives as p};
 
 use super::binding::Arguments;
@@ -24,6 +25,46 @@ impl Builder<'_, '_> {
             ("copy.deepcopy", &[value]) => self.deep_copy(value),
             _ => return None,
         })
+    }
+
+    /// `dataclasses.replace`, for a class whose construction runs none of the user's code.
+    pub(super) fn replace_in_dataclass(&mut self, args: &Arguments) -> Step {
+        let &[original] = &args.positional[..] else { return Err(Stop::Unsupported) };
+        self.dispatch(original, &mut |b, original| {
+            let atom = b.atom(original);
+            let class = b.user_class(&atom).filter(|_| b.is_instance_atom(&atom)).ok_or(Stop::Unsupported)?;
+            let mut keywords = args.keywords.clone();
+            for name in b.initialized_fields(&atom, class).ok_or(Stop::Unsupported)? {
+                if !keywords.iter().any(|(given, _)| *given == name) {
+                    let value = b.nested(|b| b.get_attribute(original, &name))?;
+                    keywords.push((name, value));
+                }
+            }
+            b.construct(class, &Arguments { positional: Vec::new(), keywords })
+        })
+    }
+
+    /// The parameters of the `__init__` that `dataclass` wrote for this very class.
+    fn initialized_fields(&mut self, atom: &Atom, class: SymbolId) -> Option<Vec<Name>> {
+        let mut generated = |order: &[SymbolId], name| {
+            let Definition::Place(place) = self.look_up_in(order, name) else { return None };
+            let function = self.cx.world.function(self.code_of(self.cx.place_type(place).single()?)?);
+            function.qualname.starts_with("__create_fn__").then_some(function)
+        };
+        let (initializer, is_frozen) =
+            (generated(&[class], "__init__")?, generated(&[class], "__setattr__").is_some());
+        let names: Vec<Name> = (1..initializer.params.count())
+            .map(|index| initializer.register(Reg(index)).name.clone())
+            .collect();
+        let is_plain = !["__post_init__", "__new__"].iter().any(|name| self.overrides(atom, name))
+            && (is_frozen || !self.overrides(atom, "__setattr__"))
+            && names.iter().all(|name| match self.look_up(class, name) {
+                Definition::Place(place) => {
+                    self.cx.place_type(place).all(|default| self.descriptor_key(default).is_none())
+                }
+                _ => true,
+            });
+        is_plain.then_some(names)
     }
 
     fn shallow_copy(&mut self, value: Value) -> Step {

@@ -150,6 +150,11 @@ impl Builder<'_, '_> {
             (BinaryOp::Add, ..) if self.is_tuple(&x) && self.is_tuple(&y) => {
                 self.concatenate_sequences(left, right)
             }
+            (BinaryOp::And | BinaryOp::Or | BinaryOp::Sub, ..)
+                if self.is_view_of_keys(&x) && (self.is_view_of_keys(&y) || self.is_set(&y)) =>
+            {
+                self.keys_operator(op, left, right)
+            }
             _ if self.is_set(&x) && self.is_set(&y) => self.set_operator(op, in_place, left, right),
             (BinaryOp::Or, ..) if is_plain_dict(&x) && is_plain_dict(&y) => {
                 let target = if in_place { left } else { self.copy_dict(left) };

@@ -299,6 +299,9 @@ impl Builder<'_, '_> {
                 })
             }
             Atom::Inert(_) => b.match_item(object, index),
+            atom if b.can_find_members(&atom) && b.ty(index).is(&Atom::Str) => {
+                b.call_library("enum_by_name", &[object, index])
+            }
             _ => b.get_mapped(object, index),
         })
     }

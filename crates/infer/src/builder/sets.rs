@@ -1,6 +1,6 @@
 //! Sets and frozensets. Each operation adds keys in the order that CPython does, which decides the result's.
 
-use frazil_abi::StructKind;
+use frazil_abi::{DictPart, StructKind};
 use frazil_flow::BinaryOp;
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
@@ -68,6 +68,21 @@ impl Builder<'_, '_> {
         let frozen = self.empty_table(heap);
         self.prim(&p::SET_SWAP, &[frozen, set]);
         frozen
+    }
+
+    pub(super) fn is_view_of_keys(&self, atom: &Atom) -> bool {
+        matches!(atom, Atom::Struct(StructKind::DictView(DictPart::Keys), dict)
+            if dict[0].all(|dict| self.heap_kind(dict) == Some(&HeapKind::Dict(None))))
+    }
+
+    pub(super) fn keys_operator(&mut self, op: BinaryOp, keys: Value, other: Value) -> Step {
+        let function = match op {
+            BinaryOp::Or => "keys_union",
+            BinaryOp::Sub => "keys_difference",
+            _ => "keys_intersection",
+        };
+        let dict = self.part(keys, 0);
+        self.call_library(function, &[dict, other])
     }
 
     pub(super) fn set_operator(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use frazil_abi::{Cause, DictPart, StructKind, Symbol};
 use frazil_flow::{Arg, CompareOp, Const, Name};
-use frazil_ir::{Atom, HeapKind, Value, primitives as p};
+use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::classes::Definition;
@@ -80,8 +80,27 @@ impl Builder<'_, '_> {
                 "builtins.zip" => self.call_library("zip_all", values),
                 "itertools.chain" => self.call_library("chain_all", values),
                 "itertools.product" => self.call_library("product_of_all", values),
+                "builtins.min" | "builtins.max" | "math.hypot" => {
+                    let length = self.prim(&p::LIST_LENGTH, values);
+                    self.by_length(length, 2..=3, &mut |b, count| {
+                        let items = b.nested(|b| b.leading_items(values[0], count))?;
+                        b.call(callee, &Arguments::positional(&items))
+                    })
+                }
                 _ => Err(Stop::Unsupported),
             };
+        }
+        if let ([_], Atom::Struct(StructKind::Method(name), receiver)) = (kinds, self.atom(callee))
+            && &*name == "union"
+            && receiver[0].all(|atom| self.is_set(atom))
+            && self
+                .cx
+                .lattice
+                .field_type(self.heap_of(values[0]), CONTENTS)
+                .all(|atom| self.is_set(atom) || self.is_list(atom))
+        {
+            let first = self.part(callee, 0);
+            return self.call_library("set_union_of_all", &[first, values[0]]);
         }
         let counts = self.positional_counts(&self.atom(callee)).ok_or(Stop::Unsupported)?;
         let others = kinds.iter().filter(|kind| matches!(kind, Arg::Positional(_))).count();
