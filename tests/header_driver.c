@@ -98,6 +98,7 @@ O test_int_divide_by_constants(O object) {
 }
 
 O test_int_power_modulo(O a, O b, O m) { return from_int_(fz_int_power_modulo(int_(a), int_(b), int_(m))); }
+O test_wide_multiply_modulo(O a, O b, O c, O m) { return from_wide(fz_wide_multiply_modulo(wide(a), wide(b), wide(c), wide(m))); }
 O test_array_last(O array) { return from_float_(FZ_ARRAY_ITEMS(double, array)[fz_array_length(array) - 1]); }
 
 O test_hash_tuple(O number, O text) {

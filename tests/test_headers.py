@@ -144,6 +144,20 @@ def test_rounding_on_random_operands(c):
         assert (c.int_true_divide(a, b), c.hash_float(anything)) == (a / b, hash(anything))
 
 
+def test_remainders_of_wide_products(c):
+    draw = random.Random(2)
+
+    def operand():
+        # Runs of equal bits reach the rare corrections of a long division.
+        runs = "".join(draw.choice("01") * draw.choice([1, 2, 30, 62, 64]) for _ in range(12))
+        bits = draw.choice([draw.getrandbits(127), int(runs[:127].ljust(127, "1"), 2)])
+        return (bits >> draw.choice([0, 0, 1, 30, 62, 63, 64])) * draw.choice([1, 1, -1])
+
+    for _ in range(10_000):
+        a, b, addend, modulus = operand(), operand(), operand(), operand() or 1
+        assert c.wide_multiply_modulo(a, b, addend, modulus) == (a * b + addend) % modulus
+
+
 def test_slices(c):
     bounds = [None, -(2**63), -9, -2, 0, 1, 3, 9, 2**63 - 1]
     for start, stop, step in itertools.product(bounds, bounds, [1, 2, -1, -3, -(2**63)]):

@@ -15,15 +15,29 @@ FZ_INLINE uint64_t fz_divide_pair(fz_pair dividend, uint64_t divisor) {
 #endif
 }
 
-/* `(high << 64 | low) % divisor`, where the divisor has its top bit set and exceeds `high`. */
-FZ_INLINE fz_pair fz_remainder_step(fz_pair high, uint64_t low, fz_pair divisor) {
-    uint64_t top = divisor >> 64, guess = high >> 64 < top ? fz_divide_pair(high, top) : UINT64_MAX;
-    /* The guess is at most two too large, and then the top limb of the difference is negative. */
-    fz_pair under = (fz_pair)guess * (uint64_t)divisor;
-    __int128 over = high - (fz_pair)guess * top - (under >> 64) - (low < (uint64_t)under);
-    fz_pair rest = (fz_pair)over << 64 | (uint64_t)(low - (uint64_t)under);
-    for (int64_t deficit = over >> 64; deficit < 0;) deficit += __builtin_add_overflow(rest, divisor, &rest);
-    return rest;
+/* `(2^192 - 1) / divisor - 2^64`, where the divisor has its top bit set (Möller and Granlund, 2011). */
+FZ_INLINE uint64_t fz_reciprocal(fz_pair divisor) {
+    uint64_t top = divisor >> 64, bottom = divisor;
+    uint64_t inverse = fz_divide_pair((fz_pair)~top << 64 | UINT64_MAX, top), rest = top * inverse + bottom;
+    if (rest < bottom) {
+        inverse -= 1 + (rest >= top);
+        rest -= rest >= top ? top + top : top;
+    }
+    fz_pair under = (fz_pair)inverse * bottom;
+    if (__builtin_add_overflow(rest, (uint64_t)(under >> 64), &rest))
+        inverse -= 1 + (((fz_pair)rest << 64 | (uint64_t)under) >= divisor);
+    return inverse;
+}
+
+/* `(high << 64 | low) % divisor`, where the divisor exceeds `high`. */
+FZ_INLINE fz_pair fz_remainder_step(fz_pair high, uint64_t low, fz_pair divisor, uint64_t inverse) {
+    fz_pair estimate = (fz_pair)inverse * (uint64_t)(high >> 64) + high;
+    uint64_t quotient = estimate >> 64, upper = (uint64_t)high - quotient * (uint64_t)(divisor >> 64);
+    fz_pair rest = ((fz_pair)upper << 64 | low) - (fz_pair)quotient * (uint64_t)divisor - divisor;
+    /* This correction is as likely as not, so it must not be a branch. */
+    uint64_t excess = -(uint64_t)((uint64_t)(rest >> 64) >= (uint64_t)estimate);
+    rest += (fz_pair)((uint64_t)(divisor >> 64) & excess) << 64 | ((uint64_t)divisor & excess);
+    return __builtin_expect_with_probability(rest >= divisor, 0, 1) ? rest - divisor : rest;
 }
 
 FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_wide b, fz_wide c, fz_wide m) {
@@ -39,7 +53,9 @@ FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_
         fz_pair low = (fz_pair)(uint64_t)x * (uint64_t)y, middle = (x >> 64) * (uint64_t)y + (low >> 64);
         fz_pair cross = (uint64_t)x * (y >> 64) + (uint64_t)middle;
         fz_pair high = (x >> 64) * (y >> 64) + (middle >> 64) + (cross >> 64);
-        rest = fz_remainder_step(fz_remainder_step(high, cross, size << shift), low, size << shift) >> shift;
+        fz_pair divisor = size << shift;
+        uint64_t inverse = fz_reciprocal(divisor);
+        rest = fz_remainder_step(fz_remainder_step(high, cross, divisor, inverse), low, divisor, inverse) >> shift;
     }
     if ((a < 0) != (b < 0)) rest = size - rest;
     fz_pair addend = fz_wide_magnitude(c);

@@ -62,7 +62,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         }
         text::search { str_order str_has_affix str_find str_count }
     };
-    for (name, routine) in routines {
+    for (name, routine) in routines.into_iter().chain([("fz_short_blocks\0", big::blocks::short_blocks())]) {
         let variable = find(name.as_bytes());
         if !variable.is_null() {
             variable.set(routine);

@@ -13,6 +13,8 @@ use crate::values::{UnderGil, counted_type, new_counted};
 const SIZE_CLASSES: usize = 45;
 const MOST_WAITING: usize = 8;
 
+/// `fz_spare_blocks` in `big.h`.
+#[repr(C)]
 struct FreeList {
     first: Cell<Address>,
     count: Cell<usize>,
@@ -20,6 +22,11 @@ struct FreeList {
 
 static FREE_LISTS: UnderGil<[FreeList; SIZE_CLASSES]> =
     UnderGil([const { FreeList { first: Cell::new(Address::NULL), count: Cell::new(0) } }; _]);
+
+/// Generated code makes and frees integers of up to 128 bits by itself, through this list.
+pub(in crate::values) fn short_blocks() -> *const () {
+    std::ptr::from_ref(&FREE_LISTS.0[0]).cast()
+}
 
 /// The size class and the capacity for this many limbs. There are four capacities to each power of two.
 #[inline]
