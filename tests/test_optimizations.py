@@ -160,3 +160,30 @@ def test_attributes_that_every_instance_has_are_read_unchecked(ir_of):
             return a.x
     """
     assert re.search(r'LoadField\("x"\)\(v\d+\)$', ir_of(source, "Vector(1.0, 2.0)", VECTOR), re.MULTILINE)
+
+
+def test_a_store_goes_where_the_search_before_it_ended(ir_of):
+    source = """
+        def f(words):
+            counts = {}
+            for i, word in enumerate(words):
+                count = counts.get(word, 0)
+                if i % 7 == 3:
+                    counts.pop(words[i - 1], None)
+                if i % 31 == 30:
+                    counts.clear()
+                for extra in range(i % 4):
+                    counts[str(extra + i)] = 0
+                counts[word] = count + 1
+                counts[word] += 1
+            return counts
+    """
+    assert "dict_update" in operations(ir_of(source, "'a bb a c a a bb d c'.split() * 20"))
+
+
+def test_a_store_with_no_search_before_it_makes_its_own(ir_of):
+    source = """
+        def f(words):
+            return {word: len(word) for word in words}
+    """
+    assert "dict_update" not in operations(ir_of(source, "['a', 'bb', 'a']"))

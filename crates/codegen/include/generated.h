@@ -365,6 +365,19 @@ typedef struct { unsigned short position; } fz_hint;
             retain_##v(entry->value = value);                                                \
         }                                                                                    \
         return entry;                                                                        \
+    }                                                                                        \
+    FZ_OUTLINE bool dict_store_elsewhere_##h(fz_head *dict, int64_t hash, k key, v value) {  \
+        return dict_store_##h(dict, hash, key, value);                                       \
+    }                                                                                        \
+    /* `offset` is that of some entry of such a dict, or lies beyond them all. */            \
+    FZ_INLINE bool dict_update_##h(fz_head *dict, int64_t hash, k key, v value, uint64_t offset) { \
+        entry_##h *entry = (entry_##h *)((uintptr_t)((fz_dict *)dict)->entries + offset);    \
+        if (offset >= ((fz_dict *)dict)->used * sizeof *entry || entry->hash != hash || !equal_##k(entry->key, key)) \
+            return dict_store_elsewhere_##h(dict, hash, key, value);                         \
+        v old = entry->value;                                                                \
+        retain_##v(entry->value = value);                                                    \
+        release_##v(old, 0);                                                                 \
+        return true;                                                                         \
     }
 
 #define FZ_SET(h, layout, k, v)                                                              \

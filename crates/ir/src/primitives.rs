@@ -232,6 +232,8 @@ primitives! {
     DICT_RESERVE: Nothing, fails("!fz_dict_rebuild((fz_dict *)$0, $1, sizeof(entry_$h))"), effect(Changes);
     DICT_VALUE: Item, code("((entry_$h *)$1)->value");
     DICT_STORE: Nothing, fails("!dict_store_$h($0, $1, $2, $3)"), effect(Drops);
+    DICT_ENTRY_OFFSET: Int, code("$1 - (int64_t)((fz_dict *)$0)->entries");
+    DICT_UPDATE: Nothing, fails("!dict_update_$h($0, $1, $2, $3, $4)"), effect(Drops);
     DICT_FIRST_POSITION: Int, code("fz_dict_first((fz_dict *)$0, sizeof(entry_$h))");
     DICT_LAST: Int, code("(int64_t)fz_dict_last((fz_dict *)$0, sizeof(entry_$h))");
     DICT_STAMP: Int, code("fz_dict_stamp((fz_dict *)$0)");

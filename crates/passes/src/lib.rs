@@ -16,6 +16,7 @@ mod presence;
 mod ranges;
 mod simplify;
 mod thread;
+mod updates;
 mod variable;
 mod wrap;
 
@@ -50,6 +51,7 @@ const PASSES: &[Pass] = &[
     optional("parallel", parallel::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
+    optional("updates", updates::run),
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
     optional("fast-loops", arrays::fast_loops::run),
