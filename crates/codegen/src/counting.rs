@@ -3,6 +3,7 @@
 use frazil_abi::Width;
 use frazil_ir::{Atom, Type};
 
+use crate::emit;
 use crate::unit::Unit;
 
 impl Unit<'_> {
@@ -22,6 +23,15 @@ impl Unit<'_> {
         } else {
             String::new()
         }
+    }
+
+    /// Exits are many and rare, so the C compiler is not given a copy of the release for each.
+    pub fn release_at_exit(&mut self, value: &str, ty: &Type) -> String {
+        let (name, release) = (self.c_type(ty), self.release("v", ty, "0"));
+        if self.declared.insert(format!("abandon_{name}")) {
+            emit!(self.helpers, "FZ_COLD void abandon_{name}({name} v) {{ {release} }}");
+        }
+        format!("abandon_{name}({value});")
     }
 
     pub fn retain_helper(&mut self, ty: &Type) -> String {

@@ -82,7 +82,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let releases: String = owned
             .iter()
             .filter(|value| function.ty(**value).holds(&is_cpythons))
-            .map(|value| self.unit.release(&value.to_string(), function.ty(*value), "0"))
+            .map(|value| self.unit.release_at_exit(&value.to_string(), function.ty(*value)))
             .collect();
         let (exit, nothing) = (self.unit.exits.len() - 1, self.unit.zero(&function.result));
         let values = list(&stored.into_iter().collect::<Vec<_>>());
