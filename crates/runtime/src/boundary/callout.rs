@@ -73,6 +73,8 @@ pub(super) struct Calls {
     pub(super) sync_time: Duration,
     /// What is counted in both of those.
     pub(super) synced_during_calls: Duration,
+    /// The part of `sync_time` that went on the first few calls, and says nothing about later ones.
+    warm_up: Duration,
 }
 
 impl Calls {
@@ -92,6 +94,7 @@ impl Calls {
             count: 0,
             call_time: Duration::ZERO,
             sync_time: Duration::ZERO,
+            warm_up: Duration::ZERO,
         }
     }
 
@@ -100,7 +103,7 @@ impl Calls {
         self.source = None;
         self.has_signal_handlers = None;
         self.links_when_last_shed = None;
-        [self.call_time, self.sync_time, self.synced_during_calls] = [Duration::ZERO; 3];
+        [self.call_time, self.sync_time, self.synced_during_calls, self.warm_up] = [Duration::ZERO; 4];
     }
 
     pub(super) fn end(&mut self, graveyard: &mut Vec<Owned>) {
@@ -119,7 +122,7 @@ impl Calls {
     }
 
     fn is_paying(&self, now: Instant) -> bool {
-        let overhead = self.sync_time + QUICK_CALL_COST.mul_f64(self.count as f64);
+        let overhead = self.sync_time - self.warm_up + QUICK_CALL_COST.mul_f64(self.count as f64);
         overhead < if self.count < FEW_CALLS { LONG_PATIENCE } else { PATIENCE }
             || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
     }
@@ -151,6 +154,9 @@ impl Session {
         self.calls.source = None;
         let began = Instant::now();
         self.calls.count += 1;
+        if self.calls.count == FEW_CALLS {
+            self.calls.warm_up = self.calls.sync_time.min(LONG_PATIENCE);
+        }
         self.reading.has_changed = false;
         // A sync knows how to give up, so one is made when the other ways are not paying.
         let is_due = self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.sync_time > PATIENCE;
