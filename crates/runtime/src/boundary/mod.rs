@@ -15,6 +15,7 @@ mod harmless;
 mod links;
 mod originals;
 mod places;
+mod prefetch;
 mod read;
 mod read_objects;
 mod sources;

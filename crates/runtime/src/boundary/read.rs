@@ -17,6 +17,8 @@ use crate::view::{Kind, classify, scalar_of};
 
 /// Objects that lie deeper than this wait in a queue, so that a long chain does not use up the C stack.
 const DEEPEST_RECURSION: u32 = 24;
+/// Any more short strings of one copy would only push each other out of the table that remembers their objects.
+const MOST_REMEMBERED_STRINGS: usize = 1 << 16;
 
 /// Who else may hold the object that is being read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +43,7 @@ impl Origin {
 #[derive(Default)]
 pub(super) struct Reading {
     depth: u32,
+    strings: usize,
     queued: Vec<(Address, Object, Origin)>,
     /// Dicts and sets are hashed last, when the tuples among their keys are complete.
     pub(super) unhashed: Vec<Address>,
@@ -89,6 +92,7 @@ impl Session {
             {
                 at.set(value)
             }
+            (Form::Str, Some(object)) if object.is_str() => at.set(self.read_text(object, origin)),
             _ => return self.read_any(repr, value, at, origin),
         }
         Ok(())
@@ -127,6 +131,7 @@ impl Session {
                 break;
             }
         }
+        self.reading.strings = 0;
         if self.reading.unhashed.is_empty() { Ok(()) } else { self.hash_tables() }
     }
 
@@ -151,7 +156,7 @@ impl Session {
     }
 
     pub(super) fn abandon_reading(&mut self) {
-        self.reading.depth = 0;
+        (self.reading.depth, self.reading.strings) = (0, 0);
         self.reading.queued.clear();
         self.reading.unhashed.clear();
         self.reading.set_stamps.clear();
@@ -165,7 +170,7 @@ impl Session {
             Some(object) if object.is_float() => self.read_float(target, object)?,
             Some(object) if object.is_str() => self
                 .find(target, |form| matches!(form, Form::Str))
-                .map(|at| at.set(Text::read(object, origin != Origin::Result)))
+                .map(|at| at.set(self.read_text(object, origin)))
                 .is_some(),
             Some(object) if object.is_none() => self
                 .find(target, |form| {
@@ -188,6 +193,11 @@ impl Session {
             }
         };
         if fitted { Ok(()) } else { Err(self.misfit(target, value)) }
+    }
+
+    fn read_text(&mut self, string: Object, origin: Origin) -> Text {
+        self.reading.strings += 1;
+        Text::read(string, origin != Origin::Result && self.reading.strings <= MOST_REMEMBERED_STRINGS)
     }
 
     /// Takes the first arm that passes the test.
@@ -324,7 +334,9 @@ impl Session {
     }
 
     fn read_linked(&mut self, target: Target, object: Object) -> Fit<bool> {
-        let Some(native) = self.links.mutable_copy_of(object) else { return Ok(false) };
+        // A link holds a count, and so does whatever has led here.
+        let linked = (object.references() > 1).then(|| self.links.mutable_copy_of(object));
+        let Some(native) = linked.flatten() else { return Ok(false) };
         if let Some((arm, ..)) = self.layouts(target).find(|&(_, layout, _)| layout == native.layout()) {
             return Ok(point(target.take(arm), native));
         }

@@ -6,6 +6,7 @@ use frazil_flow::Name;
 use pyo3::prelude::*;
 
 use super::Session;
+use super::prefetch::prefetching;
 use super::read::Origin;
 use crate::Misfit;
 use crate::cpython::{self, Object, attributes, collections, name, sets};
@@ -159,7 +160,7 @@ impl Session {
         }
         list.length.set(kept);
         self.heap.lengthen_list(list, length, stride).ok_or_else(no_memory)?;
-        for (index, object) in items.enumerate() {
+        for (index, object) in prefetching(items, |item| *item).enumerate() {
             let at = list.item(index, stride);
             if index < kept {
                 self.refresh(item, Some(object), at)
@@ -199,7 +200,7 @@ impl Session {
         }
         self.empty_table(native);
         self.heap.size_dict(dict, original.length(), stride).ok_or_else(no_memory)?;
-        for (key_object, value_object) in collections::entries(original) {
+        for (key_object, value_object) in prefetching(collections::entries(original), |(_, value)| *value) {
             let entry = dict.push(stride);
             self.read(key.repr, Some(key_object), entry.slot(key), origin).map_err(through(key_object))?;
             self.read(value.repr, Some(value_object), entry.slot(value), origin)

@@ -30,8 +30,8 @@ pub(super) struct Source {
 #[derive(Clone, Copy)]
 struct Dialect {
     delimiter: u8,
-    /// A bit for each ASCII character that has a meaning of its own.
-    special: u128,
+    /// The characters that have a meaning of their own. Null stands in for any that the dialect lacks.
+    special: [u8; 5],
     longest_field: usize,
 }
 
@@ -65,7 +65,7 @@ impl Dialect {
         let limit = cpython::imported("_csv")?.dict_get(name!("field_size_limit"))?.call(&[]).ok()?;
         let plain = Self {
             delimiter: character("delimiter")? as u8,
-            special: special.into_iter().flatten().fold(0, |all, character| all | 1 << character as u32),
+            special: special.map(|character| character.map_or(0, |character| character as u8)),
             longest_field: limit.extract().ok()?,
         };
         (QUOTINGS_THAT_KEEP_TEXT.contains(&number("quoting")?) && number("skipinitialspace")? == 0)
@@ -76,7 +76,9 @@ impl Dialect {
     fn plain_part(self, line: &[u8]) -> Option<&[u8]> {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         let line = line.strip_suffix(b"\r").unwrap_or(line);
-        let is_plain = line.iter().all(|&byte| self.special >> byte & 1 == 0);
+        // With no early exit, this looks at many bytes at once.
+        let is_special = |byte: &u8| self.special.iter().fold(false, |any, special| any | (special == byte));
+        let is_plain = !line.iter().fold(false, |any, byte| any | is_special(byte));
         (is_plain && (1..=self.longest_field).contains(&line.len())).then_some(line)
     }
 }
@@ -136,7 +138,8 @@ impl Session {
     ) -> Option<()> {
         let (tables, slot) = (self.tables, callout.result.filter(|_| !callout.raising.drops_value)?);
         let text = line.is_str().then(|| Text::of(line))?;
-        let fields = dialect.plain_part(text.ascii()?)?.split(|&byte| byte == dialect.delimiter);
+        let (plain, is_delimiter) =
+            (dialect.plain_part(text.ascii()?)?, |byte: &u8| *byte == dialect.delimiter);
         let (list_tag, (layout, stride, item, item_tag)) = tables.find_arm(slot.repr, |form| {
             let Form::Pointer { layouts, .. } = form else { return None };
             layouts.iter().find_map(|&layout| {
@@ -148,8 +151,12 @@ impl Session {
             })
         })?;
         let row = self.heap.new_object(layout, tables.layout(layout));
-        self.heap.lengthen_list(row.list(), fields.clone().count(), stride)?;
-        for (index, field) in fields.enumerate() {
+        self.heap.lengthen_list(
+            row.list(),
+            plain.iter().filter(|byte| is_delimiter(byte)).count() + 1,
+            stride,
+        )?;
+        for (index, field) in plain.split(is_delimiter).enumerate() {
             tables.set_arm(item, row.list().item(index, stride), item_tag, Text::from_ascii(field));
         }
         tables.set_arm(slot.repr, buffer.slot(slot), list_tag, row);

@@ -1,6 +1,5 @@
 //! The memory of one run: slabs for the free lists of `heap.h`, carved from arenas.
 
-use std::alloc::{Layout as AllocationLayout, handle_alloc_error};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::{LazyLock, Mutex};
@@ -9,9 +8,9 @@ use frazil_abi::{Layout, LayoutId};
 
 use super::containers::object_size;
 use super::context::LARGEST_SMALL_BLOCK;
+use super::pages::{self, ARENA_SIZE, resize_with_malloc};
 use super::{Address, Context};
 
-const ARENA_SIZE: usize = 1 << 20;
 const SMALLEST_SLAB: usize = 256;
 const LARGEST_SLAB: usize = 32 << 10;
 /// No collection is due while the heap is smaller than this.
@@ -19,7 +18,7 @@ const COLLECTION_FLOOR: usize = 512 << 10;
 
 /// Arenas that runs have finished with, kept so that a short run makes no system call.
 static SPARE_ARENAS: Mutex<Vec<Address>> = Mutex::new(Vec::new());
-const MOST_SPARE_ARENAS: usize = 4;
+const MOST_SPARE_ARENAS: usize = 2;
 
 /// What the context's breaker points at while a collection is due.
 static ALL_ONES: u32 = u32::MAX;
@@ -167,14 +166,23 @@ impl Heap {
         let cells = ((self.slab_bytes / 4).clamp(SMALLEST_SLAB, LARGEST_SLAB) / cell_size).max(1);
         let size = (cells * cell_size).next_multiple_of(64);
         if self.arenas.is_empty() || self.carved + size > ARENA_SIZE {
-            self.arenas.push(new_arena());
-            self.carved = 0;
+            self.add_arena();
         }
         let start = self.arenas[self.arenas.len() - 1].plus(self.carved);
         self.carved += size;
         self.slab_bytes += size;
         self.note_growth();
         Slab { start, cell_size, cells }
+    }
+
+    fn add_arena(&mut self) {
+        let spare = SPARE_ARENAS.lock().expect("nothing panics with the lock").pop();
+        let arena = spare.unwrap_or_else(pages::map_arena);
+        if spare.is_none() && !self.arenas.is_empty() {
+            pages::ask_for_huge_pages(arena, ARENA_SIZE);
+        }
+        self.arenas.push(arena);
+        self.carved = 0;
     }
 
     fn note_growth(&self) {
@@ -201,22 +209,10 @@ impl Heap {
             if spare.len() < MOST_SPARE_ARENAS {
                 spare.push(arena);
             } else {
-                // SAFETY: `new_arena` mapped it, and nothing in it is used again.
-                unsafe { libc::munmap(arena.pointer(), ARENA_SIZE) };
+                pages::unmap(arena, ARENA_SIZE);
             }
         }
     }
-}
-
-/// As `realloc`, but a size of zero frees. The block is null or came from here.
-pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
-    if size == 0 {
-        // SAFETY: the block came from `realloc` below, and its owner has finished with it.
-        unsafe { libc::free(block.pointer()) };
-        return Address::NULL;
-    }
-    // SAFETY: the block is null or came from here.
-    Address::of(unsafe { libc::realloc(block.pointer(), size) })
 }
 
 fn push(list: &Cell<Address>, cell: Address, link_offset: usize) {
@@ -237,26 +233,4 @@ fn end_quarantine(arena: Address) {
         // SAFETY: the arena is mapped, and this long.
         unsafe { unpoison(arena.pointer(), ARENA_SIZE) };
     }
-}
-
-/// Arenas are mapped directly, so that freeing one gives the memory back for CPython to use.
-fn new_arena() -> Address {
-    if let Some(arena) = SPARE_ARENAS.lock().expect("nothing panics with the lock").pop() {
-        return arena;
-    }
-    // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
-    let arena = unsafe {
-        libc::mmap(
-            std::ptr::null_mut(),
-            ARENA_SIZE,
-            libc::PROT_READ | libc::PROT_WRITE,
-            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-            -1,
-            0,
-        )
-    };
-    if arena == libc::MAP_FAILED {
-        handle_alloc_error(AllocationLayout::new::<[u8; ARENA_SIZE]>());
-    }
-    Address::of(arena)
 }

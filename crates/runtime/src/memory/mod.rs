@@ -5,13 +5,15 @@ mod containers;
 mod context;
 mod heap;
 mod order;
+mod pages;
 mod walk;
 
 pub(crate) use collect::Suspects;
 pub(crate) use containers::{Head, REMOVED, VACANT};
 pub(crate) use context::Context;
-pub(crate) use heap::{Heap, resize_with_malloc};
+pub(crate) use heap::Heap;
 pub(crate) use order::FieldOrders;
+pub(crate) use pages::resize_with_malloc;
 pub(crate) use walk::Reference;
 
 /// A place in raw memory.

@@ -171,6 +171,10 @@ pub(in crate::values) extern "C" fn str_split(text: Text, separator: Text, limit
     if separator == Text::EMPTY {
         return Pieces::FAILED;
     }
+    if let (Some(bytes), Some(&[separator])) = (text.ascii().filter(|_| text.is_short()), separator.ascii()) {
+        let parts = bytes.splitn(limit.saturating_add(1), |byte| *byte == separator);
+        return Pieces::collect(|pieces| parts.for_each(|part| pieces.push(Text::from_ascii(part))));
+    }
     Pieces::collect(|pieces| {
         let mut start = 0;
         while pieces.len() < limit
