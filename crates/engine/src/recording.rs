@@ -15,7 +15,7 @@ use crate::program::{self, Kind, Site, Unit, Want};
 const MOST_LAPS: u32 = 1000;
 /// The first lap includes the making of resume code, so it has an allowance of its own.
 const LONG_FIRST_LAP: Duration = Duration::from_millis(40);
-const LATER_LAPS: Duration = Duration::from_millis(12);
+const LATER_LAPS: Duration = Duration::from_millis(36);
 
 /// How far a site has got with its recorded laps or calls. Rare branches and rare types need many.
 #[derive(Default)]

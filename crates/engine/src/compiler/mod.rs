@@ -1,8 +1,9 @@
-//! The queue of variants that wait for the C compiler, which builds one at a time.
+//! The queue of variants that wait for the C compiler, which builds one at a time, the hottest first.
 
 mod process;
 
 use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
@@ -26,6 +27,8 @@ const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 /// Roughly how many times longer CPython would have taken over native code, and what a line of C takes to compile.
 const NATIVE_GAIN: u32 = 10;
 const TIME_A_LINE: Duration = Duration::from_millis(1);
+/// A build is stopped, to start again later, for the sake of a site that has taken this many times as long.
+const URGENCY: u32 = 4;
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -85,11 +88,29 @@ pub fn poll() {
 
 fn advance() {
     LAST_POLL.set(Some(Instant::now()));
-    while let Some(mut job) = take_first() {
+    while let Some(mut job) = take_most_urgent() {
         if !job.advance(Duration::ZERO) {
             return QUEUE.borrow_mut().push_front(job);
         }
     }
+}
+
+/// The loops that set a script up are compiled first, and are often over by the time that its main loop is hot.
+fn take_most_urgent() -> Option<Job> {
+    let mut queue = QUEUE.borrow_mut();
+    let hottest = (0..queue.len()).min_by_key(|index| Reverse(queue[*index].need()))?;
+    let keeps_its_turn = queue[0].build.as_ref().is_some_and(|build| {
+        queue[hottest].need() <= queue[0].need() * URGENCY || build.is_done(Duration::ZERO)
+    });
+    if hottest == 0 || keeps_its_turn {
+        return queue.pop_front();
+    }
+    if queue[0].build.is_some() {
+        log!("{}: its compile gives way to that of {}", queue[0].site, queue[hottest].site);
+    }
+    queue[0].stop();
+    queue[0].started = None;
+    queue.remove(hottest)
 }
 
 fn take_first() -> Option<Job> {
@@ -123,7 +144,9 @@ pub fn shut_down(py: Python) {
             job.conclude();
         } else {
             log!("{}: the program ended before the compiler", job.site);
-            records::note_unfinished(job.site);
+            if !job.site.lies_in_native_site() {
+                records::note_unfinished(job.site);
+            }
             job.stop();
         }
     }
@@ -134,6 +157,11 @@ fn ended_with_exception(py: Python) -> bool {
 }
 
 impl Job {
+    /// The interpreted time that the variant would have taken over.
+    fn need(&self) -> Duration {
+        if self.site.lies_in_native_site() { Duration::ZERO } else { self.site.heat.total() }
+    }
+
     /// A run that has gained much from other regions waits only once runs have lost as much time to this one's
     /// absence as the wait would take.
     fn is_worth_waiting_for(&self) -> bool {

@@ -245,6 +245,13 @@ impl Site {
         self.variants.borrow().iter().any(|variant| variant.is_built())
     }
 
+    /// Whether it was last seen running under a site that has native code by now.
+    pub fn lies_in_native_site(&self) -> bool {
+        let sites = self.heat.last_seen_among();
+        let mut outer = sites.iter().take_while(|site| !std::ptr::eq(**site, self));
+        outer.any(|site| site.has_native_code() && !site.is_given_up())
+    }
+
     /// Starts using a variant that has just been built.
     pub fn accept(&self, variant: &Variant) {
         variant.set_built();

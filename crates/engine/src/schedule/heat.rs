@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::sample::Sample;
+use crate::program::Site;
 use crate::stats;
 
 const HOT: Duration = Duration::from_millis(10);
@@ -45,6 +46,13 @@ impl Heat {
         samples.push_back((sample.clone(), position));
         self.total.set(self.total.get() + weight);
         true
+    }
+
+    /// The sites that were running at its latest sample, outermost first.
+    pub fn last_seen_among(&self) -> Vec<&'static Site> {
+        let samples = self.samples.borrow();
+        let positions = samples.back().into_iter().flat_map(|(sample, _)| &sample.positions);
+        positions.filter_map(|at| Some(at.code.unit?.sites_around(at.line))).flatten().collect()
     }
 
     pub fn total(&self) -> Duration {
