@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +60,28 @@ def test_errors_warnings_and_aliasing(shared_runs):
 
 def test_forced_exits(shared_runs, cache_dir):
     assert_same(shared_runs.with_forced_exits(BEHAVIOUR, "each", cache_dir), shared_runs.cpython(BEHAVIOUR))
+
+
+def test_short_calls_notice_every_change(cache_dir):
+    program = SWEEP.with_name("calls.py")
+    expected = run_cpython(program, FRAZIL_DISABLE="1")
+    result = run_cpython(program, FRAZIL_CACHE_DIR=cache_dir, FRAZIL_LOG="1")
+    assert (expected.exit_code, result.exit_code, result.stdout) == (0, 0, expected.stdout)
+    for kernel in ("probe", "echo", "depth"):
+        assert re.search(rf"{kernel} .*: short calls now go straight to native code", result.stderr)
+
+
+def test_threads_run_kernels_at_the_same_time(cache_dir):
+    result = run_cpython(SWEEP.with_name("threads.py"), FRAZIL_CACHE_DIR=cache_dir)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.stdout.splitlines() == [
+        "[0, 1, 2]",
+        "[0, 1]",
+        "True divide by zero encountered in divide 0",
+        "it saw the global change",
+        "interrupted",
+        "a daemon is left inside",
+    ]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ A hook is one constant, `K`. Here it is a placeholder string, which the engine r
         else: ...
 
     def f():
-        if -K: FINISH           # The engine has run the call.
+        if -K: FINISH           # The engine has run the call. Here `+K` gives the value, which is returned.
 
 where FINISH is::
 
@@ -158,7 +158,8 @@ class _Instrumenter:
         if has_entry and self._hooks == ENTRIES:
             start = int(_is_docstring(function.body[0]))
             hook = _Hook(f"{row}", function.body[min(start, len(function.body) - 1)])
-            entry = hook.node(ast.If, hook.unary(ast.USub()), [hook.finish([hook.return_value()])], [])
+            finish = hook.finish(hook.node(ast.Return, hook.unary(ast.UAdd())))
+            entry = hook.node(ast.If, hook.unary(ast.USub()), [finish], [])
             function.body.insert(start, entry)
 
     def _knows_decorators(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
@@ -191,7 +192,8 @@ class _Instrumenter:
         else:
             loop.test = _at(ast.BoolOp(ast.And(), [hook.unary(ast.Invert()), loop.test]), loop.test)
         returns = any(isinstance(statement, ast.Return) for statement in _statements(loop.body))
-        finish = hook.finish([hook.return_value() if returns else hook.node(ast.Pass)])
+        on_return = hook.node(ast.Return, hook.attribute("value")) if returns else hook.node(ast.Pass)
+        finish = hook.finish(hook.node(ast.If, hook.unary(ast.UAdd()), [on_return], []))
         loop.orelse = [hook.node(ast.If, hook.unary(ast.USub()), [finish], loop.orelse)]
 
     def _yields(self, nodes: "list[Any]") -> bool:
@@ -225,13 +227,9 @@ class _Hook:
         node.end_col_offset = self._column + len(name)
         return node
 
-    def return_value(self) -> ast.stmt:
-        return self.node(ast.Return, self.attribute("value"))
-
-    def finish(self, on_return: list[ast.stmt]) -> ast.stmt:
+    def finish(self, body: ast.stmt) -> ast.stmt:
         hide = self.node(ast.Expr, self.node(ast.Call, self.attribute("hide"), [], []))
         handler = self.node(ast.ExceptHandler, None, None, [hide, self.node(ast.Raise)])
-        body = self.node(ast.If, self.unary(ast.UAdd()), on_return, [])
         return self.node(ast.Try, [body], [handler], [], [])
 
 

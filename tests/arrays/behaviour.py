@@ -42,6 +42,17 @@ def relax(grid, source):
     return np.abs(grid).max()
 
 
+def sample(rng, scale, count):
+    total = 0.0
+    for step in range(count):
+        total += rng.random() + rng.normal(step, scale) + rng.uniform(high=scale) + rng.standard_normal()
+        total += rng.exponential(scale) + rng.standard_exponential() + rng.lognormal(sigma=0.5)
+        total += (
+            rng.gamma(2.5, scale) + rng.poisson(step) + rng.integers(step + 1) + rng.integers(-(2**40), 9)
+        )
+    return total, rng.integers(3, 7), rng.poisson(), rng.normal(size=2), rng.permutation(4)
+
+
 def quietly(x):
     with np.errstate(divide="ignore"):
         first = 1 / x
@@ -167,6 +178,11 @@ call(views, np.zeros((3, 4)).view(np.recarray))
 call(reshape_in_place, np.arange(6))
 call(rotate, np.sqrt(ramp), 0.6, 0.8)
 call(draws, 50)
+for bits, spread in ((np.random.PCG64, 1.5), (np.random.MT19937, 2.0), (np.random.PCG64, -1.0)):
+    generator = np.random.Generator(bits(7))
+    print(end=f"{bits.__name__}: ")
+    call(lambda scale: sample(generator, scale, 60), spread)  # noqa: B023
+    print(generator.random())
 for _ in range(3):
     call(backwards, np.sqrt(ramp))
 for spoiled in (5, 0, 2000):

@@ -25,6 +25,7 @@ DTYPES = [
     "uint64",
     "float32",
     "float64",
+    "complex128",
 ]
 
 
@@ -81,7 +82,78 @@ TOPICS = {
             np.sort(v).searchsorted(x, side="right"); np.abs(a - b).max()
         """),
     ],
+    "products": expressions("""
+        a @ v; w @ a; a @ a.T; a.T @ a; a @ b.T; a[::-1] @ v; a[:, ::2] @ v[::2]; a[:1] @ v; a[:, :1] @ a[:1];
+        np.dot(a, v); np.dot(w, a); np.dot(a, a.T); a.T.dot(b); np.matmul(a.T, w); a[:, 0] @ w; v[1:] @ v[:-1];
+        np.dot(a[0], v); np.eye(n); np.identity(len(v)) @ v; a.var(); np.std(a); v.std(ddof=1); a.var(axis=0);
+        np.std(a, axis=-1); a.std(0, ddof=n); np.var(a, axis=1, ddof=2); (a * b).var(); a.T.std(axis=0)
+    """),
+    "short": [
+        *expressions("""
+            v[:3] * x + w[:3]; v[:3] / w[-3:]; np.sqrt(v[:4] - 1); (v[:7] * v[-7:]).sum(); v[:8].sum();
+            v[::-1][:5].mean(); (v[:16] > 1).any(); v[:3].all(); (v[:3] > s).sum(); np.where(w[:2] > 1, 1 / w[:2], x);
+            v[:3] + w[:1]; 1 / (v[:3] * s); v[:3].astype(np.float32); np.zeros(3) - v[:3]; np.rint(v[:17] / t)
+        """),
+        *updates("""
+            r[:3] += b[:3] * x
+            r[1:4] = r[:3]
+            r[:6:2] = r[1:4]
+            r[:3] /= r[2::-1]
+            r[-1:] = s
+            r[:2] = b[:2] > 1
+        """),
+    ],
+    "loops": updates("""
+        for i in range(len(r)): r[i] = np.exp(-a[i] / x) + np.sin(b[i])
+        for i in range(len(r)): r[i] = np.log(np.cosh(r[i]) / b[i])
+        for i in range(len(r)): r[i] = b[i] + 1; r[i] = np.cos(r[i])
+        for i in range(1, len(r)): r[i] = np.tanh(r[i - 1])
+        for i in range(12, len(r)): r[i] = np.arctan(r[i - 12]) + np.exp(s)
+        for i in range(len(r) - 1): r[i] = np.sin(r[i + 1] ** 2)
+        for i in range(len(r)): r[i] = np.log(b[i]) if b[i] > 1 else 0
+        for i in range(len(r)): r[0] += np.exp(-b[i] * b[i])
+        for i in range(len(r)): r[-1] = r[-1] + np.cos(r[i])
+        for i in range(len(r)): r[0] += a[i] * b[i]
+        for i in range(len(r)): r[len(r) // 2] += r[i]
+        for i in range(1, len(r)): r[0] = max(r[0], r[i] - b[i])
+        for i in range(2, len(r)): r[0] += b[i]; r[1] -= r[0]; r[i] = r[1]
+        for i in range(len(r)): r[0] += b[i]; r[n - 2] *= 0.5
+        for i in range(len(r)): r[i] += 1; r[-2] += r[i]
+        for i in range(len(w)): r[0, 0] += a[i, 0] * w[i]
+        for i in range(len(v)): r[0, -1] -= r[0, i] * v[i]
+        for i in range(len(v)): r[0, i] = np.exp(r[0, i] - v[i] ** 2)
+        for i in range(len(r)): r[i] = (a[i] - b[i]) ** 2 + r[i] ** 3
+        for i in range(len(r)): r[i] = math.sin(v[i % len(v)]) + math.exp(w[i])
+        for i in range(len(r)): r[i] = (n if w[i] > 1 else x) ** 2 + w[i]
+        for i in range(3): r[i] += b[2 - i] / a[i]
+        for i in range(2, -1, -1): r[i] = r[i + 1] if w[i] > 1 else x
+        for i in range(2): r[-1] = r[-1] * w[i]; r[0] = i
+        for row in r: row += 1 / row
+        for row in r[1:]: row[0] /= row[-1]
+        for i, row in enumerate(r): row[-1] = row[0] + w[i]
+    """),
+    "complex": [
+        *expressions("""
+            a + b; a - x; a * b; b * a; a * (a + b); a / b; x / a; a**2; a**x; -a; a.conj(); np.conj(s); abs(a); a == b;
+            np.abs(s); abs(s); np.exp(a); np.sqrt(a); np.exp(1j * b); b * 0.5j + x; a.real * a.imag; a.imag[::-1];
+            s + t; s * t; t * s; s / t; x - s; s**2; s**n; s**t; -s; s.real; np.imag(s); s.conjugate(); s != t;
+            t + 2j; 2j * t; 2j == t; np.exp(2j * x); np.multiply(s, s); complex(s); complex(t, x); s.item(); a.sum();
+            np.where(m, a, 0); a[m]; a[k]; np.cumsum(v); np.diff(v); np.append(b, s); b.astype(complex); v @ v;
+            np.zeros(3, complex); np.array([s, t]); np.full(2, s); a.T.copy(); s in [t, s]; isinstance(s, complex)
+        """),
+        *updates("""
+            r *= b
+            r[0] = 1 + 2j
+            r[m] = x
+            r.real[...] = x
+            r[1:] += r[:-1] * s
+            for i in range(len(r)): r[i] = r[i] * s + b[i]
+            for i in range(len(r)): r[0] += a[i] * np.exp(-1j * i)
+            for i in range(1, len(r)): r[i] = r[i - 1] ** 2 * 0.01 - a[i].conjugate()
+        """),
+    ],
     "indexing": expressions("""
+        np.flip(a); np.flip(a, 0);
         a[0]; a[-1]; a[n]; a[1:]; a[::-1]; a[::2]; a[n:-1]; a[-n::n]; a[..., 0]; a[..., None]; a[None];
         a[:, 0]; a[0, -1]; a[1:, ::-2]; a[:, None]; a[0][0]; a[k]; a[k, 0]; a[0, k[:1] * 0]; a[m]; v[v > 0];
         a[w > 0]; a[k[0]]; a[:k[0]]; w[k[:, None]]; a[:, k[:1] * 0]; a.T; a.ravel(); a.flatten(); a.copy();

@@ -34,6 +34,9 @@ LAYOUTS = {
 def random_array(rng, dtype, shape, is_wild):
     if dtype == "bool":
         return rng.random(shape) < 0.5
+    if dtype == "complex128":
+        parts = [random_array(rng, "float64", shape, is_wild) for _ in "ri"]
+        return np.stack(parts, axis=-1).view(dtype)[..., 0].copy()
     if dtype.startswith("float"):
         usual, special = rng.uniform(0.1, 4, shape), rng.choice(SPECIAL_FLOATS, shape)
         with np.errstate(over="ignore"):
@@ -43,9 +46,10 @@ def random_array(rng, dtype, shape, is_wild):
     return np.where(is_wild & (rng.random(shape) < 0.2), special, rng.integers(1, 8, shape, dtype))
 
 
-def argument_maker(choices, rng):
+def argument_maker(choices, rng, is_complex):
     """Fixes the types, and returns a function that draws values of them."""
     first, second = (choices.choice([*DTYPES, *["float64", "float32", "int64"] * 3]) for _ in "ab")
+    first = "complex128" if is_complex else first
     second = choices.choice([first, second])
     rank = choices.choice([1, 1, 2, 2, 2, 3])
     layouts = [LAYOUTS[choices.choice([*LAYOUTS, "rows", "rows"])] for _ in "ab"]
@@ -89,7 +93,9 @@ def describe(value):
     strides = [
         stride for stride, length in zip(value.strides, value.shape, strict=True) if length > 1 and value.size
     ]
-    elements = np.where(value != value, value.dtype.type("nan"), value) if value.dtype.kind == "f" else value
+    elements = np.stack([value.real, value.imag]) if value.dtype.kind == "c" else value
+    if elements.dtype.kind == "f":
+        elements = np.where(elements != elements, elements.dtype.type("nan"), elements)
     return type(value), value.dtype, value.shape, strides, elements.tobytes()
 
 
@@ -106,13 +112,14 @@ def outcome(function, arguments, errors):
 
 def check(topic, seed, folder):
     choices = random.Random(f"{topic} {seed}")
-    make = argument_maker(choices, np.random.default_rng(seed))
+    make = argument_maker(choices, np.random.default_rng(seed), is_complex=topic == "complex")
     tame = make(is_wild=False)
 
     def works(statement):
         return not isinstance(outcome(define([statement]), tame, "ignore")[0][0], str) or "f'" in statement
 
-    statements = list(filter(works, choices.sample(TOPICS[topic], 2 * STATEMENTS)))[:STATEMENTS]
+    candidates = choices.sample(TOPICS[topic], min(2 * STATEMENTS, len(TOPICS[topic])))
+    statements = list(filter(works, candidates))[:STATEMENTS]
     plain, native = define(statements), frazil.jit(define(statements, folder / f"{topic}{seed}.py"))
     trials = [(tame, "ignore")] * 3 + [
         (make(is_wild), errors) for errors in ("ignore", "warn") for is_wild in (False, True, True, True)

@@ -1,4 +1,4 @@
-//! The NumPy values that native code knows: arrays and scalars of the real dtypes.
+//! The NumPy values that native code knows: arrays and scalars of the usual dtypes.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -24,34 +24,46 @@ pub enum DType {
     U64,
     F32,
     F64,
+    C128,
 }
 
 impl DType {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use DType::*;
-        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64]
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, C128]
     };
 
     pub fn name(self) -> &'static str {
         [
             "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32",
-            "float64",
+            "float64", "complex128",
         ][self as usize]
     }
 
     /// In bytes.
     #[inline]
     pub fn size(self) -> i64 {
-        [1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8][self as usize]
+        [1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 16][self as usize]
     }
 
     #[inline]
     pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    #[inline]
+    pub fn is_complex(self) -> bool {
+        self == Self::C128
+    }
+
+    /// Whether it is a float or a complex number.
+    #[inline]
+    pub fn is_inexact(self) -> bool {
         self >= Self::F32
     }
 
     pub fn is_integer(self) -> bool {
-        self != Self::Bool && !self.is_float()
+        self != Self::Bool && !self.is_inexact()
     }
 
     pub fn is_signed(self) -> bool {
@@ -62,7 +74,8 @@ impl DType {
     pub fn fits_in(self, other: Self) -> bool {
         match other {
             _ if self == other || self == Self::Bool => true,
-            Self::F64 => true,
+            _ if self.is_complex() => false,
+            Self::F64 | Self::C128 => true,
             _ if self.is_float() || (self.is_signed() && other.is_integer() && !other.is_signed()) => false,
             _ => self.size() < other.size(),
         }
@@ -70,7 +83,7 @@ impl DType {
 
     /// NumPy's `can_cast(self, other, "same_kind")`.
     pub fn is_assignable_to(self, other: Self) -> bool {
-        let kind = |dtype: Self| (dtype.is_float(), dtype.is_signed(), dtype != Self::Bool);
+        let kind = |dtype: Self| (dtype.is_complex(), dtype.is_float(), dtype.is_signed(), dtype != Self::Bool);
         kind(self) <= kind(other)
     }
 
@@ -163,6 +176,11 @@ pub const UFUNC_LOOPS: &[&str] = &[
     "multiply",
     "minimum",
     "maximum",
+    "matmul",
+    "divide",
+    "square",
+    "sqrt",
+    "absolute",
     "floor_divide",
     "remainder",
     "fmod",
@@ -202,6 +220,20 @@ pub const UFUNC_LOOPS: &[&str] = &[
     "logaddexp",
     "heaviside",
     "nextafter",
+];
+
+/// The routines behind a `Generator`'s single draws, which NumPy exports with `random_` before their names.
+/// Generated code passes one as its position here.
+pub const GENERATOR_ROUTINES: &[&str] = &[
+    "standard_uniform",
+    "standard_normal",
+    "standard_exponential",
+    "uniform",
+    "normal",
+    "lognormal",
+    "exponential",
+    "gamma",
+    "poisson",
 ];
 
 #[cfg(test)]

@@ -33,6 +33,12 @@ pub struct Manifest {
     pub compares_float_identity: bool,
     /// Whether it does anything besides calling out.
     pub does_native_work: bool,
+    /// Whether it can have CPython do something without exiting.
+    pub calls_cpython: bool,
+    /// Whether it makes or computes whole arrays.
+    pub has_kernels: bool,
+    /// Whether it takes the GIL back wherever it needs that, and so may be run without.
+    pub releases_gil: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -136,6 +136,8 @@ pub enum Inert {
     },
     /// A `struct.Struct`, by its format.
     Struct(Name),
+    /// NumPy's source of random numbers.
+    Generator,
 }
 
 impl Inert {
@@ -144,6 +146,7 @@ impl Inert {
             Self::Pattern { .. } => "re.Pattern",
             Self::Match { .. } => "re.Match",
             Self::Struct(_) => "_struct.Struct",
+            Self::Generator => "numpy.random._generator.Generator",
         }
     }
 }

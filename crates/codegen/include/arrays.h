@@ -3,7 +3,7 @@
 
 typedef struct { long long value; } fz_extent;
 
-/* The start of PyArrayObject_fields. */
+/* PyArrayObject_fields. */
 typedef struct {
     fz_object object;
     struct fz_array_items *data;
@@ -11,6 +11,9 @@ typedef struct {
     const fz_extent *lengths, *strides;
     fz_object *base, *descriptor;
     int flags;
+    fz_object *weak_references;
+    struct fz_buffer_info *buffer_info;
+    fz_object *memory_handler;
 } fz_ndarray;
 
 typedef struct { void *data; const void *lengths, *strides; uint8_t dtype, rank; } fz_operand;
@@ -27,6 +30,7 @@ typedef struct {
 static struct {
     /* The floating-point flags that NumPy would report now. */
     int watched;
+    fz_object *float64, *default_memory_handler;
     /* Whether one of those is up. It lowers them. */
     bool (*has_signalled)(void);
     fz_object *(*new_array)(uint8_t dtype, uint8_t order, bool is_zeroed, const void *lengths, size_t rank);
@@ -44,10 +48,13 @@ static struct {
     fz_object *(*append)(fz_object *head, fz_object *tail, long holders);
     fz_object *(*arange)(int64_t start, int64_t step, int64_t count);
     fz_object *(*cumulative_sum)(fz_object *terms);
-    bool (*dot)(fz_object *a, fz_object *b, void *result);
+    bool (*dot)(const fz_operand *a, const fz_operand *b, void *result);
+    fz_object *(*matrix_product)(const fz_operand *a, const fz_operand *b, bool is_dot);
     bool (*uniform)(double *result);
     bool (*normal)(double *result);
     bool (*integer)(int64_t low, int64_t high, int64_t *result);
+    bool (*draw)(fz_object *generator, size_t routine, double first, double second, void *result);
+    bool (*draw_integer)(fz_object *generator, int64_t low, int64_t high, int64_t *result);
 } fz_numpy;
 FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_numpy")));
 
@@ -81,11 +88,46 @@ FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_
 
 /* Arrays. */
 
+/* Two arrays of different dtypes may share their memory. */
+#define FZ_ELEMENT(like, data, offset) \
+    (*({ typedef __typeof__(like) __attribute__((may_alias)) element; (element *)((char *)(data) + (offset)); }))
+
+/* Dead vectors of a few doubles wait here, by length, so that a temporary one costs no more than a few loads. */
+enum { FZ_SHORT = 16, FZ_MOST_SPARES = 7, FZ_FLOAT64 = 10, FZ_COMPLEX128 = 11, FZ_FLAGS_OF_NEW_VECTOR = 0x507 };
+static struct fz_spares { long long count; fz_object *vectors[FZ_MOST_SPARES]; } fz_spares[FZ_SHORT + 1];
+
+FZ_OUTLINE void fz_release_last_array(fz_object *object) {
+    fz_ndarray *array = (fz_ndarray *)object;
+    if (array->rank == 1 && array->descriptor == fz_numpy.float64 && array->lengths->value <= FZ_SHORT
+        && array->flags == FZ_FLAGS_OF_NEW_VECTOR && array->strides->value == 8
+        && !array->base && !array->weak_references && !array->buffer_info
+        && array->memory_handler == fz_numpy.default_memory_handler) {
+        struct fz_spares *spares = &fz_spares[array->lengths->value];
+        if (spares->count < FZ_MOST_SPARES) return (void)(spares->vectors[spares->count++] = object);
+    }
+    if (!fz_numpy.recycle(object)) fz.bury(object);
+}
+
 FZ_INLINE void fz_release_array(fz_object *array) {
     if (!fz_is_ours(array)) return;
+    /* Only the holder of the one reference can touch the array without the GIL. */
+    if (array->references > 1) FZ_HOLD_GIL();
     if (array->references > 1) array->references--;
-    else if (!fz_numpy.recycle(array)) fz.bury(array);
+    else fz_release_last_array(array);
 }
+
+FZ_INLINE fz_object *fz_new_array(uint8_t dtype, uint8_t order, bool is_zeroed, const void *lengths, size_t rank) {
+    int64_t length;
+    __builtin_memcpy(&length, lengths, 8);
+    if (dtype != FZ_FLOAT64 || rank != 1 || (uint64_t)length > FZ_SHORT || !fz_spares[length].count)
+        return fz_numpy.new_array(dtype, order, is_zeroed, lengths, rank);
+    fz_ndarray *vector = (fz_ndarray *)fz_spares[length].vectors[--fz_spares[length].count];
+    for (int64_t i = 0; is_zeroed && i < length; i++) FZ_ELEMENT(0.0, vector->data, 8 * i) = 0;
+    return &vector->object;
+}
+
+/* A worker's exit saves nothing, and must make no object. */
+#define FZ_VIEW_FOR_EXIT(parent, view) (fz_is_ours(parent) ? fz_numpy.new_view(parent, view) : parent)
 
 /* The address of an array's lowest element, or else one that is past its highest. */
 static inline uintptr_t fz_array_edge(const fz_ndarray *array, bool is_upper) {
@@ -101,10 +143,6 @@ static inline uintptr_t fz_array_edge(const fz_ndarray *array, bool is_upper) {
 static inline bool fz_arrays_may_overlap(const void *a, const void *b) {
     return fz_array_edge(a, false) < fz_array_edge(b, true) && fz_array_edge(b, false) < fz_array_edge(a, true);
 }
-
-/* Two arrays of different dtypes may share their memory. */
-#define FZ_ELEMENT(like, data, offset) \
-    (*({ typedef __typeof__(like) __attribute__((may_alias)) element; (element *)((char *)(data) + (offset)); }))
 
 #define FZ_WHOLE(dtype, rank, array) \
     (fz_operand){((fz_ndarray *)array)->data, ((fz_ndarray *)array)->lengths, ((fz_ndarray *)array)->strides, dtype, rank}
@@ -152,7 +190,8 @@ FZ_INLINE uint64_t fz_wrapping_power(uint64_t base, uint64_t exponent) {
 FZ_INLINE double fz_small_power(double x, int n) {
 #if defined FZ_HAS_X86_FMA || defined __aarch64__
     double size = __builtin_fabs(x), high = x, low = 0;
-    if (FZ_LIKELY(__builtin_isless(size, 0x1p16) && __builtin_isgreater(size, 0x1p-16))) {
+    double largest = 1ull << 100 / n;
+    if (FZ_LIKELY(__builtin_isless(size, largest) && __builtin_isgreater(size, 1 / largest))) {
         _Pragma("GCC unroll 12") for (int i = 1; i < n; i++) {
             double product = high * x;
             low = fz_fma(low, x, fz_fma(high, x, -product));
@@ -182,6 +221,20 @@ FZ_INLINE double fz_small_power(double x, int n) {
     space.result;                                                                            \
 })
 
+/* A quotient can be finite though a step towards it overflowed, so the flags are always looked at. */
+#define FZ_COMPLEX_LOOP(variable, ufunc, tuple) ({                                           \
+    struct { __typeof__(tuple) given; char gap[64]; __typeof__(variable) result; } space;    \
+    enum { count = sizeof space.given / 16 };                                                \
+    void *operands[count + 1];                                                               \
+    int64_t steps[count + 1];                                                                \
+    space.given = tuple;                                                                     \
+    for (int i = 0; i < count; i++) operands[i] = (char *)&space.given + 16 * i, steps[i] = 16; \
+    operands[count] = &space.result, steps[count] = sizeof space.result;                     \
+    fz_numpy.apply(ufunc, FZ_COMPLEX128, 1, operands, steps, false);                         \
+    variable = space.result;                                                                 \
+    !fz_numpy.has_signalled();                                                               \
+})
+
 /* Kernels. */
 
 /* NumPy's loops take a slower way, with other bits, when an input seems to touch the output. */
@@ -209,6 +262,40 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 #define FZ_LATE_SUB(a, b, r) (r = a - b, FZ_IS_SIGNED(r) ? ((a ^ b) & (a ^ r)) < 0 : a < b)
 #define FZ_LATE_MUL(a, b, r) (sizeof r == 8 ? __builtin_mul_overflow(a, b, &r) : (r = a * b, (int64_t)a * (int64_t)b != r))
 
+/* Makes the arithmetic behind a value come before a look at the flags. */
+#define FZ_COMPUTED(value) __asm__ volatile("" : : "m"((__typeof__(value)){value}) : "memory")
+
+/* A stage's operands and results, padded as a tile is. */
+#define FZ_STAGE(value) __typeof__(value) value##_operands[FZ_BATCH + 64] __attribute__((aligned(64))), value##_results[FZ_BATCH + 64] __attribute__((aligned(64)))
+#define FZ_RUN_STAGE(value, ufunc, dtype, count) \
+    fz_numpy.apply(ufunc, dtype, count, (void *[]){value##_operands, value##_results}, (int64_t[]){sizeof value, sizeof value}, false)
+
+/* fz_float_square for many. It fails unless they are all finite, and so has raised no flag that matters. */
+FZ_VECTORIZED FZ_WIDEST bool fz_square_all(const double *bases, double *squares, int64_t count) {
+    int64_t is_unsure[FZ_BATCH];
+    uint16_t unsure[FZ_BATCH + 1];
+    double margin = fz.square_margin;
+    FZ_INDEPENDENT for (int64_t i = 0; i < count; i++) {
+        double x = bases[i], square = squares[i] = x * x;
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+        double error = __builtin_fma(x, x, -square);
+#else
+        double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
+        double error = high * high - square + 2 * high * low + low * low;
+#endif
+        is_unsure[i] = !((square < 0x1p100) & ((square > 0x1p-100) | (x == 0)) & (square + error * margin == square));
+    }
+    /* Listing them first spares a wrong prediction for each. */
+    int64_t listed = 0;
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) unsure[listed] = i, listed += is_unsure[i];
+    bool are_finite = true;
+    for (int64_t k = 0; k < listed; k++) are_finite &= __builtin_isfinite(squares[unsure[k]] = fz_pow(bases[unsure[k]], 2)) != 0;
+    return are_finite;
+}
+
+/* Keeps the compiler from spending time on a loop that seldom runs. */
+#define FZ_SELDOM __asm__ volatile("")
+
 FZ_COLD void fz_clear_flags(void) { fz_numpy.has_signalled(); }
 
 /* Whether two addresses lie between an array's lowest and highest elements. */
@@ -229,7 +316,7 @@ FZ_OUTLINE int64_t fz_laps_before_meeting(int64_t laps, int64_t gap, int64_t ste
     int64_t span = (laps - 1) * step, other_span = (laps - 1) * other_step;
     if ((span > 0 ? span : 0) + size <= gap + (other_span < 0 ? other_span : 0)) return laps;
     if ((other_span > 0 ? other_span : 0) + gap + other_size <= (span < 0 ? span : 0)) return laps;
-    if (size != other_size || !step || !laps) return 0;
+    if (size != other_size || !step || !laps || ((gap | step) & (size - 1))) return 0;
     if (!other_step) return gap % step ? laps : gap ? gap / step : 1;
     if (other_step != step) return 0;
     if (gap % step) return laps;
@@ -239,9 +326,17 @@ FZ_OUTLINE int64_t fz_laps_before_meeting(int64_t laps, int64_t gap, int64_t ste
 FZ_INLINE int64_t fz_independent_laps(int64_t laps, int64_t at, int64_t step, int64_t size, int64_t other, int64_t other_step, int64_t other_size) {
     int64_t gap = other - at;
     uint64_t reach = laps * (fz_magnitude(step) + (other_step == step ? 0 : fz_magnitude(other_step)));
-    if (FZ_LIKELY(fz_magnitude(gap) >= reach + 8 && step)) return laps;
+    if (FZ_LIKELY(fz_magnitude(gap) >= reach + size + other_size && step)) return laps;
     if (!gap && step && step == other_step) return laps;
     return fz_laps_before_meeting(laps, gap, step, size, other_step, other_size);
+}
+
+/* How many of these laps can run before an access reaches an element that is being kept in a register. */
+FZ_INLINE int64_t fz_laps_before_reaching(int64_t laps, int64_t at, int64_t step, int64_t size, int64_t element, int64_t element_size) {
+    int64_t gap = element - at, span = (laps - 1) * step;
+    if (FZ_LIKELY(gap >= (span > 0 ? span : 0) + size || gap + element_size <= (span < 0 ? span : 0))) return laps;
+    if (size != element_size || !step || !laps || ((gap | step) & (size - 1))) return 0;
+    return gap % step ? laps : gap / step;
 }
 
 /* Saves or restores the elements that a batch of laps stores to. */

@@ -8,6 +8,13 @@
 #define FZ_FAILS(guard, condition) FZ_UNLIKELY(condition)
 #endif
 
+/* It comes before whatever touches one of CPython's objects. */
+#ifdef FZ_RELEASES_GIL
+#define FZ_HOLD_GIL() (FZ_UNLIKELY(fz.has_released_gil) ? fz.take_gil() : (void)0)
+#else
+#define FZ_HOLD_GIL() ((void)0)
+#endif
+
 /* The type of `None`, of symbols, and of anything else with one value. */
 typedef struct {} fz_unit;
 

@@ -39,9 +39,12 @@ impl<'p> FunctionWriter<'_, 'p> {
     pub fn write_stubs(&mut self) {
         for (index, (state, cleanup)) in std::mem::take(&mut self.stubs).into_iter().enumerate() {
             let deferred: String = state.deferred.iter().map(|object| self.make(object)).collect();
+            let hold = if deferred.is_empty() && cleanup.is_empty() { "" } else { "FZ_HOLD_GIL(); " };
             let values: Vec<Value> = state.frames.iter().flat_map(Frame::values).collect();
-            let save = self.save(&values, cleanup, |slot_of| Exit::Frames(describe(state, slot_of)));
-            emit!(self.body, "x{index}: {{ {deferred}{save} }}");
+            let views = state.deferred.iter().filter(|object| matches!(object.recipe, Recipe::View(_)));
+            let owned: Vec<Value> = views.map(|view| view.value).chain(cleanup.iter().copied()).collect();
+            let save = self.save(&values, &owned, |slot_of| Exit::Frames(describe(state, slot_of)));
+            emit!(self.body, "x{index}: {{ {hold}{deferred}{save} }}");
         }
     }
 
@@ -91,12 +94,20 @@ impl<'p> FunctionWriter<'_, 'p> {
         )
     }
 
-    /// Nothing releases an object that is made here, since leaving the region frees the whole heap.
+    /// Nothing releases a native object that is made here, since leaving the region frees the whole heap.
     fn make(&mut self, DeferredObject { value, recipe }: &DeferredObject) -> String {
         let (function, name) = (self.function, value.to_string());
         let (declaration, ty) = (self.declaration(*value), function.ty(*value));
         match recipe {
             Recipe::Pack(parts) => format!("{declaration} = {{{}}}; ", list(parts)),
+            Recipe::View(parts) => {
+                let [parent, data, dtype, lengths, strides] = parts[..] else {
+                    unreachable!("a view has five parts")
+                };
+                format!(
+                    "{declaration} = FZ_VIEW_FOR_EXIT({parent}, (&FZ_PARTS({dtype}, {data}, {lengths}, {strides}))); "
+                )
+            }
             Recipe::Widen(source) => format!(
                 "{declaration} = {}; ",
                 self.unit.convert(&source.to_string(), function.ty(*source), ty)

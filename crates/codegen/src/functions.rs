@@ -67,7 +67,10 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
     }
 
     pub fn write_instruction(&mut self, inst: &'p Inst) {
-        let function = self.function;
+        let (program, function) = (self.unit.program, self.function);
+        if program.releases_gil && crate::gil::needs_gil(program, function, inst) {
+            self.line("FZ_HOLD_GIL();");
+        }
         let arg = |index: usize| (inst.args[index].to_string(), function.ty(inst.args[index]));
         let (dst, result) = inst
             .dst
@@ -239,6 +242,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 ),
                 "C" => self.unit.deep_copier(self.function.ty(inst.args[0])),
                 "+" => list(&inst.args),
+                "x" | "y" => format!("&{}", self.operand(inst.args[usize::from(marker == "y")])),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
                 "R" => self.unit.repr(self.function.ty(result())).0.to_string(),
                 "p" => {

@@ -10,6 +10,7 @@ mod counting;
 mod exits;
 mod fields;
 mod functions;
+mod gil;
 mod keys;
 mod layouts;
 mod ranks;

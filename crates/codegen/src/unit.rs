@@ -77,6 +77,7 @@ impl<'p> Unit<'p> {
         let uses_numpy = self.reprs.keys().any(|ty| ty.any(frazil_ir::Atom::is_numpy))
             || self.functions.contains("FZ_INTO(");
         let sections = [
+            if program.releases_gil { "#define FZ_RELEASES_GIL" } else { "" },
             include_str!("../include/generated.h"),
             if self.helpers.contains("copy_h") || self.helpers.contains("fz_memo") {
                 include_str!("../include/copies.h")
@@ -115,6 +116,20 @@ impl<'p> Unit<'p> {
                     .iter()
                     .flat_map(|function| function.insts())
                     .any(|inst| is_work(&inst.op)),
+            calls_cpython: program
+                .functions
+                .iter()
+                .flat_map(|function| function.insts())
+                .any(crate::gil::calls_cpython),
+            has_kernels: program.functions.iter().any(|function| {
+                let is_array =
+                    |dst| function.ty(dst).holds(&|atom| matches!(atom, frazil_ir::Atom::Array(_)));
+                function.insts().any(|inst| match inst.op {
+                    Op::Primitive(_) => inst.dst.is_some_and(is_array),
+                    _ => matches!(inst.op, Op::Kernel(_)),
+                })
+            }),
+            releases_gil: program.releases_gil,
             callouts: self.callouts,
             tasks,
             constants: self.constants.into_iter().collect(),
@@ -174,10 +189,19 @@ impl<'p> Unit<'p> {
         let (result, release) = (self.c_type(&root.result), self.release("result", &root.result, "0"));
         let returned = Exit::Returned(Slot { offset: 0, repr: self.repr(&root.result) });
         self.exits.push(returned);
-        emit!(self.functions, "FZ_EXPORT void fz_enter(const void *inputs) {{");
+        emit!(self.functions, "FZ_EXPORT bool fz_enter(const void *inputs, void *owned_result) {{");
         emit!(self.functions, "    const struct {{ {members} }} *in = inputs;\n    fz_exiting = false;");
-        emit!(self.functions, "    {result} result = f0({});\n    if (fz_exiting) return;", args.join(", "));
-        emit!(self.functions, "    fz.save({}, &result);\n    {release}\n}}", self.exits.len() - 1);
+        emit!(
+            self.functions,
+            "    {result} result = f0({});\n    if (fz_exiting) return false;",
+            args.join(", ")
+        );
+        emit!(self.functions, "    if (owned_result) return *({result} *)owned_result = result, true;");
+        emit!(
+            self.functions,
+            "    fz.save({}, &result);\n    {release}\n    return true;\n}}",
+            self.exits.len() - 1
+        );
         (slots, size)
     }
 }

@@ -173,6 +173,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     }
 
     program.fastmath = site.unit.fastmath.get();
+    program.releases_gil = site.unit.jitted.get();
     // A task runs ahead of its loop, so it could mark a line that the program never reaches.
     program.tasks.are_wanted = crate::threads::limit() > 1 && options().profile.is_none();
     frazil_passes::optimize(&mut program);

@@ -18,8 +18,9 @@ use crate::lifecycle::{self, Work};
 use crate::program::{Kind, Root, Site, Verdict, Want};
 use crate::schedule::timer::Pause;
 use crate::settings::environment;
+use crate::shortcut::Way;
 use crate::variant::Variant;
-use crate::{analysis, compiler, first_sight, jit, learning, recording, schedule, stats};
+use crate::{analysis, compiler, first_sight, jit, learning, recording, schedule, shortcut, stats};
 
 /// Each nested hook takes C stack, which CPython's own calls do not.
 const MOST_NESTED_VISITS: u32 = 16;
@@ -193,10 +194,37 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
     };
     dispensable(site, || {
         diagnostics::panic_if_forced("accounting");
-        site.ledger.add_run(&run, started.elapsed());
+        // A call that only checks on the shortcut costs far more than those that take it.
+        if !site.shortcut.is_open() {
+            site.ledger.add_run(&run, started.elapsed());
+        }
         count_run(site, &variant, &run);
+        shortcut::reconsider(site, root, activation, &variant, &run);
     });
+    Ok(conclude(site, root, activation, &variant, run))
+}
 
+/// Sees through the exit of a call that took the site's shortcut.
+pub fn leave_shortcut(
+    site: &'static Site,
+    activation: &Activation,
+    Way { call, variant }: Way,
+) -> PyResult<Ending> {
+    let finish = || {
+        let root = site.known_root().expect("it has native code");
+        let run = call.finish_exit();
+        count_run(site, &variant, &run);
+        match conclude(site, root, activation, &variant, run) {
+            Attempt::Ended(ending) => ending,
+            _ => unreachable!("a call runs to its end"),
+        }
+    };
+    NESTED_VISITS
+        .with(|visits| counting(visits, || contain(finish)))
+        .map_err(|cause| beyond_rescue(site, cause))
+}
+
+fn conclude(site: &Site, root: &Root, activation: &Activation, variant: &Rc<Variant>, run: Run) -> Attempt {
     let attempt = match run.outcome {
         Outcome::Returned(value) => Attempt::Ended(Ending::Return(value)),
         Outcome::LoopEnded { how, registers } => Attempt::Ended(end_loop(root, activation, how, registers)),
@@ -207,18 +235,18 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
                     || matches!(frames[..], [Resumption::Python { point, .. }] if point.block == root.start().block));
             let instructive = dispensable(site, || {
                 diagnostics::panic_if_forced("learning");
-                learning::note_exit(site, &variant, guard, after_callout)
+                learning::note_exit(site, variant, guard, after_callout)
             });
             let stopwatch = InterpretedTime::start();
             let ending = resume(site, root, activation, frames);
             if let Some(instructive) = instructive {
-                dispensable(site, || learning::note_resume(site, &variant, instructive, stopwatch.elapsed()));
+                dispensable(site, || learning::note_resume(site, variant, instructive, stopwatch.elapsed()));
             }
             ending.map_or(Attempt::Lap { futile }, Attempt::Ended)
         }
     };
     dispensable(site, || learning::hand_back_if_losing(site));
-    Ok(attempt)
+    attempt
 }
 
 /// The error is the first misfit, if there was one that might teach something.

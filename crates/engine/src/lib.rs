@@ -30,6 +30,7 @@ mod recording;
 mod schedule;
 mod settings;
 mod shipping;
+mod shortcut;
 mod stats;
 mod tether;
 mod threads;

@@ -12,7 +12,7 @@ use crate::diagnostics::{self, contain};
 use crate::gil::GilLocal;
 use crate::schedule::timer::{self, Pause};
 use crate::settings::{environment, options};
-use crate::{cache, compiler, explain, hooks, shipping, stats};
+use crate::{cache, compiler, explain, hooks, program, shipping, stats};
 
 /// Enough for the engine's own Python to import and compile, however deep the program is.
 const WORKING_RECURSION: i32 = 300;
@@ -116,6 +116,9 @@ fn finish(py: Python) {
         compiler::shut_down(py);
         if std::process::id() != FIRST_PROCESS.get() {
             return;
+        }
+        for site in program::modules().into_iter().flat_map(|module| module.sites()) {
+            site.shortcut.report(site);
         }
         if options().explain {
             explain::print(py);

@@ -77,6 +77,7 @@ pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(
         ints_as_floats: !facts.large_ints_among_floats,
         compares_float_identity: inference.compares_float_identity,
         fastmath: false,
+        releases_gil: false,
         tasks: frazil_ir::Tasks { declared: declared_parallel(&inference), ..Default::default() },
         notes: Vec::new(),
         heap: inference.lattice.into_heap(),

@@ -47,7 +47,7 @@ pub fn abstract_members(module: &str, class: &str) -> Option<&'static [&'static 
 }
 
 /// NumPy's classes: that of each dtype's scalars, in the order of `DType`, and then that of arrays.
-pub const NUMPY_TYPES: [&str; 12] = [
+pub const NUMPY_TYPES: [&str; 13] = [
     "numpy.bool",
     "numpy.int8",
     "numpy.uint8",
@@ -59,6 +59,7 @@ pub const NUMPY_TYPES: [&str; 12] = [
     "numpy.uint64",
     "numpy.float32",
     "numpy.float64",
+    "numpy.complex128",
     "numpy.ndarray",
 ];
 

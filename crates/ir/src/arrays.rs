@@ -1,5 +1,6 @@
 //! Work on many elements at once: whole-array expressions, and loops whose checks are made in advance.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use frazil_abi::{CodeId, DType, Reduction, UFUNC_LOOPS};
@@ -89,9 +90,21 @@ pub struct FastLoop {
     /// Each batch is cut short enough that none of its laps touches what another stores to, and the C
     /// compiler is told so. That takes an affine address for every load, and a moving one for every store.
     pub has_independent_laps: bool,
+    /// One for each [`Role::Batched`] call, in their order.
+    pub stages: Vec<Stage>,
+    /// With fewer to go, it is passed by.
+    pub fewest_laps: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A call of one of NumPy's loops or of `pow`, which is made once for a whole batch of laps, ahead of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stage {
+    pub result: Value,
+    /// The values of a lap that its operand is computed from.
+    pub needs: BTreeSet<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// It gives the same in every lap, so it is run and checked once, beforehand.
     Invariant,
@@ -106,6 +119,10 @@ pub enum Role {
     /// One that only some laps make, or whose address does not change. What it may overwrite is saved
     /// before a batch.
     IrregularStore,
+    /// A load or a store of the element with this number, which stays in a register, as `c[i]` does in `c[i] += x[j]`.
+    Kept(usize),
+    /// The call of a [`Stage`].
+    Batched,
     /// A store to a global, which is made once for each batch.
     Postponed,
     Plain,

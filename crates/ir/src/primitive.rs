@@ -10,7 +10,7 @@ use crate::{Atom, INT, Type};
 /// `$A` and `$R` number the representations of the last operand and of the result, and `$p` makes the string
 /// `piece` an item of the resulting list. `$#` is the function that hashes operand 0, and `$<` the one that
 /// compares the items of operand 1. `$^` ranks those items. `$c` and `$C` make a shallow and a deep copy of
-/// operand 0.
+/// operand 0. `$x` and `$y` point at operands 0 and 1 as `fz_operand`s.
 #[derive(Debug)]
 pub struct Primitive {
     pub name: &'static str,

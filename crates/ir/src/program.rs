@@ -37,6 +37,8 @@ pub struct Program {
     pub compares_float_identity: bool,
     /// The user has allowed work on NumPy's floats to round differently, and to give no warnings.
     pub fastmath: bool,
+    /// The code may run while other threads have the GIL, so it must take that back before it touches an object.
+    pub releases_gil: bool,
     pub tasks: crate::Tasks,
     pub notes: Vec<crate::Note>,
 }
@@ -217,4 +219,6 @@ pub enum Recipe {
     /// A struct of these fields.
     Pack(Vec<Value>),
     Widen(Value),
+    /// A view of an array, from what `ARRAY_VIEW` takes.
+    View(Vec<Value>),
 }

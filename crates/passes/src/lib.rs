@@ -49,6 +49,7 @@ const PASSES: &[Pass] = &[
     optional("float-checks", arrays::checks::run),
     // A scout takes other ways through the loop, on which what `ranges` proves need not hold.
     optional("parallel", parallel::run),
+    optional("unroll", arrays::unroll::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
     optional("updates", updates::run),

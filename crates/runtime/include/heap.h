@@ -129,8 +129,13 @@ typedef struct fz_context {
     /* Frees a string that a worker has made. */
     void (*free_counted)(fz_object *object);
 
+    /* Other threads are running, so no object of CPython's may be touched before a call of `take_gil`. */
+    bool has_released_gil;
+    void (*take_gil)(void);
+
     void *owner;
     long long running;
+    unsigned long thread;
     fz_free_block *free_blocks[FZ_LARGEST_SMALL_BLOCK / 16 + 1];
     fz_free_object *free_objects[FZ_LARGEST_OBJECT / 8 + 1];
 } fz_context;

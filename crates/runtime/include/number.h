@@ -230,7 +230,7 @@ FZ_INLINE bool fz_float_square(double x, double *result) {
     double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
     double error = high * high - square + 2 * high * low + low * low;
 #endif
-    bool is_moderate = square < 0x1p200 && (square > 0x1p-200 || x == 0);
+    bool is_moderate = square < 0x1p100 && (square > 0x1p-100 || x == 0);
     if (FZ_UNLIKELY(!(is_moderate && square + error * fz.square_margin == square))) return fz_float_power(x, 2, result);
     *result = square;
     return true;

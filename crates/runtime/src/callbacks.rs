@@ -58,17 +58,34 @@ pub fn runs_begun() -> u64 {
 }
 
 /// Runs generated code, whose callbacks go to `session`.
-pub(crate) fn with_callbacks_to(session: &mut Session, run: impl FnOnce()) {
+#[inline]
+pub(crate) fn with_callbacks_to<T>(session: &mut Session, run: impl FnOnce() -> T) -> T {
     RUNS_BEGUN.store(runs_begun() + 1, Relaxed);
-    let outer = CURRENT.replace(session);
-    run();
-    CURRENT.set(outer);
+    CURRENT.with(|current| {
+        let outer = current.replace(session);
+        let result = run();
+        current.set(outer);
+        result
+    })
 }
 
-pub(crate) fn session() -> &'static mut Session {
-    // SAFETY: only generated code calls the functions below, within `with_callbacks_to`, which has lent the
+/// That of the generated code which has called the runtime. A worker has none.
+pub(crate) fn current_session() -> Option<&'static mut Session> {
+    // SAFETY: only generated code calls the functions that ask, within `with_callbacks_to`, which has lent the
     // session. One of them can lead to another only through a different region, with a session of its own.
-    unsafe { &mut *CURRENT.get() }
+    unsafe { CURRENT.get().as_mut() }
+}
+
+/// For work on native memory alone, which needs no GIL.
+fn session_as_it_is() -> &'static mut Session {
+    current_session().expect("generated code is running")
+}
+
+/// It takes the GIL back if the run has released it.
+pub(crate) fn session() -> &'static mut Session {
+    let session = session_as_it_is();
+    session.take_gil();
+    session
 }
 
 /// In the order of `fz_context`.
@@ -144,15 +161,15 @@ extern "C" fn forced(guard: u32) -> bool {
 }
 
 extern "C" fn refill_objects(size: usize) -> Address {
-    session().heap.refill_objects(size)
+    session_as_it_is().heap.refill_objects(size)
 }
 
 extern "C" fn refill_blocks(size: usize) -> Address {
-    session().heap.refill_blocks(size)
+    session_as_it_is().heap.refill_blocks(size)
 }
 
 extern "C" fn resize_large(block: Address, old_size: usize, new_size: usize) -> Address {
-    session().heap.resize_large(block, old_size, new_size)
+    session_as_it_is().heap.resize_large(block, old_size, new_size)
 }
 
 extern "C" fn bury(object: Object) {

@@ -5,6 +5,7 @@
 mod boundary;
 mod callbacks;
 mod cpython;
+mod gil;
 mod intrinsics;
 mod memory;
 mod memory_file;
@@ -17,6 +18,7 @@ mod tables;
 mod values;
 mod view;
 
+pub use boundary::{Called, PlainCall};
 pub use callbacks::{ForceExits, force_exits, in_native_code, runs_begun};
 pub use cpython::raise_later;
 pub use intrinsics::add_intrinsics;

@@ -1,6 +1,6 @@
 //! A compiled region, loaded and ready to enter.
 
-use std::cell::UnsafeCell;
+use std::cell::{OnceCell, UnsafeCell};
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex};
 use frazil_abi::{CodeId, LayoutKind, Manifest};
 use frazil_flow::Reg;
 use frazil_sources::Source;
+use frazil_sources::cpython::Frame;
 use pyo3::prelude::*;
 
 use pyo3::types::PyDict;
 
-use crate::boundary::{Session, expose_everything};
+use crate::boundary::{PlainCall, Session, expose_everything};
 use crate::callbacks::{CALLBACKS, Callbacks, set_in_native_code};
 use crate::cpython::{self, Object};
 use crate::memory::{Address, Context};
@@ -32,7 +33,8 @@ pub(crate) struct Exports {
     pub(crate) context: &'static Context,
     pub(crate) places: Address,
     constants: Address,
-    pub(crate) enter: extern "C" fn(Address),
+    /// It takes the inputs, and where to leave a result that it is not to save. It says whether the root returned.
+    pub(crate) enter: extern "C" fn(Address, Address) -> bool,
     pub(crate) key_hash: Option<extern "C" fn(u32, Address) -> i64>,
     pub(crate) numpy: Option<&'static crate::numpy::Exported>,
     /// These three are as `tasks.h` has them.
@@ -83,6 +85,11 @@ impl Exports {
     }
 }
 
+pub(crate) fn this_thread() -> libc::pthread_t {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::pthread_self() }
+}
+
 /// The source that each code was last bound to.
 pub(crate) type BoundSources = Arc<Mutex<Vec<Option<Arc<Source>>>>>;
 
@@ -95,6 +102,10 @@ pub struct Region {
     sources: BoundSources,
     /// Made on first entry.
     session: UnsafeCell<Option<ManuallyDrop<Box<Session>>>>,
+    /// The library's bytes, if threads may be inside it together. Its file may be gone by then.
+    image: Option<Arc<[u8]>>,
+    /// The same with a copy of the library, for a thread that comes while another is inside.
+    twin: OnceCell<Option<Box<Region>>>,
 }
 
 // SAFETY: the context and the session are used only by `enter`, with the GIL, and by one call at a time.
@@ -131,7 +142,18 @@ impl Region {
             .transpose()
             .map_err(|error| error.to_string())?;
         let libraries = libraries.map(|libraries| &*Box::leak(Box::new(libraries)));
-        Ok(Self { manifest, exports, libraries, sources, session: UnsafeCell::new(None) })
+        let (session, twin) = Default::default();
+        let image = manifest.releases_gil.then(|| std::fs::read(path).ok()).flatten().map(Arc::from);
+        Ok(Self { manifest, exports, libraries, sources, session, image, twin })
+    }
+
+    /// Its loops do their own tasks.
+    fn new_twin(&self) -> Option<Box<Self>> {
+        let exports = crate::with_memory_file(self.image.as_ref()?, Exports::load).ok()?;
+        (0..self.manifest.tasks.len()).for_each(|task| exports.resting_laps(task).set(i64::MAX));
+        let (manifest, sources, image) = (self.manifest.clone(), self.sources.clone(), self.image.clone());
+        let (session, twin) = Default::default();
+        Some(Box::new(Self { manifest, exports, libraries: None, sources, session, image, twin }))
     }
 
     pub fn manifest(&self) -> &Arc<Manifest> {
@@ -146,15 +168,20 @@ impl Region {
     /// Runs the region. After a misfit nothing has changed. See [`ITERATOR_HOLDERS`] for a loop's iterator.
     pub fn enter<'py>(
         &self,
-        _py: Python<'py>,
+        py: Python<'py>,
         root: &Arc<Source>,
         globals: &Bound<'py, PyDict>,
         inputs: &[(Reg, Option<Bound<'py, PyAny>>)],
     ) -> Result<Run, Misfit> {
         let context = self.exports.context;
         if context.running.replace(1) != 0 {
-            return Err(Misfit::busy("the region is already running"));
+            let is_shared = self.manifest.releases_gil && context.thread.get() != this_thread();
+            return match is_shared.then(|| self.twin.get_or_init(|| self.new_twin())) {
+                Some(Some(twin)) => twin.enter(py, root, globals, inputs),
+                _ => Err(Misfit::busy("the region is already running")),
+            };
         }
+        context.thread.set(this_thread());
         // What this region will reach is not known to the one that has called out.
         expose_everything();
         // SAFETY: `running` has just given this call the only access. A panic leaves it set for good.
@@ -171,6 +198,7 @@ impl Region {
         let session = session.as_mut().expect("it has just been made");
         if context.owner.get() != Address::of(session.tables) {
             context.square_margin.set(cpython::square_margin());
+            context.take_gil.set(Some(crate::gil::take));
             self.exports.install(session.tables, CALLBACKS);
         }
         let mut interpreter = PausedInterpreter::new();
@@ -186,6 +214,17 @@ impl Region {
         run
     }
 
+    /// Gives a quicker way to make calls like the running frame's, which the region has just made, if there is one.
+    pub fn plan_plain_call(&'static self, frame: Frame, root: &Arc<Source>) -> Option<PlainCall> {
+        let context = self.exports.context;
+        if self.manifest.calls_cpython || context.running.get() != 0 {
+            return None;
+        }
+        // SAFETY: the region is not running, and planning runs no Python code.
+        let session = unsafe { &mut *self.session.get() }.as_mut()?;
+        PlainCall::plan(session, frame, root)
+    }
+
     fn new_session(&self) -> Result<Box<Session>, Box<Misfit>> {
         if !cpython::self_test() {
             return Err(Misfit::because("this interpreter's objects are not laid out as frazil expects"));
@@ -199,13 +238,13 @@ impl Region {
 }
 
 /// CPython's collector is off while a region runs, since the finalizers that it calls would see a stale heap.
-struct PausedInterpreter {
+pub(crate) struct PausedInterpreter {
     collector_was_on: bool,
     was_in_native_code: bool,
 }
 
 impl PausedInterpreter {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { collector_was_on: cpython::set_collector(false), was_in_native_code: set_in_native_code(true) }
     }
 }

@@ -198,7 +198,9 @@ impl<'py> Sketcher<'py> {
         if !is_immutable(&class) {
             return Ok(opaque(value.py()));
         }
-        match class.fully_qualified_name()?.to_str()? {
+        // PyO3's own way to join these would run signal handlers, and drop what they raise.
+        let name = format!("{}.{}", class.module()?.to_str()?, class.qualname()?.to_str()?);
+        match name.strip_prefix("builtins.").unwrap_or(&name) {
             "array.array" => class.call1((value.getattr("typecode")?,)),
             "numpy.ndarray" => array(value),
             "numpy.ufunc" | "numpy._ArrayFunctionDispatcher" => Ok(value.clone()),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use frazil_ir::{BlockId, End, FastLoop, Inst, Op, Role, Value, primitives as p};
+use frazil_ir::{BlockId, End, FastLoop, Inst, Op, Role, Stage, Value, primitives as p};
 
 use crate::emit;
 use crate::functions::{FunctionWriter, list};
@@ -21,6 +21,30 @@ fn unchecked(inst: &Inst) -> &'static str {
         Some("SUB") => "$r = $0 - $1; ",
         Some(_) => "$r = $0 * $1; ",
         None => "$r = $0; ",
+    }
+}
+
+fn is_staged(fast: &FastLoop, inst: &Inst) -> bool {
+    inst.dst.is_some_and(|dst| fast.stages.iter().any(|stage| stage.needs.contains(&dst)))
+}
+
+/// What an access stores or loads.
+fn element_of(access: &Inst) -> Value {
+    *access.args.get(3).or(access.dst.as_ref()).expect("it stores or loads a value")
+}
+
+/// The statement for an instruction whose failure is only noted, in a variable.
+fn checked_later(inst: &Inst, failed: &str) -> String {
+    let Op::Primitive(primitive) = inst.op else { unreachable!("it is not a widening") };
+    match (primitive.name, arithmetic(inst)) {
+        (_, Some(name)) => format!("{failed} |= FZ_LATE_{name}($0, $1, $r);"),
+        // The flags are looked at after the batch.
+        ("NP_CHECK", _) => String::new(),
+        ("NP_CHECK_LOOP", _) => format!("{failed} |= !__builtin_isfinite($0);"),
+        _ => {
+            let result = primitive.code.map(|code| format!(" $r = {code};")).unwrap_or_default();
+            format!("{failed} |= {};{result}", primitive.fails.expect("it has a guard"))
+        }
     }
 }
 
@@ -53,8 +77,12 @@ impl<'p> FunctionWriter<'_, 'p> {
             .for_each(|inst| self.write_instruction(inst));
         self.write_fast_body(fast);
         let body = std::mem::replace(&mut self.body, outer);
-        let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore)).len();
-        let widest = if stores <= 1 || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
+        let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
+        let stores_one_number = match stores[..] {
+            [(store, _)] => size_of(function.ty(store.args[3])) <= 8,
+            _ => stores.is_empty(),
+        };
+        let widest = if stores_one_number || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
@@ -70,8 +98,9 @@ impl<'p> FunctionWriter<'_, 'p> {
         let moves = self.moves(header, entry.expect("it ends a block").end.args());
         let args: String = given.iter().map(|value| format!(", {value}")).collect();
         self.line(&format!(
-            "{moves}if (fz_range_length({}) >= FZ_FEWEST_LAPS) {{ struct {name} state = {{{}}}; {name}(&state{args}); {}}} goto b{};",
+            "{moves}if (fz_range_length({}) >= {}) {{ struct {name} state = {{{}}}; {name}(&state{args}); {}}} goto b{};",
             list(&fast.range),
+            fast.fewest_laps,
             list(params),
             params.iter().map(|param| format!("{param} = state.{param}; ")).collect::<String>(),
             header.0,
@@ -97,14 +126,22 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
         let late = self.with_role(fast, |role| role == Role::CheckedLater);
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
-        let loads = self.with_role(fast, |role| role == Role::Load && fast.has_independent_laps);
-        let accesses: Vec<&Inst> = stores.iter().chain(&loads).map(|(inst, _)| *inst).collect();
+        let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
+        kept.sort_by_key(|(_, role)| *role);
+        kept.dedup_by_key(|(_, role)| *role);
+        let mut loads = self.with_role(fast, |role| role == Role::Load);
+        loads.retain(|(load, _)| fast.has_independent_laps || !kept.is_empty() || is_staged(fast, load));
+        let accesses: Vec<&Inst> = stores.iter().chain(&loads).chain(&kept).map(|(inst, _)| *inst).collect();
         self.write_probes(fast, &accesses, &stores);
-        let limits = if fast.has_independent_laps {
-            self.batch_limits(&accesses, stores.len())
-        } else {
-            String::new()
-        };
+        let first_kept = stores.len() + loads.len();
+        let limits = self.batch_limits(fast, &accesses, stores.len(), first_kept);
+        let [mut fetch, mut put_back] = [const { String::new() }; 2];
+        for (number, k) in (first_kept..accesses.len()).enumerate() {
+            let element = self.unit.c_type(function.ty(element_of(accesses[k])));
+            fetch += &format!("{element} kept{number} = FZ_ELEMENT(kept{number}, at{k}, 0); ");
+            put_back += &format!("FZ_ELEMENT(kept{number}, at{k}, 0) = kept{number}; ");
+        }
+        let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
         let advance: String = (0..accesses.len()).map(|k| format!("at{k} += batch * step{k}; ")).collect();
         let stores = if late.is_empty() { Vec::new() } else { stores };
 
@@ -126,22 +163,51 @@ impl<'p> FunctionWriter<'_, 'p> {
                 );
             }
         }
-        self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0; {limits}{load}{save}"));
+        self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0, failed_before = 0; {limits}"));
+        fast.stages.iter().for_each(|stage| self.write_stage(fast, stage, checks_floats));
+        self.line(&format!("{load}{save}{fetch}"));
         self.line(if fast.has_independent_laps { "FZ_INDEPENDENT do {" } else { "do {" });
         fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles, &stores));
         self.line(&format!(
             "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",
             list(params)
         ));
-        let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
+        let results: String = (0..kept.len()).map(|number| format!("FZ_COMPUTED(kept{number}); ")).collect();
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
         self.line(&format!(
-            "if (FZ_UNLIKELY(failed{flags})) {{ while (lap--) {{ {undo_lap}}} {restore}fz_clear_flags(); return; }}"
+            "{results}if (FZ_UNLIKELY(failed{flags})) {{ while (lap--) {{ FZ_SELDOM; {undo_lap}}} {restore}fz_clear_flags(); return; }} {put_back}"
         ));
         for (inst, _) in self.with_role(fast, |role| role == Role::Postponed) {
             self.write_instruction(inst);
         }
         self.line(&format!("*state = after; laps -= batch; {advance}if (fz_interrupted()) return; }}"));
+    }
+
+    /// Leaves the results of the call, for each lap of the batch, in an array.
+    fn write_stage(&mut self, fast: &'p FastLoop, stage: &Stage, checks_floats: bool) {
+        let (lap, result) = (self.with_role(fast, |_| true), stage.result);
+        let call = lap.iter().find(|(inst, _)| inst.dst == Some(result)).expect("the call is in the loop").0;
+        self.line(&format!(
+            "FZ_STAGE({result}); FZ_INDEPENDENT for (int64_t lap = 0; lap < batch; lap++) {{"
+        ));
+        for (counter, step) in &fast.counters {
+            self.line(&format!("{counter} = state->{counter} + lap * {step};"));
+        }
+        for &(inst, role) in
+            lap.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| stage.needs.contains(&dst)))
+        {
+            self.write_in_lap(inst, role, "failed");
+        }
+        let flags = if checks_floats { " || fz_flags_after_storing($r_operands)" } else { "" };
+        let template = if call.op == Op::Primitive(&p::NP_LOOP) {
+            format!(
+                "$r_operands[lap] = $2.m0; }} if (FZ_UNLIKELY(failed{flags})) return fz_clear_flags(); FZ_RUN_STAGE($r, $0, $1, batch);"
+            )
+        } else {
+            "$r_operands[lap] = $0; } if (FZ_UNLIKELY(failed || !fz_square_all($r_operands, $r_results, batch))) return fz_clear_flags();".into()
+        };
+        let statement = self.expand(&template, call);
+        self.line(&statement);
     }
 
     fn write_invariant(&mut self, inst: &'p Inst) {
@@ -221,21 +287,65 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
     }
 
-    /// Statements that shorten the batch until its laps are independent. The stores come first.
-    fn batch_limits(&self, accesses: &[&Inst], stores: usize) -> String {
-        let describe = |k: usize| {
-            let element =
-                accesses[k].args.get(3).or(accesses[k].dst.as_ref()).expect("it stores or loads a value");
-            format!("at{k}, step{k}, sizeof {element}")
-        };
-        let pairs =
-            (0..stores).flat_map(|store| (store + 1..accesses.len()).map(move |other| (store, other)));
-        let limits: String = pairs
-            .map(|(store, other)| {
-                format!("batch = fz_independent_laps(batch, {}, {}); ", describe(store), describe(other))
-            })
-            .collect();
+    /// Statements that shorten the batch until no access is disturbed by being made out of its turn. The stores
+    /// come first, then the loads, and the kept elements from `first_kept` on.
+    fn batch_limits(
+        &self,
+        fast: &'p FastLoop,
+        accesses: &[&Inst],
+        stores: usize,
+        first_kept: usize,
+    ) -> String {
+        let describe = |k: usize| format!("at{k}, step{k}, sizeof {}", element_of(accesses[k]));
+        let lap = self.with_role(fast, |_| true);
+        let turn = |k: usize| lap.iter().position(|(inst, _)| std::ptr::eq(*inst, accesses[k]));
+        let mut limits = String::new();
+        for (store, other) in
+            (0..stores).flat_map(|store| (store + 1..first_kept).map(move |other| (store, other)))
+        {
+            let is_early = is_staged(fast, accesses[other]);
+            if is_early && turn(store) < turn(other) {
+                limits += &format!("if (at{store} == at{other}) return; ");
+            }
+            if is_early || fast.has_independent_laps {
+                limits += &format!(
+                    "batch = fz_independent_laps(batch, {}, {}); ",
+                    describe(store),
+                    describe(other)
+                );
+            }
+        }
+        for (kept, other) in
+            (first_kept..accesses.len()).flat_map(|kept| (0..kept).map(move |other| (kept, other)))
+        {
+            let size = format!("sizeof {}", element_of(accesses[kept]));
+            limits +=
+                &format!("batch = fz_laps_before_reaching(batch, {}, at{kept}, {size}); ", describe(other));
+        }
         limits + "if (FZ_UNLIKELY(!batch)) return; "
+    }
+
+    fn write_in_lap(&mut self, inst: &'p Inst, role: Role, failed: &str) {
+        let template = match role {
+            Role::Plain | Role::Load | Role::Store | Role::IrregularStore => {
+                return self.write_instruction(inst);
+            }
+            Role::Invariant | Role::Postponed | Role::Skipped => return,
+            Role::Affine => unchecked(inst).into(),
+            Role::CheckedLater if let (Op::Widen, Some(dst)) = (&inst.op, inst.dst) => {
+                let (from, to) = (self.function.ty(inst.args[0]), self.function.ty(dst));
+                let value = inst.args[0].to_string();
+                let (fits, wide) =
+                    (self.unit.can_widen(&value, from, to), self.unit.convert(&value, from, to));
+                format!("{failed} |= !{fits}; $r = {wide};")
+            }
+            Role::CheckedLater => checked_later(inst, failed),
+            Role::Kept(number) if inst.args.len() > 3 => format!("kept{number} = $3;"),
+            Role::Kept(number) => format!("$r = kept{number};"),
+            Role::Batched => "$r = $r_results[lap];".into(),
+        };
+        let statement = self.expand(&template, inst);
+        self.line(&statement);
     }
 
     fn write_fast_block(
@@ -248,31 +358,13 @@ impl<'p> FunctionWriter<'_, 'p> {
         let (block, header) = (self.function.block(id), fast.blocks[0].0);
         emit!(self.body, "b{}:;", id.0);
         for (inst, role) in block.insts.iter().zip(roles) {
-            let template = match (role, arithmetic(inst)) {
-                (Role::Store, _)
-                    if let Some(k) = undone.iter().position(|(store, _)| std::ptr::eq(*store, inst)) =>
-                {
-                    format!("old{k}[lap] = FZ_ELEMENT($3, $1, $2); FZ_ELEMENT($3, $1, $2) = $3;")
-                }
-                (Role::Plain | Role::Load | Role::Store | Role::IrregularStore, _) => {
-                    self.write_instruction(inst);
-                    continue;
-                }
-                (Role::Affine, _) => unchecked(inst).into(),
-                (Role::CheckedLater, Some(name)) => format!("failed |= FZ_LATE_{name}($0, $1, $r);"),
-                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::SQRT) => {
-                    "failed |= $0 < 0; $r = __builtin_sqrt($0);".into()
-                }
-                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::REQUIRE) => {
-                    "failed |= !$0;".into()
-                }
-                (Role::CheckedLater, None) if inst.op == Op::Primitive(&p::NP_FIT) => {
-                    "$r = $0; failed |= !FZ_FITS($r, $0);".into()
-                }
-                _ => continue,
-            };
-            let statement = self.expand(&template, inst);
-            self.line(&statement);
+            let kept_at = undone.iter().position(|(store, _)| std::ptr::eq(*store, inst));
+            if let Some(k) = kept_at.filter(|_| *role == Role::Store) {
+                let statement = self.expand(&format!("old{k}[lap] = FZ_ELEMENT($3, $1, $2);"), inst);
+                self.line(&statement);
+            }
+            // A stage has made these checks, so what only it needs is not computed again.
+            self.write_in_lap(inst, *role, if is_staged(fast, inst) { "failed_before" } else { "failed" });
         }
         let end = match &block.end {
             End::Branch(_, body, _) if id == header => format!("goto b{};", body.0),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use frazil_abi::{DType, Order};
-use frazil_ir::{Atom, Inst, Kernel, Sink, Value, Work};
+use frazil_ir::{Atom, Inst, Kernel, Node, Primitive, Sink, Value, Work};
 
 use super::element_type;
 use crate::emit;
@@ -36,6 +36,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             Some(Atom::Array(array)) => array.order,
             _ => Order::Strided,
         };
+        self.write_short_way(inst, kernel);
         let described: Vec<String> = inputs.iter().map(|input| self.operand(*input)).collect();
         self.line(&format!(
             "{{ struct {{ {members}}} scalars = {{{}}}; fz_operand inputs[] = {{{}}}; \
@@ -62,7 +63,7 @@ impl<'p> FunctionWriter<'_, 'p> {
     }
 
     /// An `fz_operand`.
-    fn operand(&self, value: Value) -> String {
+    pub fn operand(&self, value: Value) -> String {
         match self.function.ty(value).single() {
             Some(Atom::Array(array)) => format!("FZ_WHOLE({}, {}, {value})", array.dtype as u8, array.rank),
             _ => format!("FZ_PARTS({value}.m2, {value}.m1, {value}.m3, {value}.m4)"),
@@ -142,6 +143,7 @@ impl<'a> Body<'a> {
 
     fn call_loop(&mut self, index: usize, ufunc: usize) {
         let node = &self.kernel.nodes[index];
+        let input = self.kernel.nodes[node.args[0]].dtype;
         let (mut operands, mut steps) = (String::new(), String::new());
         for &arg in &node.args {
             if let Work::Operand(operand) = self.kernel.nodes[arg].work
@@ -157,7 +159,7 @@ impl<'a> Body<'a> {
                 self.has_row.insert(arg);
             }
             operands += &format!("(void *)p{arg}, ");
-            steps += &format!("{}, ", node.dtype.size());
+            steps += &format!("{}, ", input.size());
         }
         let output =
             if index + 1 == self.kernel.nodes.len() { "results".into() } else { self.add_row(index) };
@@ -165,7 +167,7 @@ impl<'a> Body<'a> {
         emit!(
             self.statements,
             "        fz_numpy.apply({ufunc}, {}, columns, (void *[]){{{operands}{output}}}, (int64_t[]){{{steps}{}}}, true);",
-            node.dtype as u8,
+            input as u8,
             node.dtype.size(),
         );
     }
@@ -188,21 +190,27 @@ impl<'a> Body<'a> {
         let expression = match node.work {
             Work::Inline(primitive) if !self.has_row.contains(&index) => {
                 node.args.iter().for_each(|arg| self.define(*arg, defined, lap));
-                let code = primitive.code.expect("an element's primitive is an expression").to_owned();
-                node.args.iter().enumerate().fold(code, |code, (position, arg)| {
-                    code.replace(&format!("${position}"), &format!("n{arg}"))
-                })
+                applied(primitive, &node.args)
             }
             Work::Operand(operand) if let Source::Scalar(scalar) = self.sources[operand] => {
                 format!("given.m{scalar}")
             }
             _ => format!("p{index}[i]"),
         };
-        // Widening a truth value to a byte and back would only slow a vector down.
-        let is_test = node.dtype == DType::Bool && matches!(node.work, Work::Inline(_));
-        *lap += &format!(
-            "{} n{index} = {expression}; ",
-            if is_test { "bool".into() } else { element_type(node.dtype) }
-        );
+        *lap += &definition(index, node, &expression);
     }
+}
+
+/// The expression for a primitive of these nodes.
+pub(super) fn applied(primitive: &Primitive, args: &[usize]) -> String {
+    let code = primitive.code.expect("an element's primitive is an expression").to_owned();
+    args.iter()
+        .enumerate()
+        .fold(code, |code, (position, arg)| code.replace(&format!("${position}"), &format!("n{arg}")))
+}
+
+pub(super) fn definition(index: usize, node: &Node, expression: &str) -> String {
+    // Widening a truth value to a byte and back would only slow a vector down.
+    let is_test = node.dtype == DType::Bool && matches!(node.work, Work::Inline(_));
+    format!("{} n{index} = {expression}; ", if is_test { "bool".into() } else { element_type(node.dtype) })
 }

@@ -2,6 +2,7 @@
 
 mod fast_loops;
 mod kernels;
+mod short_kernels;
 
 use frazil_abi::DType;
 
@@ -13,6 +14,7 @@ pub fn element_type(dtype: DType) -> String {
         DType::Bool => "uint8_t".into(),
         DType::F32 => "float".into(),
         DType::F64 => "double".into(),
+        DType::C128 => "_Complex double".into(),
         _ => format!("{}_t", dtype.name()),
     }
 }

@@ -61,6 +61,11 @@ impl History {
         self.parallel_loops.insert(header)
     }
 
+    /// For those that nothing has timed.
+    pub fn add_short_runs(&mut self, count: u64) {
+        self.entries += count;
+    }
+
     pub fn add_misfit(&mut self, misfit: &Misfit) {
         if options().explain {
             self.misfits.insert(misfit.reason.clone());

@@ -15,6 +15,7 @@ use crate::activation::{Activation, Ending, Host};
 use crate::entry;
 use crate::gil::GilLocal;
 use crate::program::{Kind, Site};
+use crate::shortcut::Taken;
 
 unsafe extern "C" {
     fn PyErr_GetHandledException() -> *mut PyObject;
@@ -138,9 +139,11 @@ unsafe extern "C" fn has_ending(hook: *mut PyObject) -> *mut PyObject {
     // SAFETY: as above.
     unsafe {
         match site_of(hook) {
-            Some(site) if site.kind == Kind::Entry && site.gate.tick() => {
-                slot_body(|py| offer(py, site, None)?.into_py_any(py))
-            }
+            Some(site) if site.kind == Kind::Entry && site.gate.tick() => match site.shortcut.take() {
+                Taken::Returned => boolean(true),
+                Taken::Failed => null_mut(),
+                other => offer_call(site, other),
+            },
             Some(site) if site.kind != Kind::Entry && !ENDINGS.borrow().is_empty() => {
                 boolean(ending_index(Python::assume_attached()).is_some())
             }
@@ -149,17 +152,47 @@ unsafe extern "C" fn has_ending(hook: *mut PyObject) -> *mut PyObject {
     }
 }
 
+/// # Safety
+/// The caller holds the GIL.
+#[inline(never)]
+unsafe fn offer_call(site: &'static Site, taken: Taken) -> *mut PyObject {
+    let body = |py: Python| {
+        let (Taken::Exited(way), Some(frame)) = (taken, Frame::current(py)) else {
+            return offer(py, site, None)?.into_py_any(py);
+        };
+        let ending = entry::leave_shortcut(site, &Activation { py, frame, host: Host::User(None) }, *way)?;
+        ENDINGS.borrow_mut().push((frame.address(), ending));
+        true.into_py_any(py)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { slot_body(body) }
+}
+
 /// `+K`
-unsafe extern "C" fn take_ending(_: *mut PyObject) -> *mut PyObject {
+unsafe extern "C" fn take_ending(hook: *mut PyObject) -> *mut PyObject {
+    // SAFETY: CPython calls a slot with the GIL held, on an instance of its type.
+    unsafe {
+        let entry = site_of(hook).filter(|site| site.kind == Kind::Entry);
+        entry
+            .and_then(|site| site.shortcut.take_result())
+            .unwrap_or_else(|| take_ordinary_ending(entry.is_some()))
+    }
+}
+
+/// # Safety
+/// The caller holds the GIL.
+#[inline(never)]
+unsafe fn take_ordinary_ending(is_entry: bool) -> *mut PyObject {
     let body = |py: Python| match pop_ending(py) {
         Some((_, Ending::Raised(error))) => Err(error),
+        Some((_, Ending::Return(value))) if is_entry => Ok(value),
         Some(returned @ (_, Ending::Return(_))) => {
             ENDINGS.borrow_mut().push(returned);
             true.into_py_any(py)
         }
         _ => false.into_py_any(py),
     };
-    // SAFETY: CPython calls a slot with the GIL held.
+    // SAFETY: the caller's promise.
     unsafe { slot_body(body) }
 }
 
@@ -169,7 +202,7 @@ unsafe extern "C" fn take_value(_: *mut PyObject, _: *mut c_void) -> *mut PyObje
         Some((_, Ending::Return(value))) => Ok(value),
         _ => Ok(py.None()),
     };
-    // SAFETY: as above.
+    // SAFETY: CPython calls a getter with the GIL held.
     unsafe { slot_body(body) }
 }
 

@@ -105,6 +105,7 @@ pub struct Site {
     /// How many of its activations are in native code, and how many in resume code.
     pub running: Cell<u32>,
     pub resuming: Cell<u32>,
+    pub shortcut: crate::shortcut::Shortcut,
     pub heat: Heat,
     pub recording: Recording,
     pub lessons: Lessons,
@@ -137,6 +138,7 @@ impl Site {
             variants: RefCell::default(),
             running: Cell::new(0),
             resuming: Cell::new(0),
+            shortcut: Default::default(),
             heat: Heat::default(),
             recording: Recording::default(),
             lessons: Lessons::default(),
@@ -279,6 +281,7 @@ impl Site {
 
     /// Sets the gate to match the rest of the state.
     pub fn retune(&self) {
+        self.shortcut.close();
         // A strict function raises at every call.
         let complains = self.kind == Kind::Entry && self.unit.strict.get();
         if self.is_given_up() && !complains {

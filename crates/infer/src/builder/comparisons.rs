@@ -175,6 +175,10 @@ impl Builder<'_, '_> {
                     b.fill(&p::NOT_BOTH_NAN, &sums);
                     Ok(b.bool(false))
                 }
+                (Atom::NumpyScalar(x), Atom::NumpyScalar(y)) if x == y && x.is_complex() => {
+                    let (left, right) = (b.as_python_number(left)?, b.as_python_number(right)?);
+                    b.identical(left, right)
+                }
                 (Atom::NumpyScalar(x), Atom::NumpyScalar(y)) if x == y && x.is_float() => {
                     b.fill(&p::NOT_BOTH_NAN, &[left, right]);
                     Ok(b.bool(false))

@@ -16,6 +16,7 @@ fn methods(inert: &Inert) -> &'static [&'static str] {
         }
         Inert::Match { .. } => &["group", "groups", "groupdict", "start", "end", "span"],
         Inert::Struct(_) => &["pack", "pack_into", "unpack", "unpack_from"],
+        Inert::Generator => super::numpy::GENERATOR_METHODS,
     }
 }
 

@@ -21,7 +21,7 @@ primitives! {
     ARRAY_VIEW: Owned, code("fz_numpy.new_view($0, &FZ_PARTS($2, $1, $3, $4))");
 
     // The dtype, the order, whether to clear it, and the shape.
-    ARRAY_NEW: Owned, fails("!($r = fz_numpy.new_array($0, $1, $2, &$3, sizeof $3 / 8))");
+    ARRAY_NEW: Owned, fails("!($r = fz_new_array($0, $1, $2, &$3, sizeof $3 / 8))");
     ARRAY_RANGE: Owned, fails("!($r = fz_numpy.arange($0, $1, $2))");
     ARRAY_NONZERO: Owned, fails("!($r = fz_numpy.nonzero($0))");
     ARRAY_TAKE: Owned, fails("!($r = fz_numpy.take($0, $1))");
@@ -31,11 +31,17 @@ primitives! {
     // Operand 2 is the array itself if a variable that is about to take the result holds it, and else `None`.
     ARRAY_APPEND: Owned, code("fz_append($0, $1, FZ_IS_OBJECT($2, $0))"), effect(Changes), consumes(0);
     ARRAY_CUMULATIVE_SUM: Owned, fails("!($r = fz_numpy.cumulative_sum($0))");
-    ARRAY_DOT: Owned, fails("!FZ_INTO($r, dot, $0, $1)");
+    // As with a kernel, an operand of these may be a tuple of what `ARRAY_VIEW` takes.
+    ARRAY_DOT: Owned, fails("!FZ_INTO($r, dot, $x, $y)");
+    // Operand 2 says whether it stands for `numpy.dot`.
+    ARRAY_MATMUL: Owned, fails("!($r = fz_numpy.matrix_product($x, $y, $2))");
 
     RANDOM_STATE_UNIFORM: Float, fails("!FZ_INTO($r, uniform)"), effect(Changes);
     RANDOM_STATE_NORMAL: Float, fails("!FZ_INTO($r, normal)"), effect(Changes);
     RANDOM_STATE_INTEGER: Int, fails("!FZ_INTO($r, integer, $0, $1)"), effect(Changes);
+    // A `Generator`, and then one of `GENERATOR_ROUTINES` with two parameters, or else the bounds.
+    RANDOM_GENERATOR_DRAW: Owned, fails("!FZ_INTO($r, draw, $0, $1, $2, $3)"), effect(Changes);
+    RANDOM_GENERATOR_INTEGER: Owned, fails("!FZ_INTO($r, draw_integer, $0, $1, $2)"), effect(Changes);
     REQUIRE_PLAIN_SCALE: Nothing, fails("__builtin_signbit($0) || !__builtin_isfinite($0)");
 
     // One element of a ufunc, in a kernel or between scalars.
@@ -87,6 +93,11 @@ primitives! {
     // Fails if NumPy would report how this float came about: by arithmetic, or by one of its own loops.
     NP_CHECK: Nothing, fails("FZ_UNLIKELY(!__builtin_isfinite($0)) && fz_flags_after($0)");
     NP_CHECK_LOOP: Nothing, fails("FZ_UNLIKELY(!__builtin_isfinite($0)) && fz_numpy.has_signalled()");
+    // `NP_LOOP` for complex operands, with no dtype. It makes its own check.
+    NP_COMPLEX_LOOP: Owned, fails("!FZ_COMPLEX_LOOP($r, $0, $1)");
+    NP_COMPLEX: Owned, code("__builtin_complex((double)$0, (double)$1)");
+    NP_REAL: Owned, code("__real__ $0");
+    NP_IMAGINARY: Owned, code("__imag__ $0");
     // A `float | numpy.float64`, from its value and whether it is the second.
     EITHER_FLOAT: Owned, code("(__typeof__($r)){.as.real = $0, .tag = $1}");
 }

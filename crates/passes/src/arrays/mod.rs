@@ -5,6 +5,8 @@ pub mod fast_loops;
 pub mod fastmath;
 pub mod fuse;
 pub mod notes;
+mod sizes;
+pub mod unroll;
 pub mod views;
 
 use frazil_ir::{Atom, Function, Inst, Op, Program, Sink};

@@ -1,20 +1,22 @@
 //! Reads each array's address, lengths and strides once, where the array is defined, and sees through views.
 //!
-//! In `grid[i][j]` or `a[1:] - a[:-1]` nothing then uses the view's object, and none is made. A view that an
-//! exit saves, or that is passed on, stays.
+//! In `grid[i][j]` or `a[1:] - a[:-1]` nothing then uses the view's object, and none is made. A view that is
+//! passed on stays, and one that only exits save is made by them.
 
 use frazil_abi::StructKind;
-use frazil_ir::{Atom, BlockId, Function, Inst, Op, Program, Value, primitives as p};
+use frazil_ir::{Atom, BlockId, Function, Inst, Op, Program, Recipe, Value, primitives as p};
 use rustc_hash::FxHashMap;
 
+use crate::defer::{add_recipe, defer_packing};
 use crate::simplify::{simplify, substitute};
 
 pub fn run(program: &mut Program) {
     for function in super::with_numpy(program) {
         simplify(function);
         see_through_views(function);
+        leave_views_to_exits(function);
         read_fields_once(function);
-        simplify(function);
+        super::sizes::follow_lengths(function);
     }
 }
 
@@ -38,7 +40,7 @@ fn see_through_views(function: &mut Function) {
         for mut inst in std::mem::take(&mut function.blocks[block].insts) {
             let parts = inst.args.first().and_then(|array| view(*array)).map(|view| &view.args);
             match parts {
-                _ if matches!(inst.op, Op::Kernel(_)) => {
+                _ if matches!(inst.op, Op::Kernel(_)) || is(&inst, &[&p::ARRAY_DOT, &p::ARRAY_MATMUL]) => {
                     for arg in &mut inst.args {
                         let Some(view) = view(*arg) else { continue };
                         let parts = [&[owner(*arg)], &view.args[1..]].concat();
@@ -63,6 +65,28 @@ fn see_through_views(function: &mut Function) {
         }
     }
     substitute(function, &replacements);
+    simplify(function);
+}
+
+fn leave_views_to_exits(function: &mut Function) {
+    let mut is_used = vec![false; function.values.len()];
+    for block in &function.blocks {
+        for value in block.insts.iter().flat_map(|inst| &inst.args).chain(block.end.args()) {
+            is_used[value.index()] = true;
+        }
+    }
+    let views = function.insts().filter(|inst| is(inst, &[&p::ARRAY_VIEW]));
+    let unused: Vec<(Value, Vec<Value>)> = views
+        .filter_map(|view| Some((view.dst.filter(|dst| !is_used[dst.index()])?, view.args.clone())))
+        .collect();
+    for state in &mut function.states {
+        for (view, parts) in &unused {
+            if state.uses().contains(view) {
+                add_recipe(state, *view, Recipe::View(parts.clone()));
+            }
+        }
+    }
+    defer_packing(function);
     simplify(function);
 }
 

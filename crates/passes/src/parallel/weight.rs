@@ -41,6 +41,7 @@ const SLOW_PRIMITIVES: &[&str] = &[
     "POW",
     "FLOAT_POWER",
     "NP_LOOP",
+    "NP_COMPLEX_LOOP",
     "NP_POWER",
     "COMPLEX_EXP",
 ];

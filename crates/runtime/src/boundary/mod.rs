@@ -15,6 +15,8 @@ mod harmless;
 mod links;
 mod originals;
 mod places;
+mod plain_call;
+mod plain_values;
 mod prefetch;
 mod read;
 mod read_objects;
@@ -35,6 +37,8 @@ use frazil_sources::Source;
 use frazil_sources::cpython::{eval_breaker, recursion_remaining};
 pub(crate) use harmless::dies_quietly;
 pub(crate) use places::place_value;
+pub(crate) use plain_call::Unbound;
+pub use plain_call::{Called, PlainCall};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
@@ -60,6 +64,7 @@ pub(crate) struct Session {
     pub(crate) tables: &'static Tables,
     pub(crate) exports: Exports,
     pub(crate) jobs: Jobs,
+    pub(crate) gil: crate::gil::Gil,
     pub(crate) heap: Heap,
     pub(crate) orders: FieldOrders,
     bindings: bindings::Bindings,
@@ -94,6 +99,10 @@ pub(crate) struct Session {
 pub(crate) struct Breaker(Address, u32);
 
 impl Breaker {
+    pub(crate) fn word(self) -> *const u32 {
+        self.0.pointer()
+    }
+
     pub(crate) fn is_set(self) -> bool {
         // SAFETY: the word lasts as long as the thread's state. Other threads and signal handlers write it.
         unsafe { self.0.pointer::<u32>().read_volatile() & self.1 != 0 }
@@ -106,6 +115,7 @@ impl Session {
             tables,
             exports,
             jobs,
+            gil: Default::default(),
             heap: Heap::new(exports.context),
             orders: FieldOrders::default(),
             bindings: bindings::Bindings::new(tables, sources),
@@ -155,8 +165,11 @@ impl Session {
         let (enter, inputs) = (self.exports.enter, self.inputs_address());
         let entered = Instant::now();
         self.calls.begin(entered);
-        with_callbacks_to(self, || enter(inputs));
+        self.start_sharing_gil();
+        with_callbacks_to(self, || enter(inputs, Address::NULL));
+        self.take_gil();
         let left = Instant::now();
+        self.stop_sharing_gil(left - entered);
         if let Some(panic) = self.panic.take() {
             std::panic::resume_unwind(panic);
         }
@@ -267,7 +280,12 @@ impl Session {
             self.collect_cycles();
             self.exports.context.breaker.set(self.breaker.0.pointer());
         }
-        self.is_interrupted() || self.deferred_error.is_some()
+        self.deferred_error.is_some() || self.poll_with_threads().unwrap_or_else(|| self.is_interrupted())
+    }
+
+    /// Whether some object of the program's has a native copy.
+    pub(crate) fn has_copies(&self) -> bool {
+        self.links.len() != 0
     }
 
     fn is_interrupted(&self) -> bool {

@@ -61,6 +61,13 @@ impl Session {
         Ok(true)
     }
 
+    pub(crate) fn have_places_changed(&self) -> bool {
+        self.loaded_places.iter().any(|&index| {
+            let slot = self.tables.manifest.places[index].slot;
+            !self.is_same(slot.repr, self.exports.places.slot(slot), self.look_at_place(index).2)
+        })
+    }
+
     pub(super) fn read_places_again(&mut self) -> Fit {
         (0..self.loaded_places.len())
             .try_for_each(|position| self.read_place_again(self.loaded_places[position]))

@@ -53,6 +53,7 @@ fn before_frame(frame: Frame<'_>, depth: u32) {
 }
 
 /// Turns the call that is being watched, if there is one, into a sync.
+#[inline]
 pub(crate) fn expose_everything() {
     if let Some((session, _)) = WATCHED.0.take() {
         stop_watching_frames(py());

@@ -54,8 +54,9 @@ pub(crate) fn twister_is_as_expected(class: Object) -> bool {
 
 /// The margin with which `fz_float_square` may multiply in place of `pow`, or a NaN if it never may.
 pub(crate) fn square_margin() -> f64 {
-    /// It admits products that are within 0.47 of a unit in the last place of the exact square.
-    const MARGIN: f64 = 0.5 / 0.47;
+    /// It admits products that are within 0.485 of a unit in the last place of the exact square. libm's `pow`
+    /// errs by at most 0.511 units, and by 0.0032 more for a result near 2**100.
+    const MARGIN: f64 = 0.5 / 0.485;
     static TESTED: OnceLock<f64> = OnceLock::new();
     *TESTED.get_or_init(|| {
         let agrees = (1..=1000_u64).all(|index| {

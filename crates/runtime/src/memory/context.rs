@@ -22,9 +22,13 @@ pub(crate) struct Context {
     /// The start of the workers' zone and the mask of its addresses, in a worker's copy.
     pub(crate) zone: Cell<[usize; 2]>,
     pub(crate) free_counted: Cell<Option<extern "C" fn(Address)>>,
+    pub(crate) has_released_gil: Cell<bool>,
+    pub(crate) take_gil: Cell<Option<extern "C" fn()>>,
     /// The tables whose constants are installed. Regions with the same C share one library.
     pub(crate) owner: Cell<Address>,
     pub(crate) running: Cell<i64>,
+    /// The one that is running it.
+    pub(crate) thread: Cell<libc::pthread_t>,
     pub(super) free_blocks: [Cell<Address>; LARGEST_SMALL_BLOCK / 16 + 1],
     pub(super) free_objects: [Cell<Address>; Context::LARGEST_OBJECT / 8 + 1],
 }

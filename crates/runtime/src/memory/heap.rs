@@ -86,6 +86,13 @@ impl Heap {
         self.context.breaker.get() == &raw const ALL_ONES
     }
 
+    /// Has generated code watch another word, once any collection that is due has been made.
+    pub(crate) fn watch(&self, breaker: *const u32) {
+        if !self.is_collection_due() {
+            self.context.breaker.set(breaker);
+        }
+    }
+
     /// Every object that is not free. The iterator borrows nothing, so the heap may shrink under it.
     pub(crate) fn objects(&self) -> impl Iterator<Item = Address> + use<> {
         self.object_slabs.clone().into_iter().flat_map(Slab::objects)

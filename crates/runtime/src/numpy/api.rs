@@ -31,18 +31,24 @@ pub(super) struct Api {
     pub(super) core: Object,
     pub(super) array_class: Object,
     pub(super) default_handler: Object,
+    /// The context variable behind `numpy.errstate`.
+    pub(super) errstate_variable: Object,
     /// By dtype.
-    descriptors: [Object; 11],
+    descriptors: [Object; DType::ALL.len()],
 }
 
 static API: Shared<OnceLock<Option<Api>>> = Shared(OnceLock::new());
 
 /// Nothing until NumPy has been imported, or if it is a release that native code cannot use.
+#[inline]
 pub(super) fn find() -> Option<&'static Api> {
-    if API.0.get().is_none() {
-        let core = cpython::imported("numpy._core._multiarray_umath")?;
-        _ = API.0.set(Api::load(core).filter(|api| api.passes_self_test() == Some(true)));
-    }
+    API.0.get().map_or_else(find_at_first, Option::as_ref)
+}
+
+#[cold]
+fn find_at_first() -> Option<&'static Api> {
+    let core = cpython::imported("numpy._core._multiarray_umath")?;
+    _ = API.0.set(Api::load(core).filter(|api| api.passes_self_test() == Some(true)));
     API.0.get()?.as_ref()
 }
 
@@ -69,8 +75,19 @@ fn succeeded<T>(result: Option<T>) -> Option<T> {
 }
 
 pub(super) fn type_number(dtype: DType) -> u8 {
-    // `longlong` and `ulonglong` come before the floats.
-    dtype as u8 + 2 * u8::from(dtype.is_float())
+    // `longlong` and `ulonglong` come before the floats, and `longdouble` and `complex64` after them.
+    dtype as u8 + 2 * u8::from(dtype.is_inexact()) + 2 * u8::from(dtype.is_complex())
+}
+
+#[inline]
+pub(super) fn dtype_numbered(number: i32) -> Option<DType> {
+    match number {
+        0..=8 => Some(DType::ALL[number as usize]),
+        11 => Some(DType::F32),
+        12 => Some(DType::F64),
+        15 => Some(DType::C128),
+        _ => None,
+    }
 }
 
 impl Api {
@@ -86,6 +103,7 @@ impl Api {
             core: Object::leak(core.owned()),
             array_class: entry(ARRAY_TYPE).get(),
             default_handler: entry(DEFAULT_HANDLER).get::<Address>().get(),
+            errstate_variable: Object::leak(core.dict_get(name!("_extobj_contextvar"))?.owned()),
             descriptors: DType::ALL.map(|dtype| descriptor(type_number(dtype).into())),
         })
     }
@@ -118,6 +136,10 @@ impl Api {
         self.table.plus(index * 8).get()
     }
 
+    pub(super) fn descriptor(&self, dtype: DType) -> Object {
+        self.descriptors[dtype as usize]
+    }
+
     /// A reference for a function that takes one over.
     fn new_descriptor(&self, dtype: DType) -> Object {
         Object::leak(self.descriptors[dtype as usize].owned())
@@ -127,9 +149,23 @@ impl Api {
         self.descriptors[dtype as usize].address().plus(BODY).get()
     }
 
+    #[inline]
     pub(super) fn scalar(&self, dtype: DType, value: Address) -> Option<Owned> {
+        if dtype == DType::F64 {
+            return self.double(value.get());
+        }
         let scalar: extern "C" fn(Address, Object, Address) -> Option<Object> = self.function(SCALAR);
         succeeded(scalar(value, self.descriptors[dtype as usize], Address::NULL)).map(Object::assume_owned)
+    }
+
+    /// As `PyArrayScalar_New` makes one.
+    #[inline]
+    fn double(&self, value: f64) -> Option<Owned> {
+        let class = self.scalar_class(DType::F64);
+        // SAFETY: the slot is the class's own.
+        let scalar = succeeded(Object::new(unsafe { class.slots().tp_alloc?(class.pointer().cast(), 0) }))?;
+        scalar.address().plus(BODY).set(value);
+        Some(scalar.assume_owned())
     }
 
     /// A new reference to an array in C order that owns its memory.
@@ -164,6 +200,7 @@ impl Api {
     }
 
     pub(super) fn zeros(&self, dtype: DType, lengths: &[i64]) -> Option<Array> {
+        crate::gil::take();
         let zeros: extern "C" fn(c_int, *const i64, Object, c_int) -> Option<Array> = self.function(ZEROS);
         succeeded(zeros(lengths.len() as c_int, lengths.as_ptr(), self.new_descriptor(dtype), 0))
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use frazil_abi::{DType, HIGHEST_RANK, Order};
 
-use super::api::type_number;
+use super::api::dtype_numbered;
 use crate::cpython::Object;
 use crate::memory::Address;
 
@@ -74,19 +74,20 @@ impl Array {
         self.flags() & C_CONTIGUOUS != 0
     }
 
+    pub(super) fn descriptor(self) -> Object {
+        self.field(DESCRIPTOR).get()
+    }
+
     pub(super) fn dtype_if_supported(self) -> Option<DType> {
         let descriptor: Address = self.field(DESCRIPTOR).get();
         let (byte_order, number) = (descriptor.plus(26).get::<u8>(), descriptor.plus(28).get::<i32>());
-        let index = if number > i32::from(type_number(DType::U64)) { number - 2 } else { number };
-        let dtype = *DType::ALL.get(index as usize)?;
-        (number == i32::from(type_number(dtype)) && byte_order != b'>').then_some(dtype)
+        dtype_numbered(number).filter(|_| byte_order != b'>')
     }
 
     /// For an array that native code holds.
     #[inline]
     pub(super) fn dtype(self) -> DType {
-        let number = self.field(DESCRIPTOR).get::<Address>().plus(28).get::<i32>() as usize;
-        DType::ALL[if number > DType::U64 as usize { number - 2 } else { number }]
+        dtype_numbered(self.descriptor().address().plus(28).get()).expect("its dtype has been checked")
     }
 
     pub(super) fn operand(self) -> Operand {
@@ -239,7 +240,7 @@ impl Shape {
             }
         }
         // Broadcasting can make more elements than any array could hold.
-        shape.lengths().iter().try_fold(8i64, |bytes, length| bytes.checked_mul(*length))?;
+        shape.lengths().iter().try_fold(16i64, |bytes, length| bytes.checked_mul(*length))?;
         Some(shape)
     }
 

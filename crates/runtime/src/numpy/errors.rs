@@ -2,14 +2,13 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use pyo3::ffi;
 
 use super::Exported;
 use super::api::{self, Api, capsule_contents};
 use crate::Misfit;
-use crate::cpython::{Object, name};
+use crate::cpython::{Object, Owned};
 use crate::outcome::Fit;
 
 unsafe extern "C" {
@@ -23,24 +22,47 @@ const FLAGS: [c_int; 3] = if cfg!(target_arch = "x86_64") { [4, 8, 1] } else { [
 const MODES: [u32; 3] = [0, 3, 9];
 const UNDERFLOW_MODE: u32 = 6;
 
-static WATCHED: AtomicI32 = AtomicI32::new(0);
+/// The latest `errstate` that was looked at, which is kept alive and never changes, and the flags that it reports.
+static LATEST_STATE: super::Shared<Cell<Option<(Object, c_int)>>> = super::Shared(Cell::new(None));
 
 thread_local! {
+    static WATCHED: Cell<c_int> = const { Cell::new(0) };
     /// A flag was up before one of NumPy's loops ran, which may have lowered it.
     static WAS_RAISED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Brings a worker's copy of a region up to date with the region.
-pub(crate) fn follow_program(copy: &Exported) {
-    copy.watched.set(WATCHED.load(Relaxed));
+pub(crate) fn follow_program(copy: &Exported, original: &Exported) {
+    copy.watched.set(original.watched.get());
+    WATCHED.set(copy.watched.get());
     has_signalled();
 }
 
 /// Brings a region up to date with `numpy.errstate`. Call it whenever Python code may have run.
+#[inline]
 pub(crate) fn follow_errstate(region: &Exported) -> Fit {
-    let Errstate { mask, .. } = api::find()
-        .and_then(errstate)
-        .ok_or_else(|| Misfit::because("NumPy 2.3 or later has not been imported"))?;
+    let missing = || Misfit::because("NumPy 2.3 or later has not been imported");
+    let api = api::find().ok_or_else(missing)?;
+    let state = current_state(api).ok_or_else(missing)?;
+    let watched = match LATEST_STATE.0.get() {
+        Some((latest, watched)) if latest == Object::of(&state) => watched,
+        _ => read_new_state(api, state)?,
+    };
+    WATCHED.set(watched);
+    region.watched.set(watched);
+    region
+        .marks_of_plain_vector
+        .set([Some(api.descriptor(frazil_abi::DType::F64)), Some(api.default_handler)]);
+    if may_have_signalled() {
+        has_signalled();
+    }
+    Ok(())
+}
+
+#[cold]
+fn read_new_state(api: &Api, state: Owned) -> Fit<c_int> {
+    let Errstate { mask, .. } =
+        errstate(api).ok_or_else(|| Misfit::because("NumPy's `errstate` cannot be read"))?;
     let is_reported = |mode: u32| mask >> mode & 7 != 0;
     // Native code looks at the flags only after a result that is not finite.
     if is_reported(UNDERFLOW_MODE) {
@@ -48,12 +70,9 @@ pub(crate) fn follow_errstate(region: &Exported) -> Fit {
     }
     let watched =
         FLAGS.into_iter().zip(MODES).filter(|(_, mode)| is_reported(*mode)).map(|(flag, _)| flag).sum();
-    WATCHED.store(watched, Relaxed);
-    region.watched.set(watched);
-    if may_have_signalled() {
-        has_signalled();
-    }
-    Ok(())
+    let previous = LATEST_STATE.0.replace(Some((Object::leak(state), watched)));
+    drop(previous.map(|(state, _)| state.assume_owned()));
+    Ok(watched)
 }
 
 /// The start of `npy_extobj`.
@@ -64,19 +83,22 @@ pub(super) struct Errstate {
     pub(super) buffer_size: isize,
 }
 
-pub(super) fn errstate(api: &Api) -> Option<Errstate> {
-    let variable = api.core.dict_get(name!("_extobj_contextvar"))?;
+#[inline]
+fn current_state(api: &Api) -> Option<Owned> {
+    let variable = api.errstate_variable;
     let mut state: Option<Object> = None;
     // SAFETY: CPython checks the variable's type, and writes a new reference or null, as `Option<Object>` is.
     unsafe { ffi::PyContextVar_Get(variable.pointer(), std::ptr::null_mut(), (&raw mut state).cast()) };
-    let state = state?.assume_owned();
+    state.map(Object::assume_owned)
+}
 
-    Some(capsule_contents(Object::of(&state), Some(c"numpy.ufunc.extobj"))?.get())
+pub(super) fn errstate(api: &Api) -> Option<Errstate> {
+    Some(capsule_contents(Object::of(&current_state(api)?), Some(c"numpy.ufunc.extobj"))?.get())
 }
 
 /// Whether anything since the last call did something that NumPy would report.
 pub(crate) extern "C" fn has_signalled() -> bool {
-    let raised = fetestexcept(WATCHED.load(Relaxed));
+    let raised = fetestexcept(WATCHED.get());
     if raised != 0 {
         feclearexcept(raised);
     }
@@ -92,7 +114,7 @@ fn may_have_signalled() -> bool {
         let mut status = 0;
         // SAFETY: it writes four bytes to the variable.
         unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status, options(nostack)) };
-        status & WATCHED.load(Relaxed) != 0 || WAS_RAISED.get()
+        status & WATCHED.get() != 0 || WAS_RAISED.get()
     }
     #[cfg(not(target_arch = "x86_64"))]
     true

@@ -11,7 +11,7 @@ use crate::memory::Address;
 pub(super) extern "C" fn nonzero(mask: Array) -> Option<Array> {
     let (data, length, stride) = (mask.data(), mask.lengths()[0], mask.strides()[0]);
     // One more than can be needed, so that the loop has no branch.
-    let (found, mut count) = (pool::workspace((length + 1) * 8)?, 0);
+    let (found, mut count) = (super::scratch::workspace((length + 1) * 8)?, 0);
     for position in 0..length {
         found.offset(count * 8).set(position);
         count += i64::from(data.offset(position * stride).get::<u8>() != 0);

@@ -5,7 +5,9 @@ use frazil_abi::MOST_KERNEL_INPUTS;
 use super::array::{Array, Operand, Shape};
 use super::errors::runs_quietly;
 use super::pool;
-use super::sweep::{Kernel, OUTPUT_BUFFER, Sweep, Tile, buffer, copy_elements};
+use super::scratch::{OUTPUT_BUFFER, buffer, workspace};
+use super::sweep::{Kernel, Sweep, Tile, copy_elements};
+use crate::gil;
 
 pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
     let first = kernel.inputs()[0].lengths();
@@ -16,7 +18,8 @@ pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
         let shape = Shape::broadcast(kernel.inputs())?.nested_for(kernel.inputs());
         let result = shape.gives(kernel.order).then(|| pool::allocate(kernel.dtype, &shape))??;
         let sweep = Sweep::new(kernel, None, &shape);
-        (result, runs_quietly(kernel.may_signal, |_| sweep.produce(0, shape.count(), result.data())))
+        let produce = |_| sweep.produce(0, shape.count(), result.data());
+        (result, gil::released_for(shape.count(), || runs_quietly(kernel.may_signal, produce)))
     };
     if !is_quiet {
         pool::discard(result);
@@ -25,11 +28,11 @@ pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
 }
 
 pub(super) extern "C" fn store(kernel: &Kernel, target: &Operand) -> bool {
-    let (&[length], &[step]) = (target.lengths(), target.strides()) else {
-        return sweep_into(kernel, target) == Some(true);
-    };
+    let sweep =
+        || gil::released_for(target.lengths().iter().product(), || sweep_into(kernel, target)) == Some(true);
+    let (&[length], &[step]) = (target.lengths(), target.strides()) else { return sweep() };
     if !kernel.is_one_row(length) {
-        return sweep_into(kernel, target) == Some(true);
+        return sweep();
     }
     let results = buffer(OUTPUT_BUFFER);
     let is_quiet = runs_quietly(kernel.may_signal, |_| kernel.run_one_row(length, results));
@@ -69,7 +72,7 @@ fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
         return None;
     }
 
-    let spare = pool::workspace(count * dtype.size())?;
+    let spare = workspace(count * dtype.size())?;
     let in_spare = |tile: &Tile| tile.packed_at(spare.offset(tile.start * dtype.size()), dtype);
     let copy_back =
         || sweep.for_each_tile(0, count, |tile| tile.copy(sweep.target_patch(tile), in_spare(tile), dtype));

@@ -22,6 +22,7 @@ pub(super) const ADD: usize = 0;
 pub(super) const MULTIPLY: usize = 1;
 pub(super) const MINIMUM: usize = 2;
 pub(super) const MAXIMUM: usize = 3;
+pub(super) const MATMUL: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
@@ -33,13 +34,17 @@ static FOUND: [[OnceLock<Loop>; DType::ALL.len()]; UFUNC_LOOPS.len()] =
     [const { [const { OnceLock::new() }; _] }; _];
 
 impl Loop {
-    /// The loop whose operands and result all have this dtype.
+    /// The first loop whose inputs all have this dtype.
     #[inline]
     pub(super) fn of(ufunc: usize, dtype: DType) -> Self {
         let find = || {
             Self::find(UFUNC_LOOPS[ufunc], dtype).expect("the compiler asks only for loops that NumPy has")
         };
-        *FOUND[ufunc][dtype as usize].get_or_init(find)
+        let found = &FOUND[ufunc][dtype as usize];
+        *found.get().unwrap_or_else(|| {
+            crate::gil::take();
+            found.get_or_init(find)
+        })
     }
 
     #[cold]
@@ -49,7 +54,7 @@ impl Loop {
             [OPERAND_COUNT, LOOP_COUNT].map(|field| ufunc.plus(field).get::<i32>() as usize);
         let types: &[u8] = ufunc.plus(TYPES).get::<Address>().items(operands * loops);
         let index =
-            types.chunks(operands).position(|row| row.iter().all(|number| *number == type_number(dtype)))?;
+            types.chunks(operands).position(|row| row[..operands - 1].iter().all(|number| *number == type_number(dtype)))?;
         let entry = |field| {
             Some(ufunc.plus(field).get::<Address>())
                 .filter(|table| !table.is_null())
@@ -63,6 +68,11 @@ impl Loop {
 
     pub(super) fn run(self, count: i64, operands: [Address; 3], steps: [i64; 3]) {
         (self.function)(operands.as_ptr(), &count, steps.as_ptr(), self.data);
+    }
+
+    /// For `matmul`. The first length and the first three steps are those of the stack of matrices.
+    pub(super) fn run_on_matrices(self, lengths: [i64; 4], operands: [Address; 3], steps: [i64; 9]) {
+        (self.function)(operands.as_ptr(), lengths.as_ptr(), steps.as_ptr(), self.data);
     }
 }
 

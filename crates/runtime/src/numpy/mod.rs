@@ -7,13 +7,16 @@
 mod api;
 mod array;
 mod errors;
+mod generator;
 mod indexing;
 mod join;
 mod kernels;
 mod loops;
 mod pool;
+mod products;
 mod random;
 mod reduce;
+mod scratch;
 mod sweep;
 mod values;
 mod vectors;
@@ -22,9 +25,11 @@ use std::cell::Cell;
 
 pub(crate) use array::row_memory;
 pub(crate) use errors::{follow_errstate, follow_program, has_signalled};
+pub(crate) use generator::is_usable as is_usable_generator;
 pub(crate) use pool::trim;
 pub(crate) use values::{
-    function_name, is_random_generator, may_be_function, new_scalar, scalar_address, suits, type_of,
+    ExactType, function_name, is_random_generator, may_be_function, new_scalar, scalar_address, suits,
+    type_of,
 };
 
 use crate::memory::Address;
@@ -32,7 +37,7 @@ use crate::memory::Address;
 /// State that the GIL protects.
 struct Shared<T>(T);
 
-// SAFETY: this module runs only on the thread that holds the GIL, and never lets go of it.
+// SAFETY: whatever may run without the GIL takes it back before it uses one of these.
 unsafe impl<T> Sync for Shared<T> {}
 
 /// `fz_numpy_runtime`, which a region with arrays exports.
@@ -40,10 +45,12 @@ unsafe impl<T> Sync for Shared<T> {}
 pub(crate) struct Exported {
     /// The floating-point flags that NumPy would report now.
     watched: Cell<i32>,
+    /// The descriptor of `float64`, and the default handler of memory.
+    marks_of_plain_vector: Cell<[Option<crate::cpython::Object>; 2]>,
     functions: Cell<[*const (); FUNCTIONS]>,
 }
 
-const FUNCTIONS: usize = 20;
+const FUNCTIONS: usize = 23;
 
 impl Exported {
     pub(crate) fn install_at(address: Address) -> &'static Self {
@@ -66,10 +73,13 @@ impl Exported {
             join::append as _,
             vectors::arange as _,
             vectors::cumulative_sum as _,
-            vectors::dot as _,
+            products::dot as _,
+            products::matrix_product as _,
             random::uniform as _,
             random::normal as _,
             random::integer as _,
+            generator::draw as _,
+            generator::draw_integer as _,
         ]);
         exported
     }

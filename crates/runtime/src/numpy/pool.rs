@@ -1,7 +1,7 @@
 //! Makes arrays and views, from dead ones where it can. That is much quicker than asking NumPy,
 //! and the memory of a temporary is still in the cache when the next lap of a loop uses it again.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 
 use frazil_abi::{DType, HIGHEST_RANK, Order};
 
@@ -46,7 +46,6 @@ struct Shelf([Cell<Option<(Key, Array)>>; SHELF_DEPTH]);
 
 static POOL: Shared<[Shelf; SHELVES]> = Shared([const { Shelf([const { Cell::new(None) }; _]) }; _]);
 static WAITING_BYTES: Shared<Cell<i64>> = Shared(Cell::new(0));
-static WORKSPACE: Shared<UnsafeCell<Vec<u64>>> = Shared(UnsafeCell::new(Vec::new()));
 
 fn take_from(slot: &Cell<Option<(Key, Array)>>) -> Option<Array> {
     let (key, array) = slot.take()?;
@@ -55,6 +54,7 @@ fn take_from(slot: &Cell<Option<(Key, Array)>>) -> Option<Array> {
 }
 
 fn take(key: Key) -> Option<Array> {
+    crate::gil::take();
     take_from(key.shelf().0.iter().find(|slot| slot.get().is_some_and(|(other, _)| other == key))?)
 }
 
@@ -76,6 +76,10 @@ pub(super) fn owns_plain_memory(array: Array) -> bool {
 
 /// Takes over the last reference to an array, unless its death could run Python code.
 pub(super) extern "C" fn recycle(array: Array) -> bool {
+    crate::gil::take();
+    if array.object().references() > 1 {
+        return false;
+    }
     // Python code that native code called may have given it another shape or dtype.
     let is_usable = is_unobserved(array) && (1..=HIGHEST_RANK).contains(&array.rank());
     let Some(dtype) = array.dtype_if_supported().filter(|_| is_usable) else { return false };
@@ -107,6 +111,7 @@ pub(super) extern "C" fn recycle(array: Array) -> bool {
 
 /// Drops a reference to an array that this module has just made.
 pub(super) fn discard(array: Array) {
+    crate::gil::take();
     if array.object().references() > 1 || !recycle(array) {
         free(array);
     }
@@ -117,22 +122,7 @@ pub(crate) fn trim() {
     if WAITING_BYTES.0.get() > MOST_IDLE {
         POOL.0.iter().flat_map(|shelf| &shelf.0).filter_map(take_from).for_each(free);
     }
-    // SAFETY: no kernel is running, so nothing is using it.
-    let workspace = unsafe { &mut *WORKSPACE.0.get() };
-    if workspace.capacity() as i64 * 8 > MOST_IDLE {
-        *workspace = Vec::new();
-    }
-}
-
-/// Uninitialised memory that is the caller's until the next call.
-pub(super) fn workspace(bytes: i64) -> Option<Address> {
-    // SAFETY: the reference ends here, and earlier callers have finished with the memory.
-    let workspace = unsafe { &mut *WORKSPACE.0.get() };
-    if workspace.capacity() * 8 < bytes as usize {
-        *workspace = Vec::new();
-        workspace.try_reserve((bytes as usize).div_ceil(8)).ok()?;
-    }
-    Some(Address::of(workspace.as_mut_ptr()))
+    super::scratch::trim_workspace(MOST_IDLE);
 }
 
 /// Its elements are not initialised.

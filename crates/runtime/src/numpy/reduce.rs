@@ -8,7 +8,9 @@ use super::array::{Array, Shape};
 use super::errors::{remember_flags, runs_quietly};
 use super::loops::{self, Loop};
 use super::pool;
-use super::sweep::{Kernel, REDUCTION_BUFFER, Sweep, TILE, buffer};
+use super::scratch::{REDUCTION_BUFFER, buffer};
+use super::sweep::{Kernel, Sweep, TILE};
+use crate::gil;
 use crate::memory::Address;
 
 /// Runs the body with `$T` as the Rust type of a dtype's elements.
@@ -17,7 +19,10 @@ macro_rules! with_element_type {
         with_element_type!(@ $dtype, $T, $body, Bool u8, I8 i8, U8 u8, I16 i16, U16 u16, I32 i32, U32 u32, I64 i64, U64 u64, F32 f32, F64 f64)
     };
     (@ $dtype:expr, $T:ident, $body:expr, $($name:ident $rust:ty),*) => {
-        match $dtype { $(DType::$name => { type $T = $rust; $body })* }
+        match $dtype {
+            $(DType::$name => { type $T = $rust; $body })*
+            DType::C128 => unreachable!("NumPy reduces complex arrays"),
+        }
     };
 }
 
@@ -52,7 +57,8 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
         buffered: 0..0,
     };
     let Some(axis) = axis else {
-        return runs_quietly(may_signal, |_| reducer.fold(0, length, result)).then_some(());
+        return gil::released_for(length, || runs_quietly(may_signal, |_| reducer.fold(0, length, result)))
+            .then_some(());
     };
 
     let inner: i64 = shape
@@ -66,7 +72,7 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
         return None;
     }
     let array = pool::allocate(dtype, &rest)?;
-    let is_quiet = runs_quietly(may_signal, |_| {
+    let fill = |_| {
         if inner == 1 && reducer.fold_short_rows(length, array.data()) {
             return;
         }
@@ -78,7 +84,8 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
                 reducer.fold_rows(start, length, inner, to)
             }
         }
-    });
+    };
+    let is_quiet = gil::released_for(shape.count(), || runs_quietly(may_signal, fill));
     if !is_quiet {
         pool::discard(array);
     }

@@ -3,34 +3,18 @@
 //! A kernel handles only rows whose elements are adjacent, which keeps its C small and lets it vectorize.
 //! Other operands are copied into such rows first.
 
-use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
 use frazil_abi::{DType, HIGHEST_RANK, MOST_KERNEL_INPUTS, Order};
 
-use super::Shared;
 use super::array::{Operand, Shape};
+use super::scratch::{OUTPUT_BUFFER, buffer};
 use crate::memory::Address;
 
 /// `FZ_TILE`: the most elements in a tile.
 pub(super) const TILE: i64 = 1024;
 /// The inputs, and perhaps the array that is stored to.
 const MOST_OPERANDS: usize = MOST_KERNEL_INPUTS + 1;
-
-/// Room for a tile of any dtype. The padding keeps NumPy's loops from taking two of them to overlap.
-#[repr(align(64))]
-struct TileBuffer(UnsafeCell<MaybeUninit<[u64; TILE as usize + 8]>>);
-
-/// One for each input, then those below. No kernel runs inside another.
-static BUFFERS: Shared<[TileBuffer; MOST_KERNEL_INPUTS + 2]> =
-    Shared([const { TileBuffer(UnsafeCell::new(MaybeUninit::uninit())) }; _]);
-pub(super) const OUTPUT_BUFFER: usize = MOST_KERNEL_INPUTS;
-pub(super) const REDUCTION_BUFFER: usize = MOST_KERNEL_INPUTS + 1;
-
-#[inline]
-pub(super) fn buffer(index: usize) -> Address {
-    Address::of(BUFFERS.0[index].0.get())
-}
 
 /// `fz_rows`: where an operand's part of a tile starts, and how many bytes apart its rows are.
 #[derive(Clone, Copy)]
@@ -141,6 +125,7 @@ pub(super) fn copy_elements(to: (Address, i64), from: (Address, i64), count: i64
         size if count > 8 && to.1 == size && from.1 == size => {
             to.0.copy_from(from.0, (count * size) as usize)
         }
+        16 => copy_as::<[u64; 2]>(to, from, count),
         8 => copy_as::<u64>(to, from, count),
         4 => copy_as::<u32>(to, from, count),
         2 => copy_as::<u16>(to, from, count),

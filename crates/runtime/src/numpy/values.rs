@@ -50,11 +50,51 @@ pub(crate) fn suits(wanted: NumpyType, object: Object) -> bool {
     }
 }
 
+/// A test of a type that takes only a few loads, and refuses some objects that [`suits`] takes.
+#[derive(Clone, Copy)]
+pub(crate) struct ExactType {
+    pub(crate) ty: NumpyType,
+    class: Object,
+    descriptor: Object,
+    /// The flags that an array is judged by, of which it must have only the alignment and the right to write.
+    flags: u32,
+}
+
+impl ExactType {
+    pub(crate) fn new(ty: NumpyType) -> Self {
+        let (dtype, class, flags) = match ty {
+            NumpyType::Scalar(dtype) => (dtype, api().scalar_class(dtype), 0),
+            NumpyType::Array(array) => {
+                let needed = if array.may_be_read_only { ALIGNED } else { ALIGNED | WRITEABLE };
+                (array.dtype, api().array_class, !PLAIN_FLAGS | needed)
+            }
+        };
+        Self { ty, class, descriptor: api().descriptor(dtype), flags }
+    }
+
+    #[inline]
+    pub(crate) fn admits(&self, object: Object) -> bool {
+        let (NumpyType::Array(ty), true) = (self.ty, object.class() == self.class) else {
+            return object.class() == self.class;
+        };
+        let array = Array::of(object);
+        (array.descriptor() == self.descriptor || array.dtype_if_supported() == Some(ty.dtype))
+            && array.rank() == ty.rank
+            && array.flags() & self.flags == (ALIGNED | WRITEABLE) & self.flags
+            && object.member(super::array::WEAK_REFERENCES).is_none()
+            && ty
+                .order
+                .dense_axis(ty.rank)
+                .is_none_or(|axis| array.strides().get(axis) == Some(&ty.dtype.size()))
+    }
+}
+
 /// Where a scalar object has its number.
 pub(crate) fn scalar_address(scalar: Object) -> Address {
     scalar.address().plus(BODY)
 }
 
+#[inline]
 pub(crate) fn new_scalar(dtype: DType, value: Address) -> PyResult<Owned> {
     api().scalar(dtype, value).ok_or_else(|| PyMemoryError::new_err(()))
 }

@@ -2,15 +2,10 @@
 
 use frazil_abi::DType;
 
-use super::api::api;
 use super::array::{Array, Shape};
 use super::errors::runs_quietly;
 use super::loops::{self, Loop};
 use super::pool;
-use crate::memory::Address;
-
-/// The position of `dotfunc` in `PyArray_ArrFuncs`.
-const DOT_FUNCTION: usize = 27;
 
 pub(super) extern "C" fn arange(start: i64, step: i64, count: i64) -> Option<Array> {
     let result = (count < 1 << 44).then(|| pool::allocate(DType::I64, &Shape::new(&[count])))??;
@@ -24,7 +19,7 @@ pub(super) extern "C" fn cumulative_sum(terms: Array) -> Option<Array> {
     let (result, size) = (pool::allocate(dtype, &Shape::new(&[length]))?, dtype.size());
     let (from, to) = (terms.data(), result.data());
     let is_quiet = length == 0
-        || runs_quietly(dtype.is_float(), |_| {
+        || runs_quietly(dtype.is_inexact(), |_| {
             to.copy_from(from, size as usize);
             if dtype != DType::F64 {
                 let operands = [to, from.offset(stride), to.offset(size)];
@@ -40,18 +35,4 @@ pub(super) extern "C" fn cumulative_sum(terms: Array) -> Option<Array> {
         pool::discard(result);
     }
     is_quiet.then_some(result)
-}
-
-/// `a @ b` for two vectors of one dtype, by the BLAS that NumPy uses.
-pub(super) extern "C" fn dot(a: Array, b: Array, result: Address) -> bool {
-    type Dot = extern "C" fn(Address, i64, Address, i64, Address, i64, Address);
-    let (length, dtype) = (a.lengths()[0], a.dtype());
-    // NumPy copies some vectors that run backwards, and then adds in another order.
-    if b.lengths()[0] != length || (length > 1 && a.strides()[0].min(b.strides()[0]) <= 0) {
-        return false;
-    }
-    let dot: Dot = api().array_functions(dtype).plus(DOT_FUNCTION * 8).get();
-    runs_quietly(dtype.is_float(), |_| {
-        dot(a.data(), a.strides()[0], b.data(), b.strides()[0], result, length, Address::NULL)
-    })
 }

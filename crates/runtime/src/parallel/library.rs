@@ -57,7 +57,7 @@ impl Libraries {
 }
 
 impl Exports {
-    pub(super) fn resting_laps(&self, task: usize) -> Address {
+    pub(crate) fn resting_laps(&self, task: usize) -> Address {
         self.rests.plus(8 * task)
     }
 }

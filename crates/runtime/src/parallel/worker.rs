@@ -67,7 +67,9 @@ impl<'w> Visit<'w> {
         let by_stack = STACK_SIZE / 2 / manifest.frame_bytes.max(16) as usize;
         context.depth_limit.set(window.depth_limit.min(window.depth + by_stack as i64));
         library.places.copy_from(Address::of(window.places.as_ptr()), size_of_val(&*window.places));
-        library.numpy.into_iter().for_each(crate::numpy::follow_program);
+        if let Some((copy, original)) = library.numpy.zip(window.libraries.original.numpy) {
+            crate::numpy::follow_program(copy, original);
+        }
         Self { window, library, zone, scratch: Scratch::new(zone), undo: Undo::default(), is_spoilt: false }
     }
 

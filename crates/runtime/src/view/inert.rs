@@ -1,4 +1,4 @@
-//! Recognizes the objects of `re` and `struct` whose methods native code calls directly.
+//! Recognizes the objects of `re`, `struct` and `numpy.random` whose methods native code calls directly.
 
 use frazil_abi::Inert;
 use pyo3::prelude::*;
@@ -33,6 +33,7 @@ pub(super) fn inert(object: Object, nature: Nature) -> Option<Inert> {
                 .then_some(Inert::Match { groups })?
         }
         Nature::Packer => Inert::Struct(Object::of(&object.owned().getattr("format").ok()?).text()?.into()),
+        Nature::Inert if crate::numpy::is_usable_generator(object) => Inert::Generator,
         _ => return None,
     })
 }

@@ -87,14 +87,15 @@ pub(crate) fn classify(object: Object) -> Kind {
             Nature::Class(_) => Kind::Class,
             _ => names::builtin_name(object).map_or(Kind::Object, Kind::Builtin),
         },
-        _ if class.finalizes || object.has_weak_references() => Kind::Watched,
-        Nature::Class(Some(base)) if !matches!(base, Base::Tuple | Base::Int) => {
-            classify_instance(object, base)
-        }
+        // These outlive any weak reference, such as Numba has to `len`.
         Nature::CFunction | Nature::Descriptor | Nature::Singleton
             if let Some(name) = names::builtin_name(object) =>
         {
             Kind::Builtin(name)
+        }
+        _ if class.finalizes || object.has_weak_references() => Kind::Watched,
+        Nature::Class(Some(base)) if !matches!(base, Base::Tuple | Base::Int) => {
+            classify_instance(object, base)
         }
         nature if let Some(inert) = inert::inert(object, nature) => Kind::Inert(inert),
         nature => {

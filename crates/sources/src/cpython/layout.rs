@@ -95,6 +95,7 @@ const CPYTHON_3_14: Layout = Layout {
     ..CPYTHON_3_13
 };
 
+#[inline]
 pub(super) fn layout(py: Python<'_>) -> &'static Layout {
     match minor_version(py) {
         11 => &CPYTHON_3_11,
@@ -104,6 +105,7 @@ pub(super) fn layout(py: Python<'_>) -> &'static Layout {
     }
 }
 
+#[inline]
 pub(super) fn field<T, B>(base: *mut B, offset: usize) -> *mut T {
     base.wrapping_byte_add(offset).cast()
 }

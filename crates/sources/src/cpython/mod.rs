@@ -1,5 +1,6 @@
 //! Everything that depends on the version of CPython.
 
+mod call;
 mod code;
 mod evaluation;
 mod frame;
@@ -10,6 +11,7 @@ mod thread;
 
 use pyo3::prelude::*;
 
+pub use call::RunningCall;
 pub(crate) use code::{
     Position, cell_value, line_table, new_cell, new_function, skip_first_interrupt_check, type_lookup,
 };
@@ -21,6 +23,7 @@ pub use stack::{abandon_stack, is_traced, replace_code};
 pub use thread::{RecursionLoan, can_import, eval_breaker, other_threads_exist, recursion_remaining};
 
 /// 11 for CPython 3.11.
+#[inline]
 pub fn minor_version(_py: Python<'_>) -> u8 {
     // SAFETY: the interpreter exports this constant from 3.11 on.
     (unsafe { pyo3::ffi::Py_Version } >> 16) as u8

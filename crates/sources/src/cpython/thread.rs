@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use super::layout::{EvalBreaker, field, layout};
 
+#[inline]
 pub(super) fn thread_state(_py: Python<'_>) -> *mut ffi::PyThreadState {
     // SAFETY: the GIL is held.
     unsafe { ffi::PyThreadState_Get() }

@@ -13,6 +13,8 @@ use crate::builder::{Builder, Step, Stop};
 pub(super) fn conversion(from: DType, to: DType) -> Step<(&'static Primitive, bool)> {
     Ok(match to {
         DType::Bool => (&p::NONZERO, false),
+        DType::C128 => (&p::NP_CAST, false),
+        _ if from.is_complex() => return Err(Stop::Unsupported),
         DType::U32 | DType::U64 if from.is_float() => return Err(Stop::Unsupported),
         _ if from.is_float() && to.size() < 4 => (&p::NP_CAST_THROUGH_INT32, true),
         _ => (&p::NP_CAST, from.is_float() && to != DType::F64),
@@ -48,6 +50,11 @@ impl Builder<'_, '_> {
         Ok(match to {
             _ if atom == Atom::NumpyScalar(to) => value,
             DType::Bool => self.prim_as(&p::NONZERO, &[value], ty),
+            _ if from.is_complex() => return self.raises(),
+            DType::C128 => {
+                let real = self.convert_scalar(value, DType::F64)?;
+                self.prim_as(&p::NP_CAST, &[real], ty)
+            }
             DType::F64 => self.prim_as(&p::NP_CAST, &[value], ty),
             DType::F32 if from.is_float() || matches!(atom, Atom::Int(_)) => {
                 let double = self.convert_scalar(value, DType::F64)?;
@@ -92,6 +99,7 @@ impl Builder<'_, '_> {
                 Ok(match dtype_of(&b.atom(value)) {
                     None => value,
                     Some(DType::Bool) => b.prim(&p::NONZERO, &[value]),
+                    Some(DType::C128) => b.as_python_complex(value),
                     Some(DType::U64) => b.prim_as(&p::NP_FIT, &[value], INT.into()),
                     Some(dtype) => b.prim_as(
                         &p::NP_CAST,

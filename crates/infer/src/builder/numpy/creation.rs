@@ -12,9 +12,10 @@ use crate::builder::{Builder, Step, Stop};
 const MOST_LITERAL_ELEMENTS: usize = 64;
 
 fn dtype_named(name: &str) -> Option<DType> {
-    const CODES: [&str; 11] = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"];
+    const CODES: [&str; 12] = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8", "c16"];
     match name {
         "int" => Some(DType::I64),
+        "complex" => Some(DType::C128),
         "float" | "d" | "double" => Some(DType::F64),
         _ => DType::ALL.into_iter().find(|dtype| [dtype.name(), CODES[*dtype as usize]].contains(&name)),
     }
@@ -102,6 +103,17 @@ impl Builder<'_, '_> {
         let expression = self.expression_of(value, dtype)?;
         let array = self.new_array(lengths, dtype, order, false);
         self.fill_array(array, expression)
+    }
+
+    pub(super) fn identity_matrix(&mut self, size: Value) -> Step {
+        let (size, one) = (self.as_int(size)?, self.int(1));
+        let matrix = self.new_array(&[size, size], DType::F64, Order::Rows, true);
+        let mut diagonal = self.view_of(matrix)?;
+        let (rows, columns) = (diagonal.axes.remove(0), &mut diagonal.axes[0]);
+        (columns.stride, columns.is_dense) =
+            (self.prim(&p::WRAPPING_ADD, &[rows.stride, columns.stride]), false);
+        let (diagonal, ones) = (self.value_of(&diagonal)?, self.expression_of(one, DType::F64)?);
+        self.fill_array(diagonal, ones).map(|_| matrix)
     }
 
     /// `array.copy()`, which is in C order whatever the original is.

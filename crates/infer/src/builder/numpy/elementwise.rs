@@ -132,6 +132,7 @@ impl Builder<'_, '_> {
 
     /// The operands have been dispatched on.
     pub(super) fn ufunc(&mut self, name: &str, args: &[Value], out: Option<Value>) -> Step {
+        let args = &self.adopt_complex_operands(args)[..];
         let mut kinds: Vec<Kind> = args.iter().map(|arg| self.kind(*arg)).collect::<Step<_>>()?;
         let has_array = args.iter().any(|arg| self.is_array(*arg));
         let common = promote(&kinds);
@@ -165,7 +166,7 @@ impl Builder<'_, '_> {
             self.require(is_natural)?;
         }
         only_if(has_array)?;
-        if matches!(plan.work, Work::Loop(_)) && plan.input.is_float() {
+        if matches!(plan.work, Work::Loop(_)) && plan.input.is_inexact() {
             args.iter().chain(&out).try_for_each(|operand| self.guess_runs_forward(*operand))?;
         }
         let mut expression = Expression::default();
@@ -197,7 +198,7 @@ impl Builder<'_, '_> {
         // NumPy takes short cuts along an axis that an exponent is broadcast on.
         let is_broadcast = self.is_array(args[1])
             && args.iter().any(|arg| self.array_type(*arg).is_ok_and(|array| array.rank > 1));
-        only_if(self.array_type(args[0])?.dtype != DType::Bool && !is_broadcast)?;
+        only_if(self.array_type(args[0])?.dtype != DType::Bool && !dtype.is_complex() && !is_broadcast)?;
         let exponent = match self.constant(args[1]) {
             Some(&Const::Int(int)) => int as f64,
             Some(&Const::Float(bits)) => f64::from_bits(bits),

@@ -4,6 +4,7 @@ use frazil_abi::{DType, Order, Reduction, StructKind};
 use frazil_flow::{self as flow, Name};
 use frazil_ir::{Atom, Value, primitives as p};
 
+use super::complex::C128;
 use super::indexing::is_index;
 use super::only_if;
 use super::reductions::reduction_named;
@@ -13,13 +14,18 @@ use crate::builder::{Builder, Step, Stop};
 use crate::registry;
 
 /// The methods that do what the function of the same name does, besides the reductions.
-const METHODS: &[&str] = &["cumsum", "dot", "clip", "ravel", "nonzero", "round", "searchsorted"];
+const METHODS: &[&str] =
+    &["cumsum", "dot", "clip", "ravel", "nonzero", "round", "searchsorted", "std", "var"];
 /// Through these a program can change an array's shape or flags in place, which native code reads only once.
 const RESHAPING_ATTRIBUTES: &[&str] = &["resize", "setflags", "flags", "__setstate__"];
 
 impl Builder<'_, '_> {
     /// Matches arguments to parameters by position or name. `None` counts as not given.
-    fn bind_to<const N: usize>(&self, args: &Arguments, names: [&str; N]) -> Step<[Option<Value>; N]> {
+    pub(super) fn bind_to<const N: usize>(
+        &self,
+        args: &Arguments,
+        names: [&str; N],
+    ) -> Step<[Option<Value>; N]> {
         only_if(args.positional.len() <= N)?;
         let mut bound: [Option<Value>; N] = std::array::from_fn(|index| args.positional.get(index).copied());
         for (keyword, value) in &args.keywords {
@@ -67,6 +73,9 @@ impl Builder<'_, '_> {
 
     fn numpy_method(&mut self, name: &str, args: &Arguments) -> Step {
         let (receiver, rest) = (args.positional[0], &args.positional[1..]);
+        if matches!(name, "conj" | "conjugate") && args.values().len() == 1 && self.has_complex_dtype(receiver) {
+            return self.ufunc("conjugate", &[receiver], None);
+        }
         if !self.is_array(receiver) {
             only_if(
                 name == "item"
@@ -109,6 +118,9 @@ impl Builder<'_, '_> {
         if let Some(reduction) = reduction_named(name) {
             let [array, axis] = self.bind_to(args, ["a", "axis"])?;
             return self.reduce(reduction, given(array)?, axis);
+        }
+        if let Some(method) = name.strip_prefix(super::generators::PREFIX) {
+            return self.draw_from_generator(method, args);
         }
         if let Some(count) = ufuncs::arity(name).filter(|_| name != "clip") {
             let mut args = args.clone();
@@ -187,6 +199,16 @@ impl Builder<'_, '_> {
                 let [vector, key, side] = self.bind_to(args, ["a", "v", "side"])?;
                 self.search_sorted(given(vector)?, given(key)?, side)
             }
+            "var" | "std" => {
+                only_if(args.positional.len() <= 2)?;
+                let [array, axis, ddof] = self.bind_to(args, ["a", "axis", "ddof"])?;
+                let variance = self.variance(given(array)?, axis, ddof)?;
+                if name == "std" { self.ufunc("sqrt", &[variance], None) } else { Ok(variance) }
+            }
+            "flip" => {
+                let [array, axis] = self.bind_to(args, ["m", "axis"])?;
+                self.flipped(given(array)?, axis)
+            }
             "count_nonzero" => {
                 let [array, axis] = self.bind_to(args, ["a", "axis"])?;
                 let mask = self.with_dtype(given(array)?, DType::Bool)?;
@@ -229,8 +251,9 @@ impl Builder<'_, '_> {
             ("copy", &[array]) => self.converted(array, self.array_type(array)?.dtype),
             ("cumsum", &[array]) => self.cumulative_sum(array),
             ("diff", &[vector]) => self.differences(vector),
-            ("dot", &[a, b]) => self.inner_product(a, b),
-            ("matmul", &[a, b]) => self.dot(a, b),
+            ("dot", &[a, b]) => self.dot(a, b),
+            ("matmul", &[a, b]) => self.matmul(a, b),
+            ("eye" | "identity", &[size]) if is_index(&self.ty(size)) => self.identity_matrix(size),
             _ if let Some(name) = name.strip_prefix("random.") => self.random_draw(name, args),
             ("cross", &[a, b]) => self.cross(a, b),
             ("linalg.norm", &[vector]) => self.vector_norm(vector),
@@ -241,6 +264,9 @@ impl Builder<'_, '_> {
             }
             ("round" | "around", &[value]) if self.kind(value)?.dtype().is_float() => {
                 self.ufunc("rint", args, None)
+            }
+            ("real" | "imag", &[value]) if self.has_complex_dtype(value) => {
+                self.complex_attribute(value, name == "real")
             }
             ("ravel", &[array]) => self.raveled(array),
             ("transpose", &[array]) => self.transposed(array, &[]),
@@ -286,6 +312,9 @@ impl Builder<'_, '_> {
             let owner = self.builtin_type_name(&self.atom(object)).expect("NumPy's types have names");
             self.cx.world.builtin(&format!("{owner}.{name}")).ok_or(Stop::Unsupported)?;
             return Ok(self.pack(StructKind::Method(name.clone()), &[object]));
+        }
+        if matches!(&**name, "real" | "imag") && self.has_complex_dtype(object) {
+            return self.complex_attribute(object, &**name == "real");
         }
         let ty = self.array_type(object)?;
         match &**name {
@@ -333,6 +362,12 @@ impl Builder<'_, '_> {
             _ if values.iter().any(|value| self.ty(*value).any(|atom| matches!(atom, Atom::Array(_)))) => {
                 return None;
             }
+            ("complex" | "cmath.exp" | "cmath.sqrt" | "cmath.phase" | "cmath.polar" | "cmath.rect", _)
+                if values.iter().all(|value| !self.ty(*value).has(&Atom::NumpyScalar(DType::U64))) =>
+            {
+                Self::as_python_number
+            }
+            _ if values.iter().any(|value| self.ty(*value).has(&C128)) => return None,
             ("range" | "chr" | "math.gcd" | "math.isqrt" | "_operator.index", _) => Self::as_python_index,
             ("int" | "float", &[value]) if !self.ty(value).has(&Atom::NumpyScalar(DType::U64)) => {
                 Self::as_python_number

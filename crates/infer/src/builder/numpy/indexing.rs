@@ -132,7 +132,7 @@ impl Builder<'_, '_> {
     /// An array and the `int64` indexes along its first axis that stand for a mask or an index array.
     fn as_indexed(&mut self, array: Value, selector: Value, subscript: Value) -> Step<(Value, Value)> {
         let (ty, by) = (self.array_type(array)?, self.array_type(selector)?);
-        only_if(!by.dtype.is_float() && by.dtype != DType::U64)?;
+        only_if(!by.dtype.is_inexact() && by.dtype != DType::U64)?;
         self.may_guess()?;
         if by.dtype != DType::Bool {
             return Ok((array, self.with_dtype(selector, DType::I64)?));
@@ -181,6 +181,7 @@ impl Builder<'_, '_> {
         if self.is_array(value) && self.puts_view_back(value) {
             return Ok(());
         }
+        let value = self.adopt_complex(value);
         let value = if self.kind(value).is_ok() { value } else { self.literal_array(value, Some(ty.dtype))? };
         let (view, selector) = self.select_view(array, subscript)?;
         if view.axes.is_empty() {

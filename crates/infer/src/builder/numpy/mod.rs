@@ -4,9 +4,11 @@
 //! get exactly right. The helpers that they share are in this one.
 
 mod casts;
+mod complex;
 mod creation;
 mod elementwise;
 mod functions;
+mod generators;
 mod indexing;
 mod joins;
 mod predictions;
@@ -19,6 +21,8 @@ mod views;
 use frazil_abi::{ArrayType, DType};
 use frazil_flow as flow;
 use frazil_ir::{Atom, Inst, Op, Primitive, Value};
+
+pub(super) use generators::METHODS as GENERATOR_METHODS;
 
 use super::{Builder, Step, Stop};
 

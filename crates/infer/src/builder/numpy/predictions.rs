@@ -25,7 +25,7 @@ fn shaped(dtype: DType, rank: usize) -> Option<Atom> {
 }
 
 fn floating(dtype: DType) -> DType {
-    if dtype.is_float() { dtype } else { DType::F64 }
+    if dtype.is_inexact() { dtype } else { DType::F64 }
 }
 
 impl Builder<'_, '_> {
@@ -54,6 +54,7 @@ impl Builder<'_, '_> {
         let of_atom = |atom: &Atom| {
             let items = match (atom, atom.heap()) {
                 (Atom::Array(array), _) => return Some((array.dtype, array.rank)),
+                _ if atom.is_complex() => return Some((DType::C128, 0)),
                 (Atom::Struct(StructKind::Range, _), _) => return Some((DType::I64, 1)),
                 (Atom::Struct(StructKind::Tuple, fields), _) => {
                     fields.iter().flat_map(Type::atoms).cloned().collect()
@@ -146,6 +147,17 @@ impl Builder<'_, '_> {
         if name == "ndarray.sort" {
             return Some(Atom::None);
         }
+        if let Some(method) = name.strip_prefix(super::generators::PREFIX) {
+            let size = match method {
+                "random" | "standard_normal" | "standard_exponential" => argument(1, "size"),
+                "exponential" | "poisson" => argument(2, "size"),
+                _ => argument(3, "size"),
+            };
+            let dtype = if matches!(method, "integers" | "poisson") { DType::I64 } else { DType::F64 };
+            let rank =
+                size.map(rank_of_size).or_else(|| shapes.iter().flatten().map(|shape| shape.1).max())?;
+            return shaped(dtype_or(dtype)?, rank).filter(|_| rank > 0);
+        }
         let name = name.strip_prefix("ndarray.").unwrap_or(name);
         if let Some(reduction) = reduction_named(name.trim_start_matches("nan")) {
             return reduced(reduced_dtype(reduction, shape(0)?.0), 1);
@@ -174,6 +186,8 @@ impl Builder<'_, '_> {
             "linalg.norm" => reduced(floating(shape(0)?.0), 2),
             "ptp" => reduced(shape(0)?.0, 1),
             "linalg.det" | "trace" | "trapezoid" => shaped(floating(shape(0)?.0), 0),
+            "fft.fft" | "fft.ifft" | "fft.rfft" | "fft.fft2" | "fft.ifft2" => shaped(DType::C128, shape(0)?.1),
+            "fft.irfft" | "angle" => shaped(DType::F64, shape(0)?.1),
             "argsort" => shaped(DType::I64, shape(0)?.1),
             "searchsorted" => shaped(DType::I64, shape(1)?.1),
             "isclose" => shaped(DType::Bool, shape(0)?.1.max(shape(1)?.1)),
@@ -196,6 +210,7 @@ impl Builder<'_, '_> {
             "tolist" if shape(0)?.1 == 1 => {
                 let item = match shape(0)?.0 {
                     DType::Bool => Atom::Bool,
+                    DType::C128 => Atom::complex(),
                     dtype if dtype.is_float() => Atom::Float,
                     _ => INT,
                 };

@@ -1,4 +1,4 @@
-//! Sums, extremes and the like, and products of vectors.
+//! Sums, extremes and the like, and products of vectors and matrices.
 
 use frazil_abi::{ArrayType, Cause, DType, Order, Reduction, StructKind};
 use frazil_flow::{BinaryOp, CompareOp};
@@ -26,7 +26,7 @@ pub(super) fn reduction_named(name: &str) -> Option<Reduction> {
 pub(super) fn working_dtype(reduction: Reduction, dtype: DType) -> DType {
     match reduction {
         Reduction::Any | Reduction::All => DType::Bool,
-        _ if dtype.is_float() => dtype,
+        _ if dtype.is_inexact() => dtype,
         Reduction::Mean => DType::F64,
         Reduction::Sum | Reduction::Product if dtype.is_integer() && !dtype.is_signed() => DType::U64,
         Reduction::Sum | Reduction::Product => DType::I64,
@@ -45,6 +45,7 @@ pub(super) fn reduced_dtype(reduction: Reduction, dtype: DType) -> DType {
 impl Builder<'_, '_> {
     pub(super) fn reduce(&mut self, reduction: Reduction, array: Value, axis: Option<Value>) -> Step {
         let ty = self.array_type(array)?;
+        only_if(!ty.dtype.is_complex())?;
         let axis = axis.map(|axis| self.axis_number(axis, ty.rank)).transpose()?.filter(|_| ty.rank > 1);
         // NumPy converts integers a buffer at a time, which shows in the sum only if that rounds.
         only_if(reduction != Reduction::Mean || ty.dtype.is_float() || ty.dtype.size() <= 2)?;
@@ -58,6 +59,29 @@ impl Builder<'_, '_> {
             .map_or(scalar_type(dtype), |_| Atom::Array(ArrayType::new(dtype, ty.rank - 1, order)).into());
         let cause = if ty.rank > 1 { Cause::WrongGuess } else { Cause::Raises };
         Ok(self.run_kernel(expression, Sink::Reduce(reduction, axis), result, cause))
+    }
+
+    /// `numpy.var` of floats, in NumPy's own steps.
+    pub(super) fn variance(&mut self, array: Value, axis: Option<Value>, ddof: Option<Value>) -> Step {
+        let ty = self.array_type(array)?;
+        let position = axis.map(|axis| self.axis_number(axis, ty.rank)).transpose()?.filter(|_| ty.rank > 1);
+        let is_plain =
+            |ddof: Value| ty.dtype == DType::F64 && self.known_int(ddof).is_some_and(|ddof| ddof >= 0);
+        only_if(ty.dtype.is_float() && ddof.is_none_or(is_plain))?;
+        let mean = self.reduce(Reduction::Mean, array, axis)?;
+        let centre = position.map_or(Ok(mean), |position| self.with_new_axis(mean, position))?;
+        let deviations = self.ufunc("subtract", &[array, centre], None)?;
+        let squares = self.ufunc("square", &[deviations], None)?;
+        let Some(ddof) = ddof else { return self.reduce(Reduction::Mean, squares, axis) };
+        let sum = self.reduce(Reduction::Sum, squares, axis)?;
+        let count = match position {
+            Some(position) => self.axis_length(array, position),
+            None => self.element_count(array)?,
+        };
+        let has_freedom = self.compare_numbers(CompareOp::Gt, count, ddof);
+        self.require(has_freedom)?;
+        let freedom = self.prim(&p::WRAPPING_SUB, &[count, ddof]);
+        self.ufunc("divide", &[sum, freedom], None)
     }
 
     pub(super) fn cumulative_sum(&mut self, array: Value) -> Step {
@@ -76,6 +100,7 @@ impl Builder<'_, '_> {
         let (ty, side) =
             (self.array_type(vector)?, side.map_or(Some("left".into()), |side| self.known_str(side)));
         let dtype = self.kind(key)?.dtype();
+        only_if(!dtype.promote(ty.dtype).is_complex())?;
         let is_exact = dtype.is_float() || ty.dtype.is_float() || !dtype.promote(ty.dtype).is_float();
         only_if(
             ty.rank == 1
@@ -107,11 +132,19 @@ impl Builder<'_, '_> {
         self.ufunc("subtract", &ends, None)
     }
 
-    /// `a @ b` for two vectors of one dtype.
-    pub(super) fn dot(&mut self, a: Value, b: Value) -> Step {
+    /// `a @ b` for vectors or matrices of one dtype.
+    pub(super) fn matmul(&mut self, a: Value, b: Value) -> Step {
+        self.product(a, b, false)
+    }
+
+    fn product(&mut self, a: Value, b: Value, is_dot: bool) -> Step {
         let (left, right) = (self.array_type(a)?, self.array_type(b)?);
-        only_if((left.rank, right.rank, left.dtype) == (1, 1, right.dtype))?;
+        only_if(left.rank <= 2 && right.rank <= 2 && left.dtype == right.dtype && !left.dtype.is_complex())?;
         self.may_guess()?;
+        if let rank @ 1.. = left.rank + right.rank - 2 {
+            let (result, is_dot) = (ArrayType::new(left.dtype, rank, Order::Rows), self.bool(is_dot));
+            return self.guess(&p::ARRAY_MATMUL, &[a, b, is_dot], Some(result));
+        }
         Ok(self.emit(
             frazil_ir::Op::Primitive(&p::ARRAY_DOT),
             &[a, b],
@@ -121,8 +154,11 @@ impl Builder<'_, '_> {
     }
 
     /// `numpy.dot`, which unlike `@` only multiplies vectors of one element, and so can give a negative zero.
-    pub(super) fn inner_product(&mut self, a: Value, b: Value) -> Step {
-        let sum = self.dot(a, b)?;
+    pub(super) fn dot(&mut self, a: Value, b: Value) -> Step {
+        let sum = self.product(a, b, true)?;
+        if self.is_array(sum) {
+            return Ok(sum);
+        }
         let (length, zero, one) = (self.axis_length(a, 0), self.int(0), self.int(1));
         let is_single = self.compare_numbers(CompareOp::Eq, length, one);
         let product = |builder: &mut Self| {
@@ -135,8 +171,8 @@ impl Builder<'_, '_> {
     /// `numpy.linalg.norm` of a dense vector of floats.
     pub(super) fn vector_norm(&mut self, vector: Value) -> Step {
         let ty = self.array_type(vector)?;
-        only_if(ty.dtype.is_float() && ty.order == Order::Rows)?;
-        let square = self.dot(vector, vector)?;
+        only_if(ty.dtype.is_float() && ty.order == Order::Rows && ty.rank == 1)?;
+        let square = self.matmul(vector, vector)?;
         self.ufunc("sqrt", &[square], None)
     }
 

@@ -4,6 +4,7 @@ use frazil_abi::DType;
 use frazil_flow::{self as flow, BinaryOp, CompareOp, Const, UnaryOp};
 use frazil_ir::{Atom, Type, Value, Work, primitives as p};
 
+use super::complex::C128;
 use super::ufuncs::{self, Kind, Plan, promote};
 use super::{only_if, scalar_type};
 use crate::builder::{Builder, Step, Stop};
@@ -69,7 +70,17 @@ impl Builder<'_, '_> {
     fn binary_by_kinds(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
         if op == BinaryOp::MatMul {
             only_if(!in_place)?;
-            return self.dot(left, right);
+            return self.matmul(left, right);
+        }
+        // To Python's `complex`, which is asked first, a `float64` is just a float.
+        if self.atom(left).is_complex() && self.ty(right).all(Atom::is_double) {
+            let right = self.as_python_number(right)?;
+            return self.binary(op, in_place, left, right);
+        }
+        let operands = self.adopt_complex_operands(&[left, right]);
+        if operands.iter().any(|operand| self.has_complex_dtype(*operand)) {
+            operands.iter().try_for_each(|operand| self.kind(*operand).map(drop))?;
+            return self.complex_operator(op, in_place, operands[0], operands[1]);
         }
         if self.is_array(left) || self.is_array(right) {
             let target = (in_place && self.is_array(left)).then_some(left);
@@ -160,6 +171,9 @@ impl Builder<'_, '_> {
 
     /// A ufunc of scalars that have the plan's dtype.
     pub(super) fn scalar_ufunc(&mut self, plan: Plan, args: &[Value]) -> Step {
+        if plan.input.is_complex() && plan.may_signal {
+            return self.complex_scalar_ufunc(plan, args);
+        }
         let (ty, is_checked) = (scalar_type(plan.output), plan.may_signal && plan.output.is_float());
         let (result, check) = match plan.work {
             Work::Inline(primitive) => {
@@ -186,6 +200,10 @@ impl Builder<'_, '_> {
     pub(in crate::builder) fn numpy_compare(&mut self, op: CompareOp, left: Value, right: Value) -> Step {
         self.dispatch_operands(left, right, &mut |b, left, right| {
             if !b.is_numpy(left) && !b.is_numpy(right) {
+                return b.compare(op, left, right);
+            }
+            if b.atom(left).is_complex() && b.ty(right).all(Atom::is_double) {
+                let right = b.as_python_number(right)?;
                 return b.compare(op, left, right);
             }
             let is_tested = matches!(b.only_use(), Some(flow::Op::Truth(_))) && !b.is_nested;
@@ -222,6 +240,9 @@ impl Builder<'_, '_> {
 
     /// The built-in `abs`, of a value that has been dispatched on.
     pub(super) fn numpy_absolute(&mut self, value: Value) -> Step {
+        if self.atom(value) == C128 {
+            return Ok(self.complex_magnitude(value));
+        }
         let result = self.ufunc("absolute", &[value], None)?;
         if matches!(self.atom(value), Atom::NumpyScalar(dtype) if dtype.is_signed()) {
             let fits = self.prim(&p::IS_NATURAL, &[result]);

@@ -42,7 +42,7 @@ fn strong(kinds: &[Kind]) -> impl Iterator<Item = DType> + Clone {
 pub fn promote(kinds: &[Kind]) -> DType {
     let holds_all = |wider: &DType| strong(kinds).all(|dtype| dtype.fits_in(*wider));
     match DType::ALL.into_iter().find(holds_all).unwrap_or(DType::F64) {
-        dtype if !dtype.is_float() && kinds.contains(&Kind::WeakFloat) => DType::F64,
+        dtype if !dtype.is_inexact() && kinds.contains(&Kind::WeakFloat) => DType::F64,
         DType::Bool if kinds.contains(&Kind::WeakInt) => DType::I64,
         dtype => dtype,
     }
@@ -111,8 +111,37 @@ pub fn arity(name: &str) -> Option<usize> {
     })
 }
 
+/// NumPy's own loop, for complex operands.
+pub fn complex_loop(name: &str) -> Option<Plan> {
+    let work = Work::Loop(UFUNC_LOOPS.iter().position(|other| *other == name)?);
+    let output = if name == "absolute" { DType::F64 } else { DType::C128 };
+    Some(Plan { input: DType::C128, output, work, may_signal: true })
+}
+
+fn complex_plan(name: &str, count: usize) -> Option<Plan> {
+    let (primitive, output, may_signal) = match (name, count) {
+        ("add", 2) => (&p::NP_ADD, DType::C128, true),
+        ("subtract", 2) => (&p::NP_SUB, DType::C128, true),
+        ("negative", 1) => (&p::NP_NEGATE, DType::C128, false),
+        ("positive", 1) => (&p::NP_CAST, DType::C128, false),
+        // In GNU C, `~` conjugates.
+        ("conjugate", 1) => (&p::NP_INVERT, DType::C128, false),
+        ("equal", 2) => (&p::EQ, DType::Bool, false),
+        ("not_equal", 2) => (&p::NE, DType::Bool, false),
+        ("multiply" | "divide", 2)
+        | ("absolute" | "square" | "sqrt" | "exp" | "log" | "sin" | "cos" | "sinh" | "cosh" | "tanh", 1) => {
+            return complex_loop(name);
+        }
+        _ => return None,
+    };
+    Some(Plan { input: DType::C128, output, work: Work::Inline(primitive), may_signal })
+}
+
 pub fn plan(name: &str, kinds: &[Kind]) -> Option<Plan> {
     let common = promote(kinds);
+    if common.is_complex() {
+        return complex_plan(name, kinds.len());
+    }
     let (is_bool, is_integer, is_float) = (common == DType::Bool, common.is_integer(), common.is_float());
     let exact = |input, output, primitive| {
         Some(Plan { input, output, work: Work::Inline(primitive), may_signal: false })
@@ -147,7 +176,7 @@ pub fn plan(name: &str, kinds: &[Kind]) -> Option<Plan> {
         }
         ("gcd" | "lcm", 2) if is_integer => by_numpy(common),
         ("negative", 1) if !is_bool => same(&p::NP_NEGATE),
-        ("positive", 1) if !is_bool => same(&p::NP_CAST),
+        ("positive" | "conjugate", 1) if !is_bool => same(&p::NP_CAST),
         ("absolute", 1) => same(if is_float { &p::NP_ABSOLUTE } else { &p::NP_INT_ABSOLUTE }),
         ("sign", 1) if !is_bool => same(if is_float { &p::NP_SIGN } else { &p::NP_INT_SIGN }),
         ("minimum", 2) => same(if is_float { &p::NP_MINIMUM } else { &p::NP_INT_MINIMUM }),

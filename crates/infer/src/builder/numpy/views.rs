@@ -1,6 +1,6 @@
 //! An array as an address with a length and a stride for each axis, and the views that rearrange those.
 
-use frazil_abi::{ArrayType, HIGHEST_RANK, Order};
+use frazil_abi::{ArrayType, DType, HIGHEST_RANK, Order, StructKind};
 use frazil_flow::CompareOp;
 use frazil_ir::{Atom, Value, primitives as p};
 
@@ -129,6 +129,28 @@ impl Builder<'_, '_> {
     pub(super) fn with_new_axis(&mut self, array: Value, position: usize) -> Step {
         let (mut view, axis) = (self.view_of(array)?, self.new_axis());
         view.axes.insert(position, axis);
+        self.value_of(&view)
+    }
+
+    /// The real or the imaginary parts of a complex array.
+    pub(super) fn view_of_parts(&mut self, array: Value, is_imaginary: bool) -> Step {
+        let mut view = self.view_of(array)?;
+        view.ty.dtype = DType::F64;
+        view.offset = self.int(if is_imaginary { DType::F64.size() } else { 0 });
+        view.axes.iter_mut().for_each(|axis| axis.is_dense = false);
+        self.value_of(&view)
+    }
+
+    /// `numpy.flip`, along every axis unless one is given.
+    pub(super) fn flipped(&mut self, array: Value, axis: Option<Value>) -> Step {
+        let mut view = self.view_of(array)?;
+        let chosen = axis.map(|axis| self.axis_number(axis, view.axes.len())).transpose()?;
+        let bounds = [self.none(), self.none(), self.int(-1)];
+        let backwards = self.pack(StructKind::Slice, &bounds);
+        for position in chosen.map_or(0..view.axes.len(), |position| position..position + 1) {
+            let axis = view.axes[position];
+            view.axes[position] = self.slice_axis(&mut view, axis, backwards)?;
+        }
         self.value_of(&view)
     }
 

@@ -5,6 +5,9 @@
 //! errors are looked for after a batch of laps, which is undone if there was one. The pass gives up on a loop
 //! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array.
 
+mod kept;
+mod stages;
+
 use std::rc::Rc;
 
 use frazil_flow::Const;
@@ -13,8 +16,9 @@ use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
 
-/// `FZ_FEWEST_LAPS`.
+/// A shorter loop gains less than its checks cost. Batching a call of NumPy saves so much that it pays sooner.
 const FEWEST_LAPS: u64 = 10;
+const FEWEST_LAPS_WITH_CALLS: u64 = 3;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
 
@@ -81,7 +85,7 @@ fn primitive_name(inst: &Inst) -> &'static str {
 fn obstacle(inst: &Inst) -> Obstacle {
     match (&inst.op, primitive_name(inst)) {
         (_, "INDEX" | "NATURAL_INDEX" | "ARRAY_STORE") => "an index does not change steadily",
-        (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP") => "it calls a function",
+        (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP" | "NP_COMPLEX_LOOP") => "it calls a function",
         (Op::Kernel(_) | Op::Retain | Op::Release, _) => "it works on whole arrays or other objects",
         _ if inst.guard.is_some() => "an operation must be checked in each lap",
         _ => "it changes something besides arrays",
@@ -120,8 +124,8 @@ impl<'a> Planner<'a> {
         let range = self.range(&counters).ok_or("its number of laps is not known beforehand")?;
         let mut starts = function.block(self.header).params.iter().zip(function.block(entry).end.args());
         let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
-        if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < FEWEST_LAPS)
-        {
+        let fewest = if self.count("NP_LOOP") > 0 { FEWEST_LAPS_WITH_CALLS } else { FEWEST_LAPS };
+        if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
             return Err("it is too short");
         }
         self.affine.extend(counters.iter().map(|(counter, _)| *counter));
@@ -133,21 +137,31 @@ impl<'a> Planner<'a> {
                 return Err("it can end early");
             }
             self.varying.extend(&block.params);
-            let is_conditional = !self.latches.iter().all(|latch| dominators.dominates(id, *latch));
+            let is_conditional = self.is_conditional(&dominators, id);
             let roles = block
                 .insts
                 .iter()
                 .map(|inst| self.assign_role(inst, is_conditional).ok_or_else(|| obstacle(inst)));
             blocks.push((id, roles.collect::<Result<_, _>>()?));
         }
+        self.keep_elements(&dominators, &mut blocks);
+        let stages = self
+            .stages(&dominators, &mut blocks)
+            .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
+            _ if matches!(role, Role::Kept(_)) => true,
             "ARRAY_LOAD" => *role == Role::Load,
             "ARRAY_STORE" => self.varying.contains(&inst.args[2]),
             name => !name.starts_with("BUFFER_GET"),
         };
-        let roles = blocks.iter().flat_map(|(_, roles)| roles);
-        let has_independent_laps = stores > 0 && self.insts().zip(roles).all(is_accounted_for);
-        Ok(FastLoop { blocks, counters, range, has_independent_laps })
+        let roles = || blocks.iter().flat_map(|(_, roles)| roles);
+        let has_independent_laps = roles().any(|role| matches!(role, Role::Store | Role::IrregularStore))
+            && self.insts().zip(roles()).all(is_accounted_for);
+        Ok(FastLoop { blocks, counters, range, has_independent_laps, stages, fewest_laps: fewest })
+    }
+
+    fn is_conditional(&self, dominators: &Dominators, block: BlockId) -> bool {
+        !self.latches.iter().all(|latch| dominators.dominates(block, *latch))
     }
 
     fn is_from_outside(&self, value: Value) -> bool {
@@ -188,6 +202,13 @@ impl<'a> Planner<'a> {
         (is_counted && self.is_from_outside(test.args[1])).then(|| [counter, test.args[1], step])
     }
 
+    fn is_arithmetic_on_floats(&self, inst: &Inst) -> bool {
+        let is_double = |value: &Value| self.function.ty(*value).single().is_some_and(Atom::is_double);
+        matches!(inst.op, Op::Primitive(_))
+            && inst.dst.is_some()
+            && inst.args.iter().chain(&inst.dst).all(is_double)
+    }
+
     fn assign_role(&mut self, inst: &Inst, is_conditional: bool) -> Option<Role> {
         let role = self.role(inst, is_conditional)?;
         self.varying.extend(inst.dst.filter(|_| role != Role::Invariant));
@@ -216,8 +237,13 @@ impl<'a> Planner<'a> {
             Op::Primitive(_) if name == "ARRAY_LOAD" && inst.args.iter().all(is_steady) => {
                 return Some(Role::Load);
             }
-            // NumPy's loops may lower the flags.
-            Op::Primitive(primitive) if primitive.has_effect() || name == "NP_LOOP" => return None,
+            // NumPy's loops may lower the flags, so none can run amid the laps.
+            Op::Primitive(_) if name == "NP_LOOP" && is_conditional => return None,
+            Op::Primitive(_) if name == "NP_LOOP" && varying > 0 => {
+                // Those of two operands round otherwise when one of them has a step of zero.
+                return (self.function.ty(inst.args[2]).fields().len() == 1).then_some(Role::Batched);
+            }
+            Op::Primitive(primitive) if primitive.has_effect() => return None,
             Op::Primitive(_)
             | Op::Const(_)
             | Op::Unit
@@ -226,6 +252,7 @@ impl<'a> Planner<'a> {
             | Op::Is(_)
             | Op::Narrow => {}
             Op::Widen if inst.guard.is_none() => {}
+            Op::Widen if !self.function.ty(inst.dst?).is_counted() => return Some(Role::CheckedLater),
             Op::LoadField(_) | Op::LoadPlace(_) => {}
             _ => return None,
         }
@@ -242,12 +269,13 @@ impl<'a> Planner<'a> {
             matches!(name, "INT_MUL" | "WRAPPING_MUL" | "NP_CHECKED_MUL"),
             matches!(name, "INDEX" | "NATURAL_INDEX"),
         );
-        let reads_elements = name.starts_with("BUFFER_GET") || matches!(name, "ARRAY_LOAD" | "ARRAY_DOT");
+        let reads_elements =
+            name.starts_with("BUFFER_GET") || matches!(name, "ARRAY_LOAD" | "ARRAY_DOT" | "ARRAY_MATMUL");
         // These are harmless to run in a lap that would have passed them by.
         let is_harmless = is_sum
             || is_product
             || is_index
-            || matches!(name, "NP_FIT" | "ARRAY_DATA" | "ARRAY_LENGTH" | "ARRAY_STRIDE")
+            || matches!(name, "NP_FIT" | "REQUIRE_SHORT_RANGE" | "ARRAY_DATA" | "ARRAY_LENGTH" | "ARRAY_STRIDE")
             || matches!(inst.op, Op::LoadPlace(_) | Op::Extract(_))
             || (inst.guard.is_some() && matches!(inst.op, Op::Narrow));
         if varying == 0 && !reads_elements && (is_harmless || !is_conditional) {
@@ -263,11 +291,13 @@ impl<'a> Planner<'a> {
         }
         match inst.guard {
             None => Some(Role::Plain),
-            Some(_) if matches!(name, "NP_CHECK" | "SQRT") => Some(Role::CheckedLater),
+            Some(_) if matches!(name, "NP_CHECK" | "NP_CHECK_LOOP") => Some(Role::CheckedLater),
+            // A float that has gone wrong can lead to nothing worse than other wrong floats.
+            Some(_) if self.is_arithmetic_on_floats(inst) => Some(Role::CheckedLater),
             // Unlike a division of integers, one of floats by zero does no harm in a batch that is undone.
             Some(_) if name == "REQUIRE" => {
                 let test = self.definitions[inst.args[0].index()]
-                    .filter(|test| primitive_name(test) == "NONZERO")?;
+                    .filter(|test| matches!(primitive_name(test), "NONZERO" | "ISFINITE"))?;
                 self.function.ty(test.args[0]).all(Atom::is_double).then_some(Role::CheckedLater)
             }
             Some(_) => (is_sum || is_product || name == "NP_FIT").then_some(Role::CheckedLater),

@@ -1,0 +1,134 @@
+//! Does a kernel on the spot when its vectors have only a few elements, as positions and forces do.
+//!
+//! The runtime's way costs more to set up than such vectors take to compute. It still takes over wherever a value
+//! is not finite, since only it can tell whether NumPy would warn.
+
+use frazil_abi::{DType, Order, Reduction};
+use frazil_ir::{Atom, Inst, Kernel, Node, Sink, Value, Work};
+
+use super::element_type;
+use super::kernels::{applied, definition};
+use crate::functions::FunctionWriter;
+
+/// A larger kernel would cost the C compiler more than it saves.
+const MOST_NODES: usize = 48;
+/// NumPy adds more terms than this in pairs.
+const LONGEST_PLAIN_SUM: &str = "7";
+
+/// The C for the parts of a vector.
+struct Vector {
+    data: String,
+    length: String,
+    stride: String,
+}
+
+/// Whether the node cannot be finite unless this operand is.
+fn carries(node: &Node, operand: usize) -> bool {
+    match node.work {
+        Work::Inline(primitive) if node.may_signal => match primitive.name {
+            "NP_ADD" | "NP_SUB" | "NP_MUL" | "NP_SQUARE" | "NP_SQRT" => node.args.contains(&operand),
+            "NP_DIVIDE" => node.args[0] == operand,
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
+impl FunctionWriter<'_, '_> {
+    /// Ends with an `if` that the runtime's way must follow, or else writes nothing.
+    pub fn write_short_way(&mut self, inst: &Inst, kernel: &Kernel) {
+        if let Some(attempt) = self.short_way(inst, kernel) {
+            self.line(&format!("if (!({{ {attempt} }}))"));
+        }
+    }
+
+    fn vector(&self, value: Value) -> Option<Vector> {
+        let ty = self.function.ty(value);
+        match ty.single()? {
+            Atom::Array(array) if array.rank == 1 => {
+                let field = |name| format!("((fz_ndarray *){value})->{name}");
+                let is_dense = array.order == Order::Rows;
+                let stride = if is_dense { array.dtype.size().to_string() } else { field("strides->value") };
+                Some(Vector { data: field("data"), length: field("lengths->value"), stride })
+            }
+            Atom::Struct(_, parts) if parts[3].fields().len() == 1 => Some(Vector {
+                data: format!("{value}.m1"),
+                length: format!("{value}.m3.m0"),
+                stride: format!("{value}.m4.m0"),
+            }),
+            _ => None,
+        }
+    }
+
+    /// Statements whose value is whether they have done the work.
+    fn short_way(&self, inst: &Inst, kernel: &Kernel) -> Option<String> {
+        let is_scalar =
+            |value: &Value| matches!(self.function.ty(*value).single(), Some(Atom::NumpyScalar(_)));
+        let arrays = inst.args.iter().filter(|arg| !is_scalar(arg));
+        let vectors: Vec<Vector> = arrays.map(|array| self.vector(*array)).collect::<Option<_>>()?;
+        let (first, last) = (vectors.first().filter(|_| kernel.nodes.len() <= MOST_NODES)?, vectors.last()?);
+
+        let mut lap = String::new();
+        for (index, node) in kernel.nodes.iter().enumerate() {
+            let expression = match node.work {
+                Work::Operand(operand) => match self.vector(inst.args[operand]) {
+                    Some(Vector { data, stride, .. }) => {
+                        format!("FZ_ELEMENT(n{index}, {data}, i * {stride})")
+                    }
+                    None => inst.args[operand].to_string(),
+                },
+                Work::Inline(primitive) if node.dtype.is_float() || !node.may_signal => {
+                    applied(primitive, &node.args)
+                }
+                _ => return None,
+            };
+            lap += &definition(index, node, &expression);
+            if node.may_signal && !kernel.nodes.iter().any(|other| carries(other, index)) {
+                lap += &format!("is_done &= __builtin_isfinite(n{index}) != 0; ");
+            }
+        }
+
+        let (dtype, result) = (kernel.dtype(), format!("n{}", kernel.nodes.len() - 1));
+        let (element, dst) = (element_type(dtype), inst.dst.map(|dst| dst.to_string()).unwrap_or_default());
+        let mut conditions: Vec<String> =
+            vectors[1..].iter().map(|other| format!("{} == n", other.length)).collect();
+        let copy_to = |data: &str, stride: &str| {
+            format!("for (int64_t i = 0; i < n; i++) FZ_ELEMENT(*all, {data}, i * {stride}) = all[i];")
+        };
+        let keep_all = || (format!("{element} all[FZ_SHORT];"), format!("all[i] = {result};"));
+        let fold = |start: u8, operator: &str| {
+            (format!("{element} all = {start};"), format!("all = all {operator} {result};"))
+        };
+        let ((start, step), finish) = match kernel.sink {
+            Sink::New => {
+                let copy = copy_to(&format!("((fz_ndarray *){dst})->data"), &dtype.size().to_string());
+                let new = format!("fz_new_array({}, 0, false, &(int64_t){{n}}, 1)", dtype as u8);
+                (keep_all(), format!("if (is_done && (is_done = {dst} = {new})) {copy}"))
+            }
+            Sink::Store => {
+                // A plain copy between vectors that overlap may read what it has just written.
+                if kernel.operations() == 0 {
+                    conditions.push(format!("{} == {}", first.stride, last.stride));
+                }
+                (keep_all(), format!("if (is_done) {}", copy_to(&last.data, &last.stride)))
+            }
+            Sink::Reduce(reduction @ (Reduction::Sum | Reduction::Mean), _) if dtype.is_float() => {
+                conditions.push(format!("n <= {LONGEST_PLAIN_SUM}"));
+                let total = if reduction == Reduction::Sum { "all" } else { "(double)all / n" };
+                (fold(0, "+"), format!("is_done &= __builtin_isfinite(all) != 0; {dst} = {total};"))
+            }
+            Sink::Reduce(Reduction::Sum, _) if dtype != DType::Bool => {
+                (fold(0, "+"), format!("{dst} = all;"))
+            }
+            Sink::Reduce(Reduction::Any, _) => (fold(0, "| !!"), format!("{dst} = all;")),
+            Sink::Reduce(Reduction::All, _) => (fold(1, "& !!"), format!("{dst} = all;")),
+            Sink::Reduce(..) => return None,
+        };
+        let conditions: String = conditions.iter().map(|condition| format!(" && {condition}")).collect();
+        Some(format!(
+            "const int64_t n = {}, rows = 0; bool is_done = n >= 1 && n <= FZ_SHORT{conditions}; \
+             if (is_done) {{ {start} for (int64_t i = 0; i < n; i++) {{ {lap}{step} }} {finish} }} is_done;",
+            first.length
+        ))
+    }
+}

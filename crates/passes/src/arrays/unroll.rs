@@ -1,0 +1,150 @@
+//! Writes out the few laps of a loop such as `for k in range(3)`, over the axes of a point or the taps of a filter.
+//!
+//! Its indexes become literals, and the loop around it becomes an innermost one, which may then get a fast
+//! version. The pass leaves alone a loop with a `break`, a call or work on whole arrays.
+
+use frazil_flow::Const;
+use frazil_ir::{Block, BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
+use rustc_hash::FxHashMap;
+
+use crate::polls::natural_loops;
+use crate::simplify::simplify;
+
+const MOST_LAPS: usize = 5;
+/// In all the laps together. Each guard among them has an exit, which the C compiler takes time over.
+const MOST_INSTRUCTIONS: usize = 200;
+
+pub fn run(program: &mut Program) {
+    for function in super::with_numpy(program) {
+        simplify(function);
+        while let Some(short) = find_short_loop(function) {
+            short.unroll(function);
+            simplify(function);
+        }
+    }
+}
+
+struct ShortLoop {
+    entry: BlockId,
+    /// The header first.
+    blocks: Vec<BlockId>,
+    /// Which of the header's parameters counts the laps, and its value in each and after the last.
+    counter: usize,
+    counts: Vec<i64>,
+}
+
+fn find_short_loop(function: &Function) -> Option<ShortLoop> {
+    let (loops, dominators) = (natural_loops(function), Dominators::of(function));
+    let (definitions, predecessors) = (function.definitions(), function.predecessors());
+    let literal = |value: Value| match definitions[value.index()]?.op {
+        Op::Const(Const::Int(int)) => Some(int),
+        _ => None,
+    };
+    loops.iter().find_map(|&(header, ref body)| {
+        let End::Branch(condition, first, _) = function.block(header).end else { return None };
+        let test = definitions[condition.index()].filter(|test| is(test, &p::RANGE_CONTINUES))?;
+        let (limit, step) = (literal(test.args[1])?, literal(test.args[2])?);
+        let counter = function.block(header).params.iter().position(|param| *param == test.args[0])?;
+        let given_by = |source: BlockId| function.block(source).end.args()[counter];
+        let (latches, entries): (Vec<BlockId>, Vec<BlockId>) =
+            predecessors[header.index()].iter().partition(|source| body[source.index()]);
+        let advances = |latch: &BlockId| {
+            definitions[given_by(*latch).index()].is_some_and(|sum| {
+                (is(sum, &p::INT_ADD) || is(sum, &p::WRAPPING_ADD))
+                    && sum.args == [test.args[0], test.args[2]]
+            })
+        };
+        let (&[entry], true) = (&entries[..], body[first.index()] && latches.iter().all(advances)) else {
+            return None;
+        };
+        let mut counts = vec![literal(given_by(entry))?];
+        while let Some(count) = counts.last().filter(|count| limit.cmp(count) == step.cmp(&0)) {
+            counts.push(count.checked_add(step).filter(|_| counts.len() <= MOST_LAPS)?);
+        }
+
+        let mut blocks = function.reverse_postorder();
+        blocks.retain(|id| *id == header || dominators.dominates(first, *id));
+        let is_plain = |id: &BlockId| {
+            loops.iter().all(|(other, _)| other != id)
+                && function.block(*id).end.successors().iter().all(|next| blocks.contains(next))
+        };
+        let insts = || blocks.iter().flat_map(|id| &function.block(*id).insts);
+        (blocks[1..].iter().all(is_plain)
+            && insts().any(|inst| is(inst, &p::ARRAY_LOAD) || is(inst, &p::ARRAY_STORE))
+            && insts().all(is_light)
+            && insts().count() * (counts.len() - 1) <= MOST_INSTRUCTIONS)
+            .then(|| ShortLoop { entry, blocks: blocks.clone(), counter, counts })
+    })
+}
+
+fn is(inst: &Inst, primitive: &'static frazil_ir::Primitive) -> bool {
+    inst.op == Op::Primitive(primitive)
+}
+
+fn is_light(inst: &Inst) -> bool {
+    !matches!(inst.op, Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_) | Op::Task(..) | Op::New)
+}
+
+impl ShortLoop {
+    /// The laps go before the header, which then runs once and leaves the loop.
+    fn unroll(&self, function: &mut Function) {
+        let (header, original) = (self.blocks[0], function.clone());
+        let End::Branch(_, _, after) = original.block(header).end else { unreachable!("it tests its range") };
+        let mut sources = vec![self.entry];
+        for (lap, &count) in self.counts.iter().enumerate() {
+            let is_over = lap + 1 == self.counts.len();
+            let copies = if is_over { vec![header] } else { self.copy_lap(function, &original) };
+            let literal = function.add_value(INT.into());
+            let definition = Inst::new(Some(literal), Op::Const(Const::Int(count)), Vec::new());
+            function.blocks[0].insts.insert(0, definition);
+            for source in std::mem::replace(&mut sources, copies.clone()) {
+                if let End::Jump(target, args) = &mut function.block_mut(source).end
+                    && *target == header
+                {
+                    (*target, args[self.counter]) = (copies[0], literal);
+                }
+            }
+        }
+        let header = function.block_mut(header);
+        header.insts.retain(|inst| !matches!(inst.op, Op::Poll { .. }));
+        header.end = End::Jump(after, Vec::new());
+    }
+
+    /// The copy's latches jump to the original header.
+    fn copy_lap(&self, function: &mut Function, original: &Function) -> Vec<BlockId> {
+        let copies: Vec<BlockId> = self.blocks.iter().map(|_| function.add_block()).collect();
+        let mut blocks: Vec<Block> = self.blocks.iter().map(|id| original.block(*id).clone()).collect();
+        let mut renamed = FxHashMap::default();
+        for block in &mut blocks {
+            block.insts.retain(|inst| !matches!(inst.op, Op::Poll { .. }));
+            let results = block.insts.iter_mut().flat_map(|inst| &mut inst.dst);
+            for value in block.params.iter_mut().chain(results) {
+                let copy = function.add_value(original.ty(*value).clone());
+                renamed.insert(std::mem::replace(value, copy), copy);
+            }
+        }
+        if let End::Branch(_, first, _) = blocks[0].end {
+            blocks[0].end = End::Jump(first, Vec::new());
+        }
+        let rename = |value: &mut Value| *value = renamed.get(value).copied().unwrap_or(*value);
+        let mut states = FxHashMap::default();
+        for (mut block, id) in blocks.into_iter().zip(&copies) {
+            block.insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(rename);
+            block.end.args_mut().iter_mut().for_each(rename);
+            block.end.for_each_target(|target| {
+                if let Some(position @ 1..) = self.blocks.iter().position(|other| other == target) {
+                    *target = copies[position];
+                }
+            });
+            for guard in block.guards_mut() {
+                guard.state = *states.entry(guard.state).or_insert_with(|| {
+                    let mut state = original.state(guard).clone();
+                    state.for_each_value(rename);
+                    function.add_state(state)
+                });
+            }
+            *function.block_mut(*id) = block;
+        }
+        copies
+    }
+}
