@@ -2,8 +2,9 @@
 
     python benchmarks/wide_tree.py [LINES ...]
 
-It writes programs of about that many lines, and compiles each as one region. Analysis is inference, the passes and
-the writing of C. The exit code is 1 if an output differs from CPython's, or if a program does not run natively.
+It writes programs of about that many lines, and compiles each as one region. Analysis is inference, the
+passes and the writing of C. The exit code is 1 if an output differs from CPython's, or if a program does not
+run natively.
 """
 
 import argparse

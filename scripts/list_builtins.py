@@ -20,7 +20,20 @@ from typing import Any
 
 from frazil import _engine
 
-MODULES = "builtins math cmath random itertools functools operator heapq bisect copy re struct".split()
+MODULES = [
+    "builtins",
+    "math",
+    "cmath",
+    "random",
+    "itertools",
+    "functools",
+    "operator",
+    "heapq",
+    "bisect",
+    "copy",
+    "re",
+    "struct",
+]
 # With a value of each.
 TYPES = {
     "int": "(5)",
@@ -40,7 +53,19 @@ TYPES = {
 }
 VALUES = ["1", "0.5", "[1, 2]", "'a'", "b'a'", "{1, 2}", "{1: 2}", "(lambda *items: 1)", "int", "iter([1])"]
 # These do more than compute.
-NOT_TRIED = "breakpoint copyright credits eval exec exit help input license open quit".split()
+NOT_TRIED = [
+    "breakpoint",
+    "copyright",
+    "credits",
+    "eval",
+    "exec",
+    "exit",
+    "help",
+    "input",
+    "license",
+    "open",
+    "quit",
+]
 # For each number of arguments.
 CALLS_TRIED = 3
 KINDS = ["native", "direct", "call out"]
@@ -48,8 +73,9 @@ KINDS = ["native", "direct", "call out"]
 INTRODUCTION = """\
 # Built-ins, one by one
 
-`scripts/list_builtins.py` writes this page from the compiler's answers on CPython {version}. A function has the best
-kind that a call of it on simple values gets, so some of its forms may be slower. `frazil explain` tells for yours.
+`scripts/list_builtins.py` writes this page from the compiler's answers on CPython {version}. A function
+has the best kind that a call of it on simple values gets, so some of its forms may be slower.
+`frazil explain` tells for yours.
 
 | Kind | Meaning |
 | --- | --- |
@@ -83,7 +109,9 @@ def functions_of(owner: str, namespace: dict[str, Any]) -> dict[str, str]:
 
 
 def kinds_in(owner: str, folder: Path) -> dict[str, str]:
-    namespace: dict[str, Any] = {module: importlib.import_module(module) for module in [*MODULES, "collections"]}
+    namespace: dict[str, Any] = {
+        module: importlib.import_module(module) for module in [*MODULES, "collections"]
+    }
     probes = [
         (name, call)
         for name, function in functions_of(owner, namespace).items()
@@ -91,7 +119,9 @@ def kinds_in(owner: str, folder: Path) -> dict[str, str]:
         for call in itertools.islice(working_calls(function, count, namespace), CALLS_TRIED)
     ]
     path = folder / f"probes_of_{owner}.py"
-    path.write_text("".join(f"def probe{index}():\n    return {call}\n" for index, (_, call) in enumerate(probes)))
+    path.write_text(
+        "".join(f"def probe{index}():\n    return {call}\n" for index, (_, call) in enumerate(probes))
+    )
     namespace["__name__"] = "probes"
     exec(compile(path.read_text(), str(path), "exec"), namespace)
     kinds: dict[str, str] = {}

@@ -45,7 +45,8 @@ def _walk(node: "Any") -> "Iterator[Any]":
 
 def _defines(node: "Any", code: "CodeType") -> bool:
     if isinstance(node, ast.FunctionDef):
-        return (node.name, [*node.decorator_list, node][0].lineno) == (code.co_name, code.co_firstlineno)
+        line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+        return (node.name, line) == (code.co_name, code.co_firstlineno)
     return (_NAMES.get(type(node)), vars(node).get("lineno")) == (code.co_name, code.co_firstlineno)
 
 

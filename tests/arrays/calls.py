@@ -1,4 +1,4 @@
-"""Short kernels, called often enough to take the shortcut, while all that they depend on changes under them."""
+"""Short kernels, called often enough to take the shortcut, while all that they depend on changes."""
 
 import math
 import sys

@@ -84,15 +84,17 @@ TOPICS = {
     ],
     "products": expressions("""
         a @ v; w @ a; a @ a.T; a.T @ a; a @ b.T; a[::-1] @ v; a[:, ::2] @ v[::2]; a[:1] @ v; a[:, :1] @ a[:1];
-        np.dot(a, v); np.dot(w, a); np.dot(a, a.T); a.T.dot(b); np.matmul(a.T, w); a[:, 0] @ w; v[1:] @ v[:-1];
-        np.dot(a[0], v); np.eye(n); np.identity(len(v)) @ v; a.var(); np.std(a); v.std(ddof=1); a.var(axis=0);
-        np.std(a, axis=-1); a.std(0, ddof=n); np.var(a, axis=1, ddof=2); (a * b).var(); a.T.std(axis=0)
+        np.dot(a, v); np.dot(w, a); np.dot(a, a.T); a.T.dot(b); np.matmul(a.T, w); a[:, 0] @ w;
+        v[1:] @ v[:-1]; np.dot(a[0], v); np.eye(n); np.identity(len(v)) @ v; a.var(); np.std(a);
+        v.std(ddof=1); a.var(axis=0); np.std(a, axis=-1); a.std(0, ddof=n); np.var(a, axis=1, ddof=2);
+        (a * b).var(); a.T.std(axis=0)
     """),
     "short": [
         *expressions("""
             v[:3] * x + w[:3]; v[:3] / w[-3:]; np.sqrt(v[:4] - 1); (v[:7] * v[-7:]).sum(); v[:8].sum();
-            v[::-1][:5].mean(); (v[:16] > 1).any(); v[:3].all(); (v[:3] > s).sum(); np.where(w[:2] > 1, 1 / w[:2], x);
-            v[:3] + w[:1]; 1 / (v[:3] * s); v[:3].astype(np.float32); np.zeros(3) - v[:3]; np.rint(v[:17] / t)
+            v[::-1][:5].mean(); (v[:16] > 1).any(); v[:3].all(); (v[:3] > s).sum();
+            np.where(w[:2] > 1, 1 / w[:2], x); v[:3] + w[:1]; 1 / (v[:3] * s); v[:3].astype(np.float32);
+            np.zeros(3) - v[:3]; np.rint(v[:17] / t)
         """),
         *updates("""
             r[:3] += b[:3] * x
@@ -134,12 +136,13 @@ TOPICS = {
     """),
     "complex": [
         *expressions("""
-            a + b; a - x; a * b; b * a; a * (a + b); a / b; x / a; a**2; a**x; -a; a.conj(); np.conj(s); abs(a); a == b;
-            np.abs(s); abs(s); np.exp(a); np.sqrt(a); np.exp(1j * b); b * 0.5j + x; a.real * a.imag; a.imag[::-1];
-            s + t; s * t; t * s; s / t; x - s; s**2; s**n; s**t; -s; s.real; np.imag(s); s.conjugate(); s != t;
-            t + 2j; 2j * t; 2j == t; np.exp(2j * x); np.multiply(s, s); complex(s); complex(t, x); s.item(); a.sum();
-            np.where(m, a, 0); a[m]; a[k]; np.cumsum(v); np.diff(v); np.append(b, s); b.astype(complex); v @ v;
-            np.zeros(3, complex); np.array([s, t]); np.full(2, s); a.T.copy(); s in [t, s]; isinstance(s, complex)
+            a + b; a - x; a * b; b * a; a * (a + b); a / b; x / a; a**2; a**x; -a; a.conj(); np.conj(s);
+            abs(a); a == b; np.abs(s); abs(s); np.exp(a); np.sqrt(a); np.exp(1j * b); b * 0.5j + x;
+            a.real * a.imag; a.imag[::-1]; s + t; s * t; t * s; s / t; x - s; s**2; s**n; s**t; -s; s.real;
+            np.imag(s); s.conjugate(); s != t; t + 2j; 2j * t; 2j == t; np.exp(2j * x); np.multiply(s, s);
+            complex(s); complex(t, x); s.item(); a.sum(); np.where(m, a, 0); a[m]; a[k]; np.cumsum(v);
+            np.diff(v); np.append(b, s); b.astype(complex); v @ v; np.zeros(3, complex); np.array([s, t]);
+            np.full(2, s); a.T.copy(); s in [t, s]; isinstance(s, complex)
         """),
         *updates("""
             r *= b

@@ -59,7 +59,11 @@ def spread(numbers):
 
 def zipped(first, second):
     source = iter(first)
-    return list(zip((x for x in source), second, first)), next(source, None), list(zip(first, second, strict=True))
+    return (
+        list(zip((x for x in source), second, first)),
+        next(source, None),
+        list(zip(first, second, strict=True)),
+    )
 
 
 call(moved, Probe(1.5, "b", notes=[1]))

@@ -56,7 +56,20 @@ for values, floats, reverse in list(samples()):
 call(by_floats, [0.0, -0.0, -1.5, 0.0, -0.0], True)
 call(mixed, [3, 1.5, 2, "a", 0])
 
-WORDS = ["", "a", "a\0", "abcdefgh", "abcdefghi", "abcdefg" * 3, "\xfe", "\xffz", "\u0100a", "\u0101", "a\xe9", "b"]
+WORDS = [
+    "",
+    "a",
+    "a\0",
+    "abcdefgh",
+    "abcdefghi",
+    "abcdefg" * 3,
+    "\xfe",
+    "\xffz",
+    "\u0100a",
+    "\u0101",
+    "a\xe9",
+    "b",
+]
 NUMBERS = [0, -0.0, 0.0, 1, 1.0, -2.5, 2**52, -(2**52), 1e300]
 rng = random.Random(6)
 for count in [0, 1, 5, 16, 17, 200]:

@@ -35,8 +35,18 @@ impl DType {
 
     pub fn name(self) -> &'static str {
         [
-            "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32",
-            "float64", "complex128",
+            "bool",
+            "int8",
+            "uint8",
+            "int16",
+            "uint16",
+            "int32",
+            "uint32",
+            "int64",
+            "uint64",
+            "float32",
+            "float64",
+            "complex128",
         ][self as usize]
     }
 
@@ -83,7 +93,8 @@ impl DType {
 
     /// NumPy's `can_cast(self, other, "same_kind")`.
     pub fn is_assignable_to(self, other: Self) -> bool {
-        let kind = |dtype: Self| (dtype.is_complex(), dtype.is_float(), dtype.is_signed(), dtype != Self::Bool);
+        let kind =
+            |dtype: Self| (dtype.is_complex(), dtype.is_float(), dtype.is_signed(), dtype != Self::Bool);
         kind(self) <= kind(other)
     }
 

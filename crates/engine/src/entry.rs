@@ -146,7 +146,7 @@ fn record(site: &'static Site, root: &Root, activation: &Activation) -> Attempt 
         diagnostics::panic_if_forced("recording");
         frazil_sources::prepare_to_resume(activation.py, &root.source, root.start(), root.loop_index)
     };
-    if !dispensable(site, prepare).is_some_and(|prepared| prepared.is_ok()) {
+    if dispensable(site, prepare).is_none_or(|prepared| prepared.is_err()) {
         site.give_up(Verdict::Failed("it could not be printed as resume code".into()));
         return Attempt::Declined;
     }
@@ -271,7 +271,7 @@ fn enter_first_that_fits(
             site.give_up(Verdict::Failed(format!("its compiled code could not be loaded: {error}")));
             None
         })?;
-        match region.enter(py, &root.source, &globals, &inputs) {
+        match region.enter(&root.source, &globals, &inputs) {
             Ok(run) => {
                 dispensable(site, || learning::note_fit(site, &variant, first_misfit));
                 return Ok((variant, run));

@@ -168,7 +168,6 @@ impl Region {
     /// Runs the region. After a misfit nothing has changed. See [`ITERATOR_HOLDERS`] for a loop's iterator.
     pub fn enter<'py>(
         &self,
-        py: Python<'py>,
         root: &Arc<Source>,
         globals: &Bound<'py, PyDict>,
         inputs: &[(Reg, Option<Bound<'py, PyAny>>)],
@@ -177,7 +176,7 @@ impl Region {
         if context.running.replace(1) != 0 {
             let is_shared = self.manifest.releases_gil && context.thread.get() != this_thread();
             return match is_shared.then(|| self.twin.get_or_init(|| self.new_twin())) {
-                Some(Some(twin)) => twin.enter(py, root, globals, inputs),
+                Some(Some(twin)) => twin.enter(root, globals, inputs),
                 _ => Err(Misfit::busy("the region is already running")),
             };
         }

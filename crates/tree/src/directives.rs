@@ -153,7 +153,9 @@ fn collapsed_depth(clauses: &str) -> Result<usize, String> {
                     return Err(unknown("a reduction's operator", operator.trim(), "min max"));
                 }
                 None => {
-                    return Err("`reduction` needs an operator and a name, as in `reduction(+: total)`".into());
+                    return Err(
+                        "`reduction` needs an operator and a name, as in `reduction(+: total)`".into()
+                    );
                 }
             },
             "schedule" => {

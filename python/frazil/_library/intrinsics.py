@@ -9,6 +9,7 @@ from .. import _engine, _resume
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 
@@ -94,7 +95,8 @@ def count_call(wrapper: Any, is_hit: bool) -> None:
     _engine.count_cached_call(wrapper, is_hit)
 
 
-# Natively, the results of a bounded cache are a dict in the order of their use. CPython keeps that in the wrapper.
+# Natively, the results of a bounded cache are a dict in the order of their use. CPython keeps that in
+# the wrapper.
 
 
 def recall_result(results: dict[Any, Any], wrapper: Any, key: Any, default: Any) -> Any:
@@ -129,7 +131,7 @@ def loopable(iterator: Any) -> Any:
     return relayed(iterator) if type(type(iterator).__next__) is type(relayed) else iterator
 
 
-def surviving(generator: Any) -> Any:
+def surviving(generator: Any) -> Iterator[Any]:
     """A generator that yields a `Failure` for an exception, as an iterator that raises it."""
     return _resume.surviving(generator)
 

@@ -96,7 +96,7 @@ fn where_the_time_went(total: Duration, lines: &[(history::Line, Duration)]) -> 
     );
     let mut message = Message::new(Level::INFO.with_name("time"), title);
     for ((path, line), time) in
-        lines.iter().take(MOST_HOT_LINES).cloned().filter(|&(_, time)| time >= total / LEAST_SHARE)
+        lines.iter().take(MOST_HOT_LINES).filter(|&&(_, time)| time >= total / LEAST_SHARE).cloned()
     {
         if let Some(module) = program::module_at(&path) {
             message.mark_line(module, line, format!("{} in CPython", share(time, total)));

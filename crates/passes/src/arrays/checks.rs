@@ -24,9 +24,15 @@ pub fn run(program: &mut Program) {
             }
             // One of these may lower the flags.
             if matches!(inst.op, Op::Kernel(_))
-                || [&p::NP_LOOP, &p::NP_COMPLEX_LOOP, &p::ARRAY_DOT, &p::ARRAY_MATMUL, &p::ARRAY_CUMULATIVE_SUM]
-                    .iter()
-                    .any(|other| inst.op == Op::Primitive(other))
+                || [
+                    &p::NP_LOOP,
+                    &p::NP_COMPLEX_LOOP,
+                    &p::ARRAY_DOT,
+                    &p::ARRAY_MATMUL,
+                    &p::ARRAY_CUMULATIVE_SUM,
+                ]
+                .iter()
+                .any(|other| inst.op == Op::Primitive(other))
             {
                 covered.clear();
             }

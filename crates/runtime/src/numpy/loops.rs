@@ -53,8 +53,9 @@ impl Loop {
         let [operands, loops] =
             [OPERAND_COUNT, LOOP_COUNT].map(|field| ufunc.plus(field).get::<i32>() as usize);
         let types: &[u8] = ufunc.plus(TYPES).get::<Address>().items(operands * loops);
-        let index =
-            types.chunks(operands).position(|row| row[..operands - 1].iter().all(|number| *number == type_number(dtype)))?;
+        let index = types
+            .chunks(operands)
+            .position(|row| row[..operands - 1].iter().all(|number| *number == type_number(dtype)))?;
         let entry = |field| {
             Some(ufunc.plus(field).get::<Address>())
                 .filter(|table| !table.is_null())

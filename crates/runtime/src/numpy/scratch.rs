@@ -13,7 +13,9 @@ pub(super) const REDUCTION_BUFFER: usize = MOST_KERNEL_INPUTS + 1;
 
 /// Room for a tile of any dtype. The padding keeps NumPy's loops from taking two of them to overlap.
 #[repr(align(64))]
-struct TileBuffer(#[expect(dead_code, reason = "it is used through its address")] [u64; 2 * TILE as usize + 8]);
+struct TileBuffer(
+    #[expect(dead_code, reason = "it is used through its address")] [u64; 2 * TILE as usize + 8],
+);
 
 thread_local! {
     static BUFFERS: RefCell<Vec<TileBuffer>> = RefCell::new(Vec::with_capacity(REDUCTION_BUFFER + 1));

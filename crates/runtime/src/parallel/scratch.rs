@@ -177,6 +177,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        #[expect(clippy::iter_over_hash_type, reason = "the order of freeing does not matter")]
         for block in self.large_blocks.drain() {
             crate::memory::resize_with_malloc(block, 0);
         }

@@ -37,9 +37,9 @@ fn plain(text: &Text) -> Option<&str> {
 /// The base is from 2 to 36.
 pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
     plain(&text).and_then(|digits| i64::from_str_radix(digits, base).ok()).map_or_else(
-        // SAFETY: it is a string.
         || {
             Big::adopt(with_cpython(None, || {
+                // SAFETY: it is a string.
                 checked(unsafe { PyLong_FromUnicodeObject(text.to_object().as_ptr(), base as c_int) })
             }))
         },

@@ -64,7 +64,13 @@ impl Builder<'_, '_> {
     }
 
     /// One operand at least has the complex dtype.
-    pub(super) fn complex_operator(&mut self, op: BinaryOp, in_place: bool, left: Value, right: Value) -> Step {
+    pub(super) fn complex_operator(
+        &mut self,
+        op: BinaryOp,
+        in_place: bool,
+        left: Value,
+        right: Value,
+    ) -> Step {
         let is_square = op == BinaryOp::Pow && self.known_int(right) == Some(2);
         if self.is_array(left) || self.is_array(right) {
             let target = (in_place && self.is_array(left)).then_some(left);
@@ -113,7 +119,8 @@ impl Builder<'_, '_> {
 
     fn textbook_product(&mut self, x: Value, y: Value) -> Value {
         let ([a, b], [c, d]) = (self.scalar_parts(x), self.scalar_parts(y));
-        let [ac, bd, ad, bc] = [[a, c], [b, d], [a, d], [b, c]].map(|pair| self.on_doubles(&p::NP_MUL, &pair));
+        let [ac, bd, ad, bc] =
+            [[a, c], [b, d], [a, d], [b, c]].map(|pair| self.on_doubles(&p::NP_MUL, &pair));
         let parts = [self.on_doubles(&p::NP_SUB, &[ac, bd]), self.on_doubles(&p::NP_ADD, &[ad, bc])];
         self.checked_complex(parts)
     }

@@ -73,7 +73,10 @@ impl Builder<'_, '_> {
 
     fn numpy_method(&mut self, name: &str, args: &Arguments) -> Step {
         let (receiver, rest) = (args.positional[0], &args.positional[1..]);
-        if matches!(name, "conj" | "conjugate") && args.values().len() == 1 && self.has_complex_dtype(receiver) {
+        if matches!(name, "conj" | "conjugate")
+            && args.values().len() == 1
+            && self.has_complex_dtype(receiver)
+        {
             return self.ufunc("conjugate", &[receiver], None);
         }
         if !self.is_array(receiver) {

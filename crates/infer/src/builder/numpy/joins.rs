@@ -56,7 +56,10 @@ impl Builder<'_, '_> {
         }
         // Any number at all leaves doubles as they are, so it does not matter which kind it is.
         let dtype = self.array_type(head)?.dtype;
-        let is_absorbed = dtype == frazil_abi::DType::F64 && !self.is_array(tail) && self.kind(tail).is_ok() && !self.has_complex_dtype(tail);
+        let is_absorbed = dtype == frazil_abi::DType::F64
+            && !self.is_array(tail)
+            && self.kind(tail).is_ok()
+            && !self.has_complex_dtype(tail);
         let tail = if is_absorbed { self.vector_of(&[tail], dtype)? } else { self.at_least_vector(tail)? };
         let parts = [self.as_vector(head)?, self.as_vector(tail)?];
         self.join_arrays(&parts, 0)

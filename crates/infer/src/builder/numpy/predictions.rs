@@ -186,7 +186,9 @@ impl Builder<'_, '_> {
             "linalg.norm" => reduced(floating(shape(0)?.0), 2),
             "ptp" => reduced(shape(0)?.0, 1),
             "linalg.det" | "trace" | "trapezoid" => shaped(floating(shape(0)?.0), 0),
-            "fft.fft" | "fft.ifft" | "fft.rfft" | "fft.fft2" | "fft.ifft2" => shaped(DType::C128, shape(0)?.1),
+            "fft.fft" | "fft.ifft" | "fft.rfft" | "fft.fft2" | "fft.ifft2" => {
+                shaped(DType::C128, shape(0)?.1)
+            }
             "fft.irfft" | "angle" => shaped(DType::F64, shape(0)?.1),
             "argsort" => shaped(DType::I64, shape(0)?.1),
             "searchsorted" => shaped(DType::I64, shape(1)?.1),

@@ -85,7 +85,9 @@ fn primitive_name(inst: &Inst) -> &'static str {
 fn obstacle(inst: &Inst) -> Obstacle {
     match (&inst.op, primitive_name(inst)) {
         (_, "INDEX" | "NATURAL_INDEX" | "ARRAY_STORE") => "an index does not change steadily",
-        (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP" | "NP_COMPLEX_LOOP") => "it calls a function",
+        (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP" | "NP_COMPLEX_LOOP") => {
+            "it calls a function"
+        }
         (Op::Kernel(_) | Op::Retain | Op::Release, _) => "it works on whole arrays or other objects",
         _ if inst.guard.is_some() => "an operation must be checked in each lap",
         _ => "it changes something besides arrays",
@@ -275,7 +277,10 @@ impl<'a> Planner<'a> {
         let is_harmless = is_sum
             || is_product
             || is_index
-            || matches!(name, "NP_FIT" | "REQUIRE_SHORT_RANGE" | "ARRAY_DATA" | "ARRAY_LENGTH" | "ARRAY_STRIDE")
+            || matches!(
+                name,
+                "NP_FIT" | "REQUIRE_SHORT_RANGE" | "ARRAY_DATA" | "ARRAY_LENGTH" | "ARRAY_STRIDE"
+            )
             || matches!(inst.op, Op::LoadPlace(_) | Op::Extract(_))
             || (inst.guard.is_some() && matches!(inst.op, Op::Narrow));
         if varying == 0 && !reads_elements && (is_harmless || !is_conditional) {
