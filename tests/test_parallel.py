@@ -22,6 +22,7 @@ def test_shared_loops_give_the_serial_result(program, tmp_path):
         assert_same(result, expected)
         assert result.ran_natively
         assert result.stats["parallel_loops"] >= shared
+        assert result.stats["parallel_expressions"] or "def long_expressions" not in program.read_text()
     for mode in ("each", "7"):
         result = run_frazil(program, cache=tmp_path, eager=True, FRAZIL_THREADS="2", FRAZIL_FORCE_EXITS=mode)
         assert_same(result, expected)

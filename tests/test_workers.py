@@ -116,13 +116,17 @@ def test_a_function_sent_by_value_needs_no_file(write_program, cache_dir, tmp_pa
         assert_prints(run_cpython(write_program(source), tmp_path / name, FRAZIL_CACHE_DIR=cache_dir), "")
     # The file now holds something else again.
     receiver = write_program("""
-        import frazil, pathlib, pickle, weakref
+        import frazil, gc, pathlib, pickle, weakref
         here = pathlib.Path(__file__).parent
         for name in ["old", "new", "old"]:
             print(pickle.loads((here / name).read_bytes())(1), frazil.stats()["entries"])
         # A worker gets a copy with every task, and must not keep them all.
-        copies = (pickle.loads((here / "old").read_bytes()) for _ in range(50))
-        helpers = [copy(1) and weakref.ref(copy.__globals__["step"].__code__) for copy in copies]
+        helpers = []
+        for _ in range(50):
+            copy = pickle.loads((here / "old").read_bytes())
+            copy(1)
+            helpers.append(weakref.ref(copy.__globals__["step"].__code__))
+            gc.collect()
         print(sum(helper() is not None for helper in helpers) < 25)
     """)
     assert_prints(run_cpython(receiver, FRAZIL_CACHE_DIR=cache_dir), "178 1\n19 2\n178 3\nTrue\n")

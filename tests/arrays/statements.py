@@ -131,6 +131,8 @@ TOPICS = {
         for i in range(2, -1, -1): r[i] = r[i + 1] if w[i] > 1 else x
         for i in range(2): r[-1] = r[-1] * w[i]; r[0] = i
         for row in r: row += 1 / row
+        for i in range(len(r)): q = b[i] / a[i]; r[i] = q if w[i] > 1 else 0
+        for i in range(len(r)): r[0] = a[i] / b[i]
         for row in r[1:]: row[0] /= row[-1]
         for i, row in enumerate(r): row[-1] = row[0] + w[i]
     """),

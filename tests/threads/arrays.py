@@ -40,3 +40,19 @@ shared_smoothing(values, values[::-1][:299])
 print(values.tolist())
 print(shared_product(values.reshape(3, 100), np.arange(8000.0).reshape(100, 80)).tolist())
 print(shared_until_a_warning(np.arange(-120.0, 30.0)))
+
+
+def long_expressions(x, grid):
+    y = np.exp(np.sin(x)) * x
+    y[1:] += np.sqrt(y[:-1])
+    grid[::2] *= np.cos(grid[1::2])
+    return y[::9973].tolist(), (np.log(y + 1) * 1e9).sum(), np.tanh(y).astype(np.float32).mean(), grid.sum()
+
+
+def warning_at_the_far_end(x):
+    x += np.log(x[::-1] * 2)
+    return x[::9973].tolist()
+
+
+print(long_expressions(np.arange(300_001) / 7, np.arange(400_000.0).reshape(400, 1000).T))
+print(warning_at_the_far_end(np.arange(300_000.0)))

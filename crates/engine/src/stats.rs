@@ -86,6 +86,7 @@ pub fn stats_as_json() -> String {
         "parallel_loops": stats.parallel_loops,
         "parallel_seconds": stats.shareable.as_secs_f64(),
         "spared_seconds": stats.spared.as_secs_f64(),
+        "parallel_expressions": frazil_runtime::helped_chores(),
         "thread_limit": crate::threads::limit(),
     });
     format!("{json:#}\n")

@@ -112,6 +112,8 @@ pub enum Role {
     Affine,
     /// Its check is made for a batch of laps at once. A batch that fails is undone.
     CheckedLater,
+    /// The same, for the check of a float that would otherwise not be computed in every lap.
+    Witness,
     /// A load from an affine address.
     Load,
     /// A store to an affine address, which is made in every lap.

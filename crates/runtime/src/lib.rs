@@ -24,7 +24,7 @@ pub use cpython::raise_later;
 pub use intrinsics::add_intrinsics;
 pub use memory_file::with_memory_file;
 pub use outcome::{CalloutExit, Misfit, Outcome, Run};
-pub use parallel::{Sharing, ThreadSettings, use_threads};
+pub use parallel::{Sharing, ThreadSettings, helped_chores, use_threads};
 pub use region::{ITERATOR_HOLDERS, Region};
 pub use stack::remaining as stack_remaining;
 pub use view::{LiveWorld, StandIns, scalar_attributes};

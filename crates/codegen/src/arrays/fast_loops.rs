@@ -124,7 +124,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         for (inst, _) in self.with_role(fast, |role| role == Role::Invariant) {
             self.write_invariant(inst);
         }
-        let late = self.with_role(fast, |role| role == Role::CheckedLater);
+        let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
         kept.sort_by_key(|(_, role)| *role);
@@ -340,6 +340,7 @@ impl<'p> FunctionWriter<'_, 'p> {
                 format!("{failed} |= !{fits}; $r = {wide};")
             }
             Role::CheckedLater => checked_later(inst, failed),
+            Role::Witness => format!("{failed} |= !__builtin_isfinite($0);"),
             Role::Kept(number) if inst.args.len() > 3 => format!("kept{number} = $3;"),
             Role::Kept(number) => format!("$r = kept{number};"),
             Role::Batched => "$r = $r_results[lap];".into(),

@@ -168,6 +168,17 @@ impl Operand {
         extent
     }
 
+    /// It errs towards false, for strides that were made by hand.
+    pub(super) fn has_distinct_elements(&self) -> bool {
+        let axes =
+            || self.lengths().iter().zip(self.strides()).enumerate().filter(|(_, (length, _))| **length > 1);
+        axes().all(|(axis, (_, stride))| {
+            let inner = axes().filter(|(other, (_, step))| *other != axis && step.abs() <= stride.abs());
+            self.dtype.size() + inner.map(|(_, (length, step))| (length - 1) * step.abs()).sum::<i64>()
+                <= stride.abs()
+        })
+    }
+
     pub(super) fn may_overlap(&self, other: &Self) -> bool {
         let (a, b) = (self.extent(), other.extent());
         a.start < b.end && b.start < a.end

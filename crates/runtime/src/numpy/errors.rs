@@ -122,8 +122,25 @@ fn may_have_signalled() -> bool {
 
 pub(super) fn remember_flags() {
     if has_signalled() {
-        WAS_RAISED.set(true);
+        note_signal();
     }
+}
+
+pub(super) fn note_signal() {
+    WAS_RAISED.set(true);
+}
+
+/// The flags that NumPy would report on this thread.
+pub(super) fn watched() -> c_int {
+    WATCHED.get()
+}
+
+/// Whether work raises any of these flags. It forgets those that were up before.
+pub(super) fn signals_in(watched: c_int, work: impl FnOnce()) -> bool {
+    WATCHED.set(watched);
+    has_signalled();
+    work();
+    has_signalled()
 }
 
 /// Runs work that can be repeated, and says whether it signalled nothing. The flags are not cleared first,

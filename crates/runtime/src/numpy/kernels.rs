@@ -18,7 +18,7 @@ pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
         let shape = Shape::broadcast(kernel.inputs())?.nested_for(kernel.inputs());
         let result = shape.gives(kernel.order).then(|| pool::allocate(kernel.dtype, &shape))??;
         let sweep = Sweep::new(kernel, None, &shape);
-        let produce = |_| sweep.produce(0, shape.count(), result.data());
+        let produce = |_| sweep.produce_all(shape.count(), result.data());
         (result, gil::released_for(shape.count(), || runs_quietly(kernel.may_signal, produce)))
     };
     if !is_quiet {
@@ -58,7 +58,7 @@ fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
     };
     let overlaps = kernel.inputs().iter().any(|input| input.may_overlap(target) && !is_in_step(input));
     if !overlaps && !kernel.may_signal {
-        sweep.for_each_tile(0, count, |tile| sweep.compute(tile, sweep.target_patch(tile)));
+        sweep.for_all_tiles(count, |tile| sweep.compute(tile, sweep.target_patch(tile)));
         return Some(true);
     }
 
@@ -75,9 +75,9 @@ fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
     let spare = workspace(count * dtype.size())?;
     let in_spare = |tile: &Tile| tile.packed_at(spare.offset(tile.start * dtype.size()), dtype);
     let copy_back =
-        || sweep.for_each_tile(0, count, |tile| tile.copy(sweep.target_patch(tile), in_spare(tile), dtype));
+        || sweep.for_all_tiles(count, |tile| tile.copy(sweep.target_patch(tile), in_spare(tile), dtype));
     if overlaps {
-        let is_quiet = runs_quietly(kernel.may_signal, |_| sweep.produce(0, count, spare));
+        let is_quiet = runs_quietly(kernel.may_signal, |_| sweep.produce_all(count, spare));
         return is_quiet.then(copy_back).map(|()| true);
     }
     // The old elements are kept, so that NumPy can start again if the new ones call for a warning.
@@ -85,7 +85,7 @@ fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
         if is_repeat {
             copy_back();
         }
-        sweep.for_each_tile(0, count, |tile| {
+        sweep.for_all_tiles(count, |tile| {
             let patch = sweep.target_patch(tile);
             tile.copy(in_spare(tile), patch, dtype);
             sweep.compute(tile, patch);

@@ -17,6 +17,7 @@ mod products;
 mod random;
 mod reduce;
 mod scratch;
+mod spread;
 mod sweep;
 mod values;
 mod vectors;

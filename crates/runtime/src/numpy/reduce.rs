@@ -1,5 +1,6 @@
 //! Reduces a kernel's elements as they are made, in the order in which NumPy would combine them.
 
+use std::cell::Cell;
 use std::ops::Add;
 
 use frazil_abi::{DType, Order, Reduction};
@@ -9,6 +10,7 @@ use super::errors::{remember_flags, runs_quietly};
 use super::loops::{self, Loop};
 use super::pool;
 use super::scratch::{REDUCTION_BUFFER, buffer};
+use super::spread;
 use super::sweep::{Kernel, Sweep, TILE};
 use crate::gil;
 use crate::memory::Address;
@@ -155,8 +157,12 @@ impl Reducer<'_> {
     fn fold(&mut self, start: i64, length: i64, to: Address) {
         self.begin_at(start);
         match (self.reduction, self.dtype) {
-            (Reduction::Sum | Reduction::Mean, DType::F64) => to.set(0.0 + self.sum::<f64>(start, length)),
-            (Reduction::Sum | Reduction::Mean, DType::F32) => to.set(0.0 + self.sum::<f32>(start, length)),
+            (Reduction::Sum | Reduction::Mean, DType::F64) => {
+                to.set(0.0 + self.whole_sum::<f64>(start, length))
+            }
+            (Reduction::Sum | Reduction::Mean, DType::F32) => {
+                to.set(0.0 + self.whole_sum::<f32>(start, length))
+            }
             (Reduction::ArgMin, _) => {
                 to.set(with_element_type!(self.dtype, T => self.search(start, length, T::lt)))
             }
@@ -258,6 +264,31 @@ impl Reducer<'_> {
         }
     }
 
+    /// One for the thread that calls this.
+    fn for_this_thread(&self) -> Self {
+        Self { buffer: buffer(REDUCTION_BUFFER), buffered: 0..0, ..*self }
+    }
+
+    /// Threads add up the branches of NumPy's tree of halves.
+    #[inline]
+    fn whole_sum<T: Copy + Default + Add<Output = T> + 'static>(&mut self, start: i64, length: i64) -> T {
+        if !spread::is_long(length) {
+            return self.sum(start, length);
+        }
+        let mut branches = Vec::new();
+        fold_halves(start, length, &mut |start, length| {
+            branches.push((start, length, Cell::new(T::default())));
+            T::default()
+        });
+        spread::each_part(branches.len(), &|part| {
+            let (start, length, sum) = &branches[part];
+            sum.set(self.for_this_thread().sum(*start, *length));
+        });
+        self.buffered = 0..0;
+        let mut sums = branches.into_iter().map(|(.., sum)| sum.into_inner());
+        fold_halves(start, length, &mut |_, _| sums.next().expect("the tree is the same"))
+    }
+
     #[inline]
     fn sum<T: Copy + Default + Add<Output = T> + 'static>(&mut self, start: i64, length: i64) -> T {
         match length {
@@ -301,6 +332,15 @@ fn best_position<T: Copy + PartialOrd>(values: &[T], is_better: impl Fn(&T, &T) 
         std::hint::select_unpredictable(is_better(&other.1, &best.1), other, best)
     };
     (0..).zip(values.iter().copied()).reduce(keep_better).map_or(0, |(position, _)| position)
+}
+
+/// Adds up what `branch` gives for each start and length of at most a part.
+fn fold_halves<T: Add<Output = T>>(start: i64, length: i64, branch: &mut impl FnMut(i64, i64) -> T) -> T {
+    if length <= spread::PART {
+        return branch(start, length);
+    }
+    let half = first_half(length as usize) as i64;
+    fold_halves(start, half, branch) + fold_halves(start + half, length - half, branch)
 }
 
 fn first_half(length: usize) -> usize {

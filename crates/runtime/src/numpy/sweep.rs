@@ -9,6 +9,7 @@ use frazil_abi::{DType, HIGHEST_RANK, MOST_KERNEL_INPUTS, Order};
 
 use super::array::{Operand, Shape};
 use super::scratch::{OUTPUT_BUFFER, buffer};
+use super::spread;
 use crate::memory::Address;
 
 /// `FZ_TILE`: the most elements in a tile.
@@ -225,6 +226,20 @@ impl<'a> Sweep<'a> {
         if !is_direct {
             tile.copy(output, results, dtype);
         }
+    }
+
+    /// Covers the positions `0..count`, in any order and perhaps on several threads.
+    pub(super) fn for_all_tiles(&self, count: i64, visit: impl Fn(&Tile)) {
+        if self.target.is_some_and(|target| !target.has_distinct_elements()) {
+            return self.for_each_tile(0, count, visit);
+        }
+        spread::over(count, 1, |start, end| self.for_each_tile(start, end, &visit));
+    }
+
+    pub(super) fn produce_all(&self, count: i64, to: Address) {
+        spread::over(count, 1, |start, end| {
+            self.produce(start, end, to.offset(start * self.kernel.dtype.size()))
+        });
     }
 
     /// Writes the elements at positions `start..end` one after another.

@@ -8,6 +8,7 @@
 //! what its task has claimed.
 
 mod adopt;
+pub(crate) mod chores;
 mod claims;
 mod compare;
 mod job;
@@ -19,7 +20,9 @@ mod scratch;
 mod window;
 pub(crate) mod worker;
 
+pub use chores::helped_chores;
 pub(crate) use job::Jobs;
 pub use ledger::Sharing;
 pub(crate) use library::Libraries;
+pub(crate) use pool::has_threads;
 pub use pool::{ThreadSettings, use_threads};

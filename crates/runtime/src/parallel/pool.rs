@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::scratch::Zone;
 use super::window::Window;
-use super::worker;
+use super::{chores, worker};
 
 pub(super) const STACK_SIZE: usize = 16 << 20;
 /// Waking a thread takes about as long, so a loop that comes round again soon finds it awake.
@@ -35,6 +35,10 @@ pub(super) fn settings() -> ThreadSettings {
     SETTINGS.get().copied().unwrap_or(ThreadSettings { threads: 1, is_insistent: false })
 }
 
+pub(crate) fn has_threads() -> bool {
+    settings().threads > 1
+}
+
 /// The windows that may have work, oldest first.
 static OFFERED: Mutex<Vec<Arc<Window>>> = Mutex::new(Vec::new());
 /// It changes whenever there is something new for the workers to see.
@@ -45,7 +49,7 @@ static IS_ENDING: AtomicBool = AtomicBool::new(false);
 /// Each gives its id in the kernel.
 static WORKERS: Mutex<Vec<JoinHandle<libc::pid_t>>> = Mutex::new(Vec::new());
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics with the lock")
 }
 
@@ -81,10 +85,9 @@ fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
 extern "C" fn end() {
     let mut workers = lock(&WORKERS);
     IS_ENDING.store(true, SeqCst);
-    let offered = lock(&OFFERED);
     // A worker that is on a wrong guess might never end its task.
-    offered.iter().for_each(|window| _ = window.try_to_close());
-    announce(offered);
+    lock(&OFFERED).iter().for_each(|window| _ = window.try_to_close());
+    announce();
     for id in workers.drain(..).filter_map(|worker| worker.join().ok()) {
         // The kernel counts a thread for a moment after it can be joined.
         // SAFETY: signal zero only asks whether the thread exists.
@@ -96,17 +99,15 @@ extern "C" fn end() {
 }
 
 pub(super) fn offer(window: Arc<Window>) {
-    let mut offered = lock(&OFFERED);
-    offered.push(window);
-    announce(offered);
+    lock(&OFFERED).push(window);
+    announce();
 }
 
 pub(super) fn withdraw(window: &Arc<Window>) {
     lock(&OFFERED).retain(|other| !Arc::ptr_eq(other, window));
 }
 
-fn announce(offered: MutexGuard<Vec<Arc<Window>>>) {
-    drop(offered);
+pub(super) fn announce() {
     NEWS.fetch_add(1, SeqCst);
     if SLEEPERS.load(SeqCst) > 0 {
         // A worker that has counted itself holds the lock until it is asleep.
@@ -126,6 +127,7 @@ fn serve(index: usize, zone: &'static Zone) -> libc::pid_t {
         let window = lock(&OFFERED).iter().find(|window| window.has_untaken()).cloned();
         match window {
             Some(window) => worker::visit(&window, index, settings().threads, zone, may_go_on),
+            None if chores::help() => {}
             None => wait_for_news(news),
         }
     }

@@ -233,10 +233,10 @@ pub(super) struct Setting {
     pub(super) depth_limit: i64,
 }
 
-fn pack(range: Range<usize>) -> u64 {
+pub(super) fn pack(range: Range<usize>) -> u64 {
     (range.start as u64) << 32 | range.end as u64
 }
 
-fn unpack(packed: u64) -> Range<usize> {
+pub(super) fn unpack(packed: u64) -> Range<usize> {
     (packed >> 32) as usize..packed as u32 as usize
 }

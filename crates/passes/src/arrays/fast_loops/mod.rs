@@ -7,6 +7,7 @@
 
 mod kept;
 mod stages;
+mod witnesses;
 
 use std::rc::Rc;
 
@@ -150,6 +151,7 @@ impl<'a> Planner<'a> {
         let stages = self
             .stages(&dominators, &mut blocks)
             .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
+        self.witness_unneeded(&dominators, &mut blocks);
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             _ if matches!(role, Role::Kept(_)) => true,
             "ARRAY_LOAD" => *role == Role::Load,
