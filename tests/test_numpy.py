@@ -58,6 +58,13 @@ def test_errors_warnings_and_aliasing(shared_runs):
     assert result.stats["regions_entered"] >= 10
 
 
+def test_a_store_that_warns_starts_from_the_old_elements(cache_dir):
+    program = SWEEP.with_name("overwrites.py")
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_same(result, run_cpython(program))
+    assert result.stats["regions_entered"] >= 4
+
+
 def test_forced_exits(shared_runs, cache_dir):
     assert_same(shared_runs.with_forced_exits(BEHAVIOUR, "each", cache_dir), shared_runs.cpython(BEHAVIOUR))
 

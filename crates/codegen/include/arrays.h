@@ -24,7 +24,7 @@ typedef struct {
     const void *scalars;
     const fz_operand *inputs;
     uint8_t input_count, dtype, order;
-    bool may_signal;
+    bool may_signal, overwrites;
 } fz_kernel;
 
 static struct {

@@ -17,6 +17,18 @@ pub struct Kernel {
     /// Each refers only to those before it, and the last is the result.
     pub nodes: Vec<Node>,
     pub sink: Sink,
+    pub target: Target,
+}
+
+/// What the old elements of the array that a kernel stores to are needed for, if it exits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// There is no such array, or nothing else has seen it yet.
+    Fresh,
+    /// CPython may read them when it does the statement again.
+    Seen,
+    /// They show only if a warning is raised as an exception.
+    Overwritten,
 }
 
 #[derive(Clone, Debug, PartialEq)]

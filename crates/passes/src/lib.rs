@@ -52,6 +52,7 @@ const PASSES: &[Pass] = &[
     optional("unroll", arrays::unroll::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
+    optional("overwrites", arrays::overwrites::run),
     optional("updates", updates::run),
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },

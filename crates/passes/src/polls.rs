@@ -1,6 +1,9 @@
 //! Drops checks of the recursion limit and of interrupts that other checks make needless.
 
-use frazil_ir::{BlockId, CallGraph, Dominators, Function, FunctionId, Inst, Op, Program, primitives as p};
+use frazil_flow::Const;
+use frazil_ir::{
+    BlockId, CallGraph, Dominators, Function, FunctionId, Inst, Op, Program, Value, primitives as p,
+};
 
 /// Outside a recursion the depth has a bound, for which the runtime leaves room on entry.
 pub fn keep_depth_checks_in_recursions(program: &mut Program) {
@@ -36,6 +39,7 @@ pub fn drop_inner_polls(program: &mut Program) {
     let is_poll = |inst: &Inst| matches!(inst.op, Op::Poll { .. });
     for function in &mut program.functions {
         let (loops, predecessors) = (natural_loops(function), function.predecessors());
+        mark_scans_as_bounded(function, &loops, &predecessors);
         for (header, body) in &loops {
             if loops.iter().any(|(other, _)| other != header && body[other.index()]) {
                 continue;
@@ -72,6 +76,55 @@ pub fn drop_inner_polls(program: &mut Program) {
                 inst.op != Op::Primitive(&p::REQUIRE_SHORT_RANGE)
                     || inst.guard.as_ref().is_some_and(|guard| !polling.contains(&guard.site))
             });
+        }
+    }
+}
+
+/// `while items[i] < pivot: i += 1` ends as soon as a `for` loop over the items would.
+fn mark_scans_as_bounded(
+    function: &mut Function,
+    loops: &[(BlockId, Vec<bool>)],
+    predecessors: &[Vec<BlockId>],
+) {
+    let (dominators, definitions) = (Dominators::of(function), function.definitions());
+    let step = |value: Value| {
+        let sum = definitions[value.index()]?;
+        let is_sum = [&p::INT_ADD, &p::INT_SUB].map(Op::Primitive).contains(&sum.op);
+        let amount = &definitions[sum.args.get(1).filter(|_| is_sum)?.index()]?.op;
+        matches!(amount, Op::Const(Const::Int(1..))).then(|| (sum.args[0], &sum.op))
+    };
+    let is_scan = |(header, body): &&(BlockId, Vec<bool>)| {
+        let latches = || predecessors[header.index()].iter().filter(|source| body[source.index()]);
+        let blocks = || (0..body.len()).filter(|index| body[*index]).map(BlockId::new);
+        let indexes: Vec<Value> = blocks()
+            .filter(|id| latches().all(|latch| dominators.dominates(*id, *latch)))
+            .flat_map(|id| &function.block(id).insts)
+            .filter(|inst| inst.op == Op::Primitive(&p::INDEX))
+            .flat_map(|inst| [Some(inst.args[0]), step(inst.args[0]).map(|(base, _)| base)])
+            .flatten()
+            .collect();
+        let moves_one_way = |position: usize, counter: Value| {
+            [&p::INT_ADD, &p::INT_SUB].map(Op::Primitive).iter().any(|way| {
+                latches()
+                    .all(|latch| step(function.block(*latch).end.args()[position]) == Some((counter, way)))
+            })
+        };
+        let may_lengthen = |inst: &Inst| match inst.op {
+            Op::Primitive(primitive) => {
+                primitive.has_effect() && !matches!(primitive.name, "ARRAY_STORE" | "LIST_SET" | "LIST_SWAP")
+            }
+            _ => matches!(inst.op, Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_)),
+        };
+        let mut counters = function.block(*header).params.iter().enumerate();
+        counters.any(|(position, counter)| indexes.contains(counter) && moves_one_way(position, *counter))
+            && !blocks().flat_map(|id| &function.block(id).insts).any(may_lengthen)
+    };
+    let scans: Vec<BlockId> = loops.iter().filter(is_scan).map(|(header, _)| *header).collect();
+    for header in scans {
+        for inst in &mut function.block_mut(header).insts {
+            if let Op::Poll { bounded } = &mut inst.op {
+                *bounded = true;
+            }
         }
     }
 }

@@ -40,13 +40,14 @@ impl<'p> FunctionWriter<'_, 'p> {
         let described: Vec<String> = inputs.iter().map(|input| self.operand(*input)).collect();
         self.line(&format!(
             "{{ struct {{ {members}}} scalars = {{{}}}; fz_operand inputs[] = {{{}}}; \
-             fz_kernel kernel = {{{run}, &scalars, inputs, {}, {}, {}, {}}};",
+             fz_kernel kernel = {{{run}, &scalars, inputs, {}, {}, {}, {}, {}}};",
             list(&scalars),
             described.join(", "),
             inputs.len(),
             kernel.dtype() as u8,
             order as u8,
             kernel.nodes.iter().any(|node| node.may_signal),
+            kernel.target == frazil_ir::Target::Overwritten,
         ));
         let dst = inst.dst.map(|dst| dst.to_string()).unwrap_or_default();
         let call = match kernel.sink {

@@ -105,7 +105,7 @@ fn joined(function: &Function, producer: &Inst, consumer: &Inst) -> Option<(Op, 
         return None;
     }
     operands.extend(target);
-    Some((Op::Kernel(Rc::new(Kernel { nodes, sink: outer.sink })), operands))
+    Some((Op::Kernel(Rc::new(Kernel { nodes, sink: outer.sink, target: outer.target })), operands))
 }
 
 /// Appends a kernel's nodes, with one node standing in for one of its operands. Gives that of its result.

@@ -5,6 +5,7 @@ pub mod fast_loops;
 pub mod fastmath;
 pub mod fuse;
 pub mod notes;
+pub mod overwrites;
 mod sizes;
 pub mod unroll;
 pub mod views;

@@ -51,6 +51,10 @@ pub(crate) extern "C" fn take() {
     }
 }
 
+pub(crate) fn is_surely_held() -> bool {
+    !alarm::has_listeners()
+}
+
 /// Runs work on this many elements that touches no object, and leaves the GIL as it found it.
 #[inline]
 pub(crate) fn released_for<T>(elements: i64, work: impl FnOnce() -> T) -> T {

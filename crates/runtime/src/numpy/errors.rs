@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::ffi::c_int;
 
 use pyo3::ffi;
+use pyo3::types::PyAnyMethods;
 
 use super::Exported;
 use super::api::{self, Api, capsule_contents};
 use crate::Misfit;
-use crate::cpython::{Object, Owned};
+use crate::cpython::{self, Object, Owned, intern};
 use crate::outcome::Fit;
 
 unsafe extern "C" {
@@ -73,6 +74,29 @@ fn read_new_state(api: &Api, state: Owned) -> Fit<c_int> {
     let previous = LATEST_STATE.0.replace(Some((Object::leak(state), watched)));
     drop(previous.map(|(state, _)| state.assume_owned()));
     Ok(watched)
+}
+
+/// Whether the program is sure to go on after NumPy has reported a flag, and to run none of its own code for that.
+pub(super) fn are_only_printed() -> bool {
+    const WARN: c_int = 1;
+    let check = || {
+        let (mask, warnings) = (errstate(api::api())?.mask, cpython::imported("warnings")?);
+        let setting = |name| warnings.dict_get(Object::of(&intern(name)));
+        let error = intern("error");
+        let is_mild = |action: Object| {
+            action.is_str() && (action.length() != 5 || action.hash() != Object::of(&error).hash())
+        };
+        let is_mild_filter = |filter: Object| filter.is_tuple() && filter.items().next().is_some_and(is_mild);
+        Some(
+            MODES.iter().all(|mode| mask >> mode & 7 <= WARN)
+                && setting("showwarning")? == setting("_showwarning_orig")?
+                // From CPython 3.14 each context may have filters of its own.
+                && setting("_use_context").is_none_or(|flag| flag.owned().is_truthy().is_ok_and(|is_on| !is_on))
+                && is_mild(setting("defaultaction")?)
+                && setting("filters").filter(|filters| filters.is_list())?.items().all(is_mild_filter),
+        )
+    };
+    crate::gil::is_surely_held() && check() == Some(true)
 }
 
 /// The start of `npy_extobj`.

@@ -3,11 +3,14 @@
 use frazil_abi::MOST_KERNEL_INPUTS;
 
 use super::array::{Array, Operand, Shape};
-use super::errors::runs_quietly;
+use super::errors::{are_only_printed, runs_quietly};
 use super::pool;
 use super::scratch::{OUTPUT_BUFFER, buffer, workspace};
 use super::sweep::{Kernel, Sweep, Tile, copy_elements};
 use crate::gil;
+
+/// Saving fewer elements takes less time than looking through the warning filters.
+const WORTH_ASKING: i64 = 4096;
 
 pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
     let first = kernel.inputs()[0].lengths();
@@ -28,8 +31,11 @@ pub(super) extern "C" fn evaluate(kernel: &Kernel) -> Option<Array> {
 }
 
 pub(super) extern "C" fn store(kernel: &Kernel, target: &Operand) -> bool {
-    let sweep =
-        || gil::released_for(target.lengths().iter().product(), || sweep_into(kernel, target)) == Some(true);
+    let sweep = || {
+        let count = target.lengths().iter().product();
+        let may_spoil = kernel.overwrites && kernel.may_signal && count >= WORTH_ASKING && are_only_printed();
+        gil::released_for(count, || sweep_into(kernel, target, may_spoil)) == Some(true)
+    };
     let (&[length], &[step]) = (target.lengths(), target.strides()) else { return sweep() };
     if !kernel.is_one_row(length) {
         return sweep();
@@ -42,8 +48,9 @@ pub(super) extern "C" fn store(kernel: &Kernel, target: &Operand) -> bool {
     is_quiet
 }
 
+/// With `may_spoil`, a failure may leave the target changed, provided that the inputs are not.
 #[inline(never)]
-fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
+fn sweep_into(kernel: &Kernel, target: &Operand, may_spoil: bool) -> Option<bool> {
     let shape = Shape::new(target.lengths());
     if !kernel.inputs().iter().all(|input| shape.admits(input)) {
         return None;
@@ -57,9 +64,10 @@ fn sweep_into(kernel: &Kernel, target: &Operand) -> Option<bool> {
             && (0..shape.rank).all(|axis| input.stride_in(&shape, axis) == target.stride_in(&shape, axis))
     };
     let overlaps = kernel.inputs().iter().any(|input| input.may_overlap(target) && !is_in_step(input));
-    if !overlaps && !kernel.may_signal {
-        sweep.for_all_tiles(count, |tile| sweep.compute(tile, sweep.target_patch(tile)));
-        return Some(true);
+    let is_apart = || !kernel.inputs().iter().any(|input| input.may_overlap(target));
+    if (!overlaps && !kernel.may_signal) || (may_spoil && is_apart()) {
+        let overwrite = |_| sweep.for_all_tiles(count, |tile| sweep.compute(tile, sweep.target_patch(tile)));
+        return Some(runs_quietly(kernel.may_signal, overwrite));
     }
 
     // NumPy copies between vectors with no buffer, and so may read what it has just written.

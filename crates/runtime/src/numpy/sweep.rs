@@ -38,6 +38,8 @@ pub(super) struct Kernel {
     /// What the compiled code expects of a new array.
     pub(super) order: Order,
     pub(super) may_signal: bool,
+    /// See `frazil_ir::Target::Overwritten`.
+    pub(super) overwrites: bool,
 }
 
 impl Kernel {
@@ -55,6 +57,7 @@ impl Kernel {
             dtype: input.dtype,
             order: Order::Strided,
             may_signal: false,
+            overwrites: false,
         }
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use frazil_abi::{ArrayType, Cause, DType, Order};
 use frazil_flow::Const;
-use frazil_ir::{Atom, Kernel, Node, Op, Sink, Type, Value, Work, primitives as p};
+use frazil_ir::{Atom, Kernel, Node, Op, Sink, Target, Type, Value, Work, primitives as p};
 
 use super::casts::{conversion, holds};
 use super::only_if;
@@ -85,7 +85,7 @@ impl Builder<'_, '_> {
         result: Type,
         cause: Cause,
     ) -> Value {
-        let kernel = Kernel { nodes: expression.nodes, sink };
+        let kernel = Kernel { nodes: expression.nodes, sink, target: Target::Fresh };
         self.emit(Op::Kernel(Rc::new(kernel)), &expression.operands, result, Some(cause))
     }
 
@@ -95,18 +95,22 @@ impl Builder<'_, '_> {
     }
 
     /// Stores to an array that nothing else has seen yet, which is harmless to do again.
-    pub(super) fn fill_array(&mut self, target: Value, mut expression: Expression) -> Step {
+    pub(super) fn fill_array(&mut self, target: Value, expression: Expression) -> Step {
+        self.store_kernel(target, Target::Fresh, expression)
+    }
+
+    fn store_kernel(&mut self, target: Value, kind: Target, mut expression: Expression) -> Step {
         let ty = self.array_type(target)?;
         only_if(!ty.may_be_read_only && expression.arrays.iter().all(|array| array.rank <= ty.rank))?;
         expression.convert(ty.dtype)?;
         expression.operands.push(target);
-        let kernel = Kernel { nodes: expression.nodes, sink: Sink::Store };
+        let kernel = Kernel { nodes: expression.nodes, sink: Sink::Store, target: kind };
         self.push(Op::Kernel(Rc::new(kernel)), &expression.operands, None, Some(Cause::Raises));
         Ok(target)
     }
 
     pub(super) fn store_elements(&mut self, target: Value, expression: Expression) -> Step {
-        self.fill_array(target, expression)?;
+        self.store_kernel(target, Target::Seen, expression)?;
         self.has_effect = true;
         Ok(target)
     }

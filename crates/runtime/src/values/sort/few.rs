@@ -9,6 +9,25 @@ pub(super) fn can_sort(count: usize, stride: usize) -> bool {
     count <= MOST_ITEMS && stride.is_multiple_of(8) && count * stride <= MOST_WORDS * 8
 }
 
+/// It does nothing if a rank is missing, or if two tie.
+pub(super) fn sort_if_distinct(
+    items: Address,
+    stride: usize,
+    given: impl ExactSizeIterator<Item = Option<i64>>,
+    is_reversed: bool,
+) -> bool {
+    let (count, mut ranks) = (given.len(), [0; MOST_ITEMS]);
+    if count < 2 {
+        return true;
+    }
+    for (index, rank) in given.enumerate() {
+        let Some(rank) = rank.filter(|rank| !ranks[..index].contains(rank)) else { return false };
+        ranks[index] = rank;
+    }
+    sort(items, stride, ranks[..count].iter().copied(), is_reversed);
+    true
+}
+
 pub(super) fn sort(
     items: Address,
     stride: usize,

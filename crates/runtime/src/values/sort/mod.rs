@@ -77,6 +77,11 @@ pub(super) extern "C" fn sort_by_ranked_keys(
         let mut found = 0;
         rank(keys, index, &mut found).then_some(found)
     };
+    if few::can_sort(count, stride)
+        && few::sort_if_distinct(items, stride, (0..count).map(rank_of), is_reversed)
+    {
+        return true;
+    }
     let Some(ranks) = (0..count).map(rank_of).collect::<Option<Vec<i64>>>() else {
         return sort_by_keys(items, stride, count, keys, is_reversed, less);
     };
