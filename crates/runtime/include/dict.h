@@ -136,7 +136,9 @@ FZ_INLINE void fz_dict_remove(fz_dict *dict, void *entry) {
 static inline long long fz_dict_first(fz_dict *dict, size_t stride) {
     long long first = fz_is_ours(dict) ? dict->first : 0;
     while (first < dict->used && FZ_ENTRY_HASH(fz_dict_entry(dict, first, stride)) == FZ_REMOVED) first++;
-    return fz_is_ours(dict) ? dict->first = first : first;
+    /* A needless store would take the cache line from the workers that read the dict. */
+    if (fz_is_ours(dict) && FZ_UNLIKELY(first != dict->first)) dict->first = first;
+    return first;
 }
 
 /* The dict is not empty. */

@@ -43,6 +43,18 @@ impl Context {
         address.view()
     }
 
+    /// Gives up the first cells of each free list for the rest of the run. They lie beside the objects that exist,
+    /// so using them would keep taking cache lines away from the workers that read those.
+    pub(crate) fn skip_cells_beside_live_ones(&self) {
+        const SKIPPED: usize = 32;
+        let objects = self.free_objects.iter().map(|list| (list, 8));
+        for (list, link) in objects.chain(self.free_blocks.iter().map(|list| (list, 0))) {
+            for _ in (0..SKIPPED).take_while(|_| !list.get().is_null()) {
+                list.set(list.get().plus(link).get());
+            }
+        }
+    }
+
     /// For a worker, whose memory goes with each window.
     pub(crate) fn forget_free_lists(&self) {
         self.free_blocks.iter().chain(&self.free_objects).for_each(|list| list.set(Address::NULL));

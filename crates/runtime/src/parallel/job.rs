@@ -67,6 +67,7 @@ impl Jobs {
     }
 
     pub(crate) fn take_reports(&mut self) -> Vec<Sharing> {
+        self.list.iter_mut().for_each(|job| job.has_scouted = false);
         self.list.iter_mut().filter_map(|job| job.ledger.take_report(job.shape.task)).collect()
     }
 }
@@ -110,6 +111,8 @@ pub(super) struct Job {
     open: VecDeque<Open>,
     filling: Option<Filling>,
     windows_made: u32,
+    /// Whether it has begun to scout in this run.
+    has_scouted: bool,
     /// How many scouts have run, which numbers the windows.
     scouts: u64,
     reserved: Reserved,
@@ -138,6 +141,7 @@ impl Job {
             open: VecDeque::new(),
             filling: None,
             windows_made: 0,
+            has_scouted: false,
             scouts: 0,
             reserved: Reserved::default(),
             own_lap_began: None,
@@ -163,6 +167,9 @@ impl Job {
             let laps = if has_workers { self.ledger.rest() } else { i64::MAX };
             self.libraries.original.resting_laps(self.shape.index as usize).set(laps);
             return State::Resting;
+        }
+        if !std::mem::replace(&mut self.has_scouted, true) {
+            self.libraries.original.context.skip_cells_beside_live_ones();
         }
         let room = self.ledger.window_size(pool::settings().threads);
         let entries = Vec::with_capacity(room * self.shape.size / 8);
