@@ -54,6 +54,11 @@ FZ_INLINE bool fz_comparison_of_keys_failed(int64_t entry) {
     return failed;
 }
 
+/* For the unions whose payload is plain words. */
+typedef union { double real; uint64_t word; } fz_real_or_word;
+FZ_INLINE uint64_t fz_word_of_real(double real) { return (fz_real_or_word){.real = real}.word; }
+FZ_INLINE double fz_real_of_word(uint64_t word) { return (fz_real_or_word){.word = word}.real; }
+
 /* `int | float`. An integer has tag 0, and is exact because its magnitude is below 2^53. */
 typedef struct {
     struct { double real; } as;

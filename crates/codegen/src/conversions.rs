@@ -17,10 +17,33 @@ impl Unit<'_> {
         match () {
             () if !is_tagged(ty) => value.into(),
             () if size_of(arm) == 0 => self.zero(arm),
-            () if !self.is_real_arm(ty, arm) => format!("{value}.as.a{index}"),
-            () if arm.is(&INT) => format!("(int64_t){value}.as.real"),
-            () => format!("{value}.as.real"),
+            () if self.is_real_arm(ty, arm) && arm.is(&INT) => format!("(int64_t){}", self.real(value, ty)),
+            () if self.is_real_arm(ty, arm) => self.real(value, ty),
+            () if self.has_words(ty) => self.read_words(value, arm),
+            () => format!("{value}.as.a{index}"),
         }
+    }
+
+    fn real(&self, value: &str, ty: &Type) -> String {
+        if self.has_words(ty) {
+            format!("fz_real_of_word({value}.as.w0)")
+        } else {
+            format!("{value}.as.real")
+        }
+    }
+
+    /// A tagged value in the arm that has this index.
+    pub fn tagged(&mut self, ty: &Type, index: usize, payload: &str) -> String {
+        let member = match &arms(ty)[index] {
+            arm if size_of(arm) == 0 => String::new(),
+            arm if self.has_words(ty) => {
+                let held = if self.is_real_arm(ty, arm) { &Atom::Float.into() } else { arm };
+                return self.write_words(ty, index, payload, held);
+            }
+            arm if self.is_real_arm(ty, arm) => format!(".as.real = {payload}, "),
+            _ => format!(".as.a{index} = {payload}, "),
+        };
+        format!("({}){{{member}.tag = {index}}}", self.c_type(ty))
     }
 
     /// C statements that run `body` on the payload of whichever arm the value is in. An arm for which
@@ -98,7 +121,7 @@ impl Unit<'_> {
             let keeps_real = unit.holds_int_as_float(from) && unit.holds_int_as_float(to);
             body += &unit.for_each_arm("v", from, |unit, payload, arm| {
                 let arm = if is_widening { arm.clone() } else { arm.filter(|atom| to.has(atom)) };
-                let payload = if keeps_real && arm.is(&INT) { "v.as.real" } else { payload };
+                let payload = if keeps_real && arm.is(&INT) { &unit.real("v", from) } else { payload };
                 if arm.is_never() {
                     String::new()
                 } else {
@@ -137,14 +160,8 @@ impl Unit<'_> {
         if !is_tagged(to) {
             return if target == Atom::None && to.is_pointer() { "(fz_head *)NULL".into() } else { payload };
         }
-        let all = arms(to);
-        let index = all.iter().position(|arm| arm.has(&target)).expect("the target has the atom");
-        let member = match &all[index] {
-            arm if self.is_real_arm(to, arm) => format!(".as.real = {payload}, "),
-            arm if size_of(arm) == 0 => String::new(),
-            _ => format!(".as.a{index} = {payload}, "),
-        };
-        format!("({}){{{member}.tag = {index}}}", self.c_type(to))
+        let index = arms(to).iter().position(|arm| arm.has(&target)).expect("the target has the atom");
+        self.tagged(to, index, &payload)
     }
 
     fn convert_part(&mut self, value: &str, from: &Type, to: &Type, copies: bool) -> String {

@@ -3,6 +3,7 @@
 use frazil_abi::Symbol;
 use frazil_ir::{Atom, DICT_VALUES, HeapId, HeapKind, Type};
 
+use crate::reprs::arms;
 use crate::unit::Unit;
 
 impl Unit<'_> {
@@ -28,6 +29,20 @@ impl Unit<'_> {
 
     /// Statements that put a copy in the place of each object in an owned value.
     fn replace_by_copies(&mut self, value: &str, ty: &Type) -> String {
+        if self.has_words(ty) {
+            // The payload is no lvalue.
+            let part = format!("part_of_{}", self.c_type(ty));
+            return self.for_each_arm(value, ty, |unit, payload, arm| {
+                let (name, replace) = (unit.c_type(arm), unit.replace_by_copies(&part, arm));
+                let index = arms(ty).iter().position(|other| other == arm).expect("it is an arm");
+                let whole = unit.tagged(ty, index, &part);
+                if replace.is_empty() {
+                    replace
+                } else {
+                    format!("{name} {part} = {payload}; {replace}{value} = {whole};")
+                }
+            });
+        }
         self.for_each_arm(value, ty, |unit, value, arm| match arm.atoms().last() {
             Some(Atom::Struct(_, fields)) => {
                 let fields = fields.iter().enumerate();

@@ -17,6 +17,7 @@ mod ranks;
 mod reprs;
 mod tasks;
 mod unit;
+mod words;
 
 use frazil_abi::Manifest;
 use frazil_ir::Program;

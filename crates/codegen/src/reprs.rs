@@ -38,7 +38,7 @@ pub fn slot_size(ty: &Type) -> u32 {
     size_of(ty).next_multiple_of(8)
 }
 
-fn payload_size(ty: &Type) -> u32 {
+pub fn payload_size(ty: &Type) -> u32 {
     arms(ty).iter().map(slot_size).max().unwrap_or(0)
 }
 
@@ -119,7 +119,8 @@ impl Unit<'_> {
     }
 
     fn tagged_form(&mut self, ty: &Type) -> (String, Form) {
-        let mut members = String::from(if ty.any(Atom::is_double) { "double real; " } else { "" });
+        const REAL: &str = "double real; ";
+        let mut members = String::from(if ty.any(Atom::is_double) { REAL } else { "" });
         let mut ids = Vec::new();
         for (index, arm) in arms(ty).iter().enumerate() {
             ids.push(if arm.is(&INT) && self.holds_int_as_float(ty) {
@@ -134,6 +135,10 @@ impl Unit<'_> {
         let is_number = *ty == Type::number() && self.holds_int_as_float(ty);
         let declaration = if is_number {
             "fz_number".into()
+        } else if self.has_words(ty) {
+            format!("struct {{ struct {{ {}}} as; uint64_t tag; }}", Self::declare_words(ty))
+        } else if members == REAL {
+            format!("struct {{ struct {{ {REAL}}} as; uint64_t tag; }}")
         } else {
             format!("struct {{ union {{ {members}}} as; uint64_t tag; }}")
         };

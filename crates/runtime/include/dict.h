@@ -81,7 +81,9 @@ FZ_INLINE void fz_dict_enter(fz_dict *dict, int64_t hash, long long position) {
 /* Drops the removed entries, and makes space for at least `needed` in all. */
 FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) {
     if (needed > 1ll << 31) return false;
-    size_t old_capacity = fz_dict_capacity(dict), capacity = old_capacity && needed > 4 ? 16 : 4;
+    /* A dict that has begun to grow skips a size, unless that would take it off the free lists. */
+    size_t old_capacity = fz_dict_capacity(dict);
+    size_t capacity = old_capacity && needed > 4 && 16 * stride <= FZ_LARGEST_SMALL_BLOCK ? 16 : 4;
     while (capacity < (size_t)needed) capacity *= 2;
     void *index = fz_block_new(capacity * FZ_INDEX_BYTES_AN_ENTRY);
     if (!index) return false;
