@@ -126,6 +126,13 @@ def test_fusion(compiled, body, new_arrays):
     assert (ir.count("kernel[New"), ir.count("array_view")) == (new_arrays, 0)
 
 
+def test_vectors_are_sorted_natively(compiled):
+    ir = compiled(
+        "a[0] = np.sort(-a[:, 1]) * (a[1] % 3).argsort() + np.argsort(b[0], kind='stable')"
+    ).read_text()
+    assert ir.count("array_sort") == 3
+
+
 @pytest.mark.parametrize(
     ("statement", "is_vectorized"),
     [("a[i, j] += 0.5 * (b[i - 1, j] + b[i][j - 1])", True), ("a[i, int(b[i, j])] += 1", False)],

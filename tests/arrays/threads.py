@@ -93,6 +93,8 @@ STOP = True
 spinner.join()
 print("it saw the global change")
 
+# A shell's background job inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 STOP, started = False, np.zeros(1)
 threading.Thread(target=lambda: (wait_for(started), signal.raise_signal(signal.SIGINT))).start()
 try:

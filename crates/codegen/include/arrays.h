@@ -48,6 +48,7 @@ static struct {
     fz_object *(*append)(fz_object *head, fz_object *tail, long holders);
     fz_object *(*arange)(int64_t start, int64_t step, int64_t count);
     fz_object *(*cumulative_sum)(fz_object *terms);
+    fz_object *(*sort)(fz_object *vector, bool is_stable, bool gives_order);
     bool (*dot)(const fz_operand *a, const fz_operand *b, void *result);
     fz_object *(*matrix_product)(const fz_operand *a, const fz_operand *b, bool is_dot);
     bool (*uniform)(double *result);

@@ -30,6 +30,7 @@ primitives! {
     REQUIRE_APPENDABLE: Nothing, fails("!fz_numpy.can_append($0, $1)");
     // Operand 2 is the array itself if a variable that is about to take the result holds it, and else `None`.
     ARRAY_APPEND: Owned, code("fz_append($0, $1, FZ_IS_OBJECT($2, $0))"), effect(Changes), consumes(0);
+    ARRAY_SORT: Owned, fails("!($r = fz_numpy.sort($0, $1, $2))");
     ARRAY_CUMULATIVE_SUM: Owned, fails("!($r = fz_numpy.cumulative_sum($0))");
     // As with a kernel, an operand of these may be a tuple of what `ARRAY_VIEW` takes.
     ARRAY_DOT: Owned, fails("!FZ_INTO($r, dot, $x, $y)");

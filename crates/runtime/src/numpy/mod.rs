@@ -51,7 +51,7 @@ pub(crate) struct Exported {
     functions: Cell<[*const (); FUNCTIONS]>,
 }
 
-const FUNCTIONS: usize = 23;
+const FUNCTIONS: usize = 24;
 
 impl Exported {
     pub(crate) fn install_at(address: Address) -> &'static Self {
@@ -74,6 +74,7 @@ impl Exported {
             join::append as _,
             vectors::arange as _,
             vectors::cumulative_sum as _,
+            vectors::sort as _,
             products::dot as _,
             products::matrix_product as _,
             random::uniform as _,

@@ -15,7 +15,7 @@ use crate::registry;
 
 /// The methods that do what the function of the same name does, besides the reductions.
 const METHODS: &[&str] =
-    &["cumsum", "dot", "clip", "ravel", "nonzero", "round", "searchsorted", "std", "var"];
+    &["argsort", "cumsum", "dot", "clip", "ravel", "nonzero", "round", "searchsorted", "std", "var"];
 /// Through these a program can change an array's shape or flags in place, which native code reads only once.
 const RESHAPING_ATTRIBUTES: &[&str] = &["resize", "setflags", "flags", "__setstate__"];
 
@@ -201,6 +201,11 @@ impl Builder<'_, '_> {
             "searchsorted" => {
                 let [vector, key, side] = self.bind_to(args, ["a", "v", "side"])?;
                 self.search_sorted(given(vector)?, given(key)?, side)
+            }
+            "sort" | "argsort" => {
+                only_if(args.positional.len() == 1)?;
+                let [vector, kind] = self.bind_to(args, ["a", "kind"])?;
+                self.sorted_vector(given(vector)?, kind, name == "argsort")
             }
             "var" | "std" => {
                 only_if(args.positional.len() <= 2)?;

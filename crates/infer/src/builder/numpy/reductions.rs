@@ -95,6 +95,15 @@ impl Builder<'_, '_> {
         ))
     }
 
+    pub(super) fn sorted_vector(&mut self, vector: Value, kind: Option<Value>, gives_order: bool) -> Step {
+        let ty = self.array_type(vector)?;
+        let kind = kind.map_or(Some("quicksort".into()), |kind| self.known_str(kind));
+        only_if(ty.rank == 1 && matches!(kind.as_deref(), Some("quicksort" | "stable" | "mergesort")))?;
+        let args = [vector, self.bool(kind.as_deref() != Some("quicksort")), self.bool(gives_order)];
+        let result = ArrayType::new(if gives_order { DType::I64 } else { ty.dtype }, 1, Order::Rows);
+        Ok(self.prim_as(&p::ARRAY_SORT, &args, Atom::Array(result).into()))
+    }
+
     /// `numpy.searchsorted` for one key, which is first made an array of its own dtype.
     pub(super) fn search_sorted(&mut self, vector: Value, key: Value, side: Option<Value>) -> Step {
         let (ty, side) =
