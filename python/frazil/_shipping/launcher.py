@@ -86,11 +86,25 @@ def _worker_command() -> str | None:
     return next((code for code in commands if code.startswith(starts)), None)
 
 
+def _file_in_memory(name: str) -> int:
+    import os
+
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create(name)
+    # A CPython that was built against an old C library lacks it, as conda's do.
+    import ctypes
+
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), "memfd_create failed")
+    return descriptor
+
+
 def _load_engine(file: "BinaryIO", size: int) -> "Any":
     """Load it from memory, since no folder is sure to be writable."""
     import os
 
-    descriptor, start, copied = os.memfd_create("frazil-engine"), file.tell(), 0
+    descriptor, start, copied = _file_in_memory("frazil-engine"), file.tell(), 0
     while copied < size:
         copied += os.sendfile(descriptor, file.fileno(), start + copied, size - copied)
     # The loader knows a library by its path, and this spelling is one that the program will not use.
