@@ -147,6 +147,35 @@ def test_a_program_is_profiled_small_and_runs_large(name, folder, frazil, run_bu
     assert result.stats["parallel_loops"] > 0 or not name.startswith("parallel")
 
 
+CHAIN = """
+import sys
+
+class Link:
+    def __init__(self, rest):
+        self.rest = rest
+
+class Heavy(Link):
+    pass
+
+chain = None
+for n in range(int(sys.argv[1]), 3000):
+    chain = (Heavy if n % 2 else Link)(chain)
+total = 0
+while chain is not None:
+    total += sum(k * k for k in range(100))
+    chain = chain.rest
+print(total)
+"""
+
+
+def test_a_chain_may_end_at_another_class_than_in_the_profile(folder, frazil, run_built):
+    (folder / "chain.py").write_text(CHAIN)
+    expected = run_cpython(folder / "chain.py", "1")
+    frazil("profile", "-o", "chain.profile", "chain.py", "0")
+    frazil("build", "chain.py", "--profile", "chain.profile")
+    assert_all_native(run_built("chain", "1"), expected)
+
+
 @pytest.mark.quick
 def test_no_profile(survey, frazil, run_built):
     expected = run_cpython(survey / "main.py", "5000", "a", "-1", "float")

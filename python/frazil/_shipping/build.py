@@ -14,7 +14,7 @@ from frazil._shipping.output import counted, replacing, require_writable, show_p
 from frazil._shipping.profile import Profile, Reader, Region, digest
 from frazil._shipping.program import MAIN, Program
 from frazil._shipping.regions import Generated, Generator
-from frazil._shipping.shapes import Slots, Types
+from frazil._shipping.shapes import Slots, Types, let_chains_end_anywhere, reachable
 
 _INTERRUPTED = 130
 
@@ -120,6 +120,7 @@ def _read_profiles(program: Program, paths: list[Path]) -> Profile:
     reader = Reader()
     for path in paths:
         _require_current(program, reader.add(path), path)
+    let_chains_end_anywhere(reachable(reader.profile.all_types()))
     return reader.profile
 
 

@@ -75,3 +75,18 @@ def reachable(roots: Iterable[Types]) -> list[Shape]:
             found.update(dict.fromkeys(new))
             shapes.extend(new)
     return shapes
+
+
+def let_chains_end_anywhere(shapes: list[Shape]) -> None:
+    """A link that leads to `None` through objects of other classes may be the last one on another input."""
+    links = [
+        (name, types) for shape in shapes if shape.kind == "instance" for name, types in shape.slots.items()
+    ]
+    while endless := [
+        types
+        for name, types in links
+        if "None" not in types
+        and any(isinstance(kind, Shape) and "None" in kind.slots.get(name, ()) for kind in types)
+    ]:
+        for types in endless:
+            types.add("None")
