@@ -88,6 +88,24 @@ def test_explain_names_the_reduction_and_the_dependence(script, tmp_path):
     assert "serial loop: this needs `state` from the lap before" in report
 
 
+def test_a_loop_that_vectorizes_is_left_whole(script, tmp_path):
+    script.write_text(
+        "import numpy as np\n"
+        "def decay(x):\n"
+        "    total = 0.0\n"
+        "    for k in range(len(x)):\n"
+        "        total += np.exp(-x[k])\n"
+        "    return total\n"
+        "print(decay(np.arange(5000.0) / 99))\n"
+    )
+    dump = tmp_path / "dump"
+    result = run_frazil(
+        script, cache=tmp_path / "cache", eager=True, FRAZIL_THREADS="2", FRAZIL_DUMP=str(dump)
+    )
+    assert_same(result, run_cpython(script))
+    assert "fast_loop" in next(dump.glob("*-decay-*.ir")).read_text()
+
+
 def test_a_misspelt_directive_gets_a_warning_with_its_line(script, tmp_path):
     script.write_text(SOURCE.replace("omp parallel", "omp paralel").replace("3000", "3"))
     # The second run finds the module in the cache.

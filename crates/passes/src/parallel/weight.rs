@@ -1,6 +1,6 @@
 //! A rough measure of how long code takes, which ranks the candidates. The runtime measures what really pays.
 
-use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Yields};
+use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Yields, primitives as p};
 
 use super::lap::Lap;
 use super::late::Late;
@@ -135,8 +135,18 @@ pub fn is_worth_logs(lap: &Lap, working: impl Iterator<Item = BlockId>, late: &L
     work >= least.max(1)
 }
 
-/// A strip's own copy is not vectorized, so a lap must be too heavy for that to matter.
+/// A strip is not vectorized, and calls NumPy's loops for one element at a time. That loses more than threads gain,
+/// so in a loop over arrays only the other calls count.
 pub fn is_worth_strips(lap: &Lap) -> bool {
-    let least = if lap.is_declared { 1 } else { LIBRARY_CALL };
-    lap.nodes.values().all(|node| !node.is_inner()) && arithmetic_in(lap, lap.order.iter().copied()) >= least
+    let insts = || lap.order.iter().filter_map(|node| lap.inst(*node));
+    let is_over_arrays =
+        insts().any(|inst| [&p::ARRAY_LOAD, &p::ARRAY_STORE].map(Op::Primitive).contains(&inst.op));
+    let work = if is_over_arrays && !lap.is_declared {
+        let calls = insts().filter(|inst| inst.op != Op::Primitive(&p::NP_LOOP));
+        let weights = calls.map(|inst| of_instruction(inst, &lap.footprints.weights));
+        weights.filter(|weight| *weight >= LIBRARY_CALL).fold(0, Weight::saturating_add)
+    } else {
+        arithmetic_in(lap, lap.order.iter().copied())
+    };
+    lap.nodes.values().all(|node| !node.is_inner()) && work >= if lap.is_declared { 1 } else { LIBRARY_CALL }
 }

@@ -23,11 +23,15 @@ impl<'h> Adoption<'h> {
     }
 
     /// Makes the value here one that the loop owns, once [`Self::finish`] has run.
+    #[inline]
     pub(super) fn add(&mut self, repr: ReprId, at: Address) {
-        let tables = self.tables;
-        if !tables.holds(repr).anything() {
-            return;
+        if self.tables.holds(repr).anything() {
+            self.add_references(repr, at);
         }
+    }
+
+    fn add_references(&mut self, repr: ReprId, at: Address) {
+        let tables = self.tables;
         let is_workers = |object: Address| Zone::get().is_some_and(|zone| zone.contains(object));
         match tables.active_form(repr, at) {
             Form::Struct(_, fields) => fields.iter().for_each(|&field| self.add(field.repr, at.slot(field))),

@@ -69,7 +69,8 @@ impl Ledger {
         (self.offered, self.collected) =
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;
-        self.balance += spared.as_nanos() as i64;
+        // Two busy threads slow each other down, so a narrow gain is really a loss.
+        self.balance += spared.as_nanos() as i64 * 2 / 3;
         if self.balance > MOST_CREDIT {
             (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);
         }
