@@ -151,12 +151,19 @@ static const bool fz_has_tasks;
 /* Whether this thread may count or change an object. A worker may only if it lies where workers make theirs. */
 FZ_INLINE bool fz_is_ours(const void *object) { return !fz_has_tasks || ((uintptr_t)object & fz.zone_mask) == fz.zone; }
 
+/* Both are the same instruction, but gcc moves no other load across an atomic one. */
+#ifdef __SANITIZE_THREAD__
+#define FZ_BREAKER __atomic_load_n(fz.breaker, __ATOMIC_RELAXED)
+#else
+#define FZ_BREAKER (*fz.breaker)
+#endif
+
 FZ_INLINE bool fz_interrupted(void) {
 #if FZ_PYTHON_MINOR >= 13
     /* The other bits schedule CPython's collector and count instrumentation versions. */
-    return FZ_UNLIKELY(*fz.breaker & 0xf);
+    return FZ_UNLIKELY(FZ_BREAKER & 0xf);
 #else
-    return FZ_UNLIKELY(*fz.breaker);
+    return FZ_UNLIKELY(FZ_BREAKER);
 #endif
 }
 
