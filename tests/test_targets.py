@@ -96,8 +96,6 @@ def test_program_comes_back(path, target, tmp_path):
     # The Fortran reader takes no command line.
     text = re.sub(r"int\(sys.argv.* else \d+", "1", program_text(path))
     code = translate(text, target)
-    if ", pointer ::" in code:
-        pytest.skip("shared objects are pointers, which the Fortran reader refuses")
     back = frazil.translate(text=code, from_=target, to="python")
     assert run_python(back, tmp_path).stdout == run_python(text, tmp_path).stdout != ""
 

@@ -219,7 +219,7 @@ def test_every_error_in_fortran_is_reported_at_once():
         end"""
     assert errors_of(from_fortran, text) == [
         (3, "`equivalence` is not translated"),
-        (7, "the attribute `pointer` is not translated"),
+        (7, "only a pointer to one object of a derived type is translated"),
         (8, "expected a value"),
         (11, "a jump to 5 enters a block"),
         (18, "`y` is not declared"),

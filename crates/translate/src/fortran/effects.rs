@@ -107,7 +107,7 @@ pub fn find(program: &mut Program) -> Conventions {
 fn passing(dummy: &Symbol, is_interface: bool) -> Passing {
     let is_input = dummy.has(Attribute::In) || dummy.has(Attribute::Value) || dummy.is_procedure();
     let is_promised = dummy.has(Attribute::Out) || dummy.has(Attribute::InOut) || is_interface;
-    let is_replaceable = dummy.is_scalar() || dummy.has(Attribute::Allocatable);
+    let is_replaceable = dummy.is_scalar() || dummy.can_be_allocated();
     let is_returned = !is_input && is_replaceable && (is_promised || dummy.is_rebound);
     let needs_old_value = dummy.has(Attribute::Optional) || dummy.length.op == Op::Star;
     Passing {
@@ -128,10 +128,7 @@ fn collect_calls(
         let mut visit = |expr: &Expr| {
             let Op::Call(callee) = expr.op else { return };
             let is_fixed = |argument: &Expr| {
-                argument.root().is_none_or(|root| {
-                    let symbol = &program.symbols[root];
-                    symbol.role != Role::Variable || symbol.has(Attribute::In) || running.contains(&root)
-                })
+                !program.is_changeable(argument) || argument.root().is_some_and(|it| running.contains(&it))
             };
             calls.push(Call {
                 callee,

@@ -135,6 +135,8 @@ const INTRINSICS: &[Intrinsic] = &[
     row("new_line", "a", Character, Scalar, ["\"\\n\"", "\"\\n\""]),
     row("present", "a", Logical, Scalar, BY_HAND),
     row("allocated", "array", Logical, Scalar, BY_HAND),
+    row("associated", "pointer ? target", Logical, Scalar, BY_HAND),
+    row("null", "? mold", First, Scalar, ["None", ""]),
     row("size", "array ? dim kind", Integer, Scalar, BY_HAND),
     row("shape", "source ? kind", Integer, Rank(1), ["", "np.array({0.}.shape)"]),
     row("lbound", "array ? dim kind", Integer, PerDimension, BY_HAND),
@@ -218,7 +220,7 @@ pub fn find(name: &str) -> Option<&'static Intrinsic> {
 
 /// Standard procedures that have no translation. Without this list they would pass for missing externals.
 pub fn is_refused(name: &str) -> bool {
-    const REFUSED: &str = "transfer eoshift unpack findloc associated null nearest rrspacing set_exponent ishftc \
+    const REFUSED: &str = "transfer eoshift unpack findloc nearest rrspacing set_exponent ishftc \
         leadz trailz mvbits bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn erfc_scaled \
         date_and_time random_seed get_environment_variable \
         execute_command_line storage_size sizeof c_loc c_f_pointer amax0 amin0 max1 min1 parity iall iany \

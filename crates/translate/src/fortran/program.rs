@@ -111,6 +111,10 @@ impl Symbol {
         self.dimensions.first().is_some_and(|dimension| dimension.upper.is_given())
     }
 
+    pub fn can_be_allocated(&self) -> bool {
+        self.has(Attribute::Allocatable) || self.has(Attribute::Pointer)
+    }
+
     pub fn is_initialized(&self) -> bool {
         self.value.is_given() || !self.parts.is_empty()
     }
@@ -141,12 +145,40 @@ impl Program {
     /// Returns whether that is news.
     pub fn mark_written(&mut self, target: &Expr, may_allocate: bool) -> bool {
         let Some(root) = target.root() else { return false };
+        for field in target.path().filter_map(Expr::field) {
+            self.symbols[field].is_written = true;
+        }
         let symbol = &mut self.symbols[root];
-        let is_allocated = may_allocate && target.variable().is_some() && symbol.has(Attribute::Allocatable);
+        let is_allocated = may_allocate && target.variable().is_some() && symbol.can_be_allocated();
         let before = (symbol.is_written, symbol.is_rebound);
         symbol.is_written = true;
         symbol.is_rebound |= symbol.is_scalar() || is_allocated;
         before != (symbol.is_written, symbol.is_rebound)
+    }
+
+    /// Whether this is a pointer, or a call that returns one.
+    pub fn is_pointer(&self, expr: &Expr) -> bool {
+        let named = match expr.op {
+            Op::Call(callee) => match self.symbols[callee].role {
+                Role::Procedure(Some(unit)) => self.routines[unit].result,
+                _ => None,
+            },
+            _ => expr.whole(),
+        };
+        named.is_some_and(|id| self.symbols[id].has(Attribute::Pointer))
+    }
+
+    /// Whether a procedure may change this argument. `intent(in)` does not protect what a pointer leads to.
+    pub fn is_changeable(&self, argument: &Expr) -> bool {
+        argument.root().map(|root| &self.symbols[root]).is_some_and(|root| {
+            root.role == Role::Variable
+                && (!root.has(Attribute::In) || argument.path().skip(1).any(|part| self.is_pointer(part)))
+        })
+    }
+
+    pub fn fields(&self, ty: Type) -> &[SymbolId] {
+        let Type::Derived(id) = ty else { return &[] };
+        if let Role::Type(fields, _) = &self.symbols[id].role { fields } else { &[] }
     }
 
     /// The value of a constant integer expression.

@@ -164,6 +164,8 @@ pub enum Op {
     Convert,
     /// A string, and the length to which it is cut or padded.
     Fit,
+    /// The object that a pointer is given, which is not copied. The parser makes it too.
+    Target,
 }
 
 impl PartialEq for Expr {
@@ -224,12 +226,20 @@ impl Expr {
         if let Op::Var(symbol) | Op::Field(symbol) = self.op { Some(symbol) } else { None }
     }
 
+    pub fn field(&self) -> Option<SymbolId> {
+        if let Op::Field(symbol) = self.op { Some(symbol) } else { None }
+    }
+
+    /// This, and each object that it is a part of.
+    pub fn path(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::successors(Some(self), |part| {
+            matches!(part.op, Op::Field(_) | Op::Index | Op::Substring).then(|| &part.args[0])
+        })
+    }
+
     /// The variable that this is a part of.
     pub fn root(&self) -> Option<SymbolId> {
-        match self.op {
-            Op::Field(_) | Op::Index | Op::Substring => self.args[0].root(),
-            _ => self.variable(),
-        }
+        self.path().last()?.variable()
     }
 
     pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
@@ -372,6 +382,7 @@ pub enum Attribute {
     External,
     Intrinsic,
     Allocatable,
+    Pointer,
     Optional,
     Value,
     In,

@@ -4,7 +4,7 @@ use super::Lowering;
 use super::storage::dtype_argument;
 use crate::Audience;
 use crate::fortran::effects::Passing;
-use crate::fortran::program::{Role, Symbol};
+use crate::fortran::program::Symbol;
 use crate::fortran::tree::{Attribute, Expr, Op, SymbolId, Type};
 use crate::python::{Py, Stmt, Sum};
 
@@ -110,7 +110,8 @@ impl<'a> Lowering<'a> {
 
     fn check_argument(&mut self, call: &Expr, position: usize, dummy: &Symbol, passing: Passing) {
         let argument = &call.args[position];
-        if argument.ty != dummy.ty && dummy.is_used && !dummy.is_procedure() {
+        let is_null = argument.op == Op::Intrinsic("null");
+        if argument.ty != dummy.ty && dummy.is_used && !dummy.is_procedure() && !is_null {
             let [given, wanted] = [argument.ty, dummy.ty].map(|ty| self.program.describe(ty));
             self.refuse(
                 argument.span,
@@ -146,10 +147,7 @@ impl<'a> Lowering<'a> {
 
     /// Whether a procedure may change it.
     fn is_variable(&self, argument: &Expr) -> bool {
-        argument.root().is_some_and(|root| {
-            let symbol = &self.program.symbols[root];
-            symbol.role == Role::Variable && !symbol.has(Attribute::In) && self.running(root).is_none()
-        })
+        self.program.is_changeable(argument) && argument.root().is_some_and(|it| self.running(it).is_none())
     }
 
     fn take_back(&mut self, call: &Expr, argument: &Expr, dummy: Option<&Symbol>, after: &mut Aftermath) {

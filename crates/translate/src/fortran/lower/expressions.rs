@@ -33,7 +33,7 @@ impl Lowering<'_> {
             Op::Text(text) => Py::string(text),
             Op::Var(_) | Op::Negate | Op::Arithmetic("+" | "-") if is_int => self.sum(expr).py(),
             Op::Var(id) => self.variable(*id),
-            Op::Parentheses => self.expr(&args[0]),
+            Op::Parentheses | Op::Target => self.expr(&args[0]),
             // Rounding is symmetric, so the sign may go with the first factor.
             Op::Negate if !expr.ty.is_int() && matches!(args[0].op, Op::Arithmetic("*" | "/")) => {
                 Py::new(format!("-{}", self.expr(&args[0])), Prec::Product)
@@ -98,8 +98,10 @@ impl Lowering<'_> {
     /// A value that nothing else refers to, in column order.
     pub(super) fn owned(&mut self, expr: &Expr) -> Py {
         let value = self.expr(expr);
-        let is_new = matches!(expr.op, Op::Call(_) | Op::Structure);
-        if expr.ty.is_derived() && !is_new {
+        let is_new = matches!(expr.op, Op::Call(_) | Op::Structure) && !self.program.is_pointer(expr);
+        if expr.op == Op::Target {
+            value
+        } else if expr.ty.is_derived() && !is_new && !self.objects.is_frozen(expr.ty) {
             value.inside("copy.deepcopy")
         } else if expr.rank > 1 && !is_new || expr.rank == 1 && may_be_view(expr) {
             Py::call("np.array", [value].into_iter().chain(order_argument(expr.rank)))

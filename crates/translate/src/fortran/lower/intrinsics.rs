@@ -105,7 +105,14 @@ impl Lowering<'_> {
             "merge" if call.rank == 0 => {
                 return Some(Py::choice(&self.expr(&args[2]), &self.expr(&args[0]), &self.expr(&args[1])));
             }
-            "present" | "allocated" => return Some(self.expr(&args[0]).binary("is not", &Py::atom("None"))),
+            "associated" if args[1].is_given() => {
+                let pointer = self.expr(&args[0]);
+                let is_set = pointer.binary("is not", &Py::atom("None"));
+                return Some(is_set.binary("and", &pointer.binary("is", &self.expr(&args[1]))));
+            }
+            "present" | "allocated" | "associated" => {
+                return Some(self.expr(&args[0]).binary("is not", &Py::atom("None")));
+            }
             "size" => return Some(self.extent(&args[0], &args[1])),
             "lbound" | "ubound" => return self.bounds(row.name == "ubound", call),
             "reshape" => {

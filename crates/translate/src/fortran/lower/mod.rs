@@ -11,6 +11,7 @@ mod formats;
 mod intrinsics;
 mod io;
 mod loops;
+mod objects;
 mod routines;
 mod sites;
 mod statements;
@@ -37,7 +38,9 @@ pub fn lower(
 ) -> (Vec<Stmt>, Option<String>, Sites) {
     let names = global_names(program);
     let (sites, frame) = (Sites::default(), Frame::default());
-    let mut lowering = Lowering { given, program, conventions, audience, errors, names, sites, frame };
+    let objects = objects::Objects::find(program, audience, errors);
+    let mut lowering =
+        Lowering { given, program, conventions, objects, audience, errors, names, sites, frame };
     // Modules come first, since their variables are set on import.
     let mut body = Vec::new();
     let mut introduced = Vec::new();
@@ -67,6 +70,7 @@ struct Lowering<'a> {
     given: &'a [Source],
     program: &'a Program,
     conventions: &'a Conventions,
+    objects: objects::Objects,
     audience: Audience,
     errors: &'a mut Errors,
     /// Each symbol's name in Python. A local gets its own when its routine is reached.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Frame, Lowering};
 use crate::Audience;
 use crate::fortran::liveness;
-use crate::fortran::program::{Role, Routine};
+use crate::fortran::program::Routine;
 use crate::fortran::tree::{self, Attribute, Expr, Op, SymbolId, Type, UnitId, UnitKind};
 use crate::python::{self, Py, Stmt, Sum};
 
@@ -197,6 +197,7 @@ impl Lowering<'_> {
         } else if symbol.ty.is_derived()
             && symbol.rank() == 0
             && symbol.has(Attribute::Out)
+            && !symbol.has(Attribute::Pointer)
             && self.has_defaults(symbol.ty)
         {
             steps.push(Stmt::Line(
@@ -214,12 +215,8 @@ impl Lowering<'_> {
     }
 
     fn has_defaults(&self, ty: Type) -> bool {
-        let Type::Derived(id) = ty else { return false };
-        let Role::Type(fields, _) = &self.program.symbols[id].role else { return false };
-        let mut fields = fields.iter().map(|&field| &self.program.symbols[field]);
-        fields.any(|field| {
-            field.is_initialized() || field.has(Attribute::Allocatable) || self.has_defaults(field.ty)
-        })
+        let mut fields = self.program.fields(ty).iter().map(|&field| &self.program.symbols[field]);
+        fields.any(|field| field.is_initialized() || field.can_be_allocated() || self.has_defaults(field.ty))
     }
 
     fn scope_statements(&self) -> Vec<Stmt> {

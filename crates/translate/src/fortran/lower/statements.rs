@@ -69,18 +69,23 @@ impl Lowering<'_> {
             return self.emit(Stmt::Assign(format!("{place} {operator}="), operand), block);
         }
         let is_dummy = target.variable().is_some_and(|id| self.program.symbols[id].is_dummy);
-        if self.is_reallocated(target, value) {
+        let is_pointed_at = self.objects.is_pointed_at(target.ty);
+        if value.op == Op::Target || self.is_reallocated(target, value) {
             let value = self.owned(value);
             self.store(target, value, block);
+        } else if is_pointed_at && target.rank > 0 || self.objects.holds_targets(target.ty) {
+            let message = "this would replace objects that a pointer may point at";
+            self.refuse(target.span, message, "assign them one by one");
         } else if target.rank > 0 {
             let value = match (target.ty.is_derived(), value.rank) {
+                (true, _) if self.objects.is_frozen(target.ty) => self.expr(value),
                 (true, 0) => Py::call("_copies", [self.expr(value), self.expr(target).then(".shape")]),
                 (true, _) => self.owned(value),
                 (false, _) => self.weak(value),
             };
             let place = self.elementwise_place(target);
             self.emit(Stmt::assign(place, value), block);
-        } else if target.ty.is_derived() && is_dummy {
+        } else if target.ty.is_derived() && (is_dummy || is_pointed_at) {
             let call = Py::call("_assign", [self.expr(target), self.expr(value)]);
             self.emit(Stmt::Line(call.text), block);
         } else {
@@ -175,6 +180,8 @@ impl Lowering<'_> {
             self.owned(source).then(format_args!(".reshape({}{order})", shape(extents)))
         } else if !extents.is_empty() {
             self.new_array(symbol.ty, &symbol.length, extents, source.given())
+        } else if source.is_given() && symbol.has(Attribute::Pointer) {
+            self.owned(source)
         } else if model.is_given() && self.is_reallocated(array, model) {
             self.owned(model)
         } else if array.rank == 0 {

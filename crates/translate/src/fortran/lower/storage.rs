@@ -53,22 +53,44 @@ impl Lowering<'_> {
     }
 
     fn data_class(&mut self, id: SymbolId, fields: &[SymbolId]) -> Stmt {
-        let fields = fields.iter().map(|&field| {
+        let program = self.program;
+        let is_pointer = |field: SymbolId| program.symbols[field].has(Attribute::Pointer);
+        let declarations = fields.iter().map(|&field| {
             let mut value = self.first_value(field);
             if !self.program.symbols[field].is_scalar() && value.text != "None" {
                 let factory =
                     value.text.strip_suffix("()").map_or_else(|| format!("lambda: {value}"), str::to_owned);
                 value = Py::atom(format!("dataclasses.field(default_factory={factory})"));
             }
-            Stmt::assign(format!("{}: {}", self.names[field], self.hint(field)), value)
+            // A pointer's class may be this one, or a later one.
+            let hint = self.hint(field);
+            let hint = if is_pointer(field) { Py::string(&hint).text } else { hint };
+            Stmt::assign(format!("{}: {hint}", self.names[field]), value)
         });
-        let fields = fields.collect();
-        Stmt::Suite(format!("@dataclasses.dataclass\nclass {}", self.names[id]), fields)
+        let mut body: Vec<_> = declarations.collect();
+        if fields.iter().copied().any(is_pointer) {
+            body.extend([Stmt::Blank, self.copy_that_keeps_targets(id, fields)]);
+        }
+        let options = if self.objects.is_frozen(Type::Derived(id)) { "(frozen=True)" } else { "" };
+        Stmt::Suite(format!("@dataclasses.dataclass{options}\nclass {}", self.names[id]), body)
+    }
+
+    /// A copy of an object points at what the original points at.
+    fn copy_that_keeps_targets(&self, id: SymbolId, fields: &[SymbolId]) -> Stmt {
+        let is_owned = |&&field: &&SymbolId| {
+            let field = &self.program.symbols[field];
+            !field.is_scalar() && !field.has(Attribute::Pointer)
+        };
+        let owned = fields.iter().filter(is_owned).map(|&field| &self.names[field]);
+        let copies = owned.map(|name| Py::atom(format!("{name}=copy.deepcopy(self.{name})")));
+        let copy = Py::call("dataclasses.replace", [Py::atom("self")].into_iter().chain(copies));
+        let heading = format!("def __deepcopy__(self, memo: object) -> {}", Py::string(&self.names[id]));
+        Stmt::Suite(heading, vec![Stmt::Leave(format!("return {copy}"))])
     }
 
     pub(super) fn first_value(&mut self, id: SymbolId) -> Py {
         let symbol = &self.program.symbols[id];
-        if symbol.has(Attribute::Allocatable) {
+        if symbol.can_be_allocated() && !symbol.value.is_given() {
             return match symbol.rank() {
                 _ if self.may_be_none(id) => Py::atom("None"),
                 0 => self.zero(symbol.ty, &symbol.length),
@@ -103,7 +125,9 @@ impl Lowering<'_> {
             });
         }
         let symbol = &self.program.symbols[id];
-        symbol.has(Attribute::Optional) || symbol.has(Attribute::Allocatable) && is_asked
+        symbol.has(Attribute::Optional)
+            || symbol.has(Attribute::Pointer)
+            || symbol.has(Attribute::Allocatable) && is_asked
     }
 
     pub(super) fn zero(&mut self, ty: Type, length: &Expr) -> Py {
@@ -124,7 +148,7 @@ impl Lowering<'_> {
         let order = order_argument(extents.len());
         let has_objects = matches!(ty, Type::Character | Type::Derived(_));
         let fill = fill.map(|fill| self.expr(fill)).or_else(|| has_objects.then(|| self.zero(ty, length)));
-        if ty.is_derived() {
+        if ty.is_derived() && !self.objects.is_frozen(ty) {
             return Py::call("_copies", fill.into_iter().chain([shape(extents)]));
         }
         let function = if fill.is_some() { "np.full" } else { "np.zeros" };

@@ -14,12 +14,13 @@ const TYPES: [(&str, Type); 7] = [
 ];
 
 /// Those without an [`Attribute`] change nothing in Python.
-const ATTRIBUTES: [(&str, Option<Attribute>); 16] = [
+const ATTRIBUTES: [(&str, Option<Attribute>); 17] = [
     ("parameter", Some(Attribute::Parameter)),
     ("save", Some(Attribute::Save)),
     ("external", Some(Attribute::External)),
     ("intrinsic", Some(Attribute::Intrinsic)),
     ("allocatable", Some(Attribute::Allocatable)),
+    ("pointer", Some(Attribute::Pointer)),
     ("optional", Some(Attribute::Optional)),
     ("value", Some(Attribute::Value)),
     ("intent(in)", Some(Attribute::In)),
@@ -64,6 +65,8 @@ impl Cursor<'_> {
         } else if self.eat("import") || self.eat("sequence") {
             self.at += self.rest().len();
             Vec::new()
+        } else if self.sees("pointer(") {
+            return Ok(None);
         } else if self.eat("dimension") {
             vec![self.attribute_statement(None)?]
         } else if let Some((_, attribute)) = ATTRIBUTES.iter().find(|(word, _)| self.eat(word)) {
@@ -123,15 +126,10 @@ impl Cursor<'_> {
             } else {
                 let start = self.at;
                 let word = self.name()?;
-                let help = if word == "pointer" {
-                    "use an allocatable, or an index into an array"
-                } else {
-                    "remove it"
-                };
                 return fail(
                     self.span_from(start),
                     format!("the attribute `{word}` is not translated"),
-                    help,
+                    "remove it",
                 );
             }
         }
@@ -153,9 +151,14 @@ impl Cursor<'_> {
             entity.length = self.length()?;
         }
         if self.eat("=") {
-            entity.value = self.expr()?;
+            entity.value = self.value_or_target()?;
         }
         Ok(entity)
+    }
+
+    /// What follows an `=`, which may be the start of a `=>`.
+    pub fn value_or_target(&mut self) -> Result<Expr> {
+        if self.eat(">") { Ok(self.expr()?.wrapped(Op::Target)) } else { self.expr() }
     }
 
     fn attribute_statement(&mut self, attribute: Option<Attribute>) -> Result<Declaration> {

@@ -7,12 +7,11 @@ use crate::fortran::tree::{Expr, Io, Op, Result, Stmt, fail, keyword_value};
 use crate::python::Label;
 
 /// Statements that have no translation: how each starts, what it is called, and the way forward.
-const REFUSED: [(&str, &str, &str); 9] = [
+const REFUSED: [(&str, &str, &str); 8] = [
     ("entry", "`entry`", "make it a subroutine of its own"),
     ("assign", "`assign`", "use a computed `go to` or `select case`"),
     ("namelist", "`namelist`", "read the values with list-directed input"),
-    ("pointer", "`pointer`", "use an allocatable, or an index into an array"),
-    ("nullify", "`nullify`", "use an allocatable, or an index into an array"),
+    ("pointer(", "a Cray pointer", "use an allocatable, or an index into an array"),
     ("selecttype", "`select type`", "give the type a field that says which variant it is"),
     ("backspace", "`backspace`", "read the line into a string, and read from that twice"),
     ("inquire", "`inquire`", "open the file with `iostat=`"),
@@ -36,19 +35,12 @@ fn compared(value: &Expr, operator: &'static str, number: i64) -> Expr {
 fn assignment(cursor: &mut Cursor, mask: Expr) -> Result<Stmt> {
     let target = cursor.primary()?;
     cursor.expect("=")?;
-    if cursor.sees(">") {
-        return fail(
-            target.span,
-            "pointers are not translated",
-            "use an allocatable, or an index into an array",
-        );
-    }
-    Ok(Stmt::Assign([target, cursor.expr()?, mask]))
+    Ok(Stmt::Assign([target, cursor.value_or_target()?, mask]))
 }
 
 impl Parser<'_> {
     pub(super) fn simple_statement(&mut self, cursor: &mut Cursor, block: &mut Vec<Stmt>) -> Result<()> {
-        const WORDS: [&str; 20] = [
+        const WORDS: [&str; 21] = [
             "if",
             "call",
             "continue",
@@ -60,6 +52,7 @@ impl Parser<'_> {
             "errorstop",
             "allocate",
             "deallocate",
+            "nullify",
             "where",
             "forall",
             "print",
@@ -87,6 +80,10 @@ impl Parser<'_> {
                 block.push(Stmt::Stop { code, is_error: word == "errorstop" });
             }
             Some(word @ ("allocate" | "deallocate")) => allocation(word, cursor, block)?,
+            Some("nullify") => block.extend(cursor.arguments()?.into_iter().map(|pointer| {
+                let nothing = Expr::new(Op::Apply, vec![Expr::name("null", pointer.span)], pointer.span);
+                Stmt::Assign([pointer, nothing.wrapped(Op::Target), Expr::default()])
+            })),
             Some("where") => {
                 let mask = cursor.parenthesized()?;
                 block.push(assignment(cursor, mask)?);

@@ -192,7 +192,7 @@ impl Resolver<'_> {
     }
 
     fn structure(&mut self, id: SymbolId, arguments: Vec<Expr>, span: Span) -> Result<Expr> {
-        let fields = self.fields(Type::Derived(id));
+        let fields = self.program.fields(Type::Derived(id)).to_vec();
         let keywords: Vec<_> =
             fields.iter().map(|&field| (&*self.program.symbols[field].name, true)).collect();
         let arguments = arranged(&self.program.symbols[id].name, &keywords, arguments, span)?;

@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::fortran::program::Role;
-use crate::fortran::tree::{Expr, Op, Result, SymbolId, fail};
+use crate::fortran::tree::{Attribute, Expr, Op, Result, SymbolId, fail};
 
 /// The most values that a `data` statement may spell out.
 const MOST_VALUES: i64 = 1_000_000;
@@ -45,6 +45,9 @@ impl Resolver<'_> {
 
     pub(super) fn initial_value(&mut self, id: SymbolId, value: Expr) -> Result<Expr> {
         let symbol = &self.program.symbols[id];
+        if symbol.has(Attribute::Pointer) {
+            return self.pointed_at(value, symbol.ty);
+        }
         let value = self.assignable(value, symbol.ty)?;
         Ok(if symbol.length.ty.is_int() { self.fitted(value, symbol.length.clone()) } else { value })
     }

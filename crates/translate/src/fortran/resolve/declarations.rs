@@ -53,6 +53,13 @@ impl Resolver<'_> {
     /// Declares the current scope, whose symbols are numbered from `first` on.
     pub(super) fn declare_all(&mut self, declarations: Vec<Declaration>, first: SymbolId) -> Vec<SymbolId> {
         let mut deferred = Deferred::default();
+        // A pointer may be declared before its type is.
+        for declaration in &declarations {
+            if let Declaration::Type { name, .. } = declaration {
+                let id = self.local(&name.name, name.span);
+                self.symbol(id).role = Role::Type(Vec::new(), Vec::new());
+            }
+        }
         for declaration in declarations {
             let result = self.declaration(declaration, &mut deferred);
             self.note(result);
@@ -133,6 +140,10 @@ impl Resolver<'_> {
                 let Some(role @ Role::Procedure(_)) = role else {
                     return fail(interface.span, "this interface is not known", "declare it above this line");
                 };
+                if attributes.contains(&Attribute::Pointer) {
+                    let help = "pass the procedure as an argument";
+                    return fail(interface.span, "a pointer to a procedure is not translated", help);
+                }
                 for entity in entities {
                     let id = self.local(&entity.name, entity.span);
                     self.symbol(id).role = role.clone();
@@ -272,6 +283,11 @@ impl Resolver<'_> {
         if self.symbol(id).ty == Type::Character {
             self.symbol(id).length = if length.is_given() { self.expr(length)? } else { Expr::int(1, span) };
         }
+        let symbol = self.symbol(id);
+        if symbol.has(Attribute::Pointer) && (symbol.rank() > 0 || !symbol.ty.is_derived()) {
+            let message = "only a pointer to one object of a derived type is translated";
+            return fail(span, message, "use an allocatable, or an index into an array");
+        }
         if value.is_given() {
             let value = self.expr(value)?;
             self.symbol(id).value = self.initial_value(id, value)?;
@@ -371,7 +387,6 @@ impl Resolver<'_> {
         bindings: Vec<(String, String)>,
     ) {
         let id = self.local(&name.name, name.span);
-        self.symbol(id).role = Role::Type(Vec::new(), Vec::new());
         let mut fields = Vec::new();
         for declaration in declarations {
             let Declaration::Entities(spec, attributes, entities) = declaration else { continue };

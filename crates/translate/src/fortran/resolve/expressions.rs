@@ -47,7 +47,7 @@ impl Resolver<'_> {
                     .collect();
                 Ok(array.typed(ty, 1))
             }
-            Op::Parentheses | Op::Keyword(_) => Ok(expr.typed(ty, rank)),
+            Op::Parentheses | Op::Keyword(_) | Op::Target => Ok(expr.typed(ty, rank)),
             _ => Ok(expr),
         }
     }
@@ -112,7 +112,7 @@ impl Resolver<'_> {
             let op = if name == "re" { Op::Convert } else { Op::Intrinsic("aimag") };
             return Ok(Expr { ty: Type::Real(kind), ..object.wrapped(op) });
         }
-        let mut fields = self.fields(object.ty).into_iter();
+        let mut fields = self.program.fields(object.ty).iter().copied();
         let Some(id) = fields.find(|&id| self.program.symbols[id].name == name) else {
             let message = format!("{} has no field `{name}`", self.program.describe(object.ty));
             let is_doubtful = self.program.routines.iter().any(|routine| routine.is_broken);
@@ -128,11 +128,6 @@ impl Resolver<'_> {
         }
         let rank = rank + object.rank;
         Ok(Expr::new(Op::Field(id), vec![object], span).typed(ty, rank))
-    }
-
-    pub(super) fn fields(&self, ty: Type) -> Vec<SymbolId> {
-        let Type::Derived(id) = ty else { return Vec::new() };
-        if let Role::Type(fields, _) = &self.program.symbols[id].role { fields.clone() } else { Vec::new() }
     }
 
     /// An element, a section or a substring.
@@ -211,6 +206,17 @@ impl Resolver<'_> {
         }
         let [given, wanted] = [value.ty, ty].map(|ty| self.program.describe(ty));
         fail(value.span, format!("this is {given}, where {wanted} is needed"), "convert it")
+    }
+
+    /// The object that a pointer of the type is made to point at.
+    pub(super) fn pointed_at(&self, mut object: Expr, ty: Type) -> Result<Expr> {
+        if object.op == Op::Target {
+            object = object.args.remove(0);
+        }
+        if object.op == Op::Intrinsic("null") {
+            object.ty = ty;
+        }
+        Ok(self.assignable(object, ty)?.wrapped(Op::Target))
     }
 
     /// A string cut or padded to a length. Anything else stays as it is.

@@ -153,6 +153,13 @@ impl Resolver<'_> {
             (Err(first), second @ Err(_)) => return (self.note(second), Err(first)).1,
             (target, value) => (target?, value?),
         };
+        if value.op == Op::Target {
+            if !self.program.is_pointer(&target) {
+                return fail(target.span, "this is not a pointer", "declare it `pointer`");
+            }
+            let object = self.pointed_at(value, target.ty)?;
+            return Ok(Stmt::Assign([target, object, mask]));
+        }
         let mut operands = vec![target, value];
         if let Some(specific) =
             self.lookup("assignment(=)").and_then(|generic| self.specific(generic, &operands))
@@ -237,8 +244,15 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// Holds the subscripts of an associated variable, so that it stays the same part when they change.
+    /// Holds the subscripts and pointers of an associated variable, so that it stays the same part when
+    /// they change.
     fn fix_subscripts(&mut self, name: &str, part: &mut Expr, block: &mut Vec<Stmt>) {
+        if self.program.is_pointer(part) {
+            let id = self.local(&format!("{name}_target {}", self.program.symbols.len()), part.span);
+            self.symbol(id).attributes.push(Attribute::Pointer);
+            *part = self.make_holder(id, std::mem::take(part).wrapped(Op::Target), block);
+            return;
+        }
         let is_range = part.op == Op::Range;
         for (index, arg) in part.args.iter_mut().enumerate() {
             let is_steady = self.program.constant(arg).is_some()
@@ -256,8 +270,7 @@ impl Resolver<'_> {
     fn allocation(&mut self, object: Expr, block: &mut Vec<Stmt>) -> Result<Expr> {
         let object = self.expr(object)?;
         let array = if object.op == Op::Index { &object.args[0] } else { &object };
-        let Some(id) = array.whole().filter(|&id| self.program.symbols[id].has(Attribute::Allocatable))
-        else {
+        let Some(id) = array.whole().filter(|&id| self.program.symbols[id].can_be_allocated()) else {
             let is_doubtful = self.program.routines[self.unit()].is_broken;
             return fail(
                 object.span,
