@@ -7,6 +7,8 @@ use frazil_flow::Point;
 
 /// What the steps of one lap cost the loop, which is too little to time.
 const LAP_NANOSECONDS: i64 = 40;
+/// What a window costs it beyond what is timed: data moves between the cores' caches, and a worker spins beside it.
+const WINDOW_NANOSECONDS: i64 = 10_000;
 /// A loop may lose this much before it rests. Earlier gains count for no more than `MOST_CREDIT`.
 const MOST_DEBT: i64 = 300_000;
 const MOST_CREDIT: i64 = 20_000_000;
@@ -70,7 +72,7 @@ impl Ledger {
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;
         // Two busy threads slow each other down, so a narrow gain is really a loss.
-        self.balance += spared.as_nanos() as i64 * 2 / 3;
+        self.balance += spared.as_nanos() as i64 * 2 / 3 - WINDOW_NANOSECONDS;
         if self.balance > MOST_CREDIT {
             (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);
         }

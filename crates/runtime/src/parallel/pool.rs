@@ -136,7 +136,8 @@ fn serve(index: usize, zone: &'static Zone) -> libc::pid_t {
 fn wait_for_news(seen: u64) {
     let (began, is_quiet) = (Instant::now(), || NEWS.load(SeqCst) == seen);
     while is_quiet() && began.elapsed() < SPINNING {
-        std::hint::spin_loop();
+        // Reading the clock, unlike pausing, slows down a thread that shares the core.
+        (0..64).take_while(|_| is_quiet()).for_each(|_| std::hint::spin_loop());
     }
     if is_quiet() {
         let offered = lock(&OFFERED);
