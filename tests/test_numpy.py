@@ -58,6 +58,15 @@ def test_errors_warnings_and_aliasing(shared_runs):
     assert result.stats["regions_entered"] >= 10
 
 
+def test_known_sizes(shared_runs, cache_dir):
+    program = SWEEP.with_name("sizes.py")
+    expected, result = shared_runs.cpython(program), shared_runs.eager(program)
+    assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
+    assert_same(result, expected)
+    assert result.stats["regions_entered"] >= 9
+    assert_same(shared_runs.with_forced_exits(program, "each", cache_dir), expected)
+
+
 def test_a_store_that_warns_starts_from_the_old_elements(cache_dir):
     program = SWEEP.with_name("overwrites.py")
     result = run_frazil(program, cache=cache_dir, eager=True)
@@ -124,6 +133,41 @@ def compiled(write_program, cache_dir, tmp_path):
 def test_fusion(compiled, body, new_arrays):
     ir = compiled(body).read_text()
     assert (ir.count("kernel[New"), ir.count("array_view")) == (new_arrays, 0)
+
+
+def test_small_arrays_stay_on_the_stack(compiled):
+    ir = compiled("""
+        for i in range(len(a)):
+            d = np.array([a[i, 0], b[i, 1], 2.0])
+            unit = d / np.sqrt(d @ d)
+            a[i, :3] += unit * unit[0]
+    """).read_text()
+    assert (ir.count("array_space"), ir.count("array_new"), ir.count("kernel[New")) == (2, 0, 0)
+
+
+def test_sizes_cross_calls(write_program, cache_dir, tmp_path):
+    # Too long to be inlined.
+    padding = "".join(f"\n                y[i] += x[i] / {term}" for term in range(1, 30))
+    program = write_program(f"""
+        import numpy as np
+
+        def add(x, y):
+            for i in range(len(x)):{padding}
+            return y * 2
+
+        def f(x):
+            doubled = add(x, add(x, np.zeros(len(x))))
+            for i in range(len(x)):
+                x[i] = doubled[i]
+            return x.sum()
+
+        print(f(np.arange(5.0)))
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_DUMP=str(tmp_path / "dump"))
+    assert_same(result, run_cpython(program))
+    (dump,) = (tmp_path / "dump").glob("*-f-*.ir")
+    assert "call " in dump.read_text()
+    assert not re.search(r"= (natural_)?index ", dump.read_text())
 
 
 def test_vectors_are_sorted_natively(compiled):
@@ -215,7 +259,12 @@ def test_explain(write_program, cache_dir):
                 a[i] *= 2
             for i in range(len(a)):
                 a[order[i]] += 1
-            return np.append(a, (a * a + 1).sum())
+            for i in range(len(order)):
+                if i % 3:
+                    a = np.append(a, np.array([1.0, i]) @ np.ones(2))
+            while a[-1] < 100:
+                a = np.append(a, a[-1] + 1)
+            return (a * a + 1).sum()
 
         f(np.ones(50), np.arange(50))
     """)
@@ -223,11 +272,13 @@ def test_explain(write_program, cache_dir):
         sys.executable, "-m", "frazil", "explain", "--eager", program, FRAZIL_CACHE_DIR=cache_dir
     ).stdout
     for remark in (
-        "native as (a: float64[::1], order: int64[::1]) -> float64[::1]",
+        "native as (a: float64[::1], order: int64[::1]) -> numpy.float64",
         "its loop is checked in advance, so as to vectorize",
         "its loop is not vectorized: an index does not change steadily",
         "fused: 3 operations in one loop, which reduces as it goes",
-        "grows in place",
+        "preallocated: its final size is computed before the loop",
+        "grows in place, geometrically: its final size depends on",
+        "an array of shape [2] stays on the stack",
     ):
         assert remark in output
 

@@ -45,7 +45,7 @@ static struct {
     bool (*put)(fz_object *array, fz_object *indexes, fz_object *values);
     fz_object *(*concatenate)(const void *parts, size_t count, size_t axis);
     bool (*can_append)(fz_object *head, fz_object *tail);
-    fz_object *(*append)(fz_object *head, fz_object *tail, long holders);
+    fz_object *(*append)(fz_object *head, fz_object *tail, long holders, int64_t rows_to_come);
     fz_object *(*arange)(int64_t start, int64_t step, int64_t count);
     fz_object *(*cumulative_sum)(fz_object *terms);
     fz_object *(*sort)(fz_object *vector, bool is_stable, bool gives_order);
@@ -130,6 +130,17 @@ FZ_INLINE fz_object *fz_new_array(uint8_t dtype, uint8_t order, bool is_zeroed, 
 /* A worker's exit saves nothing, and must make no object. */
 #define FZ_VIEW_FOR_EXIT(parent, view) (fz_is_ours(parent) ? fz_numpy.new_view(parent, view) : parent)
 
+/* The real array for one that has lain on the stack. A worker gives an object that it does not count. */
+#define FZ_ADDRESS_OF_COPY(value) (__typeof__(value)[]){value}
+FZ_COLD fz_object *fz_copy_for_exit(uint8_t dtype, int64_t bytes, int64_t data, const void *lengths, int rank) {
+    if (!fz_is_ours(fz_numpy.float64)) return fz_numpy.float64;
+    fz_ndarray *array = (fz_ndarray *)fz_numpy.new_array(dtype, 0, false, lengths, rank);
+    if (!array) __builtin_trap();
+    for (int axis = 0; axis < rank; axis++) bytes *= array->lengths[axis].value;
+    __builtin_memcpy(array->data, (const void *)data, bytes);
+    return &array->object;
+}
+
 /* The address of an array's lowest element, or else one that is past its highest. */
 static inline uintptr_t fz_array_edge(const fz_ndarray *array, bool is_upper) {
     long long element_size = ((const fz_extent *)array->descriptor)[5].value;
@@ -152,8 +163,8 @@ static inline bool fz_arrays_may_overlap(const void *a, const void *b) {
 /* Whether a value, which is an object or takes no space, is this object. */
 #define FZ_IS_OBJECT(value, object) (_Generic(value, fz_object *: value, default: NULL) == (object))
 
-FZ_INLINE fz_object *fz_append(fz_object *head, fz_object *tail, bool is_held_by_target) {
-    fz_object *joined = fz_numpy.append(head, tail, 1 + is_held_by_target);
+FZ_INLINE fz_object *fz_append(fz_object *head, fz_object *tail, bool is_held_by_target, int64_t rows_to_come) {
+    fz_object *joined = fz_numpy.append(head, tail, 1 + is_held_by_target, rows_to_come);
     fz_release_array(head);
     return joined;
 }
@@ -309,6 +320,11 @@ static inline bool fz_array_spans(const fz_object *object, int64_t first, int64_
         if (span < 0) low += span; else high += span;
     }
     return low <= first && first <= high && low <= last && last <= high;
+}
+
+/* The same, for an array on the stack. */
+FZ_INLINE bool fz_space_spans(int64_t space, uint64_t bytes, int64_t first, int64_t last) {
+    return (uint64_t)(first - space) < bytes && (uint64_t)(last - space) < bytes;
 }
 
 /* How many of these laps can run with a store in one never meeting another access in another. Zero means

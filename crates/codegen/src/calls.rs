@@ -54,5 +54,6 @@ fn frame_bytes(function: &Function) -> u32 {
         .blocks
         .iter()
         .flat_map(|block| block.insts.iter().filter_map(|inst| inst.dst).chain(block.params.iter().copied()));
-    FRAME_OVERHEAD + values.map(|value| size_of(function.ty(value)).next_multiple_of(8)).sum::<u32>()
+    let arrays = crate::arrays::spaces(function).count() as u32 * frazil_ir::STACK_ARRAY_BYTES;
+    FRAME_OVERHEAD + arrays + values.map(|value| size_of(function.ty(value)).next_multiple_of(8)).sum::<u32>()
 }

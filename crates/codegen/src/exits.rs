@@ -41,8 +41,9 @@ impl<'p> FunctionWriter<'_, 'p> {
             let deferred: String = state.deferred.iter().map(|object| self.make(object)).collect();
             let hold = if deferred.is_empty() && cleanup.is_empty() { "" } else { "FZ_HOLD_GIL(); " };
             let values: Vec<Value> = state.frames.iter().flat_map(Frame::values).collect();
-            let views = state.deferred.iter().filter(|object| matches!(object.recipe, Recipe::View(_)));
-            let owned: Vec<Value> = views.map(|view| view.value).chain(cleanup.iter().copied()).collect();
+            let arrays =
+                state.deferred.iter().filter(|it| matches!(it.recipe, Recipe::View(_) | Recipe::Copy(_)));
+            let owned: Vec<Value> = arrays.map(|array| array.value).chain(cleanup.iter().copied()).collect();
             let save = self.save(&values, &owned, |slot_of| Exit::Frames(describe(state, slot_of)));
             emit!(self.body, "x{index}: {{ {hold}{deferred}{save} }}");
         }
@@ -106,6 +107,14 @@ impl<'p> FunctionWriter<'_, 'p> {
                 };
                 format!(
                     "{declaration} = FZ_VIEW_FOR_EXIT({parent}, (&FZ_PARTS({dtype}, {data}, {lengths}, {strides}))); "
+                )
+            }
+            Recipe::Copy(parts) => {
+                let Some(Atom::Array(array)) = ty.single() else { unreachable!("only an array is copied") };
+                let (dtype, size, rank) = (array.dtype as u8, array.dtype.size(), array.rank);
+                let (data, lengths) = (parts[0], parts[1]);
+                format!(
+                    "{declaration} = fz_copy_for_exit({dtype}, {size}, {data}, FZ_ADDRESS_OF_COPY({lengths}), {rank}); "
                 )
             }
             Recipe::Widen(source) => format!(

@@ -52,8 +52,18 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             .filter(|value| !function.params().contains(value))
             .map(|value| self.declaration(value) + "; ")
             .collect();
+        let spaces: String = crate::arrays::spaces(function)
+            .map(|value| {
+                format!("char {value}_space[{}] __attribute__((aligned(16))); ", frazil_ir::STACK_ARRAY_BYTES)
+            })
+            .collect();
         emit!(self.unit.prototypes, "{head};");
-        emit!(self.unit.functions, "/* {} */\n{head} {{\n    {locals}\n{}}}\n", function.name, self.body);
+        emit!(
+            self.unit.functions,
+            "/* {} */\n{head} {{\n    {locals}{spaces}\n{}}}\n",
+            function.name,
+            self.body
+        );
     }
 
     pub fn declaration(&mut self, value: Value) -> String {

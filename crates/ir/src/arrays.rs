@@ -8,6 +8,9 @@ use frazil_flow::{Point, Reg};
 
 use crate::{BlockId, Guard, Primitive, Value};
 
+/// The room that `ARRAY_SPACE` gives.
+pub const STACK_ARRAY_BYTES: u32 = 128;
+
 /// An expression that is computed for each element of some arrays, which broadcast together.
 ///
 /// An operand of its instruction is a NumPy scalar, an array, or a tuple of what `ARRAY_VIEW` takes.

@@ -221,4 +221,6 @@ pub enum Recipe {
     Widen(Value),
     /// A view of an array, from what `ARRAY_VIEW` takes.
     View(Vec<Value>),
+    /// A new array, from the address and the shape of one that lies on the stack.
+    Copy(Vec<Value>),
 }

@@ -49,7 +49,10 @@ const PASSES: &[Pass] = &[
     optional("float-checks", arrays::checks::run),
     // A scout takes other ways through the loop, on which what `ranges` proves need not hold.
     optional("parallel", parallel::run),
+    optional("growth", arrays::growth::run),
+    optional("stack", arrays::stack::run),
     optional("unroll", arrays::unroll::run),
+    optional("sums", arrays::sums::run),
     optional("ranges", ranges::run),
     optional("simplify", simplify::run),
     optional("overwrites", arrays::overwrites::run),

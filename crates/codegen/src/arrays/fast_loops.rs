@@ -280,10 +280,12 @@ impl<'p> FunctionWriter<'_, 'p> {
         for (k, (store, _)) in
             stores.iter().enumerate().filter(|(_, (_, role))| *role == Role::IrregularStore)
         {
-            self.line(&format!(
-                "if (FZ_UNLIKELY(!fz_array_spans({}, at{k}, at{k} + (laps - 1) * step{k}))) return;",
-                store.args[0]
-            ));
+            let (array, ends) = (store.args[0], format!("at{k}, at{k} + (laps - 1) * step{k}"));
+            let spans = match self.function.ty(array).is(&frazil_ir::INT) {
+                true => format!("fz_space_spans({array}, {}, {ends})", frazil_ir::STACK_ARRAY_BYTES),
+                false => format!("fz_array_spans({array}, {ends})"),
+            };
+            self.line(&format!("if (FZ_UNLIKELY(!{spans})) return;"));
         }
     }
 

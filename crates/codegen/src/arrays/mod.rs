@@ -5,6 +5,7 @@ mod kernels;
 mod short_kernels;
 
 use frazil_abi::DType;
+use frazil_ir::{Function, Op, Value, primitives as p};
 
 pub const HEADER: &str = include_str!("../../include/arrays.h");
 
@@ -17,4 +18,9 @@ pub fn element_type(dtype: DType) -> String {
         DType::C128 => "_Complex double".into(),
         _ => format!("{}_t", dtype.name()),
     }
+}
+
+/// The addresses of the arrays that lie in a function's own frame.
+pub fn spaces(function: &Function) -> impl Iterator<Item = Value> {
+    function.insts().filter(|inst| inst.op == Op::Primitive(&p::ARRAY_SPACE)).flat_map(|inst| inst.dst)
 }

@@ -91,7 +91,7 @@ impl FunctionWriter<'_, '_> {
         let (dtype, result) = (kernel.dtype(), format!("n{}", kernel.nodes.len() - 1));
         let (element, dst) = (element_type(dtype), inst.dst.map(|dst| dst.to_string()).unwrap_or_default());
         let mut conditions: Vec<String> =
-            vectors[1..].iter().map(|other| format!("{} == n", other.length)).collect();
+            vectors.iter().map(|other| format!("{} == n", other.length)).collect();
         let copy_to = |data: &str, stride: &str| {
             format!("for (int64_t i = 0; i < n; i++) FZ_ELEMENT(*all, {data}, i * {stride}) = all[i];")
         };
@@ -128,7 +128,8 @@ impl FunctionWriter<'_, '_> {
         Some(format!(
             "const int64_t n = {}, rows = 0; bool is_done = n >= 1 && n <= FZ_SHORT{conditions}; \
              if (is_done) {{ {start} for (int64_t i = 0; i < n; i++) {{ {lap}{step} }} {finish} }} is_done;",
-            first.length
+            // That of a target on the stack is a literal.
+            if kernel.sink == Sink::Store { &last.length } else { &first.length }
         ))
     }
 }

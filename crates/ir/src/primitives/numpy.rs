@@ -22,6 +22,8 @@ primitives! {
 
     // The dtype, the order, whether to clear it, and the shape.
     ARRAY_NEW: Owned, fails("!($r = fz_new_array($0, $1, $2, &$3, sizeof $3 / 8))");
+    // The address of room on the stack for a small array. It also stands for that array in a load or a store.
+    ARRAY_SPACE: Int, code("(int64_t)$r_space");
     ARRAY_RANGE: Owned, fails("!($r = fz_numpy.arange($0, $1, $2))");
     ARRAY_NONZERO: Owned, fails("!($r = fz_numpy.nonzero($0))");
     ARRAY_TAKE: Owned, fails("!($r = fz_numpy.take($0, $1))");
@@ -29,7 +31,8 @@ primitives! {
     ARRAY_CONCATENATE: Owned, fails("!($r = fz_numpy.concatenate(&$0, sizeof $0 / 8, $1))");
     REQUIRE_APPENDABLE: Nothing, fails("!fz_numpy.can_append($0, $1)");
     // Operand 2 is the array itself if a variable that is about to take the result holds it, and else `None`.
-    ARRAY_APPEND: Owned, code("fz_append($0, $1, FZ_IS_OBJECT($2, $0))"), effect(Changes), consumes(0);
+    // Operand 3 says how many rows later appends are expected to add.
+    ARRAY_APPEND: Owned, code("fz_append($0, $1, FZ_IS_OBJECT($2, $0), $3)"), effect(Changes), consumes(0);
     ARRAY_SORT: Owned, fails("!($r = fz_numpy.sort($0, $1, $2))");
     ARRAY_CUMULATIVE_SUM: Owned, fails("!($r = fz_numpy.cumulative_sum($0))");
     // As with a kernel, an operand of these may be a tuple of what `ARRAY_VIEW` takes.

@@ -22,18 +22,7 @@ pub fn run(program: &mut Program) {
             if let Some(state) = inst.dst.and_then(|dst| covered.get(&dst).copied()) {
                 covered.extend(carried_operands(inst).iter().map(|operand| (*operand, state)));
             }
-            // One of these may lower the flags.
-            if matches!(inst.op, Op::Kernel(_))
-                || [
-                    &p::NP_LOOP,
-                    &p::NP_COMPLEX_LOOP,
-                    &p::ARRAY_DOT,
-                    &p::ARRAY_MATMUL,
-                    &p::ARRAY_CUMULATIVE_SUM,
-                ]
-                .iter()
-                .any(|other| inst.op == Op::Primitive(other))
-            {
+            if may_lower_flags(inst) {
                 covered.clear();
             }
             true
@@ -42,8 +31,14 @@ pub fn run(program: &mut Program) {
     }
 }
 
+pub(super) fn may_lower_flags(inst: &Inst) -> bool {
+    let calls_numpy =
+        [&p::NP_LOOP, &p::NP_COMPLEX_LOOP, &p::ARRAY_DOT, &p::ARRAY_MATMUL, &p::ARRAY_CUMULATIVE_SUM];
+    matches!(inst.op, Op::Kernel(_)) || super::is(inst, &calls_numpy)
+}
+
 /// The operands that cannot be infinite or NaN unless the result is too.
-fn carried_operands(inst: &Inst) -> &[Value] {
+pub(super) fn carried_operands(inst: &Inst) -> &[Value] {
     let Op::Primitive(primitive) = inst.op else {
         return if inst.op == Op::Widen { &inst.args } else { &[] };
     };

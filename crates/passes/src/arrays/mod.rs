@@ -4,16 +4,32 @@ pub mod checks;
 pub mod fast_loops;
 pub mod fastmath;
 pub mod fuse;
+pub mod growth;
 pub mod notes;
 pub mod overwrites;
 mod sizes;
+pub mod stack;
+pub mod sums;
 pub mod unroll;
 pub mod views;
 
-use frazil_ir::{Atom, Function, Inst, Op, Program, Sink};
+use frazil_ir::{Atom, Function, Inst, Op, Primitive, Program, Sink};
+
+fn has_numpy(function: &Function) -> bool {
+    function.values.iter().any(|ty| ty.any(Atom::is_numpy))
+}
 
 fn with_numpy(program: &mut Program) -> impl Iterator<Item = &mut Function> {
-    program.functions.iter_mut().filter(|function| function.values.iter().any(|ty| ty.any(Atom::is_numpy)))
+    program.functions.iter_mut().filter(|function| has_numpy(function))
+}
+
+fn with_sizes(program: &mut Program) -> impl Iterator<Item = (&mut Function, sizes::Sizes)> {
+    let sizes = if program.functions.iter().any(has_numpy) { sizes::of(program) } else { Vec::new() };
+    program.functions.iter_mut().zip(sizes).filter(|(function, _)| has_numpy(function))
+}
+
+fn is(inst: &Inst, primitives: &[&'static Primitive]) -> bool {
+    matches!(inst.op, Op::Primitive(primitive) if primitives.contains(&primitive))
 }
 
 /// Whether CPython could do it again.

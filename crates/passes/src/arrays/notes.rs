@@ -1,6 +1,6 @@
-//! Tells `frazil explain` what has been fused, and which arrays grow in place.
+//! Tells `frazil explain` what has been fused.
 
-use frazil_ir::{Inst, Note, Op, Program, Sink, primitives as p};
+use frazil_ir::{Inst, Note, Op, Program, Sink};
 
 pub fn run(program: &mut Program) {
     let insts = program.functions.iter().flat_map(|function| function.insts());
@@ -8,9 +8,6 @@ pub fn run(program: &mut Program) {
 }
 
 fn describe(inst: &Inst) -> Option<String> {
-    if inst.op == Op::Primitive(&p::REQUIRE_APPENDABLE) {
-        return Some("grows in place, unless something else holds the first array".into());
-    }
     let Op::Kernel(kernel) = &inst.op else { return None };
     let (extra, result) = match kernel.sink {
         Sink::New => (0, "makes one array"),

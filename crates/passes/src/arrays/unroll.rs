@@ -7,6 +7,7 @@ use frazil_flow::Const;
 use frazil_ir::{Block, BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
 use rustc_hash::FxHashMap;
 
+use super::is;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
 
@@ -42,7 +43,7 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
     };
     loops.iter().find_map(|&(header, ref body)| {
         let End::Branch(condition, first, _) = function.block(header).end else { return None };
-        let test = definitions[condition.index()].filter(|test| is(test, &p::RANGE_CONTINUES))?;
+        let test = definitions[condition.index()].filter(|test| is(test, &[&p::RANGE_CONTINUES]))?;
         let (limit, step) = (literal(test.args[1])?, literal(test.args[2])?);
         let counter = function.block(header).params.iter().position(|param| *param == test.args[0])?;
         let given_by = |source: BlockId| function.block(source).end.args()[counter];
@@ -50,8 +51,7 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
             predecessors[header.index()].iter().partition(|source| body[source.index()]);
         let advances = |latch: &BlockId| {
             definitions[given_by(*latch).index()].is_some_and(|sum| {
-                (is(sum, &p::INT_ADD) || is(sum, &p::WRAPPING_ADD))
-                    && sum.args == [test.args[0], test.args[2]]
+                is(sum, &[&p::INT_ADD, &p::WRAPPING_ADD]) && sum.args == [test.args[0], test.args[2]]
             })
         };
         let (&[entry], true) = (&entries[..], body[first.index()] && latches.iter().all(advances)) else {
@@ -70,15 +70,11 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
         };
         let insts = || blocks.iter().flat_map(|id| &function.block(*id).insts);
         (blocks[1..].iter().all(is_plain)
-            && insts().any(|inst| is(inst, &p::ARRAY_LOAD) || is(inst, &p::ARRAY_STORE))
+            && insts().any(|inst| is(inst, &[&p::ARRAY_LOAD, &p::ARRAY_STORE]))
             && insts().all(is_light)
             && insts().count() * (counts.len() - 1) <= MOST_INSTRUCTIONS)
             .then(|| ShortLoop { entry, blocks: blocks.clone(), counter, counts })
     })
-}
-
-fn is(inst: &Inst, primitive: &'static frazil_ir::Primitive) -> bool {
-    inst.op == Op::Primitive(primitive)
 }
 
 fn is_light(inst: &Inst) -> bool {

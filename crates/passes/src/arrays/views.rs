@@ -7,6 +7,7 @@ use frazil_abi::StructKind;
 use frazil_ir::{Atom, BlockId, Function, Inst, Op, Program, Recipe, Value, primitives as p};
 use rustc_hash::FxHashMap;
 
+use super::is;
 use crate::defer::{add_recipe, defer_packing};
 use crate::simplify::{simplify, substitute};
 
@@ -15,13 +16,11 @@ pub fn run(program: &mut Program) {
         simplify(function);
         see_through_views(function);
         leave_views_to_exits(function);
-        read_fields_once(function);
-        super::sizes::follow_lengths(function);
     }
-}
-
-fn is(inst: &Inst, primitives: &[&'static frazil_ir::Primitive]) -> bool {
-    matches!(inst.op, Op::Primitive(primitive) if primitives.contains(&primitive))
+    for (function, sizes) in super::with_sizes(program) {
+        sizes.apply(function);
+        read_fields_once(function);
+    }
 }
 
 fn see_through_views(function: &mut Function) {

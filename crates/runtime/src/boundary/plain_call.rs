@@ -145,7 +145,7 @@ impl PlainCall {
         };
         if !has_room
             || !self.steps.iter_mut().all(|step| step.take(&running))
-            || session.follow_numpy().is_err()
+            || exports.numpy.is_some_and(|numpy| crate::numpy::follow_errstate_quickly(numpy).is_err())
         {
             return Called::Declined;
         }

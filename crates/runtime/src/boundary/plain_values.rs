@@ -165,7 +165,7 @@ impl Tables {
         original: &impl Fn(&Form, Address) -> Option<Object>,
     ) -> PyResult<Owned> {
         match self.active_form(repr, at) {
-            Form::Numpy(NumpyType::Scalar(dtype)) => numpy::new_scalar(*dtype, at),
+            Form::Numpy(NumpyType::Scalar(dtype)) => numpy::new_result(*dtype, at),
             Form::Numpy(NumpyType::Array(_)) => Ok(at.get::<Object>().assume_owned()),
             Form::Unit(_) => Ok(Object::none().owned()),
             Form::Bool => Ok(PyBool::new(py(), at.get::<u8>() != 0).to_owned().into_any()),

@@ -42,6 +42,16 @@ pub(crate) fn follow_program(copy: &Exported, original: &Exported) {
 /// Brings a region up to date with `numpy.errstate`. Call it whenever Python code may have run.
 #[inline]
 pub(crate) fn follow_errstate(region: &Exported) -> Fit {
+    follow_errstate_quickly(region)?;
+    if may_have_signalled() {
+        has_signalled();
+    }
+    Ok(())
+}
+
+/// The same, but flags that are up stay so, since a look at them is slow. At worst they cause a needless exit.
+#[inline]
+pub(crate) fn follow_errstate_quickly(region: &Exported) -> Fit {
     let missing = || Misfit::because("NumPy 2.3 or later has not been imported");
     let api = api::find().ok_or_else(missing)?;
     let state = current_state(api).ok_or_else(missing)?;
@@ -54,9 +64,6 @@ pub(crate) fn follow_errstate(region: &Exported) -> Fit {
     region
         .marks_of_plain_vector
         .set([Some(api.descriptor(frazil_abi::DType::F64)), Some(api.default_handler)]);
-    if may_have_signalled() {
-        has_signalled();
-    }
     Ok(())
 }
 

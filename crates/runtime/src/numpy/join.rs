@@ -10,6 +10,8 @@ use crate::memory::Address;
 /// Where `PyDataMem_Handler` has its allocator's context, and its `realloc`.
 const ALLOCATOR_CONTEXT: usize = 128;
 const REALLOCATE: usize = 152;
+/// A loop may end long before it was expected to, so no more bytes than this are set aside for it.
+const MOST_SET_ASIDE: i64 = 1 << 30;
 
 /// The shape of arrays of one dtype and rank, joined along an axis, if NumPy would make it in C order.
 fn joined_shape(parts: &[Array], axis: usize) -> Option<Shape> {
@@ -53,7 +55,7 @@ pub(super) extern "C" fn can_append(head: Array, tail: Array) -> bool {
 
 /// Joins two arrays along the first axis. The result is a new reference, and is `head` itself if the
 /// `holders` references that are about to be dropped are all that it has.
-pub(super) extern "C" fn append(head: Array, tail: Array, holders: isize) -> Array {
+pub(super) extern "C" fn append(head: Array, tail: Array, holders: isize, rows_to_come: i64) -> Array {
     let (length, dtype) = (head.lengths()[0], head.dtype());
     let shape = Shape::new(head.lengths()).with_length(0, length + tail.lengths()[0]);
     let is_spare = head.object().references() == holders
@@ -61,7 +63,10 @@ pub(super) extern "C" fn append(head: Array, tail: Array, holders: isize) -> Arr
         && head.is_c_contiguous()
         && pool::is_unobserved(head)
         && pool::owns_plain_memory(head);
-    if is_spare && reserve(head, shape.count() * dtype.size()).is_some() {
+    let bytes = shape.count() * dtype.size();
+    let row = shape.with_length(0, 1).count() * dtype.size();
+    let planned = bytes.saturating_add(rows_to_come.saturating_mul(row)).min(MOST_SET_ASIDE).max(bytes);
+    if is_spare && reserve(head, planned).or_else(|| reserve(head, bytes)).is_some() {
         head.set_axes(shape.lengths(), &shape.strides(dtype), dtype.size(), OWNS_DATA | ALIGNED | WRITEABLE);
         fill(head, &[tail], 0, length);
         std::mem::forget(head.object().owned());

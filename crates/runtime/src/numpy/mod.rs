@@ -25,12 +25,12 @@ mod vectors;
 use std::cell::Cell;
 
 pub(crate) use array::row_memory;
-pub(crate) use errors::{follow_errstate, follow_program, has_signalled};
+pub(crate) use errors::{follow_errstate, follow_errstate_quickly, follow_program, has_signalled};
 pub(crate) use generator::is_usable as is_usable_generator;
 pub(crate) use pool::trim;
 pub(crate) use values::{
-    ExactType, function_name, is_random_generator, may_be_function, new_scalar, scalar_address, suits,
-    type_of,
+    ExactType, function_name, is_random_generator, may_be_function, new_result, new_scalar, scalar_address,
+    suits, type_of,
 };
 
 use crate::memory::Address;

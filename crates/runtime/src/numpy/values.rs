@@ -1,9 +1,12 @@
 //! Which live objects are NumPy's arrays, scalars and functions.
 
+use std::cell::Cell;
+
 use frazil_abi::{ArrayType, DType, HIGHEST_RANK, NumpyType, Order};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
+use super::Shared;
 use super::api::{self, api};
 use super::array::{ALIGNED, Array, PLAIN_FLAGS, WRITEABLE};
 use crate::cpython::{BODY, Object, Owned, name};
@@ -97,6 +100,24 @@ pub(crate) fn scalar_address(scalar: Object) -> Address {
 #[inline]
 pub(crate) fn new_scalar(dtype: DType, value: Address) -> PyResult<Owned> {
     api().scalar(dtype, value).ok_or_else(|| PyMemoryError::new_err(()))
+}
+
+/// The same, for the result of a short call, which has often been dropped by the time of the next but one.
+#[inline]
+pub(crate) fn new_result(dtype: DType, value: Address) -> PyResult<Owned> {
+    static LATEST: Shared<Cell<[Option<Object>; 2]>> = Shared(Cell::new([None; 2]));
+    if dtype != DType::F64 {
+        return new_scalar(dtype, value);
+    }
+    let [last, before] = LATEST.0.get();
+    if let Some(spare) = last.into_iter().chain(before).find(|scalar| scalar.references() == 1) {
+        scalar_address(spare).set(value.get::<f64>());
+        return Ok(spare.owned());
+    }
+    let scalar = new_scalar(dtype, value)?;
+    LATEST.0.set([Some(Object::leak(scalar.clone())), last]);
+    drop(before.map(Object::assume_owned));
+    Ok(scalar)
 }
 
 pub(crate) fn is_random_generator(object: Object) -> bool {

@@ -130,7 +130,7 @@ pub(crate) fn file_of(namespace: Object) -> Option<String> {
 }
 
 pub(crate) fn find_in_library(name: &str) -> Option<Owned> {
-    py().import(LIBRARY).ok()?.getattr(name).ok()
+    frazil_sources::setting_up(|| py().import(LIBRARY)).ok()?.getattr(name).ok()
 }
 
 /// The name under which the library's package exports this object.

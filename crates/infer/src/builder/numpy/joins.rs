@@ -80,8 +80,9 @@ impl Builder<'_, '_> {
         };
         self.guess(&p::REQUIRE_APPENDABLE, &[head, tail], None)?;
         let replaced = self.about_to_be_replaced(head).unwrap_or_else(|| self.none());
+        let rows_to_come = self.int(0);
         // It counts as an effect, so that no later exit needs the old array.
-        Ok(self.prim_as(&p::ARRAY_APPEND, &[head, tail, replaced], Atom::Array(result).into()))
+        Ok(self.prim_as(&p::ARRAY_APPEND, &[head, tail, replaced, rows_to_come], Atom::Array(result).into()))
     }
 
     /// What the global or the attribute that this instruction's result goes to holds now, if that may be `array`.

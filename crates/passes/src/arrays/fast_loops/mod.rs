@@ -127,7 +127,9 @@ impl<'a> Planner<'a> {
         let range = self.range(&counters).ok_or("its number of laps is not known beforehand")?;
         let mut starts = function.block(self.header).params.iter().zip(function.block(entry).end.args());
         let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
-        let fewest = if self.count("NP_LOOP") > 0 { FEWEST_LAPS_WITH_CALLS } else { FEWEST_LAPS };
+        let is_cheap_to_enter = stores == 0 && self.insts().all(|inst| inst.guard.is_none());
+        let fewest =
+            if self.count("NP_LOOP") > 0 || is_cheap_to_enter { FEWEST_LAPS_WITH_CALLS } else { FEWEST_LAPS };
         if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
             return Err("it is too short");
         }
