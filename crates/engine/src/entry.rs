@@ -170,7 +170,8 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
         return Ok(Attempt::Declined);
     }
     let pause = Pause::for_native_code(activation.py)?;
-    let started = Instant::now();
+    let (started, set_up) = (Instant::now(), frazil_sources::set_up_time());
+    let recurring_time = || started.elapsed().saturating_sub(frazil_sources::set_up_time() - set_up);
     let runs_before = frazil_runtime::runs_begun();
     let entered = counting(&site.running, || contain(|| enter_first_that_fits(site, root, activation)));
     drop(pause);
@@ -187,7 +188,7 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
         Ok(entered) => entered,
         Err(None) => return Ok(Attempt::Declined),
         Err(Some(misfit)) => {
-            site.ledger.add_misfit(started.elapsed());
+            site.ledger.add_misfit(recurring_time());
             let at_once = dispensable(site, || learning::note_misfit(site, misfit)).unwrap_or(false);
             return Ok(if at_once { Attempt::Again } else { Attempt::Declined });
         }
@@ -196,7 +197,7 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
         diagnostics::panic_if_forced("accounting");
         // A call that only checks on the shortcut costs far more than those that take it.
         if !site.shortcut.is_open() {
-            site.ledger.add_run(&run, started.elapsed());
+            site.ledger.add_run(&run, recurring_time());
         }
         count_run(site, &variant, &run);
         shortcut::reconsider(site, root, activation, &variant, &run);
@@ -384,7 +385,7 @@ impl InterpretedTime {
 
     fn elsewhere() -> Duration {
         let stats = stats::current();
-        stats.native + stats.working
+        stats.native + stats.working + frazil_sources::set_up_time()
     }
 
     fn elapsed(&self) -> Duration {

@@ -76,6 +76,8 @@ impl Variant {
             Some(library) => frazil_runtime::with_memory_file(library, load_from),
             None => load_from(&self.object.library()),
         };
-        self.region.get_or_init(|| load().map(|region| &*Box::leak(Box::new(region)))).clone()
+        self.region
+            .get_or_init(|| frazil_sources::setting_up(load).map(|region| &*Box::leak(Box::new(region))))
+            .clone()
     }
 }

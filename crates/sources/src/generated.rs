@@ -16,7 +16,7 @@ pub fn find_generated_methods(class: &Bound<'_, PyAny>) {
     if is_generated {
         let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
         // Without their source, the methods are called in CPython.
-        _ = register_methods(class);
+        _ = crate::setting_up(|| register_methods(class));
     }
 }
 

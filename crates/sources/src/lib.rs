@@ -16,6 +16,7 @@ mod print;
 mod record;
 mod registry;
 mod resume;
+mod set_up;
 mod sketch;
 mod source;
 mod testing;
@@ -33,6 +34,7 @@ pub use print::Stub;
 pub use record::{record_result, recorded_results};
 pub use registry::{is_compiled, loop_at, register_module, register_running_module, source_of};
 pub use resume::{LoopOutcome, LoopStop, Resumption, prepare_to_resume, resume_call, resume_loop};
+pub use set_up::{set_up_time, setting_up};
 pub use source::Source;
 pub use testing::add_testing_functions;
 

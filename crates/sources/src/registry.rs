@@ -224,7 +224,7 @@ impl File {
 
     /// A file that does not parse has none.
     pub fn functions(&self) -> &[Arc<Function>] {
-        let lower = || frazil_flow::lower_module_for(&self.text, self.host);
+        let lower = || crate::setting_up(|| frazil_flow::lower_module_for(&self.text, self.host));
         self.functions.get_or_init(|| lower().map(|module| module.functions).unwrap_or_default())
     }
 

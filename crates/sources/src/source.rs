@@ -65,7 +65,7 @@ impl Source {
             Some(code) => code,
             None => {
                 let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
-                let code = print::stub(py, self, stub)?;
+                let code = crate::setting_up(|| print::stub(py, self, stub))?;
                 tracebacks::note_stub(&code);
                 lock(&self.stubs).insert(stub, code.clone().unbind());
                 code
@@ -79,7 +79,7 @@ impl Source {
             return Ok(code.clone());
         }
         let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
-        let code = Arc::new(print::resume_code(py, self, entry)?);
+        let code = Arc::new(crate::setting_up(|| print::resume_code(py, self, entry))?);
         Ok(lock(&self.resume_codes).entry(entry).or_insert_with(|| code.clone()).clone())
     }
 }
