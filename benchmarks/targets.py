@@ -107,5 +107,6 @@ MEMORY_AND_SPEED = (
     none_below(0.9, FIRST, CPYTHON),
     little_memory,
 )
+AHEAD_OF_PYPY = (mean_at_least(2.5, CACHED, PYPY),)
 RECURSION = (mean_at_least(40, CACHED, CPYTHON),)
 NO_HARM = (little_overhead(FIRST), little_overhead(CACHED))

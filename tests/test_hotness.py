@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from harness import assert_prints, run_frazil
+from harness import assert_prints, assert_same, run_cpython, run_frazil
 
 # Tens of seconds of CPython, so that the C compiler finishes first on any machine, and a moment natively.
 LAPS = 210_000_000
@@ -63,3 +63,32 @@ def test_an_edit_to_the_hot_code_takes_effect(write_program, cache_dir):
     result = run_frazil(write_program(in_main(FOR_LOOP.replace("% 7", "% 5"))), cache=cache_dir)
     assert_prints(result, f"{LAPS // 5 * sum(range(5))}\n")
     assert result.ran_natively
+
+
+def test_a_loop_of_calls_out_is_handed_back(write_program, cache_dir):
+    """Each attribute of such an object is a call out, which costs more than CPython's own way."""
+    program = write_program("""\
+        import io
+        import math
+
+        class Settings:
+            def __init__(self):
+                self.dt, self.g = 0.01, 9.81
+
+        def step(body, settings):
+            body.v -= settings.g * math.sin(body.x) * settings.dt
+            body.x += body.v * settings.dt
+
+        settings, bodies = Settings(), [io.StringIO() for _ in range(200)]
+        for body in bodies:
+            body.x, body.v = 1.0, 0.0
+        for _ in range(8_000):
+            for body in bodies:
+                step(body, settings)
+        print(bodies[0].x)
+    """)
+    expected = run_cpython(program)
+    results = [run_frazil(program, cache=cache_dir) for _ in range(2)]
+    for result in results:
+        assert_same(result, expected)
+    assert any(result.stats["regions_handed_back"] for result in results)

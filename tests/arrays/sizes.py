@@ -1,4 +1,4 @@
-"""Arrays whose sizes are known: small ones on the stack, lengths that cross calls, and arrays that grow in loops."""
+"""Arrays of known size: small ones on the stack, lengths that cross calls, and growth in loops."""
 
 import warnings
 

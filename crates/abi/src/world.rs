@@ -138,15 +138,26 @@ pub enum Inert {
     Struct(Name),
     /// NumPy's source of random numbers.
     Generator,
+    /// From the module `datetime`. One with a time zone stays an ordinary object.
+    Date,
+    DateTime,
+    TimeDelta,
 }
 
 impl Inert {
+    pub fn is_from_calendar(&self) -> bool {
+        matches!(self, Self::Date | Self::DateTime | Self::TimeDelta)
+    }
+
     pub fn class_name(&self) -> &'static str {
         match self {
             Self::Pattern { .. } => "re.Pattern",
             Self::Match { .. } => "re.Match",
             Self::Struct(_) => "_struct.Struct",
             Self::Generator => "numpy.random._generator.Generator",
+            Self::Date => "datetime.date",
+            Self::DateTime => "datetime.datetime",
+            Self::TimeDelta => "datetime.timedelta",
         }
     }
 }

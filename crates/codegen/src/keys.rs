@@ -1,9 +1,14 @@
 //! Hashing and comparing the keys of dicts and sets as CPython does.
 
-use frazil_abi::{StructKind, Width};
+use frazil_abi::{Inert, StructKind, Width};
 use frazil_ir::{Atom, FunctionId, HeapId, HeapKind, KeyMethods, Type};
 
 use crate::unit::Unit;
+
+/// The C for a number that compares as a date or a duration does.
+fn rank_of(value: &str, inert: &Inert) -> String {
+    format!("fz_{}_rank({value})", inert.class_name().trim_start_matches("datetime."))
+}
 
 impl Unit<'_> {
     fn heap_in(&self, ty: &Type, kind: &HeapKind) -> Option<HeapId> {
@@ -67,6 +72,10 @@ impl Unit<'_> {
             Some(Atom::Str) if is_dict => format!("fz_quick_hash_str({value})"),
             Some(Atom::Str) => format!("fz_hash_str({value})"),
             Some(Atom::Bytes) => format!("fz_hash_bytes({value})"),
+            Some(Atom::Inert(inert)) if inert.is_from_calendar() && is_dict => {
+                format!("fz_quick_hash_of_rank({})", rank_of(value, inert))
+            }
+            Some(Atom::Inert(inert)) if inert.is_from_calendar() => format!("fz_hash_from_calendar({value})"),
             Some(Atom::Symbol(id)) => id.0.to_string(),
             Some(Atom::Struct(StructKind::Derived, fields)) => {
                 format!("{}({value}.m1)", self.hash_helper(&fields[1], is_dict))
@@ -174,6 +183,9 @@ impl Unit<'_> {
             (Atom::Str, _) => format!("fz_str_equal({a}, {b})"),
             _ if x.is_complex() => format!("{a}.m0 == {b}.m0 && {a}.m1 == {b}.m1"),
             (Atom::Bytes, _) => format!("fz_bytes_equal({a}, {b})"),
+            (Atom::Inert(inert), _) if inert.is_from_calendar() => {
+                format!("{} == {}", rank_of(a, inert), rank_of(b, inert))
+            }
             _ if x.is_unit() => "true".into(),
             _ => return String::new(),
         };

@@ -28,8 +28,19 @@ pub const TYPES: &[&str] = &[
 ];
 
 /// The modules of the standard library whose Python is compiled.
-pub const STANDARD_MODULES: &[&str] =
-    &["bisect", "collections", "colorsys", "csv", "enum", "functools", "heapq", "operator", "random"];
+pub const STANDARD_MODULES: &[&str] = &[
+    "bisect",
+    "collections",
+    "colorsys",
+    "csv",
+    "enum",
+    "fractions",
+    "functools",
+    "heapq",
+    "numbers",
+    "operator",
+    "random",
+];
 
 /// For some abstract classes, all the built-in types that count as instances.
 pub fn abstract_members(module: &str, class: &str) -> Option<&'static [&'static str]> {
@@ -64,7 +75,8 @@ pub const NUMPY_TYPES: [&str; 13] = [
 ];
 
 /// Attributes of built-in types that take no receiver.
-pub const STATIC_METHODS: &[&str] = &["fromkeys", "from_bytes", "fromhex", "from_iterable", "maketrans"];
+pub const STATIC_METHODS: &[&str] =
+    &["fromisoformat", "fromordinal", "fromkeys", "from_bytes", "fromhex", "from_iterable", "maketrans"];
 
 /// Whether a function of the standard library only prepares a call of C code, or builds a function or a class.
 pub fn is_called_out(module: &str, qualname: &str) -> bool {

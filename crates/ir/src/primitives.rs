@@ -9,10 +9,12 @@ macro_rules! primitives {
     };
 }
 
+mod calendar;
 mod complex;
 mod numpy;
 mod text;
 
+pub use calendar::*;
 pub use complex::*;
 pub use numpy::*;
 pub use text::*;
@@ -255,6 +257,7 @@ primitives! {
     DIRECT_CALL: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)");
     DIRECT_CHANGE: Owned, fails("!FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R)"), effect(Changes);
 
+    EXCEPTION_MATCHES: Bool, code("PyErr_GivenExceptionMatches($0, $1)");
     // The exception that is being handled, for calls out to see. The restoring keeps it alive until then.
     HANDLE_EXCEPTION: Int, code("fz_handle($0)"), effect(Changes);
     RESTORE_HANDLED: Nothing, code("fz_handle((fz_object *)$0)"), effect(Changes);

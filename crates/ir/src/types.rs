@@ -74,6 +74,10 @@ impl Atom {
         self.is_number() || self.is_complex()
     }
 
+    pub fn is_from_calendar(&self) -> bool {
+        matches!(self, Self::Inert(inert) if inert.is_from_calendar())
+    }
+
     pub fn is_numpy(&self) -> bool {
         matches!(self, Self::NumpyScalar(_) | Self::Array(_))
     }

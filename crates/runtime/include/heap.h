@@ -245,6 +245,7 @@ FZ_INLINE void *fz_block_resize(void *block, size_t old_size, size_t new_size, s
 /* References to CPython objects. None of these takes null. */
 
 void _Py_Dealloc(fz_object *);
+int PyErr_GivenExceptionMatches(fz_object *, fz_object *);
 extern fz_object _Py_NoneStruct;
 
 FZ_INLINE bool fz_is_immortal(const fz_object *object) {

@@ -51,7 +51,8 @@ FZ_OUTLINE bool fz_list_grow(fz_list *list, long long needed, size_t stride) {
     /* Large blocks are remapped rather than copied, and their untouched pages cost nothing. */
     long long capacity = list->capacity + (list->capacity < 1024 ? list->capacity : list->capacity / 2);
     if (capacity < needed) capacity = needed;
-    if (capacity < 8 && stride <= 8) capacity = 8;
+    /* Many lists stay tiny, and one that has begun to grow skips a size. */
+    if (capacity < 16 && stride <= 8 && needed > 4) capacity = 16;
     if (capacity < 4) capacity = 4;
     void *data = fz_block_resize(list->data, list->capacity * stride, capacity * stride, list->length * stride);
     if (!data) return false;

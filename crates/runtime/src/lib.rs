@@ -45,5 +45,6 @@ pub const HEADERS: &str = concat!(
     include_str!("../include/direct.h"),
     include_str!("../include/buffer.h"),
     include_str!("../include/packed.h"),
+    include_str!("../include/calendar.h"),
     include_str!("../include/random.h"),
 );

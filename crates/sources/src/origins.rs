@@ -11,8 +11,10 @@ const COMPILED_STANDARD_FILES: &[&str] = &[
     "colorsys.py",
     "csv.py",
     "enum.py",
+    "fractions.py",
     "functools.py",
     "heapq.py",
+    "numbers.py",
     "operator.py",
     "random.py",
 ];

@@ -17,3 +17,16 @@ pub fn setting_up<T>(work: impl FnOnce() -> T) -> T {
     NANOSECONDS.fetch_max((before + began.elapsed()).as_nanos() as u64, Relaxed);
     result
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nested_work_counts_once() {
+        let (began, pause) = (Instant::now(), Duration::from_millis(20));
+        let before = set_up_time();
+        setting_up(|| setting_up(|| std::thread::sleep(pause)));
+        assert!((pause..=began.elapsed()).contains(&(set_up_time() - before)));
+    }
+}

@@ -166,6 +166,8 @@ impl Builder<'_, '_> {
             _ if atom.is_real_or_complex() && matches!(&**name, "real" | "imag") => {
                 self.number_part(object, name)
             }
+            Atom::Int(_) if &**name == "numerator" => Ok(object),
+            Atom::Int(_) if &**name == "denominator" => Ok(self.int(1)),
             Atom::Struct(StructKind::Range | StructKind::Slice, _) if DATA_ATTRIBUTES.contains(&&**name) => {
                 let index = ["start", "stop", "step"]
                     .iter()
@@ -327,6 +329,10 @@ impl Builder<'_, '_> {
                 }
                 _ => Err(Stop::Unsupported),
             },
+            Symbol::Builtin(owner) if super::calendar::is_constructor(&owner, name) => {
+                let class = self.unit(Atom::Symbol(id));
+                Ok(self.pack(StructKind::Method(name.clone()), &[class]))
+            }
             Symbol::Builtin(owner)
                 if (crate::registry::TYPES.contains(&&*owner) || &*owner == "itertools.chain")
                     && (!is_special(name) || BOUND_SPECIALS.contains(&&**name) || &**name == "__new__") =>

@@ -93,6 +93,7 @@ impl Builder<'_, '_> {
             .or_else(|| self.math_function(name, args))
             .or_else(|| self.call_with_literal_pattern(name, args))
             .or_else(|| self.inert_method(name, args))
+            .or_else(|| self.calendar_function(name, args))
     }
 
     /// What makes a container, an iterator or a callable, and the methods of dicts.

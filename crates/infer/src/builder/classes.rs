@@ -16,6 +16,10 @@ pub enum Definition {
     Place(PlaceId),
 }
 
+fn is_namespace(class: &Class) -> bool {
+    (&*class.module, &*class.qualname) == ("types", "SimpleNamespace")
+}
+
 impl Builder<'_, '_> {
     pub(super) fn class(&self, id: SymbolId) -> Option<&Class> {
         if let Symbol::Class(class) = self.cx.symbol(id) { Some(class) } else { None }
@@ -120,6 +124,9 @@ impl Builder<'_, '_> {
                 Symbol::Class(class) if class.slots.iter().any(|slot| **slot == *name) => {
                     return Definition::Slot;
                 }
+                // It only repeats those of `object`.
+                Symbol::Class(class)
+                    if is_namespace(&class) && matches!(name, "__setattr__" | "__delattr__") => {}
                 Symbol::Builtin(owner) => {
                     // A built-in also answers for what it inherits, which later classes may override.
                     let found = self.cx.world.builtin(&format!("{owner}.{name}"));
@@ -214,6 +221,7 @@ impl Builder<'_, '_> {
     fn is_builtin_type(&self, id: SymbolId) -> bool {
         self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| {
             crate::registry::TYPES.iter().chain(&crate::registry::NUMPY_TYPES).any(|ty| **ty == *name)
+                || super::calendar::class_named(&name).is_some()
         })
     }
 
@@ -227,6 +235,9 @@ impl Builder<'_, '_> {
         }
         if self.is_dict(atom) {
             ancestry.extend(self.cx.world.builtin("builtins.dict"));
+        }
+        if *atom == Atom::Inert(frazil_abi::Inert::DateTime) {
+            ancestry.extend(self.cx.world.builtin("datetime.date"));
         }
         if *atom == Atom::Bool {
             ancestry.extend(self.cx.world.builtin("builtins.int"));
@@ -272,6 +283,21 @@ impl Builder<'_, '_> {
         self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
     }
 
+    /// `types.SimpleNamespace(x=1)`.
+    fn new_namespace(&mut self, class: SymbolId, args: &Arguments) -> Step {
+        if !args.positional.is_empty() || args.keywords.iter().any(|(name, _)| name.starts_with("__")) {
+            return Err(Stop::Unsupported);
+        }
+        let values =
+            args.keywords.iter().map(|(_, value)| self.box_iterator(*value)).collect::<Step<Vec<_>>>()?;
+        let (instance, had_effect) = (self.blank_instance(class), self.has_effect);
+        for ((name, _), value) in args.keywords.iter().zip(values) {
+            self.set_field(instance, name, value)?;
+            self.has_effect = had_effect;
+        }
+        Ok(instance)
+    }
+
     /// Whether it is an enum whose members the library can look up. The library leaves a miss to CPython.
     pub(super) fn can_find_members(&self, class: &Atom) -> bool {
         self.class_of_symbol(class).is_some_and(|class| class.is_enum)
@@ -285,6 +311,9 @@ impl Builder<'_, '_> {
         {
             let class = self.unit(Atom::Symbol(class));
             return self.call_library("enum_by_value", &[class, value]);
+        }
+        if self.class(class).is_some_and(is_namespace) {
+            return self.new_namespace(class, args);
         }
         let base = self
             .class(class)

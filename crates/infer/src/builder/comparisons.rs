@@ -222,6 +222,7 @@ impl Builder<'_, '_> {
                     self.prim(if x == Atom::Str { &p::STR_EQUAL } else { &p::BYTES_EQUAL }, &[left, right]);
                 Ok(self.negated_if(op == CompareOp::Ne, equal))
             }
+            _ if x == y && x.is_from_calendar() => Ok(self.compare_in_calendar(op, left, right)),
             (Atom::Str, Atom::Str) => {
                 let (order, zero) = (self.prim(&p::STR_COMPARE, &[left, right]), self.int(0));
                 Ok(self.compare_numbers(op, order, zero))

@@ -85,9 +85,7 @@ impl Builder<'_, '_> {
     /// The arguments must be plain data.
     pub(super) fn call_directly(&mut self, call: DirectCall, args: &Arguments) -> Value {
         let names: String = args.keywords.iter().map(|(name, _)| format!("'{name}', ")).collect();
-        let [function, keywords] = [call.function, format!("({names})")].map(|expression| {
-            self.emit(Op::Const(Const::Other(expression.into())), &[], Atom::Object.into(), None)
-        });
+        let [function, keywords] = [call.function, format!("({names})")].map(|it| self.python_constant(it));
         let arguments = self.pack(StructKind::Tuple, &args.values());
         let primitive = if call.has_effect { &p::DIRECT_CHANGE } else { &p::DIRECT_CALL };
         let result = self.emit(
@@ -98,6 +96,11 @@ impl Builder<'_, '_> {
         );
         self.has_effect |= call.has_effect;
         result
+    }
+
+    /// The value that a Python expression has when the region is loaded.
+    pub(super) fn python_constant(&mut self, expression: String) -> Value {
+        self.emit(Op::Const(Const::Other(expression.into())), &[], Atom::Object.into(), None)
     }
 
     /// A wide or big integer, as 64 bits unless this instruction has been seen to give more.

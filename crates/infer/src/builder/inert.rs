@@ -17,6 +17,7 @@ fn methods(inert: &Inert) -> &'static [&'static str] {
         Inert::Match { .. } => &["group", "groups", "groupdict", "start", "end", "span"],
         Inert::Struct(_) => &["pack", "pack_into", "unpack", "unpack_from"],
         Inert::Generator => super::numpy::GENERATOR_METHODS,
+        Inert::Date | Inert::DateTime | Inert::TimeDelta => super::calendar::methods(inert),
     }
 }
 
@@ -38,6 +39,7 @@ impl Builder<'_, '_> {
             (Inert::Match { .. }, "lastgroup") => or_none(Atom::Str),
             (Inert::Match { .. }, "lastindex") => or_none(INT),
             (Inert::Struct(_), "size") => INT.into(),
+            _ if inert.is_from_calendar() => return self.calendar_field(object, inert, name),
             _ => return Err(Stop::Unsupported),
         };
         let getter = DirectCall::named(&format!("_operator.attrgetter('{name}')"), result);

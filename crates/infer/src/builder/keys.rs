@@ -64,7 +64,7 @@ impl Builder<'_, '_> {
                 Some(Hashing::default())
             }
             (Atom::None | Atom::Bool | Atom::Int(_) | Atom::Str | Atom::Bytes, _) => Some(Hashing::default()),
-            _ if atom.is_like_int() => Some(Hashing::default()),
+            _ if atom.is_like_int() || atom.is_from_calendar() => Some(Hashing::default()),
             (_, Some(HeapKind::Instance(_))) => Some(Hashing::BY_IDENTITY),
             _ => self.compares_by_identity(atom).then_some(Hashing::BY_IDENTITY),
         }

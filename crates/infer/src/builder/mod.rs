@@ -6,6 +6,7 @@
 mod attributes;
 mod binding;
 mod builtins;
+mod calendar;
 mod callables;
 mod callouts;
 mod calls;

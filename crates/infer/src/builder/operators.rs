@@ -1,6 +1,6 @@
 //! Unary and binary operators and truth, on any operands.
 
-use frazil_abi::StructKind;
+use frazil_abi::{Inert, StructKind};
 use frazil_flow::{BinaryOp, Const, UnaryOp};
 use frazil_ir::{Atom, HeapKind, Value, primitives as p};
 
@@ -135,6 +135,7 @@ impl Builder<'_, '_> {
         match (op, &x, &y) {
             (_, Atom::Object, _) | (_, _, Atom::Object) => Err(Stop::Unsupported),
             (_, Atom::None, _) | (_, _, Atom::None) => self.raises(),
+            _ if x.is_from_calendar() || y.is_from_calendar() => self.calendar_arithmetic(op, left, right),
             (BinaryOp::Add, Atom::Str, Atom::Str) => Ok(self.prim(&p::STR_CONCAT, &[left, right])),
             (BinaryOp::Mul, count, _) if count.is_number() => self.repeat(right, left, false),
             (BinaryOp::Mul, _, count) if count.is_number() => self.repeat(left, right, in_place),
@@ -185,6 +186,10 @@ impl Builder<'_, '_> {
                 atom if atom.is_complex() => b.complex_truth(value),
                 atom if atom.is_numpy() => b.numpy_truth(value),
                 Atom::None => Ok(b.bool(false)),
+                Atom::Inert(Inert::TimeDelta) => {
+                    let rank = b.calendar_rank(value);
+                    Ok(b.number_truth(rank))
+                }
                 atom => {
                     if let Some(method) = b.special_method(&atom, "__bool__")? {
                         return b.call_library("truth_by_method", &[value, method]);
@@ -216,6 +221,7 @@ impl Builder<'_, '_> {
             Some(kind) => {
                 matches!(kind, HeapKind::Closure { .. } | HeapKind::Generator(_) | HeapKind::Iterator)
             }
+            None if *atom == Atom::Inert(Inert::TimeDelta) => false,
             None => {
                 use StructKind::{AttributeGetter, Bound, Cached, ItemGetter, Method, Partial};
                 matches!(

@@ -19,7 +19,7 @@ impl Builder<'_, '_> {
                 let class = self.cx.world.builtin("builtins.AssertionError").ok_or(Stop::Unsupported)?;
                 Ok(self.unit(Atom::Symbol(class)))
             }
-            (Meaning::ExceptionMatches, _) => self.call_out(Reach::Operands, Atom::Bool.into()),
+            (Meaning::ExceptionMatches, &[exception, classes]) => self.exception_matches(exception, classes),
             (Meaning::Length, &[subject]) => self.length(subject),
             (Meaning::IsSequence, &[subject]) => self.test_kind(subject, |b, atom| {
                 b.is_list(atom)

@@ -87,6 +87,16 @@ impl Builder<'_, '_> {
         })
     }
 
+    /// Whether the name is that of a built-in, which no global hides.
+    pub(super) fn is_built_in(&mut self, name: &Name) -> bool {
+        let [global, builtin] = [self.globals(), self.cx.world.builtins()].map(|namespace| {
+            let place = self.cx.demand_place(Place::Global(namespace, name.clone()));
+            self.cx.place_type(place)
+        });
+        let found = builtin.single().and_then(|atom| self.builtin_name(atom));
+        global.is(&Atom::Absent) && found.is_some_and(|found| found.strip_prefix("builtins.") == Some(name))
+    }
+
     pub(super) fn store_global(&mut self, name: &Name, value: Value) -> Step {
         let place = self.cx.demand_place(Place::Global(self.globals(), name.clone()));
         let in_module = self.flow.kind == FunctionKind::ModuleLoop;

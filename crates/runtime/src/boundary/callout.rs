@@ -4,6 +4,7 @@
 //! The quick way boxes throw-away copies of the operands. The usual way is in [`super::watched_call`]. The last resort
 //! is a sync: write everything back, make the call on the originals, and read everything again.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use frazil_abi::{Callout, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
@@ -35,13 +36,24 @@ const FEW_CALLS: u64 = 24;
 const LONG_PATIENCE: Duration = Duration::from_millis(100);
 /// Roughly how many times longer CPython would take over what native code does between calls out.
 const NATIVE_GAIN: u32 = 6;
-/// What a quick call costs beyond the operation itself, and how much of that looks like native time.
+/// What a quick call costs beyond the operation itself.
 const QUICK_CALL_COST: Duration = Duration::from_nanos(120);
-const TIMER_NOISE: Duration = Duration::from_nanos(25);
 /// A region that makes only quick calls is judged once in this many.
 const JUDGING_PERIOD: u64 = 4096;
 /// A quick call syncs anyway when this many objects are waiting to die.
 const FULLEST_GRAVEYARD: usize = 1024;
+
+/// How much of a call looks like native time: about two readings of the clock, which some machines are slow at.
+fn untimed_part() -> Duration {
+    static TIME: LazyLock<Duration> = LazyLock::new(|| {
+        let two_readings = |_| {
+            let [first, _, last] = [(); 3].map(|()| Instant::now());
+            last - first
+        };
+        (0..16).map(two_readings).min().unwrap_or_default()
+    });
+    *TIME
+}
 
 #[derive(Default)]
 struct CallSite {
@@ -118,7 +130,7 @@ impl Calls {
     /// The part of `elapsed` that was not spent calling out.
     pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
         (elapsed + self.synced_during_calls)
-            .saturating_sub(self.sync_time + self.call_time + TIMER_NOISE.mul_f64(self.count as f64))
+            .saturating_sub(self.sync_time + self.call_time + untimed_part().mul_f64(self.count as f64))
     }
 
     fn is_paying(&self, now: Instant) -> bool {

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::Session;
+use super::read::DEEPEST_RECURSION;
 use super::write::PendingGenerator;
 use crate::cpython::Object;
 use crate::memory::{Address, Reference};
@@ -97,6 +98,7 @@ impl Session {
             self.note_running_generators();
         }
         self.start_writing();
+        self.writing.unlinked_levels = DEEPEST_RECURSION;
         if !self.saved.are_originals_ahead {
             self.write_back()?;
         }

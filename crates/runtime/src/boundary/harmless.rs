@@ -224,6 +224,8 @@ pub(super) fn is_harmless_object(object: Object, depth: u32) -> bool {
         | Nature::Array => true,
         Nature::Range | Nature::RangeIterator | Nature::Singleton | Nature::Inert => true,
         Nature::Pattern | Nature::Match | Nature::Packer => true,
+        Nature::Date | Nature::TimeDelta => true,
+        Nature::DateTime => crate::view::inert::is_naive(object),
         Nature::CallIterator => crate::view::inert::gives_matches(object),
         Nature::NumpyScalar | Nature::ArrayFunction => true,
         Nature::Tuple => depth > 0 && object.items().all(|item| is_harmless_object(item, depth - 1)),

@@ -11,6 +11,9 @@ use crate::memory::{Address, Reference};
 
 /// Tables with more room than this are freed after a run rather than kept for the next.
 const KEPT_CAPACITY: usize = 256;
+const LONGEST_INDEXED_AT_ONCE: usize = 1 << 14;
+/// Together they take about as long as the index would.
+const MOST_SEARCHES: u32 = 12;
 
 /// It holds a count on each side.
 struct Link {
@@ -27,6 +30,8 @@ pub(super) struct Links {
     /// How many links each index covers.
     indexed_originals: usize,
     indexed_natives: usize,
+    /// How many have gone through all the links, to spare the second index.
+    searches: u32,
 }
 
 /// A tuple cannot change, so it may have a copy under each layout. Anything else has one.
@@ -81,6 +86,16 @@ impl Links {
     }
 
     pub(super) fn linked_to(&mut self, native: Address) -> Option<Object> {
+        // A loop that has only read a large heap ends with a few of its objects in variables.
+        if self.links.len() - self.indexed_natives > LONGEST_INDEXED_AT_ONCE && self.searches < MOST_SEARCHES
+        {
+            self.searches += 1;
+            return self
+                .links
+                .iter()
+                .find(|link| link.native == native)
+                .map(|link| Object::of(&link.original));
+        }
         for (index, link) in self.links.iter().enumerate().skip(self.indexed_natives) {
             self.by_native.insert(link.native.0, index);
         }

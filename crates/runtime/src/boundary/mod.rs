@@ -330,7 +330,7 @@ impl Session {
         bury(&mut self.graveyard, object);
     }
 
-    fn discard_reference(&mut self, reference: Reference) {
+    pub(super) fn discard_reference(&mut self, reference: Reference) {
         if let Reference::Python(object) = reference {
             self.discard(object.assume_owned());
         }

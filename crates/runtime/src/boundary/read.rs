@@ -16,7 +16,7 @@ use crate::view::structs::{INNER_HOLDERS, iterator_parts};
 use crate::view::{Kind, classify, scalar_of};
 
 /// Objects that lie deeper than this wait in a queue, so that a long chain does not use up the C stack.
-const DEEPEST_RECURSION: u32 = 24;
+pub(super) const DEEPEST_RECURSION: u32 = 24;
 /// Any more short strings of one copy would only push each other out of the table that remembers their objects.
 const MOST_REMEMBERED_STRINGS: usize = 1 << 16;
 

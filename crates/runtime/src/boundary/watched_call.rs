@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use frazil_abi::Callout;
 use frazil_sources::cpython::{Frame, stop_watching_frames, watch_frames};
@@ -18,6 +18,9 @@ use crate::cpython::{self, Object, Owned, py};
 use crate::memory::Address;
 use crate::outcome::Fit;
 use crate::{CalloutExit, Misfit};
+
+/// What the stub's frame and the watch on frames add to the operation itself.
+const STUB_COST: Duration = Duration::from_nanos(250);
 
 /// A watched frame takes C stack, which CPython's own calls do not.
 const DEEPEST_WATCHED_FRAME: u32 = 64;
@@ -93,15 +96,13 @@ impl Session {
             stop_watching_frames(py());
         }
         let returned = Instant::now();
-        self.calls.call_time += returned - called;
-        self.calls.sync_time += called - began;
+        let stub_time = STUB_COST.min(returned - called);
+        self.calls.call_time += returned - called - stub_time;
+        self.calls.sync_time += called - began + stub_time;
 
-        let is_costly = self.saved.are_originals_ahead || !self.exposure.objects.is_empty();
         let ended = self.end_watched_call(callout, result, buffer, returned);
         self.exposure.end_call();
-        if is_costly {
-            self.calls.sync_time += returned.elapsed();
-        }
+        self.calls.sync_time += returned.elapsed();
         Some(ended)
     }
 

@@ -37,6 +37,8 @@ enum PendingSeek {
 pub(super) struct Writing {
     /// The links before this one have complete originals.
     pub(super) filled: usize,
+    /// How many more levels of lists and dicts may be handed over with no link. It is zero until a run's last writing.
+    pub(super) unlinked_levels: u32,
     pub(super) tables: Vec<PendingTable>,
     seeks: Vec<(Owned, PendingSeek)>,
     /// What to call once every container has been filled.
@@ -97,6 +99,7 @@ impl Session {
 
     pub(super) fn abandon_writing(&mut self) {
         let writing = &mut self.writing;
+        writing.unlinked_levels = 0;
         writing.tables.clear();
         writing.seeks.clear();
         writing.starts.clear();
@@ -135,7 +138,14 @@ impl Session {
             | Form::Buffer(_)
             | Form::Inert(_)
             | Form::Object => at.get::<Object>().owned(),
-            Form::Struct(kind, fields) => self.write_struct(kind, fields, at)?,
+            Form::Struct(StructKind::Tuple, fields) => self.write_tuple(fields, at)?,
+            Form::Struct(kind, fields) => {
+                // An iterator looks at its container again, and a named tuple's items are written for each holder.
+                let levels = std::mem::take(&mut self.writing.unlinked_levels);
+                let written = self.write_struct(kind, fields, at);
+                self.writing.unlinked_levels = levels;
+                written?
+            }
             Form::Pointer { .. } => match at.get() {
                 Address::NULL => Object::none().owned(),
                 native => self.write_object(native)?,
@@ -172,7 +182,6 @@ impl Session {
 
     fn write_struct(&mut self, kind: &StructKind, fields: &[Slot], at: Address) -> PyResult<Owned> {
         match kind {
-            StructKind::Tuple => return self.write_tuple(fields, at),
             StructKind::Cached => return self.write(fields[3].repr, at.slot(fields[3])),
             StructKind::Derived if !matches!(self.tables.form(fields[1].repr), Form::Int) => {
                 let class = self.write(fields[0].repr, at.slot(fields[0]))?;

@@ -18,7 +18,8 @@ impl Session {
         if let Some(original) = self.links.original_of(native) {
             return Ok(original.owned());
         }
-        let original = match &self.tables.layout(native.layout()).kind {
+        let kind = &self.tables.layout(native.layout()).kind;
+        let original = match kind {
             LayoutKind::Free => unreachable!("a value points at a freed object"),
             LayoutKind::List { class: None, .. } => cpython::new_list(native.list().length.get())?,
             LayoutKind::Tuple { .. } => cpython::new_tuple(native.list().length.get())?,
@@ -63,8 +64,27 @@ impl Session {
             }
             &LayoutKind::Iterator(state) => self.write(state.repr, native.slot(state))?,
         };
-        self.links.add(native, original.clone());
+        let is_plain = matches!(kind, LayoutKind::List { .. } | LayoutKind::Dict { .. });
+        if is_plain && self.writing.unlinked_levels > 0 && native.head().count.get() == 1 {
+            self.hand_over(native, Object::of(&original))?;
+        } else {
+            self.links.add(native, original.clone());
+        }
         Ok(original)
+    }
+
+    /// Nothing else leads to this container, and native code is over. So its original is filled while both are in the
+    /// cache, and CPython can use its memory for the next.
+    fn hand_over(&mut self, native: Address, original: Object) -> PyResult<()> {
+        let (tables, kind) = (self.tables, &self.tables.layout(native.layout()).kind);
+        self.writing.unlinked_levels -= 1;
+        let written = self.write_contents(native, original, true);
+        self.writing.unlinked_levels += 1;
+        if written.is_ok() && matches!(kind, LayoutKind::Dict { .. }) {
+            tables.each_reference_in_entries(native, &mut |reference| self.discard_reference(reference));
+            self.heap.delete_storage(native, kind);
+        }
+        written
     }
 
     /// Making one runs frazil's own Python code, where a waiting signal's handler may raise.

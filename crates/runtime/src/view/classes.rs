@@ -72,6 +72,9 @@ pub(crate) enum Nature {
     CallIterator,
     /// `struct.Struct`.
     Packer,
+    Date,
+    DateTime,
+    TimeDelta,
     /// One of NumPy's scalars or dtypes.
     NumpyScalar,
     Ufunc,
@@ -162,6 +165,8 @@ fn nature_of_c_type(class: Object) -> Nature {
         "set" => Nature::Set,
         "frozenset" => Nature::FrozenSet,
         "object" => Nature::Bare,
+        // Its instances are no more than their dicts.
+        "types.SimpleNamespace" => Nature::Class(Some(Base::Object)),
         "collections.deque" => Nature::Deque,
         "collections.defaultdict" | "collections.OrderedDict" => Nature::SpecialDict,
         "_collections._tuplegetter" | "collections._tuplegetter" => Nature::TupleField,
@@ -222,6 +227,9 @@ fn nature_of_c_type(class: Object) -> Nature {
         "re.Match" => Nature::Match,
         "callable_iterator" => Nature::CallIterator,
         "_struct.Struct" => Nature::Packer,
+        "datetime.date" => Nature::Date,
+        "datetime.datetime" => Nature::DateTime,
+        "datetime.timedelta" => Nature::TimeDelta,
         "decimal.Decimal"
         | "longrange_iterator"
         | "frazil.LargeInt"
@@ -342,11 +350,19 @@ pub(crate) fn describe(class: Object, ancestors: Vec<SymbolId>) -> Option<Class>
     let Nature::Class(base) = nature_of(class).nature else { return None };
     let is_overridden =
         |name| class.class().class_lookup(name) != Object::object_type().class().class_lookup(name);
-    let module = class.class_entry(name!("__module__")).and_then(Object::text);
+    let full_name = class.class_name();
+    let (module, name, qualname) = match full_name.split_once('.').filter(|_| !class.is_written_in_python()) {
+        Some((module, name)) => (Some(module.to_owned()), name, name.to_owned()),
+        None => (
+            class.class_entry(name!("__module__")).and_then(Object::text),
+            &*full_name,
+            class.class_qualname()?,
+        ),
+    };
     Some(Class {
         module: module.as_deref().unwrap_or_default().into(),
-        name: class.class_name().into(),
-        qualname: class.class_qualname()?.into(),
+        name: name.into(),
+        qualname: qualname.into(),
         ancestors,
         base,
         has_virtual_subclasses: is_overridden(name!("__instancecheck__"))

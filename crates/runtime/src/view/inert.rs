@@ -1,4 +1,4 @@
-//! Recognizes the objects of `re`, `struct` and `numpy.random` whose methods native code calls directly.
+//! Recognizes the objects of `re`, `struct`, `datetime` and `numpy.random` whose methods native code calls directly.
 
 use frazil_abi::Inert;
 use pyo3::prelude::*;
@@ -13,6 +13,12 @@ const MATCH_STRING: usize = BODY + 8;
 const MATCH_PATTERN: usize = BODY + 24;
 const MATCH_GROUPS: usize = BODY + 56;
 const SCANNER_STRING: usize = BODY + 40;
+/// Where a `datetime` says whether it has a time zone.
+const HAS_ZONE: usize = BODY + 8;
+
+pub(crate) fn is_naive(moment: Object) -> bool {
+    moment.address().plus(HAS_ZONE).get::<u8>() == 0
+}
 
 pub(crate) fn matched_string(found: Object) -> Object {
     found.address().plus(MATCH_STRING).get()
@@ -34,6 +40,9 @@ pub(super) fn inert(object: Object, nature: Nature) -> Option<Inert> {
         }
         Nature::Packer => Inert::Struct(Object::of(&object.owned().getattr("format").ok()?).text()?.into()),
         Nature::Inert if crate::numpy::is_usable_generator(object) => Inert::Generator,
+        Nature::Date => Inert::Date,
+        Nature::DateTime if is_naive(object) => Inert::DateTime,
+        Nature::TimeDelta => Inert::TimeDelta,
         _ => return None,
     })
 }

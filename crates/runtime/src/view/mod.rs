@@ -180,6 +180,7 @@ fn key_hashing(key: Object, depth: u32) -> Option<Hashing> {
     match classify(key) {
         Kind::Float if key.float_value().is_nan() => Some(Hashing::ByIdentity),
         Kind::None | Kind::Bool | Kind::Float | Kind::Bytes => Some(Hashing::ByValue),
+        Kind::Inert(inert) if inert.is_from_calendar() => Some(Hashing::ByValue),
         Kind::Struct(StructKind::Complex, parts) => {
             hashing_within(parts.iter().map(Object::of), depth).filter(|hashing| *hashing == Hashing::ByValue)
         }

@@ -17,9 +17,10 @@ use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
 
-/// A shorter loop gains less than its checks cost. Batching a call of NumPy saves so much that it pays sooner.
+/// A shorter loop gains less than its checks cost.
 const FEWEST_LAPS: u64 = 10;
-const FEWEST_LAPS_WITH_CALLS: u64 = 3;
+/// A loop pays sooner if it batches a call of NumPy, or if it has neither stores nor guards to prepare for.
+const FEWEST_PAYING_LAPS: u64 = 3;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
 
@@ -129,7 +130,7 @@ impl<'a> Planner<'a> {
         let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
         let is_cheap_to_enter = stores == 0 && self.insts().all(|inst| inst.guard.is_none());
         let fewest =
-            if self.count("NP_LOOP") > 0 || is_cheap_to_enter { FEWEST_LAPS_WITH_CALLS } else { FEWEST_LAPS };
+            if self.count("NP_LOOP") > 0 || is_cheap_to_enter { FEWEST_PAYING_LAPS } else { FEWEST_LAPS };
         if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
             return Err("it is too short");
         }
