@@ -59,3 +59,32 @@ own = random.Random(5)
 call(two_streams, own, random.Random(5))
 call(two_streams, own, own)
 print(own.random(), hash(random.getstate()[1]))
+
+
+class Dice(random.Random):
+    def __init__(self, seed, sides):
+        super().__init__(seed)
+        self.sides, self.rolls = sides, []
+
+    def roll(self):
+        self.rolls.append(self.randint(1, self.sides))
+
+
+def trial(seed):
+    stream = random.Random(seed)
+    first = stream.gauss(0, 1), stream.choice("abcdef")
+    stream.seed(seed * 2)
+    return first, stream.gauss(0, 1), stream.sample(range(9), 3)
+
+
+def new_streams(count):
+    streams = [random.Random(seed) for seed in range(count)] + [Dice(count, 6)]
+    streams[0].gauss(0, 1)
+    streams[-1].roll()
+    return streams + streams[:1]
+
+
+sweep(trial, [0, 7, -7, True, 2**64 + 3, 2.5, "text", (1,)])
+for count in 1, 3:
+    streams = new_streams(count)
+    print([(vars(stream), stream.random()) for stream in streams], streams[0] is streams[-1])

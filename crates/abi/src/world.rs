@@ -219,7 +219,7 @@ pub enum Base {
     Tuple,
     /// An enum whose members are integers. They are `StructKind::Derived`.
     Int,
-    /// `_random.Random`. Native instances are always copies, and hold their original in [`ORIGINAL`].
+    /// `_random.Random`. Native instances always have an original, and hold it in [`ORIGINAL`].
     Random,
 }
 

@@ -389,7 +389,7 @@ impl Builder<'_, '_> {
             {
                 return Ok(b.prim_as(&p::CLASS_OF, &[value], Atom::Object.into()));
             }
-            let class = b.type_symbol(&b.atom(value)).ok_or(Stop::Unsupported)?;
+            let class = b.class_of_any(&b.atom(value)).ok_or(Stop::Unsupported)?;
             Ok(b.unit(Atom::Symbol(class)))
         })
     }

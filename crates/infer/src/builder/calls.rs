@@ -105,7 +105,8 @@ impl Builder<'_, '_> {
         }
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)
-            || is_called_out(self.cx.module_of(code), &callee.qualname)
+            || (is_called_out(self.cx.module_of(code), &callee.qualname)
+                && !self.is_integer_seeding(&callee.qualname, args))
             || callee.obstacle(None).is_some()
             || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee)))
         {

@@ -16,6 +16,8 @@ pub enum Definition {
     Place(PlaceId),
 }
 
+pub(super) const NONE_TYPE: &str = "builtins.NoneType";
+
 fn is_namespace(class: &Class) -> bool {
     (&*class.module, &*class.qualname) == ("types", "SimpleNamespace")
 }
@@ -102,6 +104,11 @@ impl Builder<'_, '_> {
             (_, Some(HeapKind::Deque)) => "collections.deque",
             _ => return None,
         })
+    }
+
+    /// As [`Self::type_symbol`], and for `None` too, whose methods are never looked up.
+    pub(super) fn class_of_any(&mut self, atom: &Atom) -> Option<SymbolId> {
+        if *atom == Atom::None { self.cx.world.builtin(NONE_TYPE) } else { self.type_symbol(atom) }
     }
 
     pub(super) fn type_symbol(&mut self, atom: &Atom) -> Option<SymbolId> {
@@ -221,13 +228,14 @@ impl Builder<'_, '_> {
     fn is_builtin_type(&self, id: SymbolId) -> bool {
         self.builtin_name(&Atom::Symbol(id)).is_some_and(|name| {
             crate::registry::TYPES.iter().chain(&crate::registry::NUMPY_TYPES).any(|ty| **ty == *name)
+                || &*name == NONE_TYPE
                 || super::calendar::class_named(&name).is_some()
         })
     }
 
     /// `None` when only CPython can tell.
     pub(super) fn is_instance_of(&mut self, atom: &Atom, wanted: &[SymbolId]) -> Option<bool> {
-        let own = self.type_symbol(atom);
+        let own = self.class_of_any(atom);
         let mut ancestry = own.map_or_else(Vec::new, |class| self.resolution_order(class));
         ancestry.extend(self.cx.world.builtin("builtins.object"));
         if atom.is_double() {
@@ -278,7 +286,7 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn blank_instance(&mut self, class: SymbolId) -> Value {
+    pub(super) fn blank_instance(&mut self, class: SymbolId) -> Value {
         let heap = self.cx.class_heap(class);
         self.emit(Op::New, &[], Atom::Heap(heap).into(), None)
     }
@@ -342,6 +350,7 @@ impl Builder<'_, '_> {
             (Base::Dict, _) => self.new_dict(Some(class), &[])?,
             (Base::List, _) => self.new_sequence(HeapKind::List(Some(class)), &[]),
             (Base::Object, _) => self.blank_instance(class),
+            (Base::Random, _) if !is_inherited => self.new_random(class),
             _ => return Err(Stop::Unsupported),
         };
         match initializer {

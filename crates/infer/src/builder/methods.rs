@@ -110,6 +110,9 @@ impl Builder<'_, '_> {
                 let state = self.load_attribute(random, &ORIGINAL.into(), None);
                 Ok(self.prim(&p::RANDOM_FLOAT, &[state]))
             }
+            ("_random.Random.seed", &[random, seed]) if self.ty(seed).all(Atom::is_integer) => {
+                Ok(self.seed_random(random, seed))
+            }
             ("_random.Random.getrandbits", &[random, count]) => self.random_bits(random, count),
             _ => return None,
         })

@@ -42,6 +42,7 @@ mod packed;
 mod paths;
 mod patterns;
 mod reflection;
+mod seeds;
 mod sequences;
 mod sets;
 mod slices;

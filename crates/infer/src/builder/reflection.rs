@@ -59,7 +59,8 @@ impl Builder<'_, '_> {
     fn has_attribute(&mut self, object: Value, name: &Name) -> Step {
         let atom = self.atom(object);
         let Some(class) = self.user_class(&atom) else {
-            let owner = self.builtin_type_name(&atom).or((atom == Atom::None).then_some("builtins.NoneType"));
+            let owner =
+                self.builtin_type_name(&atom).or((atom == Atom::None).then_some(super::classes::NONE_TYPE));
             let exists =
                 self.cx.world.builtin(&format!("{}.{name}", owner.ok_or(Stop::Unsupported)?)).is_some();
             return Ok(self.bool(exists));

@@ -314,7 +314,9 @@ impl Session {
     pub(super) fn write_copies(&mut self, write: impl FnOnce(&mut Self) -> PyResult<()>) -> PyResult<()> {
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
         self.start_writing();
+        self.writing.is_throw_away = true;
         let written = write(self).and_then(|()| self.finish_writing());
+        self.writing.is_throw_away = false;
         self.links.drain(|native, _| _ = native.head().decrement());
         std::mem::swap(&mut self.links, &mut self.calls.spare_links);
         written

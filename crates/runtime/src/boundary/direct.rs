@@ -41,6 +41,12 @@ impl Session {
             }
         };
         let repr = ReprId(call.result_repr);
+        // An instance that nothing else holds can be left as it is, as the original of a new `random.Random` must be.
+        let is_unshared = |object: Object| object.references() == 1 && object.class().is_written_in_python();
+        if matches!(self.tables.form(repr), Form::Object) && is_unshared(Object::of(&result)) {
+            call.result.set(result.into_ptr());
+            return true;
+        }
         let fit = self.read(repr, Some(Object::of(&result)), call.result, Origin::Result);
         let fits = fit.and_then(|()| self.finish_reading()).is_ok();
         if !fits {

@@ -39,6 +39,7 @@ pub(super) struct Writing {
     pub(super) filled: usize,
     /// How many more levels of lists and dicts may be handed over with no link. It is zero until a run's last writing.
     pub(super) unlinked_levels: u32,
+    pub(super) is_throw_away: bool,
     pub(super) tables: Vec<PendingTable>,
     seeks: Vec<(Owned, PendingSeek)>,
     /// What to call once every container has been filled.

@@ -33,8 +33,12 @@ impl Session {
                     .iter()
                     .position(Option::is_none) =>
             {
-                // Only a throw-away copy gets here, and this state cannot be copied.
-                return Ok(native.slot(fields[index].slot).get::<Object>().owned());
+                let original = native.slot(fields[index].slot).get::<Object>().owned();
+                // This state cannot be copied, and the original must not be filled with throw-away copies.
+                if self.writing.is_throw_away {
+                    return Ok(original);
+                }
+                original
             }
             LayoutKind::List { class: Some(class), .. }
             | LayoutKind::Dict { class: Some((class, _)), .. }
