@@ -13,6 +13,7 @@ FRAMES = [
     "comprehensions",
     "exception_handling",
     "generators",
+    "lone_comprehensions",
 ]
 VERSIONED = [
     "attributes",

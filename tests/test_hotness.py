@@ -92,3 +92,27 @@ def test_a_loop_of_calls_out_is_handed_back(write_program, cache_dir):
     for result in results:
         assert_same(result, expected)
     assert any(result.stats["regions_handed_back"] for result in results)
+
+
+@pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])
+def test_a_comprehension_that_runs_once_is_native_in_a_later_run(place, write_program, cache_dir):
+    program = write_program(place("print(sum(i * j % 7 for i in range(4000) for j in range(4000)))\n"))
+    results = [run_frazil(program, cache=cache_dir) for _ in range(3)]
+    for result in results:
+        assert_prints(result, "41129139\n")
+    assert results[-1].ran_natively
+
+
+def test_a_generator_of_random_numbers_is_made_natively(write_program, cache_dir):
+    program = write_program("""\
+        import random
+
+        def trial(seed):
+            stream = random.Random(seed)
+            return sum(stream.randrange(10) for _ in range(50))
+
+        print(trial(1), trial(2))
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_same(result, run_cpython(program))
+    assert result.ran_natively and result.stats["exits"] == 0

@@ -8,6 +8,10 @@ A hook is one constant, `K`. Here it is a placeholder string, which the engine r
         if -K: FINISH           # The engine's run ended in a break, a return or an exception.
         else: ...
 
+    if ~K: x = [...]            # A statement with a comprehension, outside any loop, is a loop of one lap.
+    else:
+        if -K: FINISH
+
     def f():
         if -K: FINISH           # The engine has run the call. Here `+K` gives the value, which is returned.
 
@@ -25,6 +29,7 @@ The user's nodes keep their positions, and no variable is added.
 
 import _ast as ast
 import _warnings
+import builtins
 import sys
 
 TYPE_CHECKING = False
@@ -34,12 +39,13 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     Node = TypeVar("Node", bound=ast.AST)
-    # Line, column, the body's last line, and whether it is a `for`.
-    LoopRow = tuple[int, int, int, bool]
+    # Line, column, the body's last line, and its kind.
+    LoopRow = tuple[int, int, int, int]
     # Name, first line, `def` line, last line, whether it is left alone, whether it has an entry hook.
     FunctionRow = tuple[str, int, int, int, bool, bool, list[LoopRow]]
 
 PLAIN, LOOPS, ENTRIES = range(3)
+_FOR, _WHILE, _ONCE = range(3)
 
 # Any other decorator might read the function's bytecode.
 _KNOWN_DECORATORS = frozenset(
@@ -49,6 +55,8 @@ _KNOWN_DECORATORS = frozenset(
 # Packages that read the bytecode of functions which are simply passed to them.
 _BYTECODE_READERS = frozenset({"numba"})
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def compile_module(source: bytes, path: str, hooks: int) -> "tuple[CodeType, list[FunctionRow], bool, bool]":
@@ -130,18 +138,24 @@ class _Instrumenter:
             return
         self._reads_bytecode |= any(name.partition(".")[0] in _BYTECODE_READERS for name in modules)
 
-    def _block(self, block: list[ast.stmt], owner: int | None, left_alone: bool) -> None:
+    def _block(
+        self, block: list[ast.stmt], owner: int | None, left_alone: bool, in_loop: bool = False
+    ) -> None:
         """`owner` is the row of the function that these statements run in, if they can have hooks."""
-        for statement in block:
-            if isinstance(statement, ast.FunctionDef):
+        for index, statement in enumerate(block):
+            if isinstance(statement, _SIMPLE_STATEMENTS):
+                if owner is not None and not in_loop and self._is_mainly_comprehension(statement):
+                    block[index] = self._once(statement, owner, left_alone)
+            elif isinstance(statement, ast.FunctionDef):
                 self._function(statement, left_alone)
             elif isinstance(statement, ast.AsyncFunctionDef):
                 self._block(statement.body, None, left_alone or not self._knows_decorators(statement))
             elif isinstance(statement, ast.ClassDef):
                 self._block(statement.body, None, left_alone)
             else:
+                laps = statement.body if isinstance(statement, ast.For | ast.While) else None
                 for inner in _blocks(statement):
-                    self._block(inner, owner, left_alone)
+                    self._block(inner, owner, left_alone, in_loop or inner is laps)
                 if owner is not None and isinstance(statement, ast.For | ast.While):
                     self._loop(statement, owner, left_alone)
 
@@ -183,7 +197,7 @@ class _Instrumenter:
         loops = self.functions[owner][-1]
         hook = _Hook(f"{owner} {len(loops)}", loop)
         last_line = loop.body[-1].end_lineno or loop.lineno
-        loops.append((loop.lineno, loop.col_offset, last_line, isinstance(loop, ast.For)))
+        loops.append((loop.lineno, loop.col_offset, last_line, _FOR if isinstance(loop, ast.For) else _WHILE))
         if left_alone and self._hooks != ENTRIES:
             return
 
@@ -191,10 +205,24 @@ class _Instrumenter:
             loop.iter = _at(ast.BinOp(hook.constant(), ast.MatMult(), _as_tuple(loop.iter)), loop.iter)
         else:
             loop.test = _at(ast.BoolOp(ast.And(), [hook.unary(ast.Invert()), loop.test]), loop.test)
-        returns = any(isinstance(statement, ast.Return) for statement in _statements(loop.body))
-        on_return = hook.node(ast.Return, hook.attribute("value")) if returns else hook.node(ast.Pass)
-        finish = hook.finish(hook.node(ast.If, hook.unary(ast.UAdd()), [on_return], []))
-        loop.orelse = [hook.node(ast.If, hook.unary(ast.USub()), [finish], loop.orelse)]
+        loop.orelse = [hook.after(loop.body, loop.orelse)]
+
+    def _once(self, statement: ast.stmt, owner: int, left_alone: bool) -> ast.stmt:
+        loops = self.functions[owner][-1]
+        hook = _Hook(f"{owner} {len(loops)}", statement)
+        loops.append(
+            (statement.lineno, statement.col_offset, statement.end_lineno or statement.lineno, _ONCE)
+        )
+        if left_alone and self._hooks != ENTRIES:
+            return statement
+        return hook.node(ast.If, hook.unary(ast.Invert()), [statement], [hook.after([statement], [])])
+
+    def _is_mainly_comprehension(self, statement: ast.stmt) -> bool:
+        if not any(b"for" in line for line in self._lines[statement.lineno - 1 : statement.end_lineno]):
+            return False
+        nodes = list(_outside_comprehensions(statement))
+        has_comprehension = any(isinstance(node, _COMPREHENSIONS) for node in nodes)
+        return has_comprehension and not any(map(_may_do_other_work, nodes)) and not self._yields([statement])
 
     def _yields(self, nodes: "list[Any]") -> bool:
         # Searching the text first spares most functions a walk over every expression.
@@ -226,6 +254,12 @@ class _Hook:
         node = self.node(ast.Attribute, self.constant(), name, ast.Load())
         node.end_col_offset = self._column + len(name)
         return node
+
+    def after(self, lap: list[ast.stmt], otherwise: list[ast.stmt]) -> ast.stmt:
+        returns = any(isinstance(statement, ast.Return) for statement in _statements(lap))
+        on_return = self.node(ast.Return, self.attribute("value")) if returns else self.node(ast.Pass)
+        finish = self.finish(self.node(ast.If, self.unary(ast.UAdd()), [on_return], []))
+        return self.node(ast.If, self.unary(ast.USub()), [finish], otherwise)
 
     def finish(self, body: ast.stmt) -> ast.stmt:
         hide = self.node(ast.Expr, self.node(ast.Call, self.attribute("hide"), [], []))
@@ -277,6 +311,24 @@ def _children(node: ast.AST, skipping: str | None = None) -> "Iterator[ast.AST]"
         for child in field if isinstance(field, list) else [field]:
             if isinstance(child, ast.AST):
                 yield child
+
+
+def _outside_comprehensions(statement: ast.stmt) -> "Iterator[ast.AST]":
+    waiting: list[ast.AST] = [statement]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, (*_COMPREHENSIONS, ast.Lambda)):
+            waiting.extend(_children(node))
+
+
+def _may_do_other_work(node: ast.AST) -> bool:
+    """Whether it calls what looks like the user's own function, which has better places to start from."""
+    match node:
+        case ast.Call(args=[ast.GeneratorExp()]):
+            return False
+        case ast.Call(func=ast.Name(id=name)):
+            return not hasattr(builtins, name)
+    return False
 
 
 def _has_yield(node: ast.AST) -> bool:

@@ -12,7 +12,7 @@ use crate::cache::objects::Object;
 use crate::cache::{Key, records};
 use crate::diagnostics::{contain, log};
 use crate::findings::{Findings, Location};
-use crate::program::{Root, Site, Verdict, Want};
+use crate::program::{Kind, Root, Site, Verdict, Want};
 use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
 use crate::shipping::recording;
@@ -206,7 +206,8 @@ fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     let has_unseen = findings.remarks.iter().any(|remark| {
         remark.kind == RemarkKind::Unseen && Arc::ptr_eq(&remark.at.source.function, &root.source.function)
     });
-    if has_unseen && !site.recording.was_asked.get() && (!viable || site.gate.ticks() >= MANY_TICKS) {
+    let can_record = site.kind != Kind::Once && !site.recording.was_asked.get();
+    if has_unseen && can_record && (!viable || site.gate.ticks() >= MANY_TICKS) {
         return Some(Conclusion::RecordFirst);
     }
     (!viable).then_some(Conclusion::NotViable)

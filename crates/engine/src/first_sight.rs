@@ -35,7 +35,7 @@ pub struct FirstSight {
 
 pub fn take(site: &Site, activation: &Activation) {
     let frames = std::iter::successors(Some(activation.frame), |frame| frame.back());
-    let is_loop = site.kind != Kind::Entry && matches!(activation.host, Host::User(_));
+    let is_loop = matches!(site.kind, Kind::For | Kind::While) && matches!(activation.host, Host::User(_));
     if !is_loop
         || site.is_awake()
         || NOTED.get() > BUDGET

@@ -16,6 +16,8 @@ use crate::{lifecycle, stats};
 
 /// A run that takes longer hardly notices the ordinary way in, which can also release the GIL.
 const SHORT_RUN: Duration = Duration::from_micros(20);
+/// CPython itself is as quick over a few plain numbers, and a call that takes the shortcut is never handed back.
+const TRIFLING_RUN: Duration = Duration::from_nanos(300);
 /// One call in this many takes the ordinary way, which shows whether they are still short.
 const CHECKING_PERIOD: u64 = 1024;
 
@@ -98,11 +100,12 @@ impl Shortcut {
 /// Opens or closes the site's shortcut, after a run that took the ordinary way.
 pub fn reconsider(site: &Site, root: &Root, activation: &Activation, variant: &Rc<Variant>, run: &Run) {
     let shortcut = &site.shortcut;
-    // CPython itself is as quick over a few plain numbers.
-    let may_pay =
-        || site.eager.get() || variant.manifest.reprs.iter().any(|repr| matches!(repr.form, Form::Numpy(_)));
-    if site.kind != Kind::Entry || variant.manifest.calls_cpython || !may_pay() {
+    if site.kind != Kind::Entry || variant.manifest.calls_cpython {
         return;
+    }
+    let has_numpy = || variant.manifest.reprs.iter().any(|repr| matches!(repr.form, Form::Numpy(_)));
+    if !(shortcut.is_open() || site.eager.get() || run.native >= TRIFLING_RUN || has_numpy()) {
+        return shortcut.misses.set(0);
     }
     let was_check = shortcut.returns.get() >= CHECKING_PERIOD;
     shortcut.report(site);

@@ -380,12 +380,20 @@ pub enum Node {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LoopKind {
+    Statement,
+    Comprehension,
+    /// A statement that holds a comprehension and lies in no loop. It is a loop of one lap, so that it can be a region.
+    Once,
+}
+
 /// Control leaves a loop's blocks only by an exception or to one of its three targets.
 #[derive(Clone, Debug)]
 pub struct Loop {
     /// The whole statement, or the comprehension.
     pub span: Span,
-    pub is_comprehension: bool,
+    pub kind: LoopKind,
     /// It has an `# omp parallel for`.
     pub is_declared_parallel: bool,
     /// The loop is the blocks `header..end`.

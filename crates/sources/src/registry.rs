@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use frazil_flow::{Function, FunctionKind, Host};
+use frazil_flow::{Function, FunctionKind, Host, LoopKind};
 use pyo3::intern;
 use pyo3::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -98,7 +98,7 @@ pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
     lock(&REGISTRY).answers.entry(address).or_insert_with(|| (code.clone().unbind(), answer)).1.clone()
 }
 
-/// The `for` or `while` statement of `code` that starts there. `column` counts UTF-8 bytes.
+/// The `for`, the `while` or the statement with a comprehension of `code` that starts there. `column` counts UTF-8 bytes.
 ///
 /// A loop in a `finally` clause has several copies in flow form, and so gives `None`.
 pub fn loop_at(
@@ -111,7 +111,8 @@ pub fn loop_at(
     let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
     let index_in = |function: &Function| {
         let mut found = function.loops.iter().zip(0..).filter_map(|(info, index)| {
-            (!info.is_comprehension && (info.span.line, info.span.column) == (line, column)).then_some(index)
+            (info.kind != LoopKind::Comprehension && (info.span.line, info.span.column) == (line, column))
+                .then_some(index)
         });
         found.next().filter(|_| found.next().is_none())
     };

@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use crate::cache::records;
 use crate::diagnostics::{self, log};
 use crate::gil::GilLocal;
-use crate::program::{Site, Verdict};
+use crate::program::{Kind, Site, Verdict};
 use crate::settings::{environment, options};
 use crate::variant::Variant;
 use crate::{launch, stats};
@@ -159,7 +159,8 @@ fn ended_with_exception(py: Python) -> bool {
 impl Job {
     /// The interpreted time that the variant would have taken over.
     fn need(&self) -> Duration {
-        if self.site.lies_in_native_site() { Duration::ZERO } else { self.site.heat.total() }
+        let can_wait = self.site.kind == Kind::Once || self.site.lies_in_native_site();
+        if can_wait { Duration::ZERO } else { self.site.heat.total() }
     }
 
     /// A run that has gained much from other regions waits only once runs have lost as much time to this one's

@@ -120,10 +120,11 @@ fn ran_natively(site: &Site) -> bool {
 }
 
 fn subject(site: &Site) -> String {
+    let what = if site.kind == Kind::Once { "comprehension" } else { "loop" };
     match (site.kind, site.unit.qualname()) {
         (Kind::Entry, name) => format!("`{name}`"),
-        (_, "<module>") => format!("the loop on line {}", site.line),
-        (_, name) => format!("the loop on line {} of `{name}`", site.line),
+        (_, "<module>") => format!("the {what} on line {}", site.line),
+        (_, name) => format!("the {what} on line {} of `{name}`", site.line),
     }
 }
 

@@ -40,7 +40,8 @@ pub fn for_resume_code(py: Python, source: &Arc<Source>, loop_index: u32) -> Opt
         site.kind != program::Kind::Entry
             && (site.line, site.column) == (resumed.span.line, resumed.span.column)
     };
-    let site = module.sites().find(is_there).filter(|_| !resumed.is_comprehension)?;
+    let site =
+        module.sites().find(is_there).filter(|_| resumed.kind != frazil_flow::LoopKind::Comprehension)?;
     if !module.is_hooked() && !site.eager.replace(true) {
         // Only `jit` runs this file's code natively, and no sampler will come by.
         site.retune();

@@ -28,6 +28,8 @@ pub enum Kind {
     Entry,
     For,
     While,
+    /// A statement with a comprehension. It can be entered only at its start, and so most often in a later run.
+    Once,
 }
 
 /// What the site should do the next time that its hook runs.
@@ -174,7 +176,7 @@ impl Site {
         let path = &self.unit.module.path;
         let found = self.unit.any_code(py).and_then(|code| match self.kind {
             Kind::Entry => Some((frazil_sources::source_of(&code)?, None)),
-            Kind::For | Kind::While => {
+            Kind::For | Kind::While | Kind::Once => {
                 let (source, index) = frazil_sources::loop_at(py, path, &code, self.line, self.column)?;
                 Some((source, Some(index)))
             }
@@ -236,7 +238,7 @@ impl Site {
 
     /// How many times it has been seen to be called, or to begin.
     pub fn starts(&self) -> u64 {
-        if self.kind == Kind::Entry { self.gate.ticks() } else { self.gate.starts() }
+        if matches!(self.kind, Kind::Entry | Kind::Once) { self.gate.ticks() } else { self.gate.starts() }
     }
 
     pub fn is_compiling(&self) -> bool {
@@ -251,7 +253,7 @@ impl Site {
     pub fn lies_in_native_site(&self) -> bool {
         let sites = self.heat.last_seen_among();
         let mut outer = sites.iter().take_while(|site| !std::ptr::eq(**site, self));
-        outer.any(|site| site.has_native_code() && !site.is_given_up())
+        outer.any(|site| site.kind != Kind::Once && site.has_native_code() && !site.is_given_up())
     }
 
     /// Starts using a variant that has just been built.
@@ -295,7 +297,11 @@ impl Site {
 impl fmt::Display for Site {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let file = Path::new(&*self.unit.module.path).file_name().unwrap_or_default().display();
-        let what = if self.kind == Kind::Entry { "" } else { "loop in " };
+        let what = match self.kind {
+            Kind::Entry => "",
+            Kind::For | Kind::While => "loop in ",
+            Kind::Once => "comprehension in ",
+        };
         write!(formatter, "{what}{} ({file}:{})", self.unit.qualname(), self.line)
     }
 }

@@ -24,7 +24,7 @@ impl Hooks {
 }
 
 /// See `frazil._instrument.FunctionRow`.
-pub type FunctionRow = (String, u32, u32, u32, bool, bool, Vec<(u32, u32, u32, bool)>);
+pub type FunctionRow = (String, u32, u32, u32, bool, bool, Vec<(u32, u32, u32, usize)>);
 
 /// A place in some code object's constants.
 pub struct Slot {
@@ -85,8 +85,8 @@ impl Unit {
         if has_entry {
             unit.entry.get_or_init(|| Site::new(unit, Kind::Entry, def_line, 0, last_line));
         }
-        let new_loop = |(line, column, last_line, is_for)| {
-            Site::new(unit, if is_for { Kind::For } else { Kind::While }, line, column, last_line)
+        let new_loop = |(line, column, last_line, kind): (_, _, _, usize)| {
+            Site::new(unit, [Kind::For, Kind::While, Kind::Once][kind], line, column, last_line)
         };
         unit.loops.get_or_init(|| loops.into_iter().map(new_loop).collect());
         unit
@@ -163,15 +163,17 @@ impl Unit {
     }
 
     fn wanted_hooks(&self) -> Hooks {
+        let is_idle_statement =
+            |site: &Site| site.kind == Kind::Once && !site.is_awake() && !site.is_compiling();
         let is_body = std::ptr::eq(self, self.module.body());
         if is_body || self.left_alone.get() || !(self.module.is_hooked() || self.jitted.get()) {
             self.current.get()
         } else if self.entry().is_some_and(Site::needs_entry_hook) {
             Hooks::Entries
-        } else if self.loops().is_empty() && self.module.is_hooked() {
-            // This form has no hooks either, and is at hand.
+        } else if self.loops().iter().all(|site| site.kind == Kind::Once) && self.module.is_hooked() {
+            // This form has next to no hooks, and is at hand.
             Hooks::Loops
-        } else if self.loops().iter().all(|site| site.is_given_up()) {
+        } else if self.loops().iter().all(|site| site.is_given_up() || is_idle_statement(site)) {
             Hooks::None
         } else {
             Hooks::Loops

@@ -38,6 +38,9 @@ const PATIENCE: Duration = Duration::from_millis(50);
 const LONGEST_AWAITED_LAP: Duration = Duration::from_secs(1);
 /// The same, before a site that has learned something is analysed again without waiting for its hook.
 const SHORT_PATIENCE: Duration = Duration::from_millis(6);
+/// By now the functions that a comprehension calls have been sent to the compiler, which helps this run.
+const LONG_STATEMENT: Duration = Duration::from_millis(100);
+const FEW_STARTS: u64 = 16;
 /// Fruitless analyses may take this long, and one part in [`ANALYSIS_SHARE`] of the run.
 const ANALYSIS_ALLOWANCE: Duration = Duration::from_millis(20);
 const ANALYSIS_SHARE: u32 = 30;
@@ -164,6 +167,10 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     if site.is_given_up() || site.eager.get() || site.running.get() > 0 {
         return Walk::Inward;
     }
+    if site.kind == Kind::Once {
+        prepare_for_later_runs(py, candidate);
+        return Walk::Inward;
+    }
     if site.is_compiling() || site.heat.is_held() {
         return Walk::Stop;
     }
@@ -189,6 +196,24 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     if site.is_given_up() || !site.heat.is_hot() { Walk::Inward } else { Walk::Stop }
 }
 
+/// A statement that is under way cannot be taken over, so it never keeps the sites within it waiting. One that runs
+/// often is left to the sites around it.
+fn prepare_for_later_runs(py: Python, candidate: &Running) {
+    let site = candidate.site;
+    let is_hot = site.heat.is_hot() && site.heat.total() >= LONG_STATEMENT && !site.heat.is_held();
+    let is_due =
+        if site.has_native_code() { site.lessons.has_news() } else { is_hot && site.starts() <= FEW_STARTS };
+    if is_due
+        && let Some(frame) = candidate.frame
+        && site.root(py).is_some()
+        && !site.is_compiling()
+        && (site.variants.borrow().is_empty() || site.lessons.has_news())
+        && can_afford_analysis()
+    {
+        analysis::analyse(site, &Activation { py, frame, host: Host::User(None) }, Moment::Midway);
+    }
+}
+
 /// Compiling an inner site takes a while too, so a lap that will soon be over is worth waiting for.
 fn patience(site: &Site) -> Duration {
     let laps = u32::try_from(site.gate.ticks()).unwrap_or(u32::MAX);
@@ -200,6 +225,7 @@ fn will_run_again(py: Python, site: &Site) -> bool {
     match site.kind {
         Kind::Entry => site.gate.ticks() > 0,
         Kind::While => true,
+        Kind::Once => false,
         Kind::For => site.gate.starts() > 1 || site.gate.tap().is_some_and(|tap| tap.may_have_items(py)),
     }
 }
@@ -221,7 +247,7 @@ fn analyse_soon(py: Python, candidate: &Running) {
         // Midway, a constructor's instance has attributes that it will lack on entry.
         Kind::Entry => &*root.source.function.name != "__init__" && keeps_its_arguments(root),
         Kind::For => tap.is_some(),
-        Kind::While => true,
+        Kind::While | Kind::Once => true,
     };
     // A site with short laps is about to reach its hook anyway, where the inputs are exact.
     let laps_are_short =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use frazil_abi::RemarkKind;
-use frazil_flow::{BlockId, FunctionKind, Point};
+use frazil_flow::{BlockId, FunctionKind, Loop, LoopKind, Point};
 
 use super::sample::{Position, Sample};
 use crate::diagnostics::log;
@@ -47,7 +47,8 @@ fn native_part(sample: &Sample, start: usize, findings: &Findings) -> f64 {
     let Some(last) = positions[..reached].last() else { return 0.0 };
     let is_there =
         |remark: &&Remark| remark.at.source.path == last.code.path && remark.at.span().line == last.line;
-    let mut remarks = findings.remarks.iter().filter(is_there).peekable();
+    let mut remarks =
+        findings.remarks.iter().filter(is_there).filter(|remark| !is_around(remark, last)).peekable();
 
     match positions.get(reached) {
         // With no remark on the call, the compiler has its own form of this library function.
@@ -57,6 +58,14 @@ fn native_part(sample: &Sample, start: usize, findings: &Findings) -> f64 {
         // CPython acts on signals after calls, so the time may have gone on the lines before this one.
         None => 0.5,
     }
+}
+
+/// Whether the frame is a comprehension's and the remark is on the code around it, as in `print(sum(x for ...))`.
+fn is_around(remark: &Remark, position: &Position) -> bool {
+    let (flow, name) = (&remark.at.source.function, &position.code.name);
+    let holds_it = |info: &Loop| info.kind == LoopKind::Comprehension && info.contains(remark.at.point.block);
+    (name == "<genexpr>" && *flow.name != **name)
+        || (name.ends_with("comp>") && !flow.loops.iter().any(holds_it))
 }
 
 fn is_reached(position: &Position, findings: &Findings) -> bool {

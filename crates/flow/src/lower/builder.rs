@@ -60,6 +60,11 @@ impl Builder {
         self.named_temporary("")
     }
 
+    /// A loop has no blocks until it is complete.
+    pub fn is_in_loop(&self) -> bool {
+        self.loops.iter().any(|info| info.header == info.end)
+    }
+
     pub fn is_reachable(&self) -> bool {
         self.open.is_some()
     }
@@ -220,7 +225,7 @@ fn fingerprint(function: &Function) -> u64 {
         block.instrs.iter().for_each(|instr| (instr.dst, &instr.op, instr.starts_statement).hash(hasher));
     }
     for info in &function.loops {
-        (info.is_comprehension, info.iterator, info.on_done, info.on_break, info.on_return).hash(hasher);
+        (info.kind, info.iterator, info.on_done, info.on_break, info.on_return).hash(hasher);
         info.is_declared_parallel.hash(hasher);
     }
     function.children.iter().for_each(|child| child.fingerprint.hash(hasher));

@@ -1,11 +1,11 @@
 //! Comprehensions, which are inlined, and generator expressions, which are child functions.
 
-use ruff_python_ast::{self as ast, Comprehension, Expr};
+use ruff_python_ast::visitor::{Visitor, walk_expr};
+use ruff_python_ast::{self as ast, Comprehension, Expr, Stmt};
 use ruff_text_size::Ranged;
 
 use super::Lowering;
-use super::control::LoopKind;
-use crate::{Growth, Meaning, Node, Op, Reg, Span};
+use crate::{Growth, LoopKind, Meaning, Node, Op, Reg, Span};
 
 /// What the innermost loop does.
 #[derive(Clone, Copy)]
@@ -131,4 +131,33 @@ impl<'a> Lowering<'a> {
             }
         }
     }
+}
+
+/// Whether it is a simple statement with a comprehension or a generator expression, and does not yield.
+pub(super) fn holds_comprehension(stmt: &Stmt) -> bool {
+    #[derive(Default)]
+    struct Search {
+        is_found: bool,
+        yields: bool,
+    }
+    impl Visitor<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
+                    self.is_found = true
+                }
+                Expr::Yield(_) | Expr::YieldFrom(_) => self.yields = true,
+                _ => {}
+            }
+            walk_expr(self, expr);
+        }
+    }
+    let mut search = Search::default();
+    if matches!(
+        stmt,
+        Stmt::Expr(_) | Stmt::Assign(_) | Stmt::AugAssign(_) | Stmt::AnnAssign(_) | Stmt::Return(_)
+    ) {
+        search.visit_stmt(stmt);
+    }
+    search.is_found && !search.yields
 }

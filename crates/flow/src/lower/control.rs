@@ -9,19 +9,13 @@ use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
 
 use super::Lowering;
 use super::builder::Label;
-use crate::{Const, Errors, Loop, Meaning, Node, Op, Reg, Span, Terminator};
+use crate::{Const, Errors, Loop, LoopKind, Meaning, Node, Op, Reg, Span, Terminator};
 
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
     Break,
     Continue,
     Return(Reg),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LoopKind {
-    Statement,
-    Comprehension,
 }
 
 /// The pads of a statement that is being lowered.
@@ -92,6 +86,13 @@ impl<'a> Lowering<'a> {
         });
     }
 
+    pub(super) fn run_once(&mut self, stmt: &'a Stmt) {
+        self.lower_loop(LoopKind::Once, self.span(stmt), None, &[], |this, _, done| {
+            this.statement(stmt);
+            this.code.jump(done);
+        });
+    }
+
     pub(super) fn next_item(&mut self, iterator: Reg, done: Label) -> Reg {
         let (item, body) = (self.code.value(Op::Next(iterator)), self.code.label());
         self.code.terminate(Terminator::IfExhausted { item, done, body });
@@ -116,7 +117,7 @@ impl<'a> Lowering<'a> {
         let (index, first) = (self.code.loops.len(), self.code.next_block());
         self.code.loops.push(Loop {
             span,
-            is_comprehension: kind == LoopKind::Comprehension,
+            kind,
             is_declared_parallel: self.unit.directives.parallel_loops.contains(&span.line),
             header: first,
             end: first,

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Const, Function, FunctionKind, Meaning, Name, Op, Params, Reg, Span};
 use builder::Builder;
+use comprehensions::holds_comprehension;
 use control::Enclosure;
 
 /// The CPython whose behaviour to follow where versions differ: in positions, mostly.
@@ -77,6 +78,7 @@ impl<'a> StatementVisitor<'a> for OutermostLoops<'a> {
             Stmt::For(for_loop) => &for_loop.orelse,
             Stmt::While(while_loop) => &while_loop.orelse,
             Stmt::FunctionDef(_) | Stmt::ClassDef(_) => return,
+            _ if holds_comprehension(stmt) => return self.0.push(stmt),
             _ => return walk_stmt(self, stmt),
         };
         self.0.push(stmt);
@@ -148,7 +150,7 @@ impl<'a> Unit<'a> {
         match stmt {
             Stmt::For(for_loop) => lowering.for_loop(for_loop, &[]),
             Stmt::While(while_loop) => lowering.while_loop(while_loop, &[]),
-            _ => unreachable!("not a loop"),
+            _ => lowering.run_once(stmt),
         }
         let kind = FunctionKind::ModuleLoop;
         lowering.finish(Heading { kind, span, first_line: 1, params: Params::default(), free: vec![] })

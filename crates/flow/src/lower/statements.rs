@@ -5,6 +5,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Lowering;
+use super::comprehensions::holds_comprehension;
 use super::control::Exit;
 use super::expressions::binary_op;
 use crate::{Const, Meaning, Op, Reg, Terminator};
@@ -15,12 +16,16 @@ impl<'a> Lowering<'a> {
             if self.code.is_reachable() {
                 self.move_to(stmt);
                 self.code.start_statement();
-                self.statement(stmt);
+                if !self.code.is_in_loop() && holds_comprehension(stmt) {
+                    self.run_once(stmt)
+                } else {
+                    self.statement(stmt)
+                }
             }
         }
     }
 
-    fn statement(&mut self, stmt: &'a Stmt) {
+    pub(super) fn statement(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Expr(stmt) if stmt.value.is_literal_expr() => {}
             Stmt::Expr(stmt) => _ = self.expression(&stmt.value),

@@ -22,10 +22,9 @@ impl Builder<'_, '_> {
         self.merge(paths);
         self.point = Point { block: id, index: 0 };
         self.set_checkpoint(self.point);
-        if let Some(index) =
-            (0..).zip(&self.flow.loops).find_map(|(index, info)| (info.header == id).then_some(index))
-        {
-            self.enter_loop(index);
+        let repeats_here = |info: &flow::Loop| info.header == id && info.kind != flow::LoopKind::Once;
+        if let Some(index) = self.flow.loops.iter().position(repeats_here) {
+            self.enter_loop(index as u32);
         }
         let flow = self.flow.clone();
         let block = flow.block(id);
