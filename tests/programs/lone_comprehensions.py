@@ -31,7 +31,7 @@ def beside_eval(values, scale):
     scale = eval("scale + 1")
     values = [value * scale for value in values]
     if scale > 2:
-        return sum(1 / value for value in values), [lambda: scale for _ in values][0]()
+        return sum(1 / value for value in values), [lambda: scale for _ in values][0]()  # noqa: F821
     del scale
     return [value + scale for value in values]  # noqa: F821
 

@@ -31,7 +31,9 @@ def compare(a, b):
 
 
 def compare_new(value):
-    return SimpleNamespace(x=value) == SimpleNamespace(x=1), [SimpleNamespace(x=1)].count(SimpleNamespace(x=value))
+    return SimpleNamespace(x=value) == SimpleNamespace(x=1), [SimpleNamespace(x=1)].count(
+        SimpleNamespace(x=value)
+    )
 
 
 def as_key(record):
