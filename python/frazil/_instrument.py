@@ -57,6 +57,8 @@ _BYTECODE_READERS = frozenset({"numba"})
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# A statement with none of these need not be searched.
+_LOOP_WORDS = (b"for", b"key", b"map", b"filter", b"reduce")
 
 
 def compile_module(source: bytes, path: str, hooks: int) -> "tuple[CodeType, list[FunctionRow], bool, bool]":
@@ -118,6 +120,7 @@ class _Instrumenter:
         self._lines = source.splitlines()
         self._hooks = hooks
         self._jit_names: set[str] = set()
+        self._standard_names: set[str] = set()
         self._reads_bytecode = False
         self.functions: list[FunctionRow] = []
 
@@ -134,6 +137,8 @@ class _Instrumenter:
             modules = [statement.module or ""]
             if statement.module == "frazil":
                 self._jit_names.update(alias.asname or alias.name for alias in statement.names)
+            elif statement.module in sys.stdlib_module_names:
+                self._standard_names.update(alias.asname or alias.name for alias in statement.names)
         else:
             return
         self._reads_bytecode |= any(name.partition(".")[0] in _BYTECODE_READERS for name in modules)
@@ -218,11 +223,24 @@ class _Instrumenter:
         return hook.node(ast.If, hook.unary(ast.Invert()), [statement], [hook.after([statement], [])])
 
     def _is_mainly_comprehension(self, statement: ast.stmt) -> bool:
-        if not any(b"for" in line for line in self._lines[statement.lineno - 1 : statement.end_lineno]):
+        text = b"".join(self._lines[statement.lineno - 1 : statement.end_lineno])
+        if not any(word in text for word in _LOOP_WORDS):
             return False
         nodes = list(_outside_comprehensions(statement))
-        has_comprehension = any(isinstance(node, _COMPREHENSIONS) for node in nodes)
-        return has_comprehension and not any(map(_may_do_other_work, nodes)) and not self._yields([statement])
+        return (
+            any(map(_repeats, nodes))
+            and not any(map(self._may_do_other_work, nodes))
+            and not self._yields([statement])
+        )
+
+    def _may_do_other_work(self, node: ast.AST) -> bool:
+        """Whether it calls what looks like the user's own function, which has better places to start from."""
+        match node:
+            case ast.Call(args=[ast.GeneratorExp()]):
+                return False
+            case ast.Call(func=ast.Name(id=name)):
+                return not hasattr(builtins, name) and name not in self._standard_names
+        return False
 
     def _yields(self, nodes: "list[Any]") -> bool:
         # Searching the text first spares most functions a walk over every expression.
@@ -321,14 +339,13 @@ def _outside_comprehensions(statement: ast.stmt) -> "Iterator[ast.AST]":
             waiting.extend(_children(node))
 
 
-def _may_do_other_work(node: ast.AST) -> bool:
-    """Whether it calls what looks like the user's own function, which has better places to start from."""
+def _repeats(node: ast.AST) -> bool:
     match node:
-        case ast.Call(args=[ast.GeneratorExp()]):
-            return False
-        case ast.Call(func=ast.Name(id=name)):
-            return not hasattr(builtins, name)
-    return False
+        case ast.Call(func=ast.Name(id="map" | "filter" | "reduce" | "starmap")):
+            return True
+        case ast.keyword(arg="key"):
+            return True
+    return isinstance(node, _COMPREHENSIONS)
 
 
 def _has_yield(node: ast.AST) -> bool:

@@ -40,6 +40,7 @@ pub const STANDARD_MODULES: &[&str] = &[
     "numbers",
     "operator",
     "random",
+    "statistics",
 ];
 
 /// For some abstract classes, all the built-in types that count as instances.
@@ -78,10 +79,19 @@ pub const NUMPY_TYPES: [&str; 13] = [
 pub const STATIC_METHODS: &[&str] =
     &["fromisoformat", "fromordinal", "fromkeys", "from_bytes", "fromhex", "from_iterable", "maketrans"];
 
-/// Whether a function of the standard library only prepares a call of C code, or builds a function or a class.
+/// Whether a function of the standard library is best left to CPython: most only prepare a call of C code, or build a
+/// function or a class.
 pub fn is_called_out(module: &str, qualname: &str) -> bool {
     match module {
         "random" => qualname == "Random.seed",
+        // These choose at run time between exact types of number.
+        "statistics" => {
+            qualname.starts_with('_')
+                || matches!(
+                    qualname,
+                    "mean" | "harmonic_mean" | "variance" | "pvariance" | "stdev" | "pstdev"
+                )
+        }
         "collections" => qualname == "namedtuple",
         "functools" => !qualname.starts_with('_') || qualname.starts_with("_lru_cache_wrapper"),
         _ => false,

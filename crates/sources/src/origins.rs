@@ -17,6 +17,7 @@ const COMPILED_STANDARD_FILES: &[&str] = &[
     "numbers.py",
     "operator.py",
     "random.py",
+    "statistics.py",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -133,7 +133,15 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Whether it is a simple statement with a comprehension or a generator expression, and does not yield.
+/// Such as `map(f, items)` or `min(items, key=f)`.
+fn applies_function(call: &ast::ExprCall) -> bool {
+    let is_mapping =
+        |name: &ast::ExprName| matches!(name.id.as_str(), "map" | "filter" | "reduce" | "starmap");
+    call.func.as_name_expr().is_some_and(is_mapping) || call.arguments.find_keyword("key").is_some()
+}
+
+/// Whether it is a simple statement with a comprehension or the like, and does not yield. The hooks of
+/// `frazil._instrument` are on some of these, and on no others.
 pub(super) fn holds_comprehension(stmt: &Stmt) -> bool {
     #[derive(Default)]
     struct Search {
@@ -146,6 +154,7 @@ pub(super) fn holds_comprehension(stmt: &Stmt) -> bool {
                 Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
                     self.is_found = true
                 }
+                Expr::Call(call) if applies_function(call) => self.is_found = true,
                 Expr::Yield(_) | Expr::YieldFrom(_) => self.yields = true,
                 _ => {}
             }

@@ -275,7 +275,11 @@ impl Builder<'_, '_> {
     /// The test of an `except` clause.
     pub(super) fn exception_matches(&mut self, exception: Value, classes: Value) -> Step {
         let ty = self.ty(classes);
-        let listed = if ty.single().is_some_and(Atom::is_fixed_tuple) { ty.fields() } else { &[ty.clone()] };
+        let listed = if ty.single().is_some_and(Atom::is_fixed_tuple) {
+            ty.fields()
+        } else {
+            std::slice::from_ref(&ty)
+        };
         let names: Option<Vec<String>> = listed.iter().map(|class| self.built_in_exception(class)).collect();
         let Some(names) = names.filter(|_| self.ty(exception).is(&Atom::Object)) else {
             return self.call_out(Reach::Operands, Atom::Bool.into());

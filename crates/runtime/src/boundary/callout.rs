@@ -18,6 +18,7 @@ use rustc_hash::FxHashSet;
 
 use super::exit::LastCall;
 use super::links::Links;
+use super::quiet_logs::Role;
 use super::read::Origin;
 use super::sources::Source;
 use super::{Session, harmless};
@@ -61,8 +62,9 @@ struct CallSite {
     stub: Option<Owned>,
     /// Whether the instruction touches nothing but its operands.
     is_self_contained: Option<bool>,
-    /// Whether it is a loop's step. Known when the above is.
+    /// Whether it is a loop's step. This and the next are known when the above is.
     is_next: bool,
+    logging: Role,
 }
 
 pub(super) struct Calls {
@@ -163,6 +165,10 @@ impl Session {
                 self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
             return ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok();
         }
+        if let Some(result) = self.skip_logging(self.calls.sites[index].logging, callout, buffer) {
+            let ended = self.deliver(callout, Ok(result), buffer);
+            return ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok();
+        }
         self.calls.source = None;
         let began = Instant::now();
         self.calls.count += 1;
@@ -226,6 +232,7 @@ impl Session {
             let source = self.bindings.running(callout.code).0;
             let op = source.function.instr(callout.point).map(|instr| &instr.op);
             site.is_next = matches!(op, Some(Op::Next(_)));
+            site.logging = op.map(Role::of).unwrap_or_default();
             op.is_none_or(harmless::is_self_contained)
         })
     }

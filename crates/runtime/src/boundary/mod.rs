@@ -18,6 +18,7 @@ mod places;
 mod plain_call;
 mod plain_values;
 mod prefetch;
+mod quiet_logs;
 mod read;
 mod read_objects;
 mod sources;
