@@ -88,10 +88,13 @@ def test_a_loop_of_calls_out_is_handed_back(write_program, cache_dir):
         print(bodies[0].x)
     """)
     expected = run_cpython(program)
-    results = [run_frazil(program, cache=cache_dir) for _ in range(2)]
-    for result in results:
+    # On a busy machine, the first runs end before the compiler does.
+    for _ in range(5):
+        result = run_frazil(program, cache=cache_dir)
         assert_same(result, expected)
-    assert any(result.stats["regions_handed_back"] for result in results)
+        if result.stats["regions_handed_back"]:
+            return
+    pytest.fail(f"it was never handed back: {result.stats}")
 
 
 @pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])

@@ -22,6 +22,7 @@ program arrays
   elsewhere
     a = a / 2
   end where
+  i = 7
   forall (i = 1:3) a(i, i) = a(i, i) + 100
   do concurrent (i = 1:2, j = 1:2)
     cube(i, j, :) = [i, j] * 1.5
