@@ -39,6 +39,8 @@ const LONG_PATIENCE: Duration = Duration::from_millis(100);
 const NATIVE_GAIN: u32 = 6;
 /// What a quick call costs beyond the operation itself.
 const QUICK_CALL_COST: Duration = Duration::from_nanos(120);
+/// CPython gets or sets an attribute in next to no time, so nearly all of such a call is a cost, up to this much.
+const ATTRIBUTE_COST: Duration = Duration::from_nanos(500);
 /// A region that makes only quick calls is judged once in this many.
 const JUDGING_PERIOD: u64 = 4096;
 /// A quick call syncs anyway when this many objects are waiting to die.
@@ -62,8 +64,9 @@ struct CallSite {
     stub: Option<Owned>,
     /// Whether the instruction touches nothing but its operands.
     is_self_contained: Option<bool>,
-    /// Whether it is a loop's step. This and the next are known when the above is.
+    /// Whether it is a loop's step. This and the rest are known when the above is.
     is_next: bool,
+    is_attribute: bool,
     logging: Role,
 }
 
@@ -184,7 +187,11 @@ impl Session {
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
         {
             let ended = self.call_quickly(index, buffer);
-            self.calls.call_time += began.elapsed();
+            let taken = began.elapsed();
+            let wasted =
+                if self.calls.sites[index].is_attribute { taken.min(ATTRIBUTE_COST) } else { Duration::ZERO };
+            self.calls.call_time += taken - wasted;
+            self.calls.sync_time += wasted;
             ended
         } else if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
             let operands = self.keep(&callout.operands, buffer);
@@ -232,6 +239,7 @@ impl Session {
             let source = self.bindings.running(callout.code).0;
             let op = source.function.instr(callout.point).map(|instr| &instr.op);
             site.is_next = matches!(op, Some(Op::Next(_)));
+            site.is_attribute = matches!(op, Some(Op::GetAttr { called: false, .. } | Op::SetAttr { .. }));
             site.logging = op.map(Role::of).unwrap_or_default();
             op.is_none_or(harmless::is_self_contained)
         })
