@@ -119,3 +119,20 @@ def test_a_generator_of_random_numbers_is_made_natively(write_program, cache_dir
     result = run_frazil(program, cache=cache_dir, eager=True)
     assert_same(result, run_cpython(program))
     assert result.ran_natively and result.stats["exits"] == 0
+
+
+def test_a_file_that_has_not_been_opened_yet_costs_no_exit(write_program, cache_dir):
+    program = write_program("""\
+        import os
+
+        def save(count):
+            with open(os.devnull, "w") as file:
+                for index in range(count):
+                    file.write(f"{index}\\n")
+            return count
+
+        print(save(3))
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_prints(result, "3\n")
+    assert result.ran_natively and result.stats["exits"] == 0

@@ -161,6 +161,10 @@ impl Builder<'_, '_> {
             if expected.is_never() && !has_run && matches!(self.only_use(), Some(flow::Op::Truth(_))) {
                 expected = Atom::Bool.into();
             }
+            // Most likely a file, which is often written only after the hot part.
+            if expected.is_never() && !has_run && self.enters_context() {
+                expected = Atom::Object.into();
+            }
             self.merge_closures_with_operands(&expected)?;
             if expected.all(|atom| *atom == Atom::Exhausted) {
                 if has_run {
@@ -186,6 +190,15 @@ impl Builder<'_, '_> {
         let outcome = self.emit_call_out(reach, args, result, raising);
         let value = outcome.map(|outcome| self.unless_raised(outcome, false)).transpose()?;
         Ok(value.filter(|_| is_used).unwrap_or_else(|| self.none()))
+    }
+
+    /// Whether the instruction calls the `__enter__` of a `with` statement.
+    fn enters_context(&self) -> bool {
+        let Some(&flow::Op::Call { callee, .. }) = self.instr().map(|instr| &instr.op) else { return false };
+        self.flow.block(self.point.block).instrs.iter().any(|instr| {
+            instr.dst == Some(callee)
+                && matches!(&instr.op, flow::Op::ContextMethod { name, .. } if &**name == "__enter__")
+        })
     }
 
     /// A decorator gives back the function that it was given, inside something else.
