@@ -58,3 +58,20 @@ sweep(wrong_call, [3, 0, 1, 2])
 affine.__defaults__ = (100,)
 affine.__kwdefaults__["offset"] = -1
 call(by_keyword, 1)
+
+
+def three(first, second, third):
+    return first, second, third
+
+
+def spread_before_a_call(items, log):
+    return three(*items, log.pop())
+
+
+def spread_before_a_change(items):
+    return three(*items, items.append(0)), items
+
+
+for items in (1, "a"), [2.5, 3.5], range(2), "ab", {1: 2, 3: 4}, (1,), 7:
+    call(spread_before_a_call, items, [None])
+call(spread_before_a_change, [1, 2])

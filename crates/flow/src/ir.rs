@@ -242,6 +242,8 @@ pub enum Meaning {
     /// Makes a set from a display of constants.
     ConstantSet,
     AssertionError,
+    /// Takes the items of a `*items` argument, as a tuple, before the later arguments are evaluated.
+    Spread,
     /// The exception, and the classes of an `except` clause.
     ExceptionMatches,
     Length,

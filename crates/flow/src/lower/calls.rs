@@ -5,7 +5,7 @@ use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::{self as ast, Expr};
 
 use super::Lowering;
-use crate::{Arg, Growth, Op, Reg};
+use crate::{Arg, Growth, Meaning, Op, Reg};
 
 /// With this many arguments CPython no longer treats a call as a method call.
 const TOO_MANY_FOR_A_METHOD: usize = 30;
@@ -67,18 +67,24 @@ impl<'a> Lowering<'a> {
             return vec![Arg::Star(self.tuple(&arguments.args))];
         }
         // Among other positional arguments, `*items` is consumed before the next argument is evaluated.
+        let mut is_taken_early = false;
         if let Some(star) = arguments.args.iter().position(Expr::is_starred_expr)
             && arguments.args.len() > 1
         {
             let keywords = arguments.keywords.iter().map(|keyword| &keyword.value);
             let mut later = arguments.args[star + 1..].iter().map(unstarred).chain(keywords);
-            if !later.all(|arg| arg.is_name_expr() || arg.is_literal_expr()) {
+            is_taken_early = !later.all(|arg| arg.is_name_expr() || arg.is_literal_expr());
+            if is_taken_early && arguments.args[star + 1..].iter().any(Expr::is_starred_expr) {
                 return vec![Arg::Star(self.tuple(&arguments.args))];
             }
         }
         let lower = |arg: &'a Expr| {
             let value = self.expression(unstarred(arg));
-            if arg.is_starred_expr() { Arg::Star(value) } else { Arg::Positional(value) }
+            match arg.is_starred_expr() {
+                true if is_taken_early => Arg::Star(self.python(Meaning::Spread, "(*{0},)", &[value])),
+                true => Arg::Star(value),
+                false => Arg::Positional(value),
+            }
         };
         arguments.args.iter().map(lower).collect()
     }

@@ -20,6 +20,16 @@ impl Builder<'_, '_> {
                 Ok(self.unit(Atom::Symbol(class)))
             }
             (Meaning::ExceptionMatches, &[exception, classes]) => self.exception_matches(exception, classes),
+            // A fixed tuple keeps the type of each item.
+            (Meaning::Spread, &[items]) => self.dispatch(items, &mut |b, items| match b.atom(items) {
+                atom if atom.is_fixed_tuple() => Ok(items),
+                atom if b.is_plain_sequence(&atom)
+                    || matches!(atom, Atom::Array(_) | Atom::Struct(StructKind::Range, _)) =>
+                {
+                    b.copy_sequence(items, frazil_ir::HeapKind::Tuple)
+                }
+                _ => Err(Stop::Unsupported),
+            }),
             (Meaning::Length, &[subject]) => self.length(subject),
             (Meaning::IsSequence, &[subject]) => self.test_kind(subject, |b, atom| {
                 b.is_list(atom)
