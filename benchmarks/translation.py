@@ -1,5 +1,6 @@
 """Times `frazil translate`, and translated Fortran under frazil against gfortran -O2 on the original."""
 
+import contextlib
 import subprocess
 import sys
 import tempfile
@@ -34,18 +35,52 @@ print *, finish - start, checksum
 end
 """
 
+# Copies of this make a long program.
+ROUTINE = """
+def relax_{copy}(field: list[float], source: list[float], rate: float, sweeps: int) -> float:
+    # Stops early once nothing moves.
+    largest = 0.0
+    for sweep in range(sweeps):
+        largest = 0.0
+        for i in range(1, len(field) - 1):
+            mean = 0.5 * (field[i - 1] + field[i + 1]) + source[i] / {copy}.5
+            change = rate * (mean - field[i])
+            field[i] += change
+            if abs(change) > largest:
+                largest = abs(change)
+        if largest < 1e-9:
+            break
+    total = 0.0
+    for value in field:
+        total += value * value
+    return total + largest
 
-def time_translation(name: str, paths: list[Path], target: str = "python") -> None:
+"""
+
+
+def translate_all(paths: list[Path], target: str) -> tuple[float, int]:
+    """The time that it takes, and how many of the files translate."""
     translated, start = 0, time.process_time()
     for path in paths:
-        try:
+        with contextlib.suppress(frazil.TranslationError):
             frazil.translate(path, to=target)
             translated += 1
-        except frazil.TranslationError:
-            pass
-    seconds = time.process_time() - start
+    return time.process_time() - start, translated
+
+
+def time_translation(name: str, paths: list[Path], target: str = "python") -> None:
+    seconds, translated = min(translate_all(paths, target) for _ in range(REPEATS))
     lines = sum(path.read_bytes().count(b"\n") for path in paths)
     print(f"{name}: {translated} of {len(paths)} files translate, {lines / seconds:,.0f} lines a second")
+
+
+def time_long_program(folder: Path) -> None:
+    python, cpp = folder / "long.py", folder / "long.cpp"
+    python.write_text("".join(ROUTINE.format(copy=copy) for copy in range(500)))
+    for target in ("cpp", "fortran"):
+        time_translation(f"A long Python program to {target}", [python], target)
+    cpp.write_text(frazil.translate(python, to="cpp"))
+    time_translation("The same in C++", [cpp])
 
 
 def time_kernel(kernel: str, folder: Path) -> None:
@@ -73,6 +108,7 @@ def main() -> None:
         programs = sorted(HERE.parent.glob("tests/translation/python/*.py"))
         time_translation(f"Python test programs to {target}", programs, target)
     with tempfile.TemporaryDirectory() as folder:
+        time_long_program(Path(folder))
         for kernel in sys.argv[1:] or ["dgemm", "dtrsm", "lmdif"]:
             time_kernel(kernel, Path(folder))
 

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::calls::Argument;
 use super::loops::in_order;
 use super::model::{Place, Result, Type, Value, fail};
 use super::syntax::{children, field};
+use super::tree::Node;
 use crate::python::{Head, Py, Stmt, Sum};
 
 /// The items between two iterators.

@@ -1,12 +1,11 @@
 //! Assignments, increments, and expressions that stand as statements.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::expressions::pointer_arithmetic;
 use super::loops::Access;
 use super::model::{Place, Result, Type, Value, fail};
 use super::syntax::{children, field, first_child};
+use super::tree::Node;
 use crate::python::{Py, Stmt, Sum};
 
 impl<'a> Reader<'a> {

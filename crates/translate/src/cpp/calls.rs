@@ -1,11 +1,10 @@
 //! Calls of the program's own functions: overloads, templates, and references that Python must return.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::loops::Access;
 use super::model::{Entry, Passing, Result, Sequence, Signature, Type, Value, fail, is_output};
 use super::syntax::{children, field, path};
+use super::tree::Node;
 use crate::python::{Py, Stmt};
 
 #[derive(Clone)]

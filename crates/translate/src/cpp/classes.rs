@@ -1,9 +1,8 @@
 //! Structs and classes. One with no constructor is a data class.
 
-use tree_sitter::Node;
-
 use super::model::{Class, Entry, Item, Place, Result, Type, Value, fail};
 use super::syntax::{child_of_kind, children, field, fields, first_child, items};
+use super::tree::Node;
 use super::{Frame, Reader};
 use crate::python::{Py, Stmt};
 
@@ -125,8 +124,7 @@ impl<'a> Reader<'a> {
                 let base = self.note(base).unwrap_or_default();
                 for declarator in fields(node, "declarator") {
                     let mut declared = self.declarator(Some(declarator), base.clone())?;
-                    let mut later =
-                        std::iter::successors(declarator.next_named_sibling(), Node::next_named_sibling);
+                    let mut later = declarator.later_named_siblings();
                     declared.value = later
                         .find(|it| it.kind() != "comment")
                         .filter(|it| fields(node, "default_value").contains(it));

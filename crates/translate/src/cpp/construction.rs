@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::calls::Argument;
 use super::model::{Result, Sequence, Type, Value, fail};
 use super::syntax::{children, field};
+use super::tree::Node;
 use crate::python::{Py, Sum};
 
 impl<'a> Reader<'a> {

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Result, Sequence, Type, Value, fail};
 use super::operators::END;
+use super::tree::Node;
 use crate::python::{Py, Stmt, Sum};
 
 const READERS: [&str; 24] = [

@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Result, Sign, Type, Value, fail};
+use super::tree::Node;
 use crate::python::{Py, Sum};
 
 /// An unsigned integer, from its value before it wraps.

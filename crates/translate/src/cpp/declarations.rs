@@ -1,11 +1,10 @@
 //! The top level of the sources, and the declarations of variables.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::declarators::Declared;
 use super::model::{Entry, Item, Place, Result, Type, Value, fail};
 use super::syntax::{children, field, fields, items, unsupported};
+use super::tree::Node;
 use crate::python::{Py, Stmt};
 
 impl<'a> Reader<'a> {
@@ -203,11 +202,7 @@ impl<'a> Reader<'a> {
         let hides = |it: Node| {
             frame.scopes.iter().any(|scope| matches!(scope.get(self.text(it)), Some(Entry::Variable(_))))
         };
-        let mut uses_local = false;
-        declared
-            .value
-            .into_iter()
-            .for_each(|value| super::syntax::walk(value, &mut |it| uses_local |= hides(it)));
+        let uses_local = declared.value.into_iter().flat_map(Node::subtree).any(hides);
         self.frame.scopes.push(Default::default());
         let result = match uses_local {
             true => fail(name, "a `static` that starts from a local is not translated", "make it a global"),

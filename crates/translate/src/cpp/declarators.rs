@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Entry, Passing, Result, Sequence, Sign, Signature, Type, fail, is_output};
 use super::syntax::{child_of_kind, children, field, path, unsupported};
+use super::tree::Node;
 
 /// One declared name.
 pub struct Declared<'a> {
@@ -22,7 +21,7 @@ pub struct Declared<'a> {
 impl<'a> Reader<'a> {
     /// Whether a declaration has a specifier or a qualifier such as `static` or `const`.
     pub(super) fn has_word(&self, node: Node, word: &str) -> bool {
-        node.children(&mut node.walk()).any(|child| self.text(child) == word)
+        node.all_children().any(|child| self.text(child) == word)
     }
 
     pub(super) fn type_of(&mut self, node: Node<'a>) -> Result<Type> {
@@ -213,15 +212,9 @@ impl<'a> Reader<'a> {
 
     /// Whether a body dereferences a name, and whether it subscripts it.
     fn pointer_uses(&self, name: &str, body: Node) -> (bool, bool) {
-        let text = self.text(body);
         let (mut is_dereferenced, mut is_subscripted) = (false, false);
-        for (at, _) in text.match_indices(name) {
-            let start = body.start_byte() + at;
-            let found =
-                body.descendant_for_byte_range(start, start + name.len()).filter(|it| self.text(*it) == name);
-            let Some(parent) = found.filter(|it| it.kind() == "identifier").and_then(|it| it.parent()) else {
-                continue;
-            };
+        let uses = body.subtree().filter(|it| it.kind() == "identifier" && self.text(*it) == name);
+        for parent in uses.filter_map(Node::parent) {
             is_dereferenced |= parent.kind() == "pointer_expression" && self.text(parent).starts_with('*');
             is_subscripted |= parent.kind() == "subscript_expression";
         }

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::functions::setter_name;
 use super::literals::{number, unescaped};
@@ -11,6 +9,7 @@ use super::loops::Access;
 use super::model::{Entry, Place, Result, Type, Value, fail};
 use super::statements::DEEPEST_NESTING;
 use super::syntax::{Path, children, field, first_child, path, unsupported};
+use super::tree::Node;
 use crate::python::{Py, Stmt};
 
 pub fn pointer_arithmetic<T>(at: Node) -> Result<T> {

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::classes::template_argument;
 use super::declarators::Declared;
 use super::model::{
     Entry, Function, Item, Passing, Place, Result, Scope, Signature, Type, Value, fail, is_output,
 };
 use super::syntax::{child_of_kind, children, field, items, path, unsupported};
+use super::tree::Node;
 use super::{Body, Frame, Reader};
 use crate::python::{Prec, Py, Stmt};
 
@@ -127,13 +126,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn overloads(&self, class: Option<usize>, name: &str) -> Vec<usize> {
-        let own = |function: &Function| function.class == class && function.instance_of.is_none();
-        let is_named = |function: &Function| {
-            function.name.split(' ').flat_map(str::chars).eq(name.split(' ').flat_map(str::chars))
-        };
-        (0..self.functions.len())
-            .filter(|&id| own(&self.functions[id]) && is_named(&self.functions[id]))
-            .collect()
+        self.overloads.get(&(class, name.replace(' ', ""))).cloned().unwrap_or_default()
     }
 
     fn add_function(&mut self, mut function: Function<'a>, at: Node<'a>) -> Result<()> {
@@ -179,6 +172,7 @@ impl<'a> Reader<'a> {
         };
         let id = self.functions.len();
         overloads.push(id);
+        self.overloads.insert((function.class, function.name.replace(' ', "")), overloads.clone());
         match function.class.map(|class| &mut self.classes[class]) {
             Some(class) if function.is_constructor => class.constructors.push(id),
             Some(class) => _ = class.members.insert(function.name, Entry::Functions(overloads)),
@@ -218,9 +212,9 @@ impl<'a> Reader<'a> {
         let is_rival = |other: &Function| {
             other.class.is_some_and(|it| it == class || special != "init" && self.is_derived_from(class, it))
         };
-        let is_taken = self.functions.iter().any(|other| other.python_name == name && is_rival(other));
+        let is_taken = || self.functions.iter().any(|other| other.python_name == name && is_rival(other));
         let has_outputs = function.signature.parameters.iter().any(is_output);
-        if special.is_empty() || is_taken || has_outputs {
+        if special.is_empty() || is_taken() || has_outputs {
             self.classes[class].names.fresh(&word)
         } else {
             name
@@ -298,7 +292,7 @@ impl<'a> Reader<'a> {
                         .is_some_and(|it| it.kind() == "friend_declaration")
                 })
             });
-            let frame = Frame { class, scopes, names: self.global_names.clone(), ..Frame::default() };
+            let frame = Frame { class, scopes, names: self.global_names.for_function(), ..Frame::default() };
             let outer = std::mem::replace(&mut self.frame, frame);
             let result = self.function(id, &function, is_setter);
             self.frame = outer;
@@ -482,10 +476,8 @@ impl<'a> Reader<'a> {
         {
             return fail(node, "a lambda with state of its own is not translated", "make it a struct");
         }
-        let mut names = Vec::new();
-        super::syntax::walk(field(node, "body")?, &mut |it| {
-            names.extend((it.kind() == "identifier").then(|| self.text(it)))
-        });
+        let names = field(node, "body")?.subtree().filter(|it| it.kind() == "identifier");
+        let mut names: Vec<_> = names.map(|it| self.text(it)).collect();
         names.sort_unstable();
         names.dedup();
         let mut defaults = Vec::new();

@@ -3,11 +3,11 @@
 use frazil_diagnostic::Source;
 use frazil_emit::Clauses;
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
 use super::Reader;
 use super::model::Entry;
 use super::syntax::Text;
+use super::tree::Node;
 use crate::in_place::Site;
 
 impl Reader<'_> {

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Passing, Place, Result, Sign, Signature, Type, Value, fail};
 use super::syntax::Path;
+use super::tree::Node;
 use crate::python::{Py, Stmt};
 
 /// The functions of `<cmath>` that Python's `math` has under the same name.
@@ -146,8 +145,8 @@ impl<'a> Reader<'a> {
     /// What is moved from may be looked at again, and is then empty.
     fn moved(&mut self, node: Node<'a>) -> Result<Value> {
         let value = self.expr(node)?;
-        let mut after =
-            std::iter::successors(node.parent(), Node::parent).find(|it| it.kind() == "function_definition");
+        let mut after = std::iter::successors(node.parent(), |it| it.parent())
+            .find(|it| it.kind() == "function_definition");
         let is_last_use = after.take().is_some_and(|function| {
             let rest = &self.text[node.end_byte()..function.end_byte()];
             !rest.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == self.text(node))

@@ -1,8 +1,7 @@
 //! Numbers, characters and strings as they are written.
 
-use tree_sitter::Node;
-
 use super::model::{Result, Sign, Type, Value, fail};
+use super::tree::Node;
 use crate::python::Py;
 
 pub fn number(text: &str, node: Node) -> Result<Value> {

@@ -1,10 +1,9 @@
 //! Loops. A counting `for` becomes a `range` if its body changes neither the counter nor the bound.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Entry, Place, Result, Sign, Type, Value, fail};
 use super::syntax::{children, field, fields};
+use super::tree::Node;
 use crate::Audience;
 use crate::python::{Head, Label, Py, Stmt, Sum};
 

@@ -1,8 +1,6 @@
 //! The macros that mean what a declaration would, and so can keep their names.
 
-use tree_sitter::Node;
-
-use super::syntax::walk;
+use super::tree::Node;
 
 /// `#define N 100` as a declaration of the same length. Other macros depend on where they are expanded.
 pub fn as_constant(line: &str) -> Option<String> {
@@ -62,7 +60,7 @@ pub fn as_function(line: &str) -> Option<(&str, String)> {
 /// repeat or skip those, where a function has them once.
 pub fn has_unsafe_arguments(node: Node, text: &str, macros: &[&str]) -> bool {
     let callee = |call: Node| {
-        let function = call.child_by_field_name("function").filter(|_| call.kind() == "call_expression")?;
+        let function = (call.kind() == "call_expression").then(|| call.child_by_field_name("function"))??;
         Some(text[function.byte_range()].trim_start_matches("std::"))
     };
     let is_pure = |name: &str| {
@@ -71,12 +69,9 @@ pub fn has_unsafe_arguments(node: Node, text: &str, macros: &[&str]) -> bool {
             || ["abs", "fabs", "sqrt", "pow", "exp", "log", "sin", "cos", "tan", "floor", "ceil"]
                 .contains(&name)
     };
-    let mut has_effects = false;
-    if callee(node).is_some_and(|name| macros.contains(&name)) {
-        walk(node, &mut |part| {
-            has_effects |= matches!(part.kind(), "update_expression" | "assignment_expression")
-                || callee(part).is_some_and(|name| !is_pure(name));
-        });
-    }
-    has_effects
+    let has_effect = |part: Node| {
+        matches!(part.kind(), "update_expression" | "assignment_expression")
+            || callee(part).is_some_and(|name| !is_pure(name))
+    };
+    callee(node).is_some_and(|name| macros.contains(&name)) && node.subtree().any(has_effect)
 }

@@ -25,16 +25,17 @@ mod statements;
 mod streams;
 mod support;
 mod syntax;
+mod tree;
 
 use frazil_diagnostic::{Diagnostics, Source};
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
 use crate::Audience;
 use crate::in_place::Sites;
 use crate::python::{Label, Module, Names, Py, Stmt};
 use model::{Class, Entry, Error, Facts, Function, Item, Result, Scope, Type, Value};
 use syntax::Text;
+use tree::Node;
 
 const HELPERS: [&str; 1] = [include_str!("helpers.py")];
 /// Facts only grow, and each kind depends on few others.
@@ -61,7 +62,7 @@ fn read_with_sites(
     let mut walks = 0;
     loop {
         let mut reader = Reader { text: &text.original, audience, facts: facts.clone(), ..Reader::default() };
-        let (body, main) = reader.translation_unit(tree.root_node());
+        let (body, main) = reader.translation_unit(tree.root());
         walks += 1;
         if reader.facts == facts || walks == MOST_WALKS {
             let mut diagnostics = Diagnostics::default();
@@ -85,6 +86,8 @@ struct Reader<'a> {
     global_names: Names,
     classes: Vec<Class<'a>>,
     functions: Vec<Function<'a>>,
+    /// The functions of each class and name, which is without spaces.
+    overloads: FxHashMap<(Option<usize>, String), Vec<usize>>,
     /// The output's top level, in the order of the source.
     items: Vec<Item>,
     frame: Frame<'a>,

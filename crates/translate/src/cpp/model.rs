@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
+use super::tree::Node;
 use crate::python::{Names, Py, Stmt, Sum};
 
 pub struct Error {

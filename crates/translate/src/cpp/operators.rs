@@ -1,13 +1,12 @@
 //! Operators, with C++'s conversions, division and wrap-around.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::conversions::wrapped;
 use super::expressions::pointer_arithmetic;
 use super::model::{Result, Sign, Type, Value, fail};
 use super::support::array_operator;
 use super::syntax::field;
+use super::tree::Node;
 use crate::python::{Py, Stmt, Sum};
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];

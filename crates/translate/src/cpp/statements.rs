@@ -1,10 +1,9 @@
 //! Statements other than loops, and the comments between them. Each leaves its Python pending.
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Entry, Place, Result, Scope, Type, Value, fail};
-use super::syntax::{child_of_kind, children, field, first_child, items, path, unsupported, walk};
+use super::syntax::{child_of_kind, children, field, first_child, items, path, unsupported};
+use super::tree::Node;
 use crate::python::{self, Label, Py, Stmt, comment_block};
 
 /// Python's own limits on nesting are lower than a thread's stack allows.
@@ -52,7 +51,8 @@ impl<'a> Reader<'a> {
                 .map(|it| nodes[it])
                 .filter(|it| it.kind() != "comment" && !it.kind().starts_with("preproc"));
             nodes[index].kind() == "comment"
-                && previous.is_some_and(|it| it.start_position().row == nodes[index].start_position().row)
+                && previous
+                    .is_some_and(|it| !self.text[it.start_byte()..nodes[index].start_byte()].contains('\n'))
         };
         let node = nodes[index];
         let is_spaced =
@@ -371,11 +371,7 @@ impl<'a> Reader<'a> {
             let parameter = child_of_kind(field(clause, "parameters")?, "parameter_declaration");
             let class =
                 parameter.map_or(Ok("Exception"), |parameter| self.exception(field(parameter, "type")?))?;
-            let mut name = None;
-            parameter
-                .and_then(|it| it.child_by_field_name("declarator"))
-                .into_iter()
-                .for_each(|it| walk(it, &mut |it| name = Some(it)));
+            let name = parameter.and_then(|it| it.child_by_field_name("declarator")?.subtree().last());
             let (name, body) = self.scoped(|this| {
                 let name = name
                     .filter(|name| name.kind() == "identifier")

@@ -5,11 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Result, Type, Value, fail};
 use super::syntax::{children, field, path};
+use super::tree::Node;
 use crate::python::{Prec, Py, Stmt, quoted};
 
 /// Each setting of `_Stream`, with its first value.

@@ -4,11 +4,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::Reader;
 use super::model::{Result, Sequence, Sign, Type, Value, fail};
 use super::syntax::{Path, children, field, first_child, path};
+use super::tree::Node;
 use crate::python::{Py, Stmt};
 
 /// Where the namespace lies in a text, with the comment above it.

@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use frazil_diagnostic::{Diagnostic, Diagnostics, Source};
 use rustc_hash::FxHashSet;
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{InputEdit, Parser, Point};
 
 use super::macros;
 use super::model::{Error, Result, fail};
+use super::tree::{ERROR, Node, Tree};
 use crate::language::extension;
+
+/// An `else if` takes two levels.
+const DEEPEST_TREE: usize = 2000;
 
 pub struct Text<'a> {
     pub original: String,
@@ -50,59 +54,73 @@ impl<'a> Text<'a> {
     }
 
     pub fn parse(&self) -> std::result::Result<Tree, Diagnostics> {
+        let mut errors = Diagnostics::default();
+        let mut report = |span, message: &str, help: &str| {
+            errors.push(self.diagnostic(Error { span, message: message.into(), help: help.into() }));
+        };
+        let tree = match self.tree() {
+            Ok(tree) => tree,
+            Err(span) => {
+                report(span, "this is nested too deeply", "split it up");
+                return Err(errors);
+            }
+        };
+        let is_faulty = |node: Node| node.is_missing() || node.kind() == ERROR;
+        for node in tree.root().subtree() {
+            let help = "check that a compiler accepts the file, and expand its macros";
+            if node.is_missing() {
+                report(node.byte_range(), &format!("expected `{}`", node.kind()), help);
+            } else if node.kind() == ERROR && !node.named_children().flat_map(Node::subtree).any(is_faulty) {
+                report(node.byte_range(), "this is not understood", help);
+            } else if macros::has_unsafe_arguments(node, &self.original, &self.macros) {
+                let message = "an argument of this macro may have side effects";
+                report(node.byte_range(), message, "compute it in a statement before");
+            }
+        }
+        errors.or_value(tree)
+    }
+
+    /// Fails with the place of what is nested too deeply.
+    fn tree(&self) -> std::result::Result<Tree, Range<usize>> {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the grammar is built with the crate");
-        let mut parse = |text: &[u8]| parser.parse(text, None).expect("nothing cancels the parse");
+        let mut parse = |text: &[u8], old: Option<&_>| parser.parse(text, old).expect("nothing cancels it");
         let mut text = self.original.clone().into_bytes();
         if let Some(support) = super::support::extent(&self.original) {
             text[support].fill(b' ');
         }
-        let mut tree = parse(&text);
-        let mut errors = Diagnostics::default();
-        if let Some(node) = first_too_deep(tree.root_node()) {
-            let (message, help) = ("this is nested too deeply".into(), "split it up".into());
-            errors.push(self.diagnostic(Error { span: node.byte_range(), message, help }));
-            return Err(errors);
-        }
+        let mut parsed = parse(&text, None);
+        let tree = Tree::copy_of(&parsed, DEEPEST_TREE)?;
 
         // Without types, `vector<int> v(n)` looks like a function. In braces, its arguments are expressions.
         let (mut variables, mut is_changed) = (FxHashSet::default(), false);
-        walk(tree.root_node(), &mut |node| {
+        let text_of = |node: Node| &self.original[node.byte_range()];
+        for node in tree.root().subtree() {
             if node.kind() == "init_declarator" {
-                variables.extend(node.named_child(0).map(|name| &self.original[name.byte_range()]));
+                variables.extend(node.named_children().next().map(text_of));
             }
-            if let Some(list) =
-                misread_arguments(node, |name| variables.contains(&self.original[name.byte_range()]))
-            {
+            if let Some(list) = misread_arguments(node, |name| variables.contains(text_of(name))) {
                 (text[list.start_byte()], text[list.end_byte() - 1], is_changed) = (b'{', b'}', true);
+                parsed.edit(&self.replacement(list.byte_range()));
             }
-        });
-        if is_changed {
-            tree = parse(&text);
         }
-        if tree.root_node().has_error() {
-            walk(tree.root_node(), &mut |node| {
-                if node.is_missing() || node.is_error() && !children(node).iter().any(Node::has_error) {
-                    let message = if node.is_missing() {
-                        format!("expected `{}`", node.kind())
-                    } else {
-                        "this is not understood".to_owned()
-                    };
-                    let help = "check that a compiler accepts the file, and expand its macros".to_owned();
-                    errors.push(self.diagnostic(Error { span: node.byte_range(), message, help }));
-                }
-            });
+        if is_changed { Tree::copy_of(&parse(&text, Some(&parsed)), DEEPEST_TREE) } else { Ok(tree) }
+    }
+
+    /// An edit that keeps the length of the text and its lines.
+    fn replacement(&self, bytes: Range<usize>) -> InputEdit {
+        let point = |offset: usize| {
+            let row = self.lines.partition_point(|it| it.0 <= offset) - 1;
+            Point { row, column: offset - self.lines[row].0 }
+        };
+        InputEdit {
+            start_byte: bytes.start,
+            old_end_byte: bytes.end,
+            new_end_byte: bytes.end,
+            start_position: point(bytes.start),
+            old_end_position: point(bytes.end),
+            new_end_position: point(bytes.end),
         }
-        if !self.macros.is_empty() {
-            walk(tree.root_node(), &mut |node| {
-                if macros::has_unsafe_arguments(node, &self.original, &self.macros) {
-                    let message = "an argument of this macro may have side effects".to_owned();
-                    let help = "compute it in a statement before".to_owned();
-                    errors.push(self.diagnostic(Error { span: node.byte_range(), message, help }));
-                }
-            });
-        }
-        errors.or_value(tree)
     }
 }
 
@@ -112,57 +130,23 @@ fn misread_arguments<'t>(node: Node<'t>, is_variable: impl Fn(Node) -> bool) -> 
         return None;
     }
     let (declaration, list) = (node.parent()?, node.child_by_field_name("parameters")?);
-    let first = list.named_child(0)?.child_by_field_name("type")?;
+    let first = list.named_children().next()?.child_by_field_name("type")?;
     let is_local = ["compound_statement", "case_statement"].contains(&declaration.parent()?.kind());
     (declaration.kind() == "declaration" && (is_local || is_variable(first))).then_some(list)
 }
 
-/// Finding a node's parent takes as long as the node is deep, so such a tree is refused before any other work.
-fn first_too_deep(root: Node) -> Option<Node> {
-    // An `else if` takes two levels.
-    const DEEPEST_TREE: u32 = 2000;
-    let (mut cursor, mut depth) = (root.walk(), 0);
-    while depth <= DEEPEST_TREE {
-        if cursor.goto_first_child() {
-            depth += 1;
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            cursor.goto_parent().then_some(())?;
-            depth -= 1;
-        }
-    }
-    Some(cursor.node())
-}
-
-/// Visits every node, with no recursion.
-pub fn walk<'t>(root: Node<'t>, visit: &mut impl FnMut(Node<'t>)) {
-    let mut cursor = root.walk();
-    loop {
-        visit(cursor.node());
-        if cursor.goto_first_child() {
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return;
-            }
-        }
-    }
-}
-
 /// The named children, with comments.
 pub fn items(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).collect()
+    node.named_children().collect()
 }
 
 /// The named children, without comments.
 pub fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+    node.named_children().filter(|child| child.kind() != "comment").collect()
 }
 
 pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
+    node.children_by_field_name(name).collect()
 }
 
 pub fn field<'t>(node: Node<'t>, name: &str) -> Result<Node<'t>> {
@@ -170,11 +154,11 @@ pub fn field<'t>(node: Node<'t>, name: &str) -> Result<Node<'t>> {
 }
 
 pub fn first_child(node: Node) -> Result<Node> {
-    children(node).first().copied().map_or_else(|| unsupported(node), Ok)
+    node.named_children().find(|child| child.kind() != "comment").map_or_else(|| unsupported(node), Ok)
 }
 
 pub fn child_of_kind<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    node.children(&mut node.walk()).find(|child| child.kind() == kind)
+    node.all_children().find(|child| child.kind() == kind)
 }
 
 pub fn unsupported<T>(node: Node) -> Result<T> {
