@@ -1,7 +1,8 @@
-//! How deep native calls can go, in Python frames and in bytes of C stack.
+//! How deep native calls can go, in Python frames and in bytes of C stack, and on which threads.
 
 use frazil_ir::{CallGraph, Function, FunctionId, Op, Program};
 
+use crate::counting::Threads;
 use crate::reprs::size_of;
 
 /// Saved registers, the return address and the helpers that a function calls.
@@ -11,6 +12,7 @@ pub struct Calls {
     pub graph: CallGraph,
     /// Whether each function checks the depth, or calls one that does.
     takes_depth: Vec<bool>,
+    threads: Vec<Threads>,
     pub unchecked_depth: u32,
     pub frame_bytes: u32,
 }
@@ -35,12 +37,23 @@ impl Calls {
         }
         let recursive =
             ids().filter(|id| graph.is_recursive(*id)).map(|id| frame_bytes(&program.functions[id.index()]));
+        let other_roots = &program.roots()[1..];
+        // A region with no tasks has no tests to leave out, and so needs only one helper of each kind.
+        let is_for_any = |id: FunctionId| {
+            program.tasks.list.is_empty()
+                || other_roots.iter().any(|root| *root == id || graph.reaches(*root, id))
+        };
         Self {
             takes_depth,
+            threads: ids().map(|id| if is_for_any(id) { Threads::Any } else { Threads::Main }).collect(),
             unchecked_depth: depths[0] as u32,
             frame_bytes: recursive.max().unwrap_or(FRAME_OVERHEAD),
             graph,
         }
+    }
+
+    pub fn threads(&self, function: FunctionId) -> Threads {
+        self.threads[function.index()]
     }
 
     pub fn takes_depth(&self, function: FunctionId) -> bool {

@@ -6,20 +6,46 @@ use frazil_ir::{Atom, Type};
 use crate::emit;
 use crate::unit::Unit;
 
+/// Which threads may run some code. The program's own may count any object, and so needs no test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threads {
+    Any,
+    Main,
+}
+
+impl Threads {
+    /// What ends the names of its helpers.
+    fn suffix(self) -> &'static str {
+        if self == Self::Main { "_on_main" } else { "" }
+    }
+}
+
 impl Unit<'_> {
     /// A statement, or nothing for a type that is not counted.
     pub fn retain(&mut self, value: &str, ty: &Type) -> String {
-        if ty.is_counted() { format!("{}({value});", self.retain_helper(ty)) } else { String::new() }
+        self.retain_on(Threads::Any, value, ty)
+    }
+
+    pub fn retain_on(&mut self, threads: Threads, value: &str, ty: &Type) -> String {
+        if ty.is_counted() { format!("{}({value});", self.retain_helper(threads, ty)) } else { String::new() }
     }
 
     /// An expression for the same value, with a reference of its own.
     pub fn retained(&mut self, value: &str, ty: &Type) -> String {
-        if ty.is_counted() { format!("{}({value})", self.retain_helper(ty)) } else { value.into() }
+        if ty.is_counted() {
+            format!("{}({value})", self.retain_helper(Threads::Any, ty))
+        } else {
+            value.into()
+        }
     }
 
     pub fn release(&mut self, value: &str, ty: &Type, depth: &str) -> String {
+        self.release_on(Threads::Any, value, ty, depth)
+    }
+
+    pub fn release_on(&mut self, threads: Threads, value: &str, ty: &Type, depth: &str) -> String {
         if ty.is_counted() {
-            format!("{}({value}, {depth});", self.release_helper(ty))
+            format!("{}({value}, {depth});", self.release_helper(threads, ty))
         } else {
             String::new()
         }
@@ -34,18 +60,18 @@ impl Unit<'_> {
         format!("abandon_{name}({value});")
     }
 
-    pub fn retain_helper(&mut self, ty: &Type) -> String {
-        let name = self.c_type(ty);
-        self.helper(format!("retain_{name}"), &name, &format!("{name} v"), |unit| {
+    pub fn retain_helper(&mut self, threads: Threads, ty: &Type) -> String {
+        let (name, suffix) = (self.c_type(ty), threads.suffix());
+        self.helper(format!("retain_{name}{suffix}"), &name, &format!("{name} v"), |unit| {
             let body = unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
                 _ if !arm.is_counted() => String::new(),
-                Some(Atom::Heap(_)) => format!("{}{value}->count++;", unit.if_counted(value, arm)),
+                Some(Atom::Heap(_)) => format!("{}{value}->count++;", unit.if_counted(threads, value, arm)),
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_retain({value});"),
-                Some(Atom::Str) => format!("fz_str_retain({value});"),
+                Some(Atom::Str) => format!("fz_str_retain{suffix}({value});"),
                 Some(Atom::Struct(_, fields)) => fields
                     .iter()
                     .enumerate()
-                    .map(|(index, field)| unit.retain(&format!("{value}.m{index}"), field))
+                    .map(|(index, field)| unit.retain_on(threads, &format!("{value}.m{index}"), field))
                     .collect(),
                 _ => format!("fz_incref({value});"),
             });
@@ -53,9 +79,9 @@ impl Unit<'_> {
         })
     }
 
-    pub fn release_helper(&mut self, ty: &Type) -> String {
-        let name = self.c_type(ty);
-        self.helper(format!("release_{name}"), "void", &format!("{name} v, int depth"), |unit| {
+    pub fn release_helper(&mut self, threads: Threads, ty: &Type) -> String {
+        let (name, suffix) = (self.c_type(ty), threads.suffix());
+        self.helper(format!("release_{name}{suffix}"), "void", &format!("{name} v, int depth"), |unit| {
             unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
                 _ if !arm.is_counted() => String::new(),
                 Some(Atom::Heap(heap)) => {
@@ -66,15 +92,17 @@ impl Unit<'_> {
                     };
                     format!(
                         "{}if (!--{value}->count) {destroy}({value}, depth);",
-                        unit.if_counted(value, arm)
+                        unit.if_counted(threads, value, arm)
                     )
                 }
                 Some(Atom::Int(Width::Unbounded)) => format!("fz_big_release({value});"),
-                Some(Atom::Str) => format!("fz_str_release({value});"),
+                Some(Atom::Str) => format!("fz_str_release{suffix}({value});"),
                 Some(Atom::Struct(_, fields)) => fields
                     .iter()
                     .enumerate()
-                    .map(|(index, field)| unit.release(&format!("{value}.m{index}"), field, "depth"))
+                    .map(|(index, field)| {
+                        unit.release_on(threads, &format!("{value}.m{index}"), field, "depth")
+                    })
                     .collect(),
                 Some(Atom::Array(_)) => format!("fz_release_array({value});"),
                 Some(Atom::Object) => format!("fz_release_object({value});"),
@@ -84,8 +112,9 @@ impl Unit<'_> {
     }
 
     /// A worker leaves alone the counts of objects that other threads may use.
-    fn if_counted(&self, pointer: &str, ty: &Type) -> String {
-        let may_be_shared = ty.heaps().any(|heap| self.program.tasks.shared.contains(&heap));
+    fn if_counted(&self, threads: Threads, pointer: &str, ty: &Type) -> String {
+        let may_be_shared =
+            threads == Threads::Any && ty.heaps().any(|heap| self.program.tasks.shared.contains(&heap));
         match (ty.has(&Atom::None), may_be_shared) {
             (false, false) => String::new(),
             (true, false) => format!("if ({pointer}) "),

@@ -172,8 +172,8 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                     unit.note_store(*place)
                 )
             }
-            Op::Retain => unit.retain(&arg(0).0, arg(0).1),
-            Op::Release => unit.release(&arg(0).0, arg(0).1, "0"),
+            Op::Retain => unit.retain_on(unit.calls.threads(self.id), &arg(0).0, arg(0).1),
+            Op::Release => unit.release_on(unit.calls.threads(self.id), &arg(0).0, arg(0).1, "0"),
             other => unreachable!("{other:?} is an expression"),
         }
     }

@@ -8,6 +8,7 @@ use frazil_abi::{
 use frazil_flow::Name;
 use frazil_ir::{Atom, DICT_FACTORY, DICT_VALUES, HeapId, HeapKind, HeapType, Inst, Op, Program, Type};
 
+use crate::counting::Threads;
 use crate::emit;
 use crate::reprs::{size_of, slot_size};
 use crate::unit::Unit;
@@ -169,8 +170,8 @@ impl Unit<'_> {
 
     /// The name of a type that a container macro can count.
     fn element_type(&mut self, ty: &Type) -> String {
-        self.retain_helper(ty);
-        self.release_helper(ty);
+        self.retain_helper(Threads::Any, ty);
+        self.release_helper(Threads::Any, ty);
         self.c_type(ty)
     }
 

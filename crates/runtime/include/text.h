@@ -74,6 +74,16 @@ FZ_INLINE void fz_str_release(fz_str text) {
     if (fz_str_is_long(text)) fz_decref((fz_object *)text.low);
 }
 
+/* For code that no worker runs. They are small enough for the C compiler to copy into every loop. */
+FZ_INLINE void fz_str_retain_on_main(fz_str text) {
+    if (fz_str_is_long(text) && !fz_is_immortal((fz_object *)text.low)) ((fz_object *)text.low)->references++;
+}
+
+FZ_INLINE void fz_str_release_on_main(fz_str text) {
+    fz_object *object = (fz_object *)text.low;
+    if (fz_str_is_long(text) && !fz_is_immortal(object) && FZ_UNLIKELY(!--object->references)) _Py_Dealloc(object);
+}
+
 /* Borrows a `str` that is too long or too wide to be short. */
 static inline fz_str fz_str_of_long_object(const fz_object *object) {
     const struct { fz_text text; unsigned interned : 2, width : 3, compact : 1, ascii : 1; } *string = (const void *)object;
