@@ -9,12 +9,13 @@ import contextlib
 import ctypes
 import importlib
 import io
+import itertools
 import json
 import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import perf_counter
 from types import FunctionType, ModuleType
@@ -23,7 +24,9 @@ from typing import Any
 KERNELS = Path(__file__).resolve().parent.parent / "programs" / "kernels"
 # Setting errno would keep `sqrt` from vectorizing, which would flatter frazil.
 C_FLAGS = ["-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
+# The best of so many runs counts, or of those that fill this time, since one slow spell can cover a few short runs.
 WARM_RUNS = 3
+WARM_SECONDS = 1.5
 TRIVIAL_CALLS = 200_000
 GROWTH_STEPS = 5000
 
@@ -49,6 +52,11 @@ def seconds(function: Function, *arguments: object) -> float:
     start = perf_counter()
     function(*arguments)
     return perf_counter() - start
+
+
+def warm_runs() -> Iterator[int]:
+    end = perf_counter() + WARM_SECONDS
+    return itertools.takewhile(lambda run: run < WARM_RUNS or perf_counter() < end, itertools.count())
 
 
 def program(runner: str, scale: int, path: str) -> dict[str, object]:
@@ -79,7 +87,7 @@ def program(runner: str, scale: int, path: str) -> dict[str, object]:
     main = FunctionType(module.main.__code__, vars(module) | timers)
     run(1)
     first = perf_counter() - start
-    warm, output = min(run(scale) for _ in range(WARM_RUNS))
+    warm, output = min(run(scale) for _ in warm_runs())
     return {"first": first, "warm": warm, "output": output}
 
 
@@ -106,8 +114,10 @@ def kernels(runner: str, scale: int) -> dict[str, object]:
                 if runner == "c"
                 else decorator(runner)(getattr(module, name))
             )
-            best = min(seconds(kernel, *arguments) for _ in range(1 + WARM_RUNS))
-            results[name] = {"warm": best, "checksum": [zlib.crc32(array) for array in arguments[:-1]]}
+            kernel(*arguments)
+            checksum = [zlib.crc32(array) for array in arguments[:-1]]
+            best = min(seconds(kernel, *arguments) for _ in warm_runs())
+            results[name] = {"warm": best, "checksum": checksum}
     return results
 
 
@@ -123,7 +133,7 @@ def call(runner: str, scale: int) -> dict[str, object]:
         for _ in range(TRIVIAL_CALLS):
             trivial(vector)
 
-    return {"first": first, "call": min(seconds(repeat) for _ in range(WARM_RUNS)) / TRIVIAL_CALLS}
+    return {"first": first, "call": min(seconds(repeat) for _ in warm_runs()) / TRIVIAL_CALLS}
 
 
 def growth(runner: str, scale: int) -> dict[str, object]:

@@ -98,6 +98,7 @@ impl Display for Kernel {
 pub struct FastLoop {
     /// The header first, and each block after those that lead to it. Each instruction has a role.
     pub blocks: Vec<(BlockId, Vec<Role>)>,
+    pub forks: Vec<Fork>,
     /// The header's parameters that change by the same amount in each lap, with that amount.
     pub counters: Vec<(Value, Value)>,
     /// The counter that ends the loop, its limit and its step, as in a `range`.
@@ -109,6 +110,20 @@ pub struct FastLoop {
     pub stages: Vec<Stage>,
     /// With fewer to go, it is passed by.
     pub fewest_laps: u64,
+}
+
+/// A branch that is the same in every lap, as is all that lies between it and the block where its ways join.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fork {
+    pub start: BlockId,
+    pub arms: Vec<BlockId>,
+    pub join: BlockId,
+}
+
+impl Fork {
+    pub fn leads_to(&self, block: BlockId) -> bool {
+        block == self.join || self.arms.contains(&block)
+    }
 }
 
 /// A call of one of NumPy's loops or of `pow`, which is made once for a whole batch of laps, ahead of them.

@@ -121,9 +121,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let params = &function.block(fast.blocks[0].0).params;
         let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
         self.line(&format!("{load}int64_t laps = fz_range_length({});", list(&fast.range)));
-        for (inst, _) in self.with_role(fast, |role| role == Role::Invariant) {
-            self.write_invariant(inst);
-        }
+        self.write_invariants(fast);
         let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
@@ -210,6 +208,33 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line(&statement);
     }
 
+    fn write_invariants(&mut self, fast: &'p FastLoop) {
+        for (id, roles) in &fast.blocks {
+            let block = self.function.block(*id);
+            if fast.forks.iter().any(|fork| fork.leads_to(*id)) {
+                emit!(self.body, "hoisted{}:;", id.0);
+            }
+            for (inst, _) in block.insts.iter().zip(roles).filter(|(_, role)| **role == Role::Invariant) {
+                self.write_invariant(inst);
+            }
+            if fast.forks.iter().any(|fork| fork.start == *id || fork.arms.contains(id)) {
+                let end = self.jump_within(&block.end, "hoisted");
+                self.line(&end);
+            }
+        }
+    }
+
+    /// The end of a block of the loop, with labels that start thus.
+    fn jump_within(&mut self, end: &End, label: &str) -> String {
+        match end {
+            End::Branch(condition, yes, no) => {
+                format!("if ({condition}) goto {label}{}; else goto {label}{};", yes.0, no.0)
+            }
+            End::Jump(target, args) => format!("{}goto {label}{};", self.moves(*target, args), target.0),
+            _ => unreachable!("every block of a loop leads back to its header"),
+        }
+    }
+
     fn write_invariant(&mut self, inst: &'p Inst) {
         if inst.guard.is_none() {
             return self.write_instruction(inst);
@@ -227,6 +252,11 @@ impl<'p> FunctionWriter<'_, 'p> {
             (Op::Narrow, Some(dst)) => {
                 let to = self.function.ty(dst);
                 (format!("!{}", self.unit.test(&operand, ty, to)), Some(self.unit.convert(&operand, ty, to)))
+            }
+            (Op::Widen, Some(dst)) => {
+                let to = self.function.ty(dst);
+                let fits = self.unit.can_widen(&operand, ty, to);
+                (format!("!{fits}"), Some(self.unit.convert(&operand, ty, to)))
             }
             (other, _) => unreachable!("{other:?} is never hoisted"),
         };
@@ -359,6 +389,9 @@ impl<'p> FunctionWriter<'_, 'p> {
         undone: &[(&Inst, Role)],
     ) {
         let (block, header) = (self.function.block(id), fast.blocks[0].0);
+        if fast.forks.iter().any(|fork| fork.arms.contains(&id)) {
+            return;
+        }
         emit!(self.body, "b{}:;", id.0);
         for (inst, role) in block.insts.iter().zip(roles) {
             let kept_at = undone.iter().position(|(store, _)| std::ptr::eq(*store, inst));
@@ -371,12 +404,11 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
         let end = match &block.end {
             End::Branch(_, body, _) if id == header => format!("goto b{};", body.0),
-            End::Branch(condition, yes, no) => {
-                format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0)
+            _ if let Some(fork) = fast.forks.iter().find(|fork| fork.start == id) => {
+                format!("goto b{};", fork.join.0)
             }
             End::Jump(target, args) if *target == header => self.moves(header, args) + "goto next;",
-            End::Jump(target, args) => format!("{}goto b{};", self.moves(*target, args), target.0),
-            _ => unreachable!("every block of a loop leads back to its header"),
+            end => self.jump_within(end, "b"),
         };
         self.line(&end);
     }

@@ -1,7 +1,8 @@
 //! Writes out the few laps of a loop such as `for k in range(3)`, over the axes of a point or the taps of a filter.
 //!
 //! Its indexes become literals, and the loop around it becomes an innermost one, which may then get a fast
-//! version. The pass leaves alone a loop with a `break`, a call or work on whole arrays.
+//! version. The pass leaves alone a loop with a `break`, a call, work on whole arrays, or another range in it. A
+//! `while` loop in it is copied, and each copy's branches are predicted better than the original's.
 
 use frazil_flow::Const;
 use frazil_ir::{Block, BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
@@ -13,7 +14,7 @@ use crate::simplify::simplify;
 
 const MOST_LAPS: usize = 5;
 /// In all the laps together. Each guard among them has an exit, which the C compiler takes time over.
-const MOST_INSTRUCTIONS: usize = 200;
+const MOST_INSTRUCTIONS: usize = 400;
 
 pub fn run(program: &mut Program) {
     for function in super::with_numpy(program) {
@@ -29,6 +30,7 @@ struct ShortLoop {
     entry: BlockId,
     /// The header first.
     blocks: Vec<BlockId>,
+    has_inner_loop: bool,
     /// Which of the header's parameters counts the laps, and its value in each and after the last.
     counter: usize,
     counts: Vec<i64>,
@@ -41,7 +43,8 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
         Op::Const(Const::Int(int)) => Some(int),
         _ => None,
     };
-    loops.iter().find_map(|&(header, ref body)| {
+    // Inner loops come first.
+    loops.iter().rev().find_map(|&(header, ref body)| {
         let End::Branch(condition, first, _) = function.block(header).end else { return None };
         let test = definitions[condition.index()].filter(|test| is(test, &[&p::RANGE_CONTINUES]))?;
         let (limit, step) = (literal(test.args[1])?, literal(test.args[2])?);
@@ -64,16 +67,16 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
 
         let mut blocks = function.reverse_postorder();
         blocks.retain(|id| *id == header || dominators.dominates(first, *id));
-        let is_plain = |id: &BlockId| {
-            loops.iter().all(|(other, _)| other != id)
-                && function.block(*id).end.successors().iter().all(|next| blocks.contains(next))
-        };
+        let stays_inside =
+            |id: &BlockId| function.block(*id).end.successors().iter().all(|next| blocks.contains(next));
         let insts = || blocks.iter().flat_map(|id| &function.block(*id).insts);
-        (blocks[1..].iter().all(is_plain)
+        let has_inner_loop = loops.iter().any(|(other, _)| blocks[1..].contains(other));
+        (blocks[1..].iter().all(stays_inside)
+            && insts().filter(|inst| is(inst, &[&p::RANGE_CONTINUES])).count() == 1
             && insts().any(|inst| is(inst, &[&p::ARRAY_LOAD, &p::ARRAY_STORE]))
             && insts().all(is_light)
             && insts().count() * (counts.len() - 1) <= MOST_INSTRUCTIONS)
-            .then(|| ShortLoop { entry, blocks: blocks.clone(), counter, counts })
+            .then(|| ShortLoop { entry, blocks: blocks.clone(), has_inner_loop, counter, counts })
     })
 }
 
@@ -111,8 +114,10 @@ impl ShortLoop {
         let copies: Vec<BlockId> = self.blocks.iter().map(|_| function.add_block()).collect();
         let mut blocks: Vec<Block> = self.blocks.iter().map(|id| original.block(*id).clone()).collect();
         let mut renamed = FxHashMap::default();
-        for block in &mut blocks {
+        for block in blocks.iter_mut().take(if self.has_inner_loop { 1 } else { usize::MAX }) {
             block.insts.retain(|inst| !matches!(inst.op, Op::Poll { .. }));
+        }
+        for block in &mut blocks {
             let results = block.insts.iter_mut().flat_map(|inst| &mut inst.dst);
             for value in block.params.iter_mut().chain(results) {
                 let copy = function.add_value(original.ty(*value).clone());

@@ -14,8 +14,11 @@ use crate::memory::Address;
 
 pub(super) extern "C" fn arange(start: i64, step: i64, count: i64) -> Option<Array> {
     let result = (count < 1 << 44).then(|| pool::allocate(DType::I64, &Shape::new(&[count])))??;
-    let data = result.data();
-    (0..count).for_each(|index| data.offset(index * 8).set(start + index * step));
+    let (data, mut next) = (result.data(), start);
+    for index in 0..count {
+        data.offset(index * 8).set(next);
+        next = next.wrapping_add(step);
+    }
     Some(result)
 }
 

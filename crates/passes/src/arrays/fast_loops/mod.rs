@@ -5,6 +5,7 @@
 //! errors are looked for after a batch of laps, which is undone if there was one. The pass gives up on a loop
 //! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array.
 
+mod forks;
 mod kept;
 mod stages;
 mod witnesses;
@@ -12,15 +13,16 @@ mod witnesses;
 use std::rc::Rc;
 
 use frazil_flow::Const;
-use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Function, Inst, Note, Op, Program, Role, Value};
+use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Fork, Function, Inst, Note, Op, Program, Role, Value};
 use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
 
 /// A shorter loop gains less than its checks cost.
 const FEWEST_LAPS: u64 = 10;
-/// A loop pays sooner if it batches a call of NumPy, or if it has neither stores nor guards to prepare for.
-const FEWEST_PAYING_LAPS: u64 = 3;
+/// A loop pays sooner if it batches a call of NumPy, and later if it has no guards to be spared.
+const FEWEST_CALLING_LAPS: u64 = 3;
+const FEWEST_UNGUARDED_LAPS: u64 = 24;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
 
@@ -128,27 +130,32 @@ impl<'a> Planner<'a> {
         let range = self.range(&counters).ok_or("its number of laps is not known beforehand")?;
         let mut starts = function.block(self.header).params.iter().zip(function.block(entry).end.args());
         let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
-        let is_cheap_to_enter = stores == 0 && self.insts().all(|inst| inst.guard.is_none());
-        let fewest =
-            if self.count("NP_LOOP") > 0 || is_cheap_to_enter { FEWEST_PAYING_LAPS } else { FEWEST_LAPS };
+        let fewest = match () {
+            () if self.count("NP_LOOP") > 0 => FEWEST_CALLING_LAPS,
+            () if stores == 0 && self.insts().all(|inst| inst.guard.is_none()) => FEWEST_UNGUARDED_LAPS,
+            () => FEWEST_LAPS,
+        };
         if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
             return Err("it is too short");
         }
         self.affine.extend(counters.iter().map(|(counter, _)| *counter));
         let dominators = Dominators::of(function);
         let mut blocks: Vec<(BlockId, Vec<Role>)> = Vec::new();
-        for id in self.blocks() {
+        let (order, mut forks) = (self.blocks(), Vec::<Fork>::new());
+        for (position, &id) in order.iter().enumerate() {
             let block = function.block(id);
             if id != self.header && block.end.successors().iter().any(|next| !self.body[next.index()]) {
                 return Err("it can end early");
             }
-            self.varying.extend(&block.params);
-            let is_conditional = self.is_conditional(&dominators, id);
+            let is_hoisted = forks.last().is_some_and(|fork| fork.leads_to(id));
+            self.varying.extend(block.params.iter().filter(|_| !is_hoisted));
+            let is_conditional = !is_hoisted && self.is_conditional(&dominators, id);
             let roles = block
                 .insts
                 .iter()
                 .map(|inst| self.assign_role(inst, is_conditional).ok_or_else(|| obstacle(inst)));
             blocks.push((id, roles.collect::<Result<_, _>>()?));
+            forks.extend(self.steady_fork(&dominators, id, &order[position + 1..]));
         }
         self.keep_elements(&dominators, &mut blocks);
         let stages = self
@@ -164,7 +171,7 @@ impl<'a> Planner<'a> {
         let roles = || blocks.iter().flat_map(|(_, roles)| roles);
         let has_independent_laps = roles().any(|role| matches!(role, Role::Store | Role::IrregularStore))
             && self.insts().zip(roles()).all(is_accounted_for);
-        Ok(FastLoop { blocks, counters, range, has_independent_laps, stages, fewest_laps: fewest })
+        Ok(FastLoop { blocks, forks, counters, range, has_independent_laps, stages, fewest_laps: fewest })
     }
 
     fn is_conditional(&self, dominators: &Dominators, block: BlockId) -> bool {
@@ -259,7 +266,9 @@ impl<'a> Planner<'a> {
             | Op::Is(_)
             | Op::Narrow => {}
             Op::Widen if inst.guard.is_none() => {}
-            Op::Widen if !self.function.ty(inst.dst?).is_counted() => return Some(Role::CheckedLater),
+            Op::Widen if !self.function.ty(inst.dst?).is_counted() => {
+                return Some(if varying == 0 && !is_conditional { Role::Invariant } else { Role::CheckedLater });
+            }
             Op::LoadField(_) | Op::LoadPlace(_) => {}
             _ => return None,
         }
