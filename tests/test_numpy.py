@@ -39,6 +39,15 @@ def test_random_statements(topic, cache_dir):
     assert result.stderr.count(": entered: ") >= SEEDS
 
 
+def test_random_nests(cache_dir, tmp_path):
+    nests, dump = SWEEP.with_name("nests.py"), tmp_path / "dump"
+    result = run(sys.executable, nests, "0", str(2 * SEEDS), FRAZIL_CACHE_DIR=cache_dir, FRAZIL_DUMP=str(dump))
+    assert (result.exit_code, result.stdout) == (0, "")
+    code = "".join(path.read_text() for path in dump.glob("*.ir"))
+    assert "fast_lanes" in code
+    assert "fast_rows" in code
+
+
 @pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("numpy/*.py")), quick_every=8))
 def test_kernels_are_wholly_native(program, write_program, cache_dir):
     driver = write_program(STRICTLY)
@@ -199,6 +208,20 @@ def test_inner_loops_are_vectorized(compiled, statement, is_vectorized):
             ["cc", *options, dump.with_suffix(".c")], capture_output=True, text=True
         ).stderr
         assert "loop vectorized" in remarks
+
+
+@pytest.mark.parametrize(
+    ("lap", "form"),
+    [
+        ("s = 0\n    for k in range(len(a)):\n        s += b[0, k] * b[k, j]\n    a[0, j] = s", "fast_lanes"),
+        ("for k in range(len(a)):\n        a[1, j] -= b[j, k] * b[0, k]", "fast_lanes"),
+        ("for k in range(len(a)):\n        a[0, k] += b[0, j] * b[j, k]", "fast_rows"),
+        ("for k in range(j):\n        a[1, j] -= b[j, k] * a[1, k]", "fast_loop"),
+    ],
+)
+def test_nests_run_without_guards(compiled, lap, form):
+    forms = set(re.findall(r"fast_[a-z]+", compiled(f"for j in range(len(a)):\n    {lap}").read_text()))
+    assert forms == {form, "fast_loop"}
 
 
 GROWING = """

@@ -252,6 +252,22 @@ FZ_INLINE double fz_small_power(double x, int n) {
 /* NumPy's loops take a slower way, with other bits, when an input seems to touch the output. */
 enum { FZ_TILE = 1024, FZ_PADDED_TILE = FZ_TILE + 64 };
 
+/* NumPy adds more terms than FZ_PLAIN_SUM in pairs, and splits more than 128 in two first. */
+enum { FZ_PLAIN_SUM = 7, FZ_SHORT_FOLD = 64 };
+
+#define FZ_SUM_IN_PAIRS(T)                                                                   \
+    FZ_OUTLINE T fz_sum_in_pairs_##T(const T *terms, int64_t count) {                        \
+        T s[8];                                                                              \
+        int64_t i = 8;                                                                       \
+        _Pragma("GCC unroll 8") for (int k = 0; k < 8; k++) s[k] = terms[k];                 \
+        for (; i + 8 <= count; i += 8) _Pragma("GCC unroll 8") for (int k = 0; k < 8; k++) s[k] += terms[i + k]; \
+        T sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));           \
+        for (; i < count; i++) sum += terms[i];                                              \
+        return sum;                                                                          \
+    }
+FZ_SUM_IN_PAIRS(float)
+FZ_SUM_IN_PAIRS(double)
+
 #define FZ_ROW(rows) (void *)((rows).data + row * (rows).pitch)
 
 /* `numpy.where` computes both sides, and warns about both. The compiler cannot tell that `rows >> 62` is
@@ -273,6 +289,10 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 #define FZ_LATE_ADD(a, b, r) (r = a + b, FZ_IS_SIGNED(r) ? ((a ^ r) & (b ^ r)) < 0 : r < a)
 #define FZ_LATE_SUB(a, b, r) (r = a - b, FZ_IS_SIGNED(r) ? ((a ^ b) & (a ^ r)) < 0 : a < b)
 #define FZ_LATE_MUL(a, b, r) (sizeof r == 8 ? __builtin_mul_overflow(a, b, &r) : (r = a * b, (int64_t)a * (int64_t)b != r))
+
+/* Sets a counter to what it is in some lap. */
+#define FZ_COUNTER_OVERFLOWS(counter, start, lap, step) \
+    (__builtin_mul_overflow(lap, step, &counter) || __builtin_add_overflow(counter, start, &counter))
 
 /* Makes the arithmetic behind a value come before a look at the flags. */
 #define FZ_COMPUTED(value) __asm__ volatile("" : : "m"((__typeof__(value)){value}) : "memory")

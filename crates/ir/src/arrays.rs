@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 use frazil_abi::{CodeId, DType, Reduction, UFUNC_LOOPS};
 use frazil_flow::{Point, Reg};
@@ -90,7 +91,7 @@ impl Display for Kernel {
     }
 }
 
-/// A second version of an innermost loop, with no exits, which the C compiler can vectorize.
+/// A second version of a loop, with no exits, which the C compiler can vectorize.
 ///
 /// It runs just before the loop is entered, and does as many laps as it safely can. The loop itself, with
 /// all its guards, does the rest. It marks the end of the block that jumps to the loop's header.
@@ -110,6 +111,56 @@ pub struct FastLoop {
     pub stages: Vec<Stage>,
     /// With fewer to go, it is passed by.
     pub fewest_laps: u64,
+    pub nest: Option<Nest>,
+}
+
+impl Display for FastLoop {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let form = match self.nest.as_ref().map(|nest| nest.order) {
+            None => "loop",
+            Some(NestOrder::Lanes { .. }) => "lanes",
+            Some(NestOrder::Rows) => "rows",
+        };
+        write!(f, "fast_{form}[b{}]", self.blocks[0].0.0)
+    }
+}
+
+/// The inner loops of a [`FastLoop`] that has some.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nest {
+    pub loops: Vec<InnerLoop>,
+    pub pieces: Vec<Piece>,
+    pub order: NestOrder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NestOrder {
+    /// Each piece of a lap is run for a whole batch of laps before the next piece is, so the batch becomes the
+    /// innermost loop. If the nest waits for sums of floats, its own innermost loop could not be vectorized.
+    Lanes { waits_for_sums: bool },
+    /// As written. Short rows gain from being checked together.
+    Rows,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// These of the fast loop's blocks. They have no loop among them, and lead to one header.
+    Blocks(Range<usize>),
+    /// The start or the end of the inner loop with this index.
+    Start(usize),
+    End(usize),
+}
+
+/// It is the same in every lap of the nest.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InnerLoop {
+    pub header: BlockId,
+    /// Each with its start and its step.
+    pub counters: Vec<[Value; 3]>,
+    /// The arguments of its `range`.
+    pub range: [Value; 3],
+    /// The results of the loads that each of its laps makes from one address.
+    pub steady_loads: Vec<Value>,
 }
 
 /// A branch that is the same in every lap, as is all that lies between it and the block where its ways join.

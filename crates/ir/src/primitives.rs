@@ -48,6 +48,7 @@ primitives! {
     INT_FLOOR_DIVIDE_SAFE: Int, code("fz_int_floor_divide($0, $1)");
     INT_MODULO: Int, code("fz_int_modulo($0, $1)");
     NATURAL_DIVIDE: Int, code("(uint64_t)$0 / (uint64_t)$1");
+    NEAR_MODULO: Int, code("fz_near_modulo($0, $1)");
     NATURAL_MODULO: Int, code("(uint64_t)$0 % (uint64_t)$1");
     INT_TRUE_DIVIDE: Float, code("fz_int_true_divide($0, $1)");
     INT_POWER: Int, fails("!fz_int_power($0, $1, &$r)");

@@ -137,7 +137,7 @@ impl Program {
             Op::Call(callee) => format!("call f{}", callee.0),
             Op::CheckDepth(_) => "check_depth".into(),
             Op::Kernel(kernel) => kernel.to_string(),
-            Op::FastLoop(fast) => format!("fast_loop[b{}]", fast.blocks[0].0.0),
+            Op::FastLoop(fast) => fast.to_string(),
             Op::Task(task, step) => format!("task{}[{step:?}]", task.0),
             Op::CallOut { reach, .. } => format!("call_out[{reach:?}]"),
             Op::LoadPlace(place) => format!("load {:?}", self.places[place.index()].0),

@@ -300,6 +300,12 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// A sum or a difference, with no product among its terms.
+    fn is_plain_sum(&self, value: Value) -> bool {
+        let is_product = |term: &Value| self.primitive(*term).is_some_and(|(name, _)| name.ends_with("_MUL"));
+        matches!(self.primitive(value), Some(("INT_ADD" | "INT_SUB" | "WRAPPING_ADD" | "WRAPPING_SUB", terms)) if !terms.iter().any(is_product))
+    }
+
     fn cheaper(&self, inst: &Inst, facts: &Facts) -> Option<Op> {
         let Op::Primitive(primitive) = inst.op else { return None };
         let operand = |index: usize| self.range(inst.args[index], facts);
@@ -318,6 +324,7 @@ impl<'a> Analysis<'a> {
             "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => {
                 &p::INT_FLOOR_DIVIDE_SAFE
             }
+            "INT_MODULO" if operand(1).low < operand(1).high && self.is_plain_sum(inst.args[0]) => &p::NEAR_MODULO,
             "INT_MODULO" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_MODULO,
             "INDEX" if operand(0).low >= 0 => &p::NATURAL_INDEX,
             _ => return None,

@@ -55,6 +55,12 @@ FZ_INLINE int64_t fz_int_modulo(int64_t a, int64_t b) {
     return remainder != 0 && (remainder ^ b) < 0 ? remainder + b : remainder;
 }
 
+/* The same, for a sum such as the index of a neighbour on a ring, which is seldom more than one turn out. */
+FZ_INLINE int64_t fz_near_modulo(int64_t a, int64_t b) {
+    int64_t near = a + (b & a >> 63) - (b & -(int64_t)(a >= b));
+    return FZ_LIKELY(near >= 0 && near < b) ? near : fz_int_modulo(a, b);
+}
+
 FZ_INLINE bool fz_wide_division_overflows(fz_wide a, fz_wide b) { return FZ_UNLIKELY(b == -1 && a == FZ_WIDE_MIN); }
 
 static inline fz_wide fz_wide_floor_divide(fz_wide a, fz_wide b) {
@@ -239,8 +245,15 @@ FZ_INLINE bool fz_float_square(double x, double *result) {
 /* Floats to integers. False for a NaN, an infinity, or a result that does not fit. */
 
 FZ_INLINE bool fz_float_to_int(double value, int64_t *result) {
+#ifdef __x86_64__
+    /* The instruction gives the least integer for what does not fit. */
+    int64_t whole = __builtin_ia32_cvttsd2si64((double __attribute__((vector_size(16)))){value});
+    if (FZ_UNLIKELY(whole == INT64_MIN) && value != -0x1p63) return false;
+    *result = whole;
+#else
     if (FZ_UNLIKELY(!(value >= -0x1p63 && value < 0x1p63))) return false;
     *result = (int64_t)value;
+#endif
     return true;
 }
 

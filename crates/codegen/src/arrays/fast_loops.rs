@@ -15,7 +15,7 @@ fn arithmetic(inst: &Inst) -> Option<&'static str> {
 }
 
 /// The statement for an affine instruction whose check has been made.
-fn unchecked(inst: &Inst) -> &'static str {
+pub(super) fn unchecked(inst: &Inst) -> &'static str {
     match arithmetic(inst) {
         Some("ADD") => "$r = $0 + $1; ",
         Some("SUB") => "$r = $0 - $1; ",
@@ -29,7 +29,7 @@ fn is_staged(fast: &FastLoop, inst: &Inst) -> bool {
 }
 
 /// What an access stores or loads.
-fn element_of(access: &Inst) -> Value {
+pub(super) fn element_of(access: &Inst) -> Value {
     *access.args.get(3).or(access.dst.as_ref()).expect("it stores or loads a value")
 }
 
@@ -75,14 +75,17 @@ impl<'p> FunctionWriter<'_, 'p> {
             .iter()
             .flat_map(|value| definitions[value.index()])
             .for_each(|inst| self.write_instruction(inst));
-        self.write_fast_body(fast);
+        match &fast.nest {
+            Some(nest) => self.write_nest_body(fast, nest),
+            None => self.write_fast_body(fast),
+        }
         let body = std::mem::replace(&mut self.body, outer);
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let stores_one_number = match stores[..] {
             [(store, _)] => size_of(function.ty(store.args[3])) <= 8,
             _ => stores.is_empty(),
         };
-        let widest = if stores_one_number || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
+        let widest = if (stores_one_number && fast.nest.is_none()) || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
@@ -107,7 +110,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         ));
     }
 
-    fn with_role(&self, fast: &'p FastLoop, wanted: impl Fn(Role) -> bool) -> Vec<(&'p Inst, Role)> {
+    pub(super) fn with_role(&self, fast: &'p FastLoop, wanted: impl Fn(Role) -> bool) -> Vec<(&'p Inst, Role)> {
         let function = self.function;
         let all = fast
             .blocks
@@ -208,7 +211,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line(&statement);
     }
 
-    fn write_invariants(&mut self, fast: &'p FastLoop) {
+    pub(super) fn write_invariants(&mut self, fast: &'p FastLoop) {
         for (id, roles) in &fast.blocks {
             let block = self.function.block(*id);
             if fast.forks.iter().any(|fork| fork.leads_to(*id)) {
@@ -225,7 +228,7 @@ impl<'p> FunctionWriter<'_, 'p> {
     }
 
     /// The end of a block of the loop, with labels that start thus.
-    fn jump_within(&mut self, end: &End, label: &str) -> String {
+    pub(super) fn jump_within(&mut self, end: &End, label: &str) -> String {
         match end {
             End::Branch(condition, yes, no) => {
                 format!("if ({condition}) goto {label}{}; else goto {label}{};", yes.0, no.0)
@@ -268,30 +271,11 @@ impl<'p> FunctionWriter<'_, 'p> {
     /// first lap, and `stepk` bytes further in each of the others.
     fn write_probes(&mut self, fast: &'p FastLoop, accesses: &[&Inst], stores: &[(&Inst, Role)]) {
         let affine = self.with_role(fast, |role| role == Role::Affine);
-        // What no check depends on, such as an offset in bytes, need not be kept from wrapping around.
-        let mut checked: BTreeSet<Value> = BTreeSet::new();
-        for (inst, _) in affine.iter().rev() {
-            if inst.guard.is_some() || inst.dst.is_some_and(|dst| checked.contains(&dst)) {
-                checked.extend(inst.args.iter().chain(&inst.dst));
-            }
-        }
         for lap in ["laps - 1", "0"] {
-            let mut fails = Vec::new();
-            for (counter, step) in &fast.counters {
-                fails.push(format!("__builtin_mul_overflow({lap}, {step}, &{counter})"));
-                fails.push(format!("__builtin_add_overflow({counter}, state->{counter}, &{counter})"));
-            }
-            for (inst, _) in
-                affine.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| checked.contains(&dst)))
-            {
-                let template = match arithmetic(inst) {
-                    Some(name) => format!("__builtin_{}_overflow($0, $1, &$r)", name.to_lowercase()),
-                    None if inst.args.len() == 2 => "(uint64_t)($r = $0) >= (uint64_t)$1".into(),
-                    None => "($r = $0, !FZ_FITS($r, $0))".into(),
-                };
-                fails.push(self.expand(&template, inst));
-            }
-            self.line(&format!("if (FZ_UNLIKELY({})) return;", fails.join(" || ")));
+            let counters = fast.counters.iter().map(|(counter, step)| {
+                format!("FZ_COUNTER_OVERFLOWS({counter}, state->{counter}, {lap}, {step})")
+            });
+            self.write_affine_checks(fast, counters.collect());
         }
         for (lap, name) in [(0, "at"), (1, "step")] {
             let mut text: String = fast
@@ -306,17 +290,42 @@ impl<'p> FunctionWriter<'_, 'p> {
             }
             self.line(&text);
         }
-        // An index may have been proved right only for the laps in which its store runs.
         for (k, (store, _)) in
             stores.iter().enumerate().filter(|(_, (_, role))| *role == Role::IrregularStore)
         {
-            let (array, ends) = (store.args[0], format!("at{k}, at{k} + (laps - 1) * step{k}"));
-            let spans = match self.function.ty(array).is(&frazil_ir::INT) {
-                true => format!("fz_space_spans({array}, {}, {ends})", frazil_ir::STACK_ARRAY_BYTES),
-                false => format!("fz_array_spans({array}, {ends})"),
-            };
-            self.line(&format!("if (FZ_UNLIKELY(!{spans})) return;"));
+            self.write_span_check(store, k, "");
         }
+    }
+
+    /// `fails` has the tests that set the counters.
+    pub(super) fn write_affine_checks(&mut self, fast: &'p FastLoop, mut fails: Vec<String>) {
+        let affine = self.with_role(fast, |role| role == Role::Affine);
+        // What no check depends on, such as an offset in bytes, need not be kept from wrapping around.
+        let mut checked: BTreeSet<Value> = BTreeSet::new();
+        for (inst, _) in affine.iter().rev() {
+            if inst.guard.is_some() || inst.dst.is_some_and(|dst| checked.contains(&dst)) {
+                checked.extend(inst.args.iter().chain(&inst.dst));
+            }
+        }
+        for (inst, _) in affine.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| checked.contains(&dst))) {
+            let template = match arithmetic(inst) {
+                Some(name) => format!("__builtin_{}_overflow($0, $1, &$r)", name.to_lowercase()),
+                None if inst.args.len() == 2 => "(uint64_t)($r = $0) >= (uint64_t)$1".into(),
+                None => "($r = $0, !FZ_FITS($r, $0))".into(),
+            };
+            fails.push(self.expand(&template, inst));
+        }
+        self.line(&format!("if (FZ_UNLIKELY({})) return;", fails.join(" || ")));
+    }
+
+    /// The index of store `k` may have been proved right only for the laps in which it runs.
+    pub(super) fn write_span_check(&mut self, store: &Inst, k: usize, shift: &str) {
+        let (array, ends) = (store.args[0], format!("at{k}{shift}, at{k} + (laps - 1) * step{k}{shift}"));
+        let spans = match self.function.ty(array).is(&frazil_ir::INT) {
+            true => format!("fz_space_spans({array}, {}, {ends})", frazil_ir::STACK_ARRAY_BYTES),
+            false => format!("fz_array_spans({array}, {ends})"),
+        };
+        self.line(&format!("if (FZ_UNLIKELY(!{spans})) return;"));
     }
 
     /// Statements that shorten the batch until no access is disturbed by being made out of its turn. The stores
@@ -357,7 +366,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         limits + "if (FZ_UNLIKELY(!batch)) return; "
     }
 
-    fn write_in_lap(&mut self, inst: &'p Inst, role: Role, failed: &str) {
+    pub(super) fn write_in_lap(&mut self, inst: &'p Inst, role: Role, failed: &str) {
         let template = match role {
             Role::Plain | Role::Load | Role::Store | Role::IrregularStore => {
                 return self.write_instruction(inst);

@@ -2,12 +2,15 @@
 
 mod fast_loops;
 mod kernels;
+mod lanes;
+mod nests;
+mod rows;
 mod short_kernels;
 
 use frazil_abi::DType;
 use frazil_ir::{Function, Op, Value, primitives as p};
 
-pub const HEADER: &str = include_str!("../../include/arrays.h");
+pub const HEADER: &str = concat!(include_str!("../../include/arrays.h"), include_str!("../../include/nests.h"));
 
 /// A boolean is a byte, which vectorizes better than C's `bool`.
 pub fn element_type(dtype: DType) -> String {

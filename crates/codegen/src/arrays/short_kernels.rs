@@ -12,8 +12,8 @@ use crate::functions::FunctionWriter;
 
 /// A larger kernel would cost the C compiler more than it saves.
 const MOST_NODES: usize = 48;
-/// NumPy adds more terms than this in pairs.
-const LONGEST_PLAIN_SUM: &str = "7";
+/// A sum of many terms takes a second copy of the kernel.
+const MOST_NODES_OF_LONG_SUM: usize = 12;
 
 /// The C for the parts of a vector.
 struct Vector {
@@ -92,14 +92,16 @@ impl FunctionWriter<'_, '_> {
         let (element, dst) = (element_type(dtype), inst.dst.map(|dst| dst.to_string()).unwrap_or_default());
         let mut conditions: Vec<String> =
             vectors.iter().map(|other| format!("{} == n", other.length)).collect();
+        let each = |step: &str| format!("for (int64_t i = 0; i < n; i++) {{ {lap}{step} }} ");
         let copy_to = |data: &str, stride: &str| {
             format!("for (int64_t i = 0; i < n; i++) FZ_ELEMENT(*all, {data}, i * {stride}) = all[i];")
         };
-        let keep_all = || (format!("{element} all[FZ_SHORT];"), format!("all[i] = {result};"));
+        let keep_all = || format!("{element} all[FZ_SHORT]; {}", each(&format!("all[i] = {result};")));
         let fold = |start: u8, operator: &str| {
-            (format!("{element} all = {start};"), format!("all = all {operator} {result};"))
+            format!("{element} all = {start}; {}", each(&format!("all = all {operator} {result};")))
         };
-        let ((start, step), finish) = match kernel.sink {
+        let mut longest = if matches!(kernel.sink, Sink::Reduce(..)) { "FZ_SHORT_FOLD" } else { "FZ_SHORT" };
+        let (work, finish) = match kernel.sink {
             Sink::New => {
                 let copy = copy_to(&format!("((fz_ndarray *){dst})->data"), &dtype.size().to_string());
                 let new = format!("fz_new_array({}, 0, false, &(int64_t){{n}}, 1)", dtype as u8);
@@ -113,9 +115,25 @@ impl FunctionWriter<'_, '_> {
                 (keep_all(), format!("if (is_done) {}", copy_to(&last.data, &last.stride)))
             }
             Sink::Reduce(reduction @ (Reduction::Sum | Reduction::Mean), _) if dtype.is_float() => {
-                conditions.push(format!("n <= {LONGEST_PLAIN_SUM}"));
+                let mut work = fold(0, "+");
+                if kernel.nodes.len() <= MOST_NODES_OF_LONG_SUM {
+                    let (plain, kept) = (each(&format!("all += {result};")), each(&format!("terms[i] = {result};")));
+                    work = format!(
+                        "{element} all = 0; if (n <= FZ_PLAIN_SUM) {plain} \
+                         else {{ {element} terms[FZ_SHORT_FOLD]; {kept} all += fz_sum_in_pairs_{element}(terms, n); }}"
+                    );
+                } else {
+                    longest = "FZ_PLAIN_SUM";
+                }
                 let total = if reduction == Reduction::Sum { "all" } else { "(double)all / n" };
-                (fold(0, "+"), format!("is_done &= __builtin_isfinite(all) != 0; {dst} = {total};"))
+                (work, format!("is_done &= __builtin_isfinite(all) != 0; {dst} = {total};"))
+            }
+            // Which zero or which NaN wins depends on NumPy's order of comparisons.
+            Sink::Reduce(reduction @ (Reduction::Min | Reduction::Max), _) if !dtype.is_complex() => {
+                let order = if reduction == Reduction::Min { "<" } else { ">" };
+                let step = format!("is_done &= {result} == {result}; all = !i || {result} {order} all ? {result} : all;");
+                let is_unique = if dtype.is_float() { "is_done &= all != 0; " } else { "" };
+                (format!("{element} all; {}", each(&step)), format!("{is_unique}{dst} = all;"))
             }
             Sink::Reduce(Reduction::Sum, _) if dtype != DType::Bool => {
                 (fold(0, "+"), format!("{dst} = all;"))
@@ -126,8 +144,8 @@ impl FunctionWriter<'_, '_> {
         };
         let conditions: String = conditions.iter().map(|condition| format!(" && {condition}")).collect();
         Some(format!(
-            "const int64_t n = {}, rows = 0; bool is_done = n >= 1 && n <= FZ_SHORT{conditions}; \
-             if (is_done) {{ {start} for (int64_t i = 0; i < n; i++) {{ {lap}{step} }} {finish} }} is_done;",
+            "const int64_t n = {}, rows = 0; bool is_done = n >= 1 && n <= {longest}{conditions}; \
+             if (is_done) {{ {work} {finish} }} is_done;",
             // That of a target on the stack is a literal.
             if kernel.sink == Sink::Store { &last.length } else { &first.length }
         ))

@@ -19,6 +19,9 @@ pub fn run(program: &mut Program) {
                 let state = inst.guard.as_ref().expect("a check has a guard").state;
                 return covered.insert(inst.args[0], state) != Some(state);
             }
+            if inst.op == Op::Primitive(&p::FLOAT_TO_INT) {
+                covered.extend(inst.guard.as_ref().map(|guard| (inst.args[0], guard.state)));
+            }
             if let Some(state) = inst.dst.and_then(|dst| covered.get(&dst).copied()) {
                 covered.extend(carried_operands(inst).iter().map(|operand| (*operand, state)));
             }

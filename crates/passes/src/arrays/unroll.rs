@@ -1,8 +1,8 @@
 //! Writes out the few laps of a loop such as `for k in range(3)`, over the axes of a point or the taps of a filter.
 //!
 //! Its indexes become literals, and the loop around it becomes an innermost one, which may then get a fast
-//! version. The pass leaves alone a loop with a `break`, a call, work on whole arrays, or another range in it. A
-//! `while` loop in it is copied, and each copy's branches are predicted better than the original's.
+//! version. The pass leaves alone a loop with a `break`, a call, work on whole arrays, or another `for` loop in it. A
+//! search in it is copied, and each copy's branches are predicted better than the original's.
 
 use frazil_flow::Const;
 use frazil_ir::{Block, BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
@@ -70,8 +70,14 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
         let stays_inside =
             |id: &BlockId| function.block(*id).end.successors().iter().all(|next| blocks.contains(next));
         let insts = || blocks.iter().flat_map(|id| &function.block(*id).insts);
-        let has_inner_loop = loops.iter().any(|(other, _)| blocks[1..].contains(other));
+        let inner_loops = || loops.iter().filter(|(other, _)| blocks[1..].contains(other));
+        let is_search = |(_, inner): &(BlockId, Vec<bool>)| {
+            let ends = blocks.iter().filter(|id| inner[id.index()]).map(|id| &function.block(*id).end);
+            ends.flat_map(End::successors).filter(|next| !inner[next.index()]).count() > 1
+        };
+        let has_inner_loop = inner_loops().next().is_some();
         (blocks[1..].iter().all(stays_inside)
+            && inner_loops().all(is_search)
             && insts().filter(|inst| is(inst, &[&p::RANGE_CONTINUES])).count() == 1
             && insts().any(|inst| is(inst, &[&p::ARRAY_LOAD, &p::ARRAY_STORE]))
             && insts().all(is_light)

@@ -2,15 +2,15 @@
 //!
 //! Such an element can stay in a register, since the loop checks beforehand that no other access reaches it.
 
-use frazil_ir::{BlockId, Dominators, Inst, Op, Role, Value};
+use frazil_ir::{BlockId, Inst, Op, Role, Value};
 
 use super::{Planner, primitive_name};
 
 impl Planner<'_> {
-    pub(super) fn keep_elements(&self, dominators: &Dominators, blocks: &mut [(BlockId, Vec<Role>)]) {
+    pub(super) fn keep_elements(&self, blocks: &mut [(BlockId, Vec<Role>)]) {
         let mut accesses: Vec<(&Inst, &mut Role, bool)> = Vec::new();
         for (id, roles) in blocks {
-            let is_conditional = self.is_conditional(dominators, *id);
+            let is_conditional = self.is_conditional(*id);
             for (inst, role) in self.function.block(*id).insts.iter().zip(roles) {
                 match primitive_name(inst) {
                     "ARRAY_LOAD" if *role != Role::Load => return,
@@ -51,7 +51,7 @@ impl Planner<'_> {
             _ if self.varying.contains(&a) || self.varying.contains(&b) => false,
             _ if a == b => true,
             // What was computed before the loop may have read something that has changed since.
-            (Some(one), Some(other)) if !self.is_from_outside(a) && !self.is_from_outside(b) => {
+            (Some(one), Some(other)) if !self.is_from_outside(self.this, a) && !self.is_from_outside(self.this, b) => {
                 (&one.op, one.args.len()) == (&other.op, other.args.len())
                     && (one.op != Op::Narrow || self.function.ty(a) == self.function.ty(b))
                     && one.args.iter().zip(&other.args).all(|(a, b)| self.is_same_invariant(*a, *b))

@@ -1,19 +1,21 @@
-//! Finds the innermost loops over arrays that can run with no guards, such as
+//! Finds the loops over arrays that can run with no guards, such as
 //! `for j in range(n): y[i, j] += a * x[j - 1]`, and gives each a [`FastLoop`].
 //!
 //! An index that changes steadily is in range throughout if it is at both ends. Overflows and floating-point
 //! errors are looked for after a batch of laps, which is undone if there was one. The pass gives up on a loop
-//! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array.
+//! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array. A loop
+//! with others in it must meet the further conditions of [`nests`].
 
 mod forks;
 mod kept;
+mod nests;
 mod stages;
 mod witnesses;
 
 use std::rc::Rc;
 
 use frazil_flow::Const;
-use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Fork, Function, Inst, Note, Op, Program, Role, Value};
+use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Fork, Function, Inst, Nest, NestOrder, Note, Op, Program, Role, Value};
 use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
@@ -25,62 +27,83 @@ const FEWEST_CALLING_LAPS: u64 = 3;
 const FEWEST_UNGUARDED_LAPS: u64 = 24;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
+/// Each doubles the number of corners at which a nest's indexes are checked.
+const MOST_INNER_LOOPS: usize = 3;
 
 /// Why a loop keeps its guards, as `frazil explain` says it.
 type Obstacle = &'static str;
 
 pub fn run(program: &mut Program) {
-    let mut notes = Vec::new();
+    let (mut notes, may_regroup) = (Vec::new(), program.fastmath);
     for function in super::with_numpy(program) {
-        let (loops, predecessors) = (natural_loops(function), function.predecessors());
-        for (header, body) in &loops {
-            let is_innermost = loops.iter().all(|(other, _)| other == header || !body[other.index()]);
-            let (latches, entries): (Vec<BlockId>, Vec<BlockId>) =
-                predecessors[header.index()].iter().partition(|source| body[source.index()]);
-            let mut planner = Planner::new(function, *header, body, latches);
-            let (true, &[entry]) = (
-                is_innermost && planner.count("ARRAY_LOAD") + planner.count("ARRAY_STORE") > 0,
-                &entries[..],
-            ) else {
+        let (found, predecessors) = (natural_loops(function), function.predecessors());
+        let loops: Vec<Loop> =
+            found.iter().filter_map(|(header, body)| Loop::new(*header, body, &predecessors)).collect();
+        let (mut plans, mut nests) = (Vec::new(), Vec::new());
+        for this in loops.iter().rev() {
+            let inner: Vec<&Loop> = loops.iter().filter(|other| this.surrounds(other.header)).collect();
+            let is_regular = inner.len() == found.iter().filter(|(other, _)| this.surrounds(*other)).count();
+            if !is_regular || inner.len() > MOST_INNER_LOOPS || nests.iter().any(|it| this.surrounds(*it)) {
                 continue;
-            };
-            let plan = planner.plan(entry);
-            let text = match &plan {
-                Ok(fast) if fast.has_independent_laps => {
-                    "its loop is checked in advance, so as to vectorize".into()
-                }
-                Ok(_) => "its loop is checked in advance, but its laps run in order".into(),
-                Err(obstacle) => format!("its loop is not vectorized: {obstacle}"),
-            };
-            let guard = planner
-                .insts()
-                .filter_map(|inst| inst.guard.as_ref())
-                .find(|guard| guard.code == function.code);
-            notes.extend(
-                guard
-                    .or_else(|| planner.insts().find_map(|inst| inst.guard.as_ref()))
-                    .map(|guard| Note::at(guard, text)),
-            );
-            function
-                .block_mut(entry)
-                .insts
-                .extend(plan.map(|fast| Inst::new(None, Op::FastLoop(Rc::new(fast)), Vec::new())));
+            }
+            let mut planner = Planner::new(function, this, inner);
+            if planner.count("ARRAY_LOAD") + planner.count("ARRAY_STORE") == 0 {
+                continue;
+            }
+            let plan = if planner.inner.is_empty() { planner.plan() } else { planner.plan_nest(may_regroup) };
+            notes.extend(planner.note(&plan));
+            nests.extend(plan.as_ref().is_ok_and(|fast| fast.nest.is_some()).then_some(this.header));
+            plans.extend(plan.map(|fast| (this.entry, fast)));
+        }
+        for (entry, fast) in plans {
+            function.block_mut(entry).insts.push(Inst::new(None, Op::FastLoop(Rc::new(fast)), Vec::new()));
         }
     }
     program.notes.extend(notes);
 }
 
+/// One with a single way in.
+struct Loop<'a> {
+    header: BlockId,
+    body: &'a [bool],
+    entry: BlockId,
+    /// The blocks that jump back to the header.
+    latches: Vec<BlockId>,
+}
+
+impl<'a> Loop<'a> {
+    fn new(header: BlockId, body: &'a [bool], predecessors: &[Vec<BlockId>]) -> Option<Self> {
+        let (latches, entries): (Vec<BlockId>, Vec<BlockId>) =
+            predecessors[header.index()].iter().partition(|source| body[source.index()]);
+        let &[entry] = &entries[..] else { return None };
+        Some(Self { header, body, entry, latches })
+    }
+
+    fn has(&self, block: BlockId) -> bool {
+        self.body[block.index()]
+    }
+
+    fn surrounds(&self, block: BlockId) -> bool {
+        block != self.header && self.has(block)
+    }
+}
+
 struct Planner<'a> {
     function: &'a Function,
     definitions: Vec<Option<&'a Inst>>,
-    header: BlockId,
-    body: &'a [bool],
-    /// The blocks that jump back to the header.
-    latches: Vec<BlockId>,
+    dominators: Dominators,
+    this: &'a Loop<'a>,
+    /// Each comes after those around it.
+    inner: Vec<&'a Loop<'a>>,
+    /// Each after those that lead to it.
+    blocks: Vec<BlockId>,
     /// The values that may differ from one lap to the next, and those of them that change steadily.
     varying: FxHashSet<Value>,
     affine: FxHashSet<Value>,
 }
+
+/// The role of each instruction of each block.
+type Roles = Vec<(BlockId, Vec<Role>)>;
 
 fn primitive_name(inst: &Inst) -> &'static str {
     if let Op::Primitive(primitive) = inst.op { primitive.name } else { "" }
@@ -99,18 +122,30 @@ fn obstacle(inst: &Inst) -> Obstacle {
 }
 
 impl<'a> Planner<'a> {
-    fn new(function: &'a Function, header: BlockId, body: &'a [bool], latches: Vec<BlockId>) -> Self {
+    fn new(function: &'a Function, this: &'a Loop, inner: Vec<&'a Loop>) -> Self {
+        let blocks = function.reverse_postorder().into_iter().filter(|id| this.has(*id)).collect();
+        let (definitions, dominators) = (function.definitions(), Dominators::of(function));
         let (varying, affine) = Default::default();
-        Self { function, definitions: function.definitions(), header, body, latches, varying, affine }
-    }
-
-    fn blocks(&self) -> Vec<BlockId> {
-        self.function.reverse_postorder().into_iter().filter(|id| self.body[id.index()]).collect()
+        Self { function, definitions, dominators, this, inner, blocks, varying, affine }
     }
 
     fn insts(&self) -> impl Iterator<Item = &'a Inst> + use<'a> {
         let function = self.function;
-        self.blocks().into_iter().flat_map(move |id| &function.block(id).insts)
+        self.blocks.clone().into_iter().flat_map(move |id| &function.block(id).insts)
+    }
+
+    /// What `frazil explain` says of the plan.
+    fn note(&self, plan: &Result<FastLoop, Obstacle>) -> Option<Note> {
+        let text = match plan {
+            Ok(FastLoop { nest: Some(Nest { order: NestOrder::Rows, .. }), .. }) => return None,
+            Ok(fast) if fast.nest.is_some() => "many laps of its loop run side by side, so as to vectorize".into(),
+            Ok(fast) if fast.has_independent_laps => "its loop is checked in advance, so as to vectorize".into(),
+            Ok(_) => "its loop is checked in advance, but its laps run in order".into(),
+            Err(_) if !self.inner.is_empty() => return None,
+            Err(obstacle) => format!("its loop is not vectorized: {obstacle}"),
+        };
+        let guards = || self.insts().filter_map(|inst| inst.guard.as_ref());
+        Some(Note::at(guards().find(|guard| guard.code == self.function.code).or(guards().next())?, text))
     }
 
     fn literal(&self, value: Value) -> Option<i64> {
@@ -121,47 +156,19 @@ impl<'a> Planner<'a> {
         self.insts().filter(|inst| primitive_name(inst) == name).count()
     }
 
-    fn plan(&mut self, entry: BlockId) -> Result<FastLoop, Obstacle> {
-        let (function, stores) = (self.function, self.count("ARRAY_STORE"));
-        if stores > MOST_STORES {
-            return Err("it has too many stores");
-        }
-        let counters = self.counters();
-        let range = self.range(&counters).ok_or("its number of laps is not known beforehand")?;
-        let mut starts = function.block(self.header).params.iter().zip(function.block(entry).end.args());
-        let first = starts.find(|(param, _)| **param == range[0]).and_then(|(_, start)| self.literal(*start));
-        let fewest = match () {
+    fn plan(&mut self) -> Result<FastLoop, Obstacle> {
+        let stores = self.count("ARRAY_STORE");
+        let fewest_laps = match () {
             () if self.count("NP_LOOP") > 0 => FEWEST_CALLING_LAPS,
             () if stores == 0 && self.insts().all(|inst| inst.guard.is_none()) => FEWEST_UNGUARDED_LAPS,
             () => FEWEST_LAPS,
         };
-        if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
-            return Err("it is too short");
-        }
-        self.affine.extend(counters.iter().map(|(counter, _)| *counter));
-        let dominators = Dominators::of(function);
-        let mut blocks: Vec<(BlockId, Vec<Role>)> = Vec::new();
-        let (order, mut forks) = (self.blocks(), Vec::<Fork>::new());
-        for (position, &id) in order.iter().enumerate() {
-            let block = function.block(id);
-            if id != self.header && block.end.successors().iter().any(|next| !self.body[next.index()]) {
-                return Err("it can end early");
-            }
-            let is_hoisted = forks.last().is_some_and(|fork| fork.leads_to(id));
-            self.varying.extend(block.params.iter().filter(|_| !is_hoisted));
-            let is_conditional = !is_hoisted && self.is_conditional(&dominators, id);
-            let roles = block
-                .insts
-                .iter()
-                .map(|inst| self.assign_role(inst, is_conditional).ok_or_else(|| obstacle(inst)));
-            blocks.push((id, roles.collect::<Result<_, _>>()?));
-            forks.extend(self.steady_fork(&dominators, id, &order[position + 1..]));
-        }
-        self.keep_elements(&dominators, &mut blocks);
-        let stages = self
-            .stages(&dominators, &mut blocks)
-            .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
-        self.witness_unneeded(&dominators, &mut blocks);
+        let (counters, range) = self.count_laps(fewest_laps)?;
+        let (mut blocks, forks) = self.assign_roles()?;
+        self.keep_elements(&mut blocks);
+        let stages =
+            self.stages(&mut blocks).ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
+        self.witness_unneeded(&mut blocks);
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             _ if matches!(role, Role::Kept(_)) => true,
             "ARRAY_LOAD" => *role == Role::Load,
@@ -171,37 +178,89 @@ impl<'a> Planner<'a> {
         let roles = || blocks.iter().flat_map(|(_, roles)| roles);
         let has_independent_laps = roles().any(|role| matches!(role, Role::Store | Role::IrregularStore))
             && self.insts().zip(roles()).all(is_accounted_for);
-        Ok(FastLoop { blocks, forks, counters, range, has_independent_laps, stages, fewest_laps: fewest })
+        Ok(FastLoop { blocks, forks, counters, range, has_independent_laps, stages, fewest_laps, nest: None })
     }
 
-    fn is_conditional(&self, dominators: &Dominators, block: BlockId) -> bool {
-        !self.latches.iter().all(|latch| dominators.dominates(block, *latch))
+    /// The counters and the range of the loop itself.
+    fn count_laps(&mut self, fewest: u64) -> Result<(Vec<(Value, Value)>, [Value; 3]), Obstacle> {
+        if self.count("ARRAY_STORE") > MOST_STORES {
+            return Err("it has too many stores");
+        }
+        let counters = self.counters(self.this);
+        let range = self.range(self.this, &counters).ok_or("its number of laps is not known beforehand")?;
+        let first = self.literal(self.start_of(self.this, range[0]));
+        if first.zip(self.literal(range[1])).is_some_and(|(first, limit)| first.abs_diff(limit) < fewest) {
+            return Err("it is too short");
+        }
+        self.affine.extend(counters.iter().map(|(counter, _)| *counter));
+        Ok((counters, range))
     }
 
-    fn is_from_outside(&self, value: Value) -> bool {
-        self.insts().all(|inst| inst.dst != Some(value))
-            && self.blocks().into_iter().all(|id| !self.function.block(id).params.contains(&value))
+    fn assign_roles(&mut self) -> Result<(Roles, Vec<Fork>), Obstacle> {
+        let (mut blocks, mut forks) = (Roles::new(), Vec::<Fork>::new());
+        for (position, id) in self.blocks.clone().into_iter().enumerate() {
+            let (block, around) = (self.function.block(id), self.loop_around(id));
+            if id != around.header && block.end.successors().iter().any(|next| !around.has(*next)) {
+                return Err("it can end early");
+            }
+            if id == around.header && id != self.this.header {
+                let counters = self.steady_counters(around).into_iter().map(|(counter, _)| counter);
+                self.affine.extend(counters);
+            }
+            let is_hoisted = forks.last().is_some_and(|fork| fork.leads_to(id));
+            self.varying.extend(block.params.iter().filter(|_| !is_hoisted));
+            let is_conditional = !is_hoisted && self.is_conditional(id);
+            let roles = block
+                .insts
+                .iter()
+                .map(|inst| self.assign_role(inst, is_conditional).ok_or_else(|| obstacle(inst)));
+            blocks.push((id, roles.collect::<Result<_, _>>()?));
+            forks.extend(self.steady_fork(id, &self.blocks[position + 1..]));
+        }
+        Ok((blocks, forks))
     }
 
-    fn counters(&self) -> Vec<(Value, Value)> {
+    /// The innermost.
+    fn loop_around(&self, block: BlockId) -> &'a Loop<'a> {
+        self.inner.iter().copied().rfind(|inner| inner.has(block)).unwrap_or(self.this)
+    }
+
+    /// Whether a lap of the loop around the block can pass it by.
+    fn is_conditional(&self, block: BlockId) -> bool {
+        !self.loop_around(block).latches.iter().all(|latch| self.dominators.dominates(block, *latch))
+    }
+
+    fn is_from_outside(&self, of: &Loop, value: Value) -> bool {
+        let mut blocks = self.blocks.iter().filter(|id| of.has(**id)).map(|id| self.function.block(*id));
+        !blocks.any(|block| {
+            block.params.contains(&value) || block.insts.iter().any(|inst| inst.dst == Some(value))
+        })
+    }
+
+    /// What a parameter of the loop's header is in the first lap.
+    fn start_of(&self, of: &Loop, param: Value) -> Value {
+        let position = self.function.block(of.header).params.iter().position(|other| *other == param);
+        self.function.block(of.entry).end.args()[position.expect("it is a parameter")]
+    }
+
+    fn counters(&self, of: &Loop) -> Vec<(Value, Value)> {
         let step_of = |(position, &param): (usize, &Value)| {
-            let mut next = self.latches.iter().map(|latch| self.function.block(*latch).end.args()[position]);
+            let mut next = of.latches.iter().map(|latch| self.function.block(*latch).end.args()[position]);
             let sum =
                 self.definitions[next.next().filter(|first| next.all(|other| other == *first))?.index()]?;
             let step = match (primitive_name(sum), &sum.args[..]) {
                 ("INT_ADD" | "WRAPPING_ADD", &[a, b]) if a == param => b,
                 _ => return None,
             };
-            (self.function.ty(param).is(&frazil_ir::INT) && self.is_from_outside(step))
+            (self.function.ty(param).is(&frazil_ir::INT) && self.is_from_outside(of, step))
                 .then_some((param, step))
         };
-        self.function.block(self.header).params.iter().enumerate().filter_map(step_of).collect()
+        self.function.block(of.header).params.iter().enumerate().filter_map(step_of).collect()
     }
 
-    fn range(&self, counters: &[(Value, Value)]) -> Option<[Value; 3]> {
-        let End::Branch(condition, yes, no) = self.function.block(self.header).end else { return None };
-        let test = self.definitions[condition.index()]
-            .filter(|_| self.body[yes.index()] && !self.body[no.index()])?;
+    fn range(&self, of: &Loop, counters: &[(Value, Value)]) -> Option<[Value; 3]> {
+        let End::Branch(condition, yes, no) = self.function.block(of.header).end else { return None };
+        let test = self.definitions[condition.index()].filter(|_| of.has(yes) && !of.has(no))?;
         let &(counter, step) = counters.iter().find(|(counter, _)| test.args.first() == Some(counter))?;
         let is_counted = match primitive_name(test) {
             "RANGE_CONTINUES" => test.args[2] == step,
@@ -213,7 +272,7 @@ impl<'a> Planner<'a> {
             }
             _ => false,
         };
-        (is_counted && self.is_from_outside(test.args[1])).then(|| [counter, test.args[1], step])
+        (is_counted && self.is_from_outside(of, test.args[1])).then(|| [counter, test.args[1], step])
     }
 
     fn is_arithmetic_on_floats(&self, inst: &Inst) -> bool {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use frazil_ir::{BlockId, Dominators, Inst, Role, Stage};
+use frazil_ir::{BlockId, Inst, Role, Stage};
 
 use super::{Planner, primitive_name};
 
@@ -16,7 +16,6 @@ impl Planner<'_> {
     /// Gives nothing if some call must wait for an earlier lap.
     pub(super) fn stages(
         &self,
-        dominators: &Dominators,
         blocks: &mut [(BlockId, Vec<Role>)],
     ) -> Option<Vec<Stage>> {
         let (mut lap, mut stages) = (Vec::new(), Vec::new());
@@ -26,7 +25,7 @@ impl Planner<'_> {
                 let may_be_batched = primitive_name(inst) == "FLOAT_SQUARE"
                     && *role == Role::CheckedLater
                     && stages.len() + calls < MOST_STAGES
-                    && !self.is_conditional(dominators, *id);
+                    && !self.is_conditional(*id);
                 if *role == Role::Batched {
                     stages.push(self.stage(inst, &lap)?);
                 } else if may_be_batched && let Some(stage) = self.stage(inst, &lap) {

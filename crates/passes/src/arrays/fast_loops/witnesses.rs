@@ -1,15 +1,16 @@
 //! A batch's floating-point flags speak only for what the C compiler has computed. It drops a value that nothing
 //! uses, and moves one that a branch uses into that branch, so the checks of those look at the value itself.
 
-use frazil_ir::{BlockId, Dominators, End, Role, Value};
+use frazil_ir::{BlockId, End, Role, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Planner, primitive_name};
 
 impl Planner<'_> {
-    pub(super) fn witness_unneeded(&self, dominators: &Dominators, blocks: &mut [(BlockId, Vec<Role>)]) {
+    pub(super) fn witness_unneeded(&self, blocks: &mut [(BlockId, Vec<Role>)]) {
         let is_read = |value: &Value| self.insts().any(|inst| inst.args.contains(value));
-        let carried = self.function.block(self.header).params.iter().copied().filter(is_read);
+        let headers = self.inner.iter().chain([&self.this]).map(|it| self.function.block(it.header));
+        let carried = headers.flat_map(|header| &header.params).copied().filter(is_read);
         // What every lap needs, and what the laps that pass through its block need.
         let mut always: FxHashSet<Value> = FxHashSet::default();
         let mut params: FxHashSet<Value> = carried.collect();
@@ -40,7 +41,7 @@ impl Planner<'_> {
                 }
             }
             params.extend(block.params.iter().filter(|param| needed.contains(param)));
-            if !self.is_conditional(dominators, *id) {
+            if !self.is_conditional(*id) {
                 always = needed;
             }
         }
