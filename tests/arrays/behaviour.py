@@ -124,6 +124,13 @@ def tally(values, names):
     return counts, seen, [names[value] for value in values[:3]], sorted(values), repeated
 
 
+def count_globally(y, x):
+    global position
+    for position in range(0, len(x), 2):
+        y[position] = x[position] + 1
+    return position
+
+
 def backwards(x):
     return (np.log2(x[::-1]) + np.arcsinh(x[::-1])).tobytes().hex()[:2000]
 
@@ -187,6 +194,9 @@ for _ in range(3):
     call(backwards, np.sqrt(ramp))
 for spoiled in (5, 0, 2000):
     call(roots, np.zeros(1200), np.where(ramp == 700, spoiled, ramp))
+for _ in range(2):
+    call(count_globally, np.zeros(1200), ramp)
+    print(position)
 call(tally, np.array([3, -1, 3, 2, -1], np.int16), {-1: "a", 3.0: "b"})
 for _ in range(2):
     call(called_out, np.array([3.5, 1, 2]), "abc")

@@ -324,7 +324,9 @@ impl<'a> Analysis<'a> {
             "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => {
                 &p::INT_FLOOR_DIVIDE_SAFE
             }
-            "INT_MODULO" if operand(1).low < operand(1).high && self.is_plain_sum(inst.args[0]) => &p::NEAR_MODULO,
+            "INT_MODULO" if operand(1).low < operand(1).high && self.is_plain_sum(inst.args[0]) => {
+                &p::NEAR_MODULO
+            }
             "INT_MODULO" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_MODULO,
             "INDEX" if operand(0).low >= 0 => &p::NATURAL_INDEX,
             _ => return None,

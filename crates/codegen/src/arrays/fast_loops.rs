@@ -1,6 +1,6 @@
 //! Writes a [`FastLoop`] as a function of its own, which takes the header's parameters and advances them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_ir::{BlockId, End, FastLoop, Inst, Op, Role, Stage, Value, primitives as p};
 
@@ -22,6 +22,12 @@ pub(super) fn unchecked(inst: &Inst) -> &'static str {
         Some(_) => "$r = $0 * $1; ",
         None => "$r = $0; ",
     }
+}
+
+/// The variable that stands in for a global during a batch. The operand itself may have moved on by the end of it.
+fn postponed_name(store: &Inst) -> String {
+    let Op::StorePlace(place) = store.op else { unreachable!("nothing else is postponed") };
+    format!("postponed{}", place.0)
 }
 
 fn is_staged(fast: &FastLoop, inst: &Inst) -> bool {
@@ -75,6 +81,9 @@ impl<'p> FunctionWriter<'_, 'p> {
             .iter()
             .flat_map(|value| definitions[value.index()])
             .for_each(|inst| self.write_instruction(inst));
+        for store in self.last_postponed(fast) {
+            self.line(&format!("__typeof__({}) {};", store.args[0], postponed_name(store)));
+        }
         match &fast.nest {
             Some(nest) => self.write_nest_body(fast, nest),
             None => self.write_fast_body(fast),
@@ -85,7 +94,11 @@ impl<'p> FunctionWriter<'_, 'p> {
             [(store, _)] => size_of(function.ty(store.args[3])) <= 8,
             _ => stores.is_empty(),
         };
-        let widest = if (stores_one_number && fast.nest.is_none()) || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
+        let widest = if (stores_one_number && fast.nest.is_none()) || self.unit.program.fastmath {
+            " FZ_WIDEST"
+        } else {
+            ""
+        };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
@@ -110,7 +123,11 @@ impl<'p> FunctionWriter<'_, 'p> {
         ));
     }
 
-    pub(super) fn with_role(&self, fast: &'p FastLoop, wanted: impl Fn(Role) -> bool) -> Vec<(&'p Inst, Role)> {
+    pub(super) fn with_role(
+        &self,
+        fast: &'p FastLoop,
+        wanted: impl Fn(Role) -> bool,
+    ) -> Vec<(&'p Inst, Role)> {
         let function = self.function;
         let all = fast
             .blocks
@@ -178,10 +195,26 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line(&format!(
             "{results}if (FZ_UNLIKELY(failed{flags})) {{ while (lap--) {{ FZ_SELDOM; {undo_lap}}} {restore}fz_clear_flags(); return; }} {put_back}"
         ));
-        for (inst, _) in self.with_role(fast, |role| role == Role::Postponed) {
-            self.write_instruction(inst);
-        }
+        self.write_postponed(fast);
         self.line(&format!("*state = after; laps -= batch; {advance}if (fz_interrupted()) return; }}"));
+    }
+
+    /// One store for each global that the loop sets.
+    fn last_postponed(&self, fast: &'p FastLoop) -> Vec<&'p Inst> {
+        let stores = self.with_role(fast, |role| role == Role::Postponed).into_iter();
+        stores
+            .map(|(store, _)| (postponed_name(store), store))
+            .collect::<BTreeMap<_, _>>()
+            .into_values()
+            .collect()
+    }
+
+    pub(super) fn write_postponed(&mut self, fast: &'p FastLoop) {
+        for store in self.last_postponed(fast) {
+            self.line(&format!("{{ __auto_type {} = {};", store.args[0], postponed_name(store)));
+            self.write_instruction(store);
+            self.line("}");
+        }
     }
 
     /// Leaves the results of the call, for each lap of the batch, in an array.
@@ -307,7 +340,8 @@ impl<'p> FunctionWriter<'_, 'p> {
                 checked.extend(inst.args.iter().chain(&inst.dst));
             }
         }
-        for (inst, _) in affine.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| checked.contains(&dst))) {
+        for (inst, _) in affine.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| checked.contains(&dst)))
+        {
             let template = match arithmetic(inst) {
                 Some(name) => format!("__builtin_{}_overflow($0, $1, &$r)", name.to_lowercase()),
                 None if inst.args.len() == 2 => "(uint64_t)($r = $0) >= (uint64_t)$1".into(),
@@ -371,7 +405,8 @@ impl<'p> FunctionWriter<'_, 'p> {
             Role::Plain | Role::Load | Role::Store | Role::IrregularStore => {
                 return self.write_instruction(inst);
             }
-            Role::Invariant | Role::Postponed | Role::Skipped => return,
+            Role::Invariant | Role::Skipped => return,
+            Role::Postponed => format!("{} = $0;", postponed_name(inst)),
             Role::Affine => unchecked(inst).into(),
             Role::CheckedLater if let (Op::Widen, Some(dst)) = (&inst.op, inst.dst) => {
                 let (from, to) = (self.function.ty(inst.args[0]), self.function.ty(dst));

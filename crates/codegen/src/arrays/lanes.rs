@@ -13,7 +13,13 @@ use crate::unit::Unit;
 
 impl<'p> FunctionWriter<'_, 'p> {
     /// Opens the loop over batches, and writes one. Gives the statements that undo it.
-    pub(super) fn write_lanes(&mut self, fast: &'p FastLoop, nest: &Nest, accesses: &[Access<'p>], may_fail: bool) -> String {
+    pub(super) fn write_lanes(
+        &mut self,
+        fast: &'p FastLoop,
+        nest: &Nest,
+        accesses: &[Access<'p>],
+        may_fail: bool,
+    ) -> String {
         self.write_width(nest, accesses);
         let lanes = Lanes::of(self.unit, self.function, fast, nest);
         let [mut declare, mut save, mut restore] = [lanes.declarations(), String::new(), String::new()];
@@ -24,11 +30,18 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
         // A piece in which all laps store to one element must keep them in order.
         let affine = self.with_role(fast, |role| role == Role::Affine);
-        let moving = affine.iter().filter_map(|(inst, _)| inst.dst).chain(fast.counters.iter().map(|it| it.0));
-        let is_shared = |it: &Access| it.is_store() && !moving.clone().any(|value| it.inst.args[1..3].contains(&value));
+        let moving =
+            affine.iter().filter_map(|(inst, _)| inst.dst).chain(fast.counters.iter().map(|it| it.0));
+        let is_shared =
+            |it: &Access| it.is_store() && !moving.clone().any(|value| it.inst.args[1..3].contains(&value));
         let ordered: Vec<usize> = accesses.iter().filter(|it| is_shared(it)).map(|it| it.piece).collect();
-        self.line(&format!("{declare}for (bool was_narrow = false; laps > 0;) {{ __auto_type before = *state;"));
-        self.line(&format!("int64_t batch = FZ_LANES_TO_FILL; int failed = 0; {}{save}", limits(accesses, &ordered)));
+        self.line(&format!(
+            "{declare}for (bool was_narrow = false; laps > 0;) {{ __auto_type before = *state;"
+        ));
+        self.line(&format!(
+            "int64_t batch = FZ_LANES_TO_FILL; int failed = 0; {}{save}",
+            limits(accesses, &ordered)
+        ));
         self.write_lane_pieces(fast, nest, &lanes, &ordered);
         restore
     }
@@ -41,7 +54,10 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
         if nest.order == (NestOrder::Lanes { waits_for_sums: false }) {
             // The inner loop vectorizes better by itself.
-            self.line(&format!("if (width < FZ_WIDE_BATCH && laps{} >= FZ_FEWEST_LAPS) return;", nest.loops.len() - 1));
+            self.line(&format!(
+                "if (width < FZ_WIDE_BATCH && laps{} >= FZ_FEWEST_LAPS) return;",
+                nest.loops.len() - 1
+            ));
         }
         self.line("if (width > FZ_MOST_WORK / work) width = FZ_MOST_WORK / work;");
     }
@@ -53,9 +69,15 @@ impl<'p> FunctionWriter<'_, 'p> {
         for (number, piece) in nest.pieces.iter().enumerate() {
             match *piece {
                 Piece::Start(index) => {
-                    self.line(&format!("for (int64_t lap{index} = 0; lap{index} < laps{index}; lap{index}++) {{"));
+                    self.line(&format!(
+                        "for (int64_t lap{index} = 0; lap{index} < laps{index}; lap{index}++) {{"
+                    ));
                     let counters = nest.loops[index].counters.iter();
-                    affine.push(counters.map(|[it, start, step]| format!("{it} = {start} + lap{index} * {step}; ")).collect());
+                    affine.push(
+                        counters
+                            .map(|[it, start, step]| format!("{it} = {start} + lap{index} * {step}; "))
+                            .collect(),
+                    );
                 }
                 Piece::End(_) => {
                     self.line("}");
@@ -64,14 +86,21 @@ impl<'p> FunctionWriter<'_, 'p> {
                 Piece::Blocks(ref range) => {
                     let (function, blocks) = (self.function, &fast.blocks[range.clone()]);
                     let carried = function.block(fast.blocks[0].0).params.iter();
-                    self.line(&carried.map(|param| format!("{param} = before.{param}; ")).collect::<String>());
+                    self.line(
+                        &carried.map(|param| format!("{param} = before.{param}; ")).collect::<String>(),
+                    );
                     let pragma = if ordered.contains(&number) { "" } else { "FZ_INDEPENDENT " };
                     self.line(&format!("{{ int64_t lap = 0; {pragma}do {{ {}", affine.concat()));
-                    self.line(&inputs(function, blocks).into_iter().map(|it| lanes.fetch(it)).collect::<String>());
+                    self.line(
+                        &inputs(function, blocks).into_iter().map(|it| lanes.fetch(it)).collect::<String>(),
+                    );
                     self.write_piece(fast, nest, range.clone(), lanes);
                     let next = blocks.last().and_then(|(id, _)| function.block(*id).end.successors().pop());
                     let filled = next.iter().flat_map(|header| &function.block(*header).params);
-                    self.line(&format!("}} while (++lap < batch); }} {}", filled.map(|it| lanes.settle(*it)).collect::<String>()));
+                    self.line(&format!(
+                        "}} while (++lap < batch); }} {}",
+                        filled.map(|it| lanes.settle(*it)).collect::<String>()
+                    ));
                     *affine.last_mut().expect("the outer loop is open") += &self.affine_in(blocks);
                 }
             }
@@ -101,7 +130,8 @@ struct Lanes {
 fn inputs(function: &Function, blocks: &[(BlockId, Vec<Role>)]) -> BTreeSet<Value> {
     let blocks = || blocks.iter().map(|(id, _)| function.block(*id));
     let operands = blocks().flat_map(|block| block.insts.iter().flat_map(|inst| &inst.args));
-    let mut read: BTreeSet<Value> = operands.chain(blocks().flat_map(|block| block.end.args())).copied().collect();
+    let mut read: BTreeSet<Value> =
+        operands.chain(blocks().flat_map(|block| block.end.args())).copied().collect();
     let results = blocks().flat_map(|block| block.insts.iter().flat_map(|inst| &inst.dst));
     for defined in results.chain(blocks().skip(1).flat_map(|block| &block.params)) {
         read.remove(defined);
@@ -117,7 +147,11 @@ impl Lanes {
             let is_hoisted = fast.forks.iter().any(|fork| fork.leads_to(*id));
             differing.extend(block.params.iter().filter(|_| !is_hoisted && *id != fast.blocks[0].0));
             let results = block.insts.iter().zip(roles);
-            differing.extend(results.filter(|(_, role)| !matches!(role, Role::Invariant | Role::Affine)).flat_map(|(inst, _)| inst.dst));
+            differing.extend(
+                results
+                    .filter(|(_, role)| !matches!(role, Role::Invariant | Role::Affine))
+                    .flat_map(|(inst, _)| inst.dst),
+            );
         }
         for [counter, ..] in nest.loops.iter().flat_map(|inner| &inner.counters) {
             differing.remove(counter);
@@ -130,7 +164,8 @@ impl Lanes {
             let ty = function.ty(value);
             is_tagged(ty) && arms(ty).iter().all(|arm| unit.is_real_arm(ty, arm))
         };
-        let is_carried = |value| nest.loops.iter().any(|it| function.block(it.header).params.contains(&value));
+        let is_carried =
+            |value| nest.loops.iter().any(|it| function.block(it.header).params.contains(&value));
         let passed = read.filter(|value| differing.contains(value));
         let mut lanes = Self { shares_tag: passed.map(|it| (it, is_carried(it) && is_real(it))).collect() };
         while let Some(value) = lanes.with_differing_tags(function, fast, nest, &differing) {
@@ -156,11 +191,15 @@ impl Lanes {
         };
         nest.loops.iter().find_map(|inner| {
             let ends = fast.blocks.iter().map(|(id, _)| &function.block(*id).end);
-            let jumps: Vec<&End> = ends.filter(|end| matches!(end, End::Jump(to, _) if *to == inner.header)).collect();
+            let jumps: Vec<&End> =
+                ends.filter(|end| matches!(end, End::Jump(to, _) if *to == inner.header)).collect();
             // With more than one way back to the header, the lanes may take different ones.
-            let may_differ = |position: usize| jumps.len() > 2 || !jumps.iter().all(|it| is_alike(&it.args()[position]));
+            let may_differ =
+                |position: usize| jumps.len() > 2 || !jumps.iter().all(|it| is_alike(&it.args()[position]));
             let mut params = function.block(inner.header).params.iter().enumerate();
-            params.find(|(position, param)| self.shares_tag.get(param) == Some(&true) && may_differ(*position)).map(|it| *it.1)
+            params
+                .find(|(position, param)| self.shares_tag.get(param) == Some(&true) && may_differ(*position))
+                .map(|it| *it.1)
         })
     }
 

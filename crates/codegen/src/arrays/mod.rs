@@ -10,7 +10,8 @@ mod short_kernels;
 use frazil_abi::DType;
 use frazil_ir::{Function, Op, Value, primitives as p};
 
-pub const HEADER: &str = concat!(include_str!("../../include/arrays.h"), include_str!("../../include/nests.h"));
+pub const HEADER: &str =
+    concat!(include_str!("../../include/arrays.h"), include_str!("../../include/nests.h"));
 
 /// A boolean is a byte, which vectorizes better than C's `bool`.
 pub fn element_type(dtype: DType) -> String {

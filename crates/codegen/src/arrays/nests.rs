@@ -42,10 +42,6 @@ impl<'p> FunctionWriter<'_, 'p> {
         let accesses = self.nest_accesses(fast, nest);
         self.write_corner_checks(fast, nest);
         self.write_reaches(fast, nest, &accesses);
-        let postponed = self.with_role(fast, |role| role == Role::Postponed);
-        for (number, (store, _)) in postponed.iter().enumerate() {
-            self.line(&format!("__typeof__({}) postponed{number};", store.args[0]));
-        }
 
         let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
         let restore = match nest.order {
@@ -56,11 +52,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
         self.line(&format!("__typeof__(*state) after = {{{}}};", list(params)));
         self.line(&format!("if (FZ_UNLIKELY(failed{flags})) {{ {restore}fz_clear_flags(); return; }}"));
-        for (number, (store, _)) in postponed.into_iter().enumerate() {
-            self.line(&format!("{{ __auto_type {} = postponed{number};", store.args[0]));
-            self.write_instruction(store);
-            self.line("}");
-        }
+        self.write_postponed(fast);
         let advance: String = (0..accesses.len()).map(|k| format!("at{k} += batch * step{k}; ")).collect();
         self.line(&format!("*state = after; laps -= batch; {advance}if (fz_interrupted()) return; }}"));
     }
@@ -72,7 +64,10 @@ impl<'p> FunctionWriter<'_, 'p> {
             match *piece {
                 Piece::Start(index) => {
                     let range = list(&nest.loops[index].range);
-                    self.line(&format!("FZ_INNER_LAPS(laps{index}, fz_range_length({range}), {});", starts.join(" * ")));
+                    self.line(&format!(
+                        "FZ_INNER_LAPS(laps{index}, fz_range_length({range}), {});",
+                        starts.join(" * ")
+                    ));
                     starts.push(format!("laps{index}"));
                 }
                 Piece::End(_) => _ = starts.pop(),
@@ -89,9 +84,16 @@ impl<'p> FunctionWriter<'_, 'p> {
                 Piece::End(_) => _ = open.pop(),
                 Piece::Blocks(range) => {
                     let blocks = fast.blocks[range.clone()].iter();
-                    let insts = blocks.flat_map(|(id, roles)| self.function.block(*id).insts.iter().zip(roles));
-                    let found = insts.filter(|(_, role)| matches!(role, Role::Load | Role::Store | Role::IrregularStore));
-                    accesses.extend(found.map(|(inst, &role)| Access { inst, role, piece, inner_loop: open.last().copied() }));
+                    let insts =
+                        blocks.flat_map(|(id, roles)| self.function.block(*id).insts.iter().zip(roles));
+                    let found = insts
+                        .filter(|(_, role)| matches!(role, Role::Load | Role::Store | Role::IrregularStore));
+                    accesses.extend(found.map(|(inst, &role)| Access {
+                        inst,
+                        role,
+                        piece,
+                        inner_loop: open.last().copied(),
+                    }));
                 }
             }
         }
@@ -116,21 +118,32 @@ impl<'p> FunctionWriter<'_, 'p> {
         let affine = self.with_role(fast, |role| role == Role::Affine);
         let addresses: String = affine.iter().map(|(inst, _)| self.expand(unchecked(inst), inst)).collect();
         // The outer loop is at this lap, and all inner ones at their first but for one.
-        let mut write_at = |outer_lap: i32, moved: Option<(usize, &str)>, template: &dyn Fn(usize) -> String| {
-            let mut text = String::new();
-            for (counter, step) in &fast.counters {
-                text += &format!("{counter} = state->{counter} + {outer_lap} * {step}; ");
-            }
-            for (index, inner) in nest.loops.iter().enumerate() {
-                let lap = moved.filter(|(which, _)| *which == index).map_or("0", |(_, lap)| lap);
-                text.extend(inner.counters.iter().map(|[it, start, step]| format!("{it} = {start} + {lap} * {step}; ")));
-            }
-            text += &addresses;
-            text.extend(accesses.iter().enumerate().map(|(k, access)| self.expand(&template(k), access.inst)));
-            self.line(&text);
-        };
+        let mut write_at =
+            |outer_lap: i32, moved: Option<(usize, &str)>, template: &dyn Fn(usize) -> String| {
+                let mut text = String::new();
+                for (counter, step) in &fast.counters {
+                    text += &format!("{counter} = state->{counter} + {outer_lap} * {step}; ");
+                }
+                for (index, inner) in nest.loops.iter().enumerate() {
+                    let lap = moved.filter(|(which, _)| *which == index).map_or("0", |(_, lap)| lap);
+                    text.extend(
+                        inner
+                            .counters
+                            .iter()
+                            .map(|[it, start, step]| format!("{it} = {start} + {lap} * {step}; ")),
+                    );
+                }
+                text += &addresses;
+                text.extend(
+                    accesses.iter().enumerate().map(|(k, access)| self.expand(&template(k), access.inst)),
+                );
+                self.line(&text);
+            };
         write_at(0, None, &|k| {
-            format!("int64_t at{k} = $1 + $2, low{k} = 0, high{k} = sizeof {}; ", element_of(accesses[k].inst))
+            format!(
+                "int64_t at{k} = $1 + $2, low{k} = 0, high{k} = sizeof {}; ",
+                element_of(accesses[k].inst)
+            )
         });
         write_at(1, None, &|k| format!("int64_t step{k} = $1 + $2 - at{k}; "));
         for index in 0..nest.loops.len() {
@@ -142,7 +155,11 @@ impl<'p> FunctionWriter<'_, 'p> {
         }
         for (k, access) in accesses.iter().enumerate().filter(|(_, it)| it.role == Role::IrregularStore) {
             self.write_span_check(access.inst, k, &format!(" + low{k}"));
-            self.write_span_check(access.inst, k, &format!(" + high{k} - sizeof {}", element_of(access.inst)));
+            self.write_span_check(
+                access.inst,
+                k,
+                &format!(" + high{k} - sizeof {}", element_of(access.inst)),
+            );
         }
     }
 
@@ -150,35 +167,46 @@ impl<'p> FunctionWriter<'_, 'p> {
     pub(super) fn affine_in(&mut self, blocks: &'p [(BlockId, Vec<Role>)]) -> String {
         let function = self.function;
         let insts = blocks.iter().flat_map(|(id, roles)| function.block(*id).insts.iter().zip(roles));
-        insts.filter(|(_, role)| **role == Role::Affine).map(|(inst, _)| self.expand(unchecked(inst), inst)).collect()
+        insts
+            .filter(|(_, role)| **role == Role::Affine)
+            .map(|(inst, _)| self.expand(unchecked(inst), inst))
+            .collect()
     }
 
     /// Writes the blocks of a piece, all of whose ways lead to its last line.
-    pub(super) fn write_piece(&mut self, fast: &'p FastLoop, nest: &Nest, range: Range<usize>, passage: &dyn Passage) {
+    pub(super) fn write_piece(
+        &mut self,
+        fast: &'p FastLoop,
+        nest: &Nest,
+        range: Range<usize>,
+        passage: &dyn Passage,
+    ) {
         let (function, header) = (self.function, fast.blocks[0].0);
         let is_inner_header = |id| nest.loops.iter().any(|inner| inner.header == id);
         let is_hoisted = |id| fast.forks.iter().any(|fork| fork.arms.contains(id));
-        let (postponed, next) = (self.with_role(fast, |role| role == Role::Postponed), format!("next{}", range.start));
+        let next = format!("next{}", range.start);
         for (id, roles) in fast.blocks[range].iter().filter(|(id, _)| !is_hoisted(id)) {
             let block = function.block(*id);
             emit!(self.body, "b{}:;", id.0);
             if !is_inner_header(*id) {
-                self.line(&block.params.iter().map(|param| passage.after_defining(*param)).collect::<String>());
+                self.line(
+                    &block.params.iter().map(|param| passage.after_defining(*param)).collect::<String>(),
+                );
             }
             for (inst, role) in block.insts.iter().zip(roles).filter(|(inst, _)| !passage.has_hoisted(inst)) {
                 self.write_in_lap(inst, *role, "failed");
                 self.line(&inst.dst.map(|dst| passage.after_defining(dst)).unwrap_or_default());
-                if let Some(number) = postponed.iter().position(|(store, _)| std::ptr::eq(*store, inst)) {
-                    self.line(&format!("postponed{number} = {};", inst.args[0]));
-                }
             }
             let end = match &block.end {
-                End::Branch(_, body, _) if *id == header || is_inner_header(*id) => format!("goto b{};", body.0),
+                End::Branch(_, body, _) if *id == header || is_inner_header(*id) => {
+                    format!("goto b{};", body.0)
+                }
                 _ if let Some(fork) = fast.forks.iter().find(|fork| fork.start == *id) => {
                     format!("goto b{};", fork.join.0)
                 }
                 End::Jump(target, args) if *target == header || is_inner_header(*target) => {
-                    let own = passage.entering(&function.block(*target).params, args).filter(|_| *target != header);
+                    let own =
+                        passage.entering(&function.block(*target).params, args).filter(|_| *target != header);
                     format!("{}goto {next};", own.unwrap_or_else(|| self.moves(*target, args)))
                 }
                 end => self.jump_within(end, "b"),

@@ -24,7 +24,13 @@ impl Passage for Rows<'_> {
 
 impl<'p> FunctionWriter<'_, 'p> {
     /// Opens the loop over batches, and writes one. Gives the statements that undo it.
-    pub(super) fn write_rows(&mut self, fast: &'p FastLoop, nest: &Nest, accesses: &[Access<'p>], may_fail: bool) -> String {
+    pub(super) fn write_rows(
+        &mut self,
+        fast: &'p FastLoop,
+        nest: &Nest,
+        accesses: &[Access<'p>],
+        may_fail: bool,
+    ) -> String {
         self.write_row_checks(accesses);
         let [mut declare, mut limit, mut save, mut restore] = [const { String::new() }; 4];
         for (k, store) in accesses.iter().enumerate().filter(|(_, access)| access.is_store() && may_fail) {
@@ -32,20 +38,29 @@ impl<'p> FunctionWriter<'_, 'p> {
             declare += &format!("fz_saved_rows old{k}; ");
             limit += &format!("width = fz_rows_that_fit(width, step{k}, high{k} - low{k}); ");
             save += &format!("fz_save_rows(&old{k}, batch, at{k}, step{k}, low{k}, high{k}); ");
-            restore += &format!("fz_restore_rows(&old{k}, batch, at{k}, step{k}, {row}, sizeof {}); ", element_of(store.inst));
+            restore += &format!(
+                "fz_restore_rows(&old{k}, batch, at{k}, step{k}, {row}, sizeof {}); ",
+                element_of(store.inst)
+            );
         }
         self.line(&format!("{declare}int64_t width = FZ_MOST_WORK / work; {limit}if (width < 2) return;"));
         let params = &self.function.block(fast.blocks[0].0).params;
         let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
-        self.line(&format!("{load}while (laps > 0) {{ int64_t batch = laps < width ? laps : width; int failed = 0; {save}"));
+        self.line(&format!(
+            "{load}while (laps > 0) {{ int64_t batch = laps < width ? laps : width; int failed = 0; {save}"
+        ));
         self.line("for (int64_t lap = 0; lap < batch; lap++) {");
         for (number, piece) in nest.pieces.iter().enumerate() {
             match piece {
                 Piece::Start(index) => {
-                    let Piece::Blocks(range) = &nest.pieces[number + 1] else { unreachable!("a header follows") };
+                    let Piece::Blocks(range) = &nest.pieces[number + 1] else {
+                        unreachable!("a header follows")
+                    };
                     let addresses = self.affine_in(&fast.blocks[range.clone()]);
                     self.line(&addresses);
-                    let loads = accesses.iter().filter(|it| it.inner_loop == Some(*index) && Rows(nest).has_hoisted(it.inst));
+                    let loads = accesses
+                        .iter()
+                        .filter(|it| it.inner_loop == Some(*index) && Rows(nest).has_hoisted(it.inst));
                     loads.for_each(|load| self.write_instruction(load.inst));
                     self.line("{ int64_t lap = 0; FZ_INDEPENDENT do {");
                 }
@@ -59,12 +74,19 @@ impl<'p> FunctionWriter<'_, 'p> {
 
     /// No lap of an inner loop may touch what another lap of the same run of it stores to.
     fn write_row_checks(&mut self, accesses: &[Access]) {
-        let describe = |k: usize| format!("&(fz_row_access){{at{k}, step{k}, low{k}, high{k}, stride{k}, sizeof {}}}", element_of(accesses[k].inst));
+        let describe = |k: usize| {
+            format!(
+                "&(fz_row_access){{at{k}, step{k}, low{k}, high{k}, stride{k}, sizeof {}}}",
+                element_of(accesses[k].inst)
+            )
+        };
         for (k, store) in accesses.iter().enumerate().filter(|(_, access)| access.is_store()) {
             let Some(index) = store.inner_loop else { continue };
             for (other, _) in accesses.iter().enumerate().filter(|(_, other)| other.piece == store.piece) {
                 let (store, other) = (describe(k), describe(other));
-                self.line(&format!("if (!fz_are_rows_independent(laps, laps{index}, {store}, {other})) return;"));
+                self.line(&format!(
+                    "if (!fz_are_rows_independent(laps, laps{index}, {store}, {other})) return;"
+                ));
             }
         }
     }

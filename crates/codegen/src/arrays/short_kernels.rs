@@ -117,7 +117,8 @@ impl FunctionWriter<'_, '_> {
             Sink::Reduce(reduction @ (Reduction::Sum | Reduction::Mean), _) if dtype.is_float() => {
                 let mut work = fold(0, "+");
                 if kernel.nodes.len() <= MOST_NODES_OF_LONG_SUM {
-                    let (plain, kept) = (each(&format!("all += {result};")), each(&format!("terms[i] = {result};")));
+                    let (plain, kept) =
+                        (each(&format!("all += {result};")), each(&format!("terms[i] = {result};")));
                     work = format!(
                         "{element} all = 0; if (n <= FZ_PLAIN_SUM) {plain} \
                          else {{ {element} terms[FZ_SHORT_FOLD]; {kept} all += fz_sum_in_pairs_{element}(terms, n); }}"
@@ -131,7 +132,9 @@ impl FunctionWriter<'_, '_> {
             // Which zero or which NaN wins depends on NumPy's order of comparisons.
             Sink::Reduce(reduction @ (Reduction::Min | Reduction::Max), _) if !dtype.is_complex() => {
                 let order = if reduction == Reduction::Min { "<" } else { ">" };
-                let step = format!("is_done &= {result} == {result}; all = !i || {result} {order} all ? {result} : all;");
+                let step = format!(
+                    "is_done &= {result} == {result}; all = !i || {result} {order} all ? {result} : all;"
+                );
                 let is_unique = if dtype.is_float() { "is_done &= all != 0; " } else { "" };
                 (format!("{element} all; {}", each(&step)), format!("{is_unique}{dst} = all;"))
             }

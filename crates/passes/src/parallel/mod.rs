@@ -33,6 +33,7 @@ use self::choose::{Chooser, Method};
 use self::footprint::{Footprints, called};
 use self::lap::{Lap, Nodes, split_into_nodes};
 use self::plan::Plan;
+use crate::arrays::fast_loops::loops_in_lanes;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
 
@@ -49,7 +50,9 @@ pub fn run(program: &mut Program) {
     let (mut functions, mut searches) = (vec![(FunctionId(0), true)], Vec::new());
     while let Some(&(id, is_outermost)) = functions.get(searches.len()) {
         // The runtime follows one run of a loop at a time.
-        let mut search = Search::new(&program.functions[id.index()], is_outermost, graph.is_recursive(id));
+        let function = &program.functions[id.index()];
+        let mut search = Search::new(function, is_outermost, graph.is_recursive(id));
+        search.in_lanes = loops_in_lanes(function, program.fastmath);
         search.share_laps(program, &footprints);
         for (callee, is_in_loop) in search.callees_outside_tasks() {
             if functions.iter().all(|(other, _)| *other != callee) {
@@ -73,6 +76,8 @@ struct Search {
     /// Split into nodes.
     function: Function,
     headers: Vec<BlockId>,
+    /// Those of them that get a task only if the user asks for one.
+    in_lanes: Vec<BlockId>,
     /// No loop of the region lies around the function.
     is_outermost: bool,
     has_tasks: bool,
@@ -97,6 +102,7 @@ impl Search {
         Self {
             function,
             headers,
+            in_lanes: Vec::new(),
             is_outermost,
             has_tasks: false,
             taken: Nodes::new(),
@@ -119,6 +125,9 @@ impl Search {
                     (EVERY_METHOD, &self.taken)
                 };
                 let Some(lap) = Lap::at(program, footprints, &self.function, header) else { break };
+                if self.in_lanes.contains(&header) && !lap.is_declared {
+                    break;
+                }
                 let Some(plan) = best_plan(&lap, methods, taken) else {
                     if !has_task && !is_inside {
                         let is_telling = lap.is_declared || (self.is_outermost && lap.is_outermost);

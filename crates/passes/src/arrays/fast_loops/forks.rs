@@ -7,11 +7,7 @@ use super::Planner;
 
 impl Planner<'_> {
     /// `later` are the blocks after `start`, in order.
-    pub(super) fn steady_fork(
-        &self,
-        start: BlockId,
-        later: &[BlockId],
-    ) -> Option<Fork> {
+    pub(super) fn steady_fork(&self, start: BlockId, later: &[BlockId]) -> Option<Fork> {
         let is_fork = matches!(self.function.block(start).end, End::Branch(..));
         if !is_fork || start == self.loop_around(start).header || self.is_conditional(start) {
             return None;

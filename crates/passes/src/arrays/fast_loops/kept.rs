@@ -51,7 +51,9 @@ impl Planner<'_> {
             _ if self.varying.contains(&a) || self.varying.contains(&b) => false,
             _ if a == b => true,
             // What was computed before the loop may have read something that has changed since.
-            (Some(one), Some(other)) if !self.is_from_outside(self.this, a) && !self.is_from_outside(self.this, b) => {
+            (Some(one), Some(other))
+                if !self.is_from_outside(self.this, a) && !self.is_from_outside(self.this, b) =>
+            {
                 (&one.op, one.args.len()) == (&other.op, other.args.len())
                     && (one.op != Op::Narrow || self.function.ty(a) == self.function.ty(b))
                     && one.args.iter().zip(&other.args).all(|(a, b)| self.is_same_invariant(*a, *b))

@@ -15,7 +15,10 @@ mod witnesses;
 use std::rc::Rc;
 
 use frazil_flow::Const;
-use frazil_ir::{Atom, BlockId, Dominators, End, FastLoop, Fork, Function, Inst, Nest, NestOrder, Note, Op, Program, Role, Value};
+use frazil_ir::{
+    Atom, BlockId, Dominators, End, FastLoop, Fork, Function, Inst, Nest, NestOrder, Note, Op, Program, Role,
+    Value,
+};
 use rustc_hash::FxHashSet;
 
 use crate::polls::natural_loops;
@@ -36,30 +39,46 @@ type Obstacle = &'static str;
 pub fn run(program: &mut Program) {
     let (mut notes, may_regroup) = (Vec::new(), program.fastmath);
     for function in super::with_numpy(program) {
-        let (found, predecessors) = (natural_loops(function), function.predecessors());
-        let loops: Vec<Loop> =
-            found.iter().filter_map(|(header, body)| Loop::new(*header, body, &predecessors)).collect();
-        let (mut plans, mut nests) = (Vec::new(), Vec::new());
-        for this in loops.iter().rev() {
-            let inner: Vec<&Loop> = loops.iter().filter(|other| this.surrounds(other.header)).collect();
-            let is_regular = inner.len() == found.iter().filter(|(other, _)| this.surrounds(*other)).count();
-            if !is_regular || inner.len() > MOST_INNER_LOOPS || nests.iter().any(|it| this.surrounds(*it)) {
-                continue;
-            }
-            let mut planner = Planner::new(function, this, inner);
-            if planner.count("ARRAY_LOAD") + planner.count("ARRAY_STORE") == 0 {
-                continue;
-            }
-            let plan = if planner.inner.is_empty() { planner.plan() } else { planner.plan_nest(may_regroup) };
-            notes.extend(planner.note(&plan));
-            nests.extend(plan.as_ref().is_ok_and(|fast| fast.nest.is_some()).then_some(this.header));
-            plans.extend(plan.map(|fast| (this.entry, fast)));
-        }
-        for (entry, fast) in plans {
+        for (entry, fast) in plan_all(function, may_regroup, &mut notes) {
             function.block_mut(entry).insts.push(Inst::new(None, Op::FastLoop(Rc::new(fast)), Vec::new()));
         }
     }
     program.notes.extend(notes);
+}
+
+/// The headers of the loops whose sums will run side by side, which gains more than a few threads would.
+pub fn loops_in_lanes(function: &Function, may_regroup: bool) -> Vec<BlockId> {
+    let plans = plan_all(function, may_regroup, &mut Vec::new()).into_iter().map(|(_, fast)| fast);
+    let is_in_lanes = |nest: &Nest| nest.order == NestOrder::Lanes { waits_for_sums: true };
+    plans.filter(|fast| fast.nest.as_ref().is_some_and(is_in_lanes)).map(|fast| fast.blocks[0].0).collect()
+}
+
+/// Each plan comes with the block that enters its loop.
+fn plan_all(function: &Function, may_regroup: bool, notes: &mut Vec<Note>) -> Vec<(BlockId, FastLoop)> {
+    let is_access = |inst: &Inst| matches!(primitive_name(inst), "ARRAY_LOAD" | "ARRAY_STORE");
+    if !function.insts().any(is_access) {
+        return Vec::new();
+    }
+    let (found, predecessors) = (natural_loops(function), function.predecessors());
+    let loops: Vec<Loop> =
+        found.iter().filter_map(|(header, body)| Loop::new(*header, body, &predecessors)).collect();
+    let (mut plans, mut nests) = (Vec::new(), Vec::new());
+    for this in loops.iter().rev() {
+        let inner: Vec<&Loop> = loops.iter().filter(|other| this.surrounds(other.header)).collect();
+        let is_regular = inner.len() == found.iter().filter(|(other, _)| this.surrounds(*other)).count();
+        if !is_regular || inner.len() > MOST_INNER_LOOPS || nests.iter().any(|it| this.surrounds(*it)) {
+            continue;
+        }
+        let mut planner = Planner::new(function, this, inner);
+        if !planner.insts().any(is_access) {
+            continue;
+        }
+        let plan = if planner.inner.is_empty() { planner.plan() } else { planner.plan_nest(may_regroup) };
+        notes.extend(planner.note(&plan));
+        nests.extend(plan.as_ref().is_ok_and(|fast| fast.nest.is_some()).then_some(this.header));
+        plans.extend(plan.map(|fast| (this.entry, fast)));
+    }
+    plans
 }
 
 /// One with a single way in.
@@ -138,8 +157,12 @@ impl<'a> Planner<'a> {
     fn note(&self, plan: &Result<FastLoop, Obstacle>) -> Option<Note> {
         let text = match plan {
             Ok(FastLoop { nest: Some(Nest { order: NestOrder::Rows, .. }), .. }) => return None,
-            Ok(fast) if fast.nest.is_some() => "many laps of its loop run side by side, so as to vectorize".into(),
-            Ok(fast) if fast.has_independent_laps => "its loop is checked in advance, so as to vectorize".into(),
+            Ok(fast) if fast.nest.is_some() => {
+                "many laps of its loop run side by side, so as to vectorize".into()
+            }
+            Ok(fast) if fast.has_independent_laps => {
+                "its loop is checked in advance, so as to vectorize".into()
+            }
             Ok(_) => "its loop is checked in advance, but its laps run in order".into(),
             Err(_) if !self.inner.is_empty() => return None,
             Err(obstacle) => format!("its loop is not vectorized: {obstacle}"),
@@ -326,7 +349,11 @@ impl<'a> Planner<'a> {
             | Op::Narrow => {}
             Op::Widen if inst.guard.is_none() => {}
             Op::Widen if !self.function.ty(inst.dst?).is_counted() => {
-                return Some(if varying == 0 && !is_conditional { Role::Invariant } else { Role::CheckedLater });
+                return Some(if varying == 0 && !is_conditional {
+                    Role::Invariant
+                } else {
+                    Role::CheckedLater
+                });
             }
             Op::LoadField(_) | Op::LoadPlace(_) => {}
             _ => return None,

@@ -23,7 +23,8 @@ impl Planner<'_> {
         let (mut blocks, forks) = self.assign_roles()?;
         let loops = self.inner.iter().map(|inner| self.inner_loop(inner)).collect::<Option<Vec<_>>>();
         let loops = loops.ok_or("an inner loop differs from lap to lap")?;
-        let order = self.order(&blocks, &pieces, &counters, may_regroup).ok_or("its laps depend on each other")?;
+        let order =
+            self.order(&blocks, &pieces, &counters, may_regroup).ok_or("its laps depend on each other")?;
         self.witness_unneeded(&mut blocks);
         Ok(FastLoop {
             blocks,
@@ -46,9 +47,8 @@ impl Planner<'_> {
         };
         for passed in 0..=children.len() {
             let start = order.len();
-            let is_here = |id: &&BlockId| {
-                self.loop_around(**id).header == outer.header && loops_before(**id) == passed
-            };
+            let is_here =
+                |id: &&BlockId| self.loop_around(**id).header == outer.header && loops_before(**id) == passed;
             order.extend(self.blocks.iter().filter(is_here));
             pieces.push(Piece::Blocks(start..order.len()));
             if let Some(&(index, child)) = children.get(passed) {
@@ -78,11 +78,18 @@ impl Planner<'_> {
         let stale: FxHashSet<Value> = tested.chain(counters.iter().map(|(counter, _)| *counter)).collect();
         let is_stale = |value: &Value| stale.contains(value) && self.varying.contains(value);
         let mut outside = self.blocks.iter().filter(|id| !inner.has(**id)).flat_map(|id| self.reads(*id));
-        let has_store = self.function.block(inner.header).insts.iter().any(|inst| inst.dst.is_none() && inst.guard.is_none());
+        let has_store = self
+            .function
+            .block(inner.header)
+            .insts
+            .iter()
+            .any(|inst| inst.dst.is_none() && inst.guard.is_none());
         let moving = self.moving_with(inner);
         let steady_loads = (self.blocks.iter().filter(|id| inner.has(**id) && !self.is_conditional(**id)))
             .flat_map(|id| &self.function.block(*id).insts)
-            .filter(|inst| primitive_name(inst) == "ARRAY_LOAD" && !inst.args.iter().any(|it| moving.contains(it)));
+            .filter(|inst| {
+                primitive_name(inst) == "ARRAY_LOAD" && !inst.args.iter().any(|it| moving.contains(it))
+            });
         let with_start = |&(counter, step): &(Value, Value)| [counter, self.start_of(inner, counter), step];
         (!self.varying.contains(&limit) && !outside.any(is_stale) && !has_store).then(|| InnerLoop {
             header: inner.header,
@@ -108,7 +115,13 @@ impl Planner<'_> {
         moving
     }
 
-    fn order(&self, blocks: &Roles, pieces: &[Piece], counters: &[(Value, Value)], may_regroup: bool) -> Option<NestOrder> {
+    fn order(
+        &self,
+        blocks: &Roles,
+        pieces: &[Piece],
+        counters: &[(Value, Value)],
+        may_regroup: bool,
+    ) -> Option<NestOrder> {
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             "ARRAY_LOAD" => *role == Role::Load,
             "ARRAY_DOT" | "ARRAY_MATMUL" => false,
@@ -116,11 +129,13 @@ impl Planner<'_> {
         };
         self.insts().zip(blocks.iter().flat_map(|(_, roles)| roles)).all(is_accounted_for).then_some(())?;
         let moving: BTreeSet<Value> = self.inner.iter().flat_map(|inner| self.moving_with(inner)).collect();
-        let addresses = || self.inner.iter().flat_map(|inner| self.stores_in(inner)).map(|store| &store.args[1..3]);
+        let addresses =
+            || self.inner.iter().flat_map(|inner| self.stores_in(inner)).map(|store| &store.args[1..3]);
         let moves_along = |address: &[Value]| address.iter().any(|part| moving.contains(part));
         let is_of_one_lap = |address: &[Value]| address.iter().any(|part| self.varying.contains(part));
         if addresses().all(|it| is_of_one_lap(it) && !moves_along(it)) {
-            let waits_for_sums = !may_regroup && self.inner.iter().any(|inner| self.accumulates_floats(inner));
+            let waits_for_sums =
+                !may_regroup && self.inner.iter().any(|inner| self.accumulates_floats(inner));
             return self.carries_only_at_end(pieces, counters).then_some(NestOrder::Lanes { waits_for_sums });
         }
         let is_flat = self.inner.iter().all(|inner| self.loop_around(inner.entry).header == self.this.header);
@@ -128,7 +143,8 @@ impl Planner<'_> {
     }
 
     fn stores_in(&self, inner: &Loop) -> impl Iterator<Item = &Inst> {
-        let insts = self.blocks.iter().filter(|id| inner.has(**id)).flat_map(|id| &self.function.block(*id).insts);
+        let insts =
+            self.blocks.iter().filter(|id| inner.has(**id)).flat_map(|id| &self.function.block(*id).insts);
         insts.filter(|inst| primitive_name(inst) == "ARRAY_STORE")
     }
 
@@ -146,6 +162,11 @@ impl Planner<'_> {
         let stored = self.stores_in(inner).map(|store| &store.args[3]);
         let is_inexact =
             |atom: &Atom| atom.is_double() || matches!(atom, Atom::NumpyScalar(dtype) if dtype.is_inexact());
-        self.function.block(inner.header).params.iter().chain(stored).any(|it| self.function.ty(*it).any(is_inexact))
+        self.function
+            .block(inner.header)
+            .params
+            .iter()
+            .chain(stored)
+            .any(|it| self.function.ty(*it).any(is_inexact))
     }
 }

@@ -14,10 +14,7 @@ const MOST_STAGES: usize = 8;
 
 impl Planner<'_> {
     /// Gives nothing if some call must wait for an earlier lap.
-    pub(super) fn stages(
-        &self,
-        blocks: &mut [(BlockId, Vec<Role>)],
-    ) -> Option<Vec<Stage>> {
+    pub(super) fn stages(&self, blocks: &mut [(BlockId, Vec<Role>)]) -> Option<Vec<Stage>> {
         let (mut lap, mut stages) = (Vec::new(), Vec::new());
         let calls = self.count("NP_LOOP");
         for (id, roles) in blocks {
