@@ -14,6 +14,7 @@ mod parallel;
 mod polls;
 mod presence;
 mod ranges;
+mod repeats;
 mod simplify;
 mod thread;
 mod updates;
@@ -38,7 +39,7 @@ const PASSES: &[Pass] = &[
     optional("escape", escape::run),
     // Generators have been fused with their consumers by now, so the loops are the final ones.
     optional("polls", polls::drop_inner_polls),
-    optional("repeats", polls::drop_repeated_depth_checks),
+    optional("depth-repeats", polls::drop_repeated_depth_checks),
     optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),
@@ -54,6 +55,7 @@ const PASSES: &[Pass] = &[
     optional("unroll", arrays::unroll::run),
     optional("sums", arrays::sums::run),
     optional("ranges", ranges::run),
+    optional("repeats", repeats::run),
     optional("simplify", simplify::run),
     optional("overwrites", arrays::overwrites::run),
     optional("updates", updates::run),

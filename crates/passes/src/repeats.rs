@@ -1,0 +1,46 @@
+//! Computes and checks each sum, product, remainder and index of integers once, where one use of it comes before
+//! all the others. The C compiler misses those with a branch in them, and would take time over each guard's exit.
+
+use frazil_ir::{Atom, BlockId, Dominators, Function, INT, Inst, Op, Program, Value};
+use rustc_hash::FxHashMap;
+
+use crate::simplify::substitute;
+
+pub fn run(program: &mut Program) {
+    program.functions.iter_mut().for_each(share_repeats);
+}
+
+/// The name of an operation whose outcome depends on nothing but its operands.
+fn pure_name(function: &Function, inst: &Inst) -> Option<&'static str> {
+    let Op::Primitive(primitive) = inst.op else { return None };
+    let is_arithmetic = ["INT_", "WRAPPING_", "NATURAL_", "NEAR_"].iter().any(|it| primitive.name.starts_with(it))
+        || matches!(primitive.name, "INDEX" | "NONZERO" | "REQUIRE");
+    let is_plain = |value: &Value| function.ty(*value).is(&INT) || function.ty(*value).is(&Atom::Bool);
+    let has_plain_result = primitive.name == "REQUIRE" || inst.dst.iter().all(is_plain);
+    (is_arithmetic && has_plain_result && inst.args.iter().all(is_plain)).then_some(primitive.name)
+}
+
+fn share_repeats(function: &mut Function) {
+    let dominators = Dominators::of(function);
+    let mut known: FxHashMap<(&str, Vec<Value>), Vec<(BlockId, Option<Value>)>> = FxHashMap::default();
+    let mut replacements = FxHashMap::default();
+    for id in function.reverse_postorder() {
+        let mut insts = std::mem::take(&mut function.block_mut(id).insts);
+        insts.retain(|inst| {
+            let Some(name) = pure_name(function, inst) else { return true };
+            let args = inst.args.iter().map(|arg| *replacements.get(arg).unwrap_or(arg)).collect();
+            let earlier = known.entry((name, args)).or_default();
+            let serves = |(block, result): &&(BlockId, Option<Value>)| {
+                dominators.dominates(*block, id) && (result.is_some() || inst.dst.is_none())
+            };
+            let Some(&(_, result)) = earlier.iter().rfind(serves) else {
+                earlier.push((id, inst.dst));
+                return true;
+            };
+            replacements.extend(inst.dst.zip(result));
+            false
+        });
+        function.block_mut(id).insts = insts;
+    }
+    substitute(function, &replacements);
+}
