@@ -29,6 +29,8 @@ const NATIVE_GAIN: u32 = 10;
 const TIME_A_LINE: Duration = Duration::from_millis(1);
 /// A build is stopped, to start again later, for the sake of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
+/// Nothing polls the queue while native code runs, so this many builds stand ready to follow the one under way.
+const MOST_FOLLOWERS: usize = 3;
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -90,8 +92,26 @@ fn advance() {
     LAST_POLL.set(Some(Instant::now()));
     while let Some(mut job) = take_most_urgent() {
         if !job.advance(Duration::ZERO) {
-            return QUEUE.borrow_mut().push_front(job);
+            QUEUE.borrow_mut().push_front(job);
+            return line_up_followers();
         }
+    }
+}
+
+/// The jobs that have a build are the first of the queue, in the order in which they will run.
+fn line_up_followers() {
+    let mut queue = QUEUE.borrow_mut();
+    let queue = queue.make_contiguous();
+    let (started, waiting) = queue.split_at_mut(queue.iter().take_while(|job| job.build.is_some()).count());
+    let Some(mut last) = started.last().and_then(|job| job.build.as_ref()) else { return };
+    waiting.sort_by_key(|job| Reverse(job.need()));
+    for job in waiting.iter_mut().take((1 + MOST_FOLLOWERS).saturating_sub(started.len())) {
+        // One that cannot start reports that when its turn comes.
+        if job.site.is_given_up() || job.start(Some(last)).is_err() {
+            return;
+        }
+        let Some(build) = &job.build else { return };
+        last = build;
     }
 }
 
@@ -108,8 +128,10 @@ fn take_most_urgent() -> Option<Job> {
     if queue[0].build.is_some() {
         log!("{}: its compile gives way to that of {}", queue[0].site, queue[hottest].site);
     }
-    queue[0].stop();
-    queue[0].started = None;
+    for job in queue.iter_mut().rev() {
+        job.stop();
+        job.started = None;
+    }
     queue.remove(hottest)
 }
 
@@ -197,7 +219,7 @@ impl Job {
                 FAILURES.set(MOST_FAILURES);
             }
             Some(_) => return false,
-            None => match self.start() {
+            None => match self.start(None) {
                 Ok(()) if self.build.is_some() => return false,
                 Ok(()) => {
                     std::thread::sleep(patience);
@@ -214,12 +236,13 @@ impl Job {
     }
 
     /// Does nothing if another process is building it, or has just done so.
-    fn start(&mut self) -> std::io::Result<()> {
+    fn start(&mut self, after: Option<&Build>) -> std::io::Result<()> {
         let object = &self.variant.object;
         if let Some(claim) = object.claim()? {
-            log!("{}: compiling {} lines of C", self.site, self.source.lines().count());
-            self.started = Some(SystemTime::now());
-            self.build = Some(Build::start(object, claim, &self.source)?);
+            let when = if after.is_some() { ", next" } else { "" };
+            log!("{}: compiling {} lines of C{when}", self.site, self.source.lines().count());
+            self.started = after.is_none().then(SystemTime::now);
+            self.build = Some(Build::start(object, claim, &self.source, after)?);
         }
         Ok(())
     }
@@ -245,6 +268,9 @@ impl Job {
         // Polls can be far apart, so the library's own time says when the compiler ended.
         let ended = object.library().metadata().and_then(|file| file.modified()).ok();
         let taken = ended.zip(self.started).and_then(|(ended, started)| ended.duration_since(started).ok());
+        if let Some(follower) = QUEUE.borrow_mut().front_mut().filter(|job| job.build.is_some()) {
+            follower.started = follower.started.or(ended);
+        }
         stats::update(|stats| {
             stats.regions_compiled += 1;
             stats.c_compiler += taken.unwrap_or_default();

@@ -53,6 +53,7 @@ stem=$1
 shift
 finish() { trap '' PIPE; rm -rf "$TMPDIR" "$stem.busy"; echo >&3; kill -KILL 0; }
 { read _ <&3; finish; } &
+while test -d "$AFTER"; do sleep 0.02; done
 build() { "$@" -o out region.c -lm >log 2>&1; }
 if { build "$@" $QUICKER -march=native || { grep -q -e -fipa -e -freorder log && build "$@" -march=native; } ||
         { grep -q march log && build "$@"; }; } &&
@@ -130,7 +131,8 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn start(object: &Object, claim: Claim, source: &str) -> io::Result<Self> {
+    /// The compiler itself starts once the build `after` is over.
+    pub fn start(object: &Object, claim: Claim, source: &str, after: Option<&Self>) -> io::Result<Self> {
         let compiler = find().ok_or_else(|| io::Error::other("there is no C compiler"))?;
         let shelf = Shelf::Scratch.folder().ok_or_else(|| io::Error::other("no folder can be written"))?;
         let scratch = tempfile::tempdir_in(shelf)?;
@@ -144,6 +146,7 @@ impl Build {
                 .args(&compiler.arguments)
                 .args(flags())
                 .env("QUICKER", if is_large { QUICKER_FLAGS } else { "" })
+                .env("AFTER", after.map_or(Path::new(""), |build| &build.scratch))
                 .env("TMPDIR", scratch.path())
                 // Zig would otherwise keep a copy of every region for ever.
                 .env("ZIG_LOCAL_CACHE_DIR", scratch.path())
