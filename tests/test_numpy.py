@@ -41,7 +41,15 @@ def test_random_statements(topic, cache_dir):
 
 def test_random_nests(cache_dir, tmp_path):
     nests, dump = SWEEP.with_name("nests.py"), tmp_path / "dump"
-    result = run(sys.executable, nests, "0", str(2 * SEEDS), FRAZIL_CACHE_DIR=cache_dir, FRAZIL_DUMP=str(dump), FRAZIL_THREADS="1")
+    result = run(
+        sys.executable,
+        nests,
+        "0",
+        str(2 * SEEDS),
+        FRAZIL_CACHE_DIR=cache_dir,
+        FRAZIL_DUMP=str(dump),
+        FRAZIL_THREADS="1",
+    )
     assert (result.exit_code, result.stdout) == (0, "")
     code = "".join(path.read_text() for path in dump.glob("*.ir"))
     assert "fast_lanes" in code

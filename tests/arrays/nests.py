@@ -57,12 +57,18 @@ class Holes(dict):
         pick = self.choices.choice
         row, column = pick(ROWS), pick(COLUMNS)
         return {
-            "load": lambda: pick([f"a[{row}, {column}]", f"b[{column}, {row}]", f"x[{column}]", f"a[{row}][k]"]),
+            "load": lambda: pick(
+                [f"a[{row}, {column}]", f"b[{column}, {row}]", f"x[{column}]", f"a[{row}][k]"]
+            ),
             "load_once": lambda: pick([f"a[{row}, p]", f"x[{row}]"]),
             "own": lambda: pick(["y[i]", "c[p, i]", "c[i, p]", "c[i, i]", "y[n - i]"]),
-            "along": lambda: pick(["c[i, k]", "c[i, k]", "c[k, i]", "y[k]", "c[p, m - k]", "c[i + 1, k + 1]"]),
+            "along": lambda: pick(
+                ["c[i, k]", "c[i, k]", "c[k, i]", "y[k]", "c[p, m - k]", "c[i + 1, k + 1]"]
+            ),
             "zero": lambda: pick(["0", "0.0", "t"]),
-            "range": lambda: pick(["range(m)", "range(m)", "range(1, m)", "range(m, 0, -1)", "range(0, m, 2)"]),
+            "range": lambda: pick(
+                ["range(m)", "range(m)", "range(1, m)", "range(m, 0, -1)", "range(0, m, 2)"]
+            ),
             "term": lambda: pick(TERMS).format_map(self),
         }[name]()
 
@@ -71,7 +77,9 @@ def make_source(choices):
     lines = ["def f(a, b, c, x, y, n, m, p, w):", "total, t = 0, max(w, 2)"]
     lines += ["global i, k, s, u"] * (choices.random() < 0.25)
     for lap in choices.sample(LAPS, 2):
-        lines.append(choices.choice(["for i in range(n):", "for i in range(p, n):", "for i in range(n, 0, -1):"]))
+        lines.append(
+            choices.choice(["for i in range(n):", "for i in range(p, n):", "for i in range(n, 0, -1):"])
+        )
         lines += ["    " + line for line in lap.format_map(Holes(choices)).splitlines()]
     return "\n    ".join([*lines, choices.choice(["return total,", "return total, i, k"])]) + "\n"
 

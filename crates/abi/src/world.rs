@@ -260,6 +260,7 @@ pub enum StructKind {
     Derived,
     /// The descriptor for one field of a named tuple.
     TupleField(u32),
+    /// Its keys are these literals, or else its fields.
     ItemGetter(Vec<Const>),
     AttributeGetter(Vec<Name>),
     /// The function, its positional arguments, then one for each of these keywords.

@@ -19,7 +19,10 @@ const LOWEST_DESCRIPTOR: i32 = 200;
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(2);
 
 /// In a forked child, dropping it lets go of the script without stopping it.
-pub struct Tether(UnixStream);
+pub struct Tether {
+    socket: UnixStream,
+    process_group: u32,
+}
 
 impl Tether {
     /// The script is left an orphan in a process group of its own, so that the program's `os.wait()` never
@@ -36,23 +39,34 @@ impl Tether {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0);
+        let mut shell = configure(&mut command).spawn()?;
         // Waiting fails if the program ignores SIGCHLD, but only once the shell has ended.
-        let _ = configure(&mut command).spawn()?.wait();
-        Ok(Self(out_of_the_way(ours)))
+        let _ = shell.wait();
+        Ok(Self { socket: out_of_the_way(ours), process_group: shell.id() })
+    }
+
+    /// From now on the script runs only on a processor that nothing else wants.
+    pub fn yield_processor(&self) {
+        const NICEST: i32 = 19;
+        // The number of a group that has ended may have gone to another.
+        if !self.is_done(Duration::ZERO) {
+            // SAFETY: it takes only numbers.
+            unsafe { libc::setpriority(libc::PRIO_PGRP, self.process_group, NICEST) };
+        }
     }
 
     /// Waits at most this long for the script to end, or to write to the socket.
     pub fn is_done(&self, patience: Duration) -> bool {
-        let mut request = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        let mut request = libc::pollfd { fd: self.socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: the pointer is to one local request.
         unsafe { libc::poll(&raw mut request, 1, patience.as_millis() as i32) > 0 }
     }
 
     /// Has the script clean up, and waits until all of its processes have gone.
     pub fn cut(&self) {
-        let _ = self.0.shutdown(Shutdown::Write);
+        let _ = self.socket.shutdown(Shutdown::Write);
         while self.is_done(LONGEST_CLEAN_UP) {
-            match (&self.0).read(&mut [0; 16]) {
+            match (&self.socket).read(&mut [0; 16]) {
                 Ok(1..) => {}
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 _ => break,

@@ -4,21 +4,30 @@
 
 use frazil_abi::StructKind;
 use frazil_ir::{Atom, CONTENTS, Field, HeapId, HeapKind, HeapType, Type};
+use indexmap::{IndexMap, IndexSet};
 
 /// Past these limits tuples stop being values and move to the heap, so that recursive ones have a type.
 const DEEPEST_TUPLE: usize = 4;
 const MOST_TUPLE_LENGTHS: usize = 3;
 const OVERSIZED_TUPLES: HeapId = HeapId(0);
 
+#[derive(Default)]
 pub struct Lattice {
     pub heap: Vec<HeapType>,
     merged_into: Vec<HeapId>,
     pub changed: bool,
+    /// The items of tuples that have just moved to the heap. They join it only once the join under way is
+    /// stored, since they may hold that very tuple.
+    arriving: Vec<(HeapId, Type)>,
+    /// What those tuples had at each position.
+    pub positions: IndexSet<(HeapId, usize, Atom)>,
+    /// By the class of a recursive named tuple.
+    homes: IndexMap<Type, HeapId>,
 }
 
 impl Lattice {
     pub fn new() -> Self {
-        let mut lattice = Self { heap: Vec::new(), merged_into: Vec::new(), changed: false };
+        let mut lattice = Self::default();
         lattice.add(HeapKind::Tuple);
         lattice
     }
@@ -79,15 +88,27 @@ impl Lattice {
 
     /// Joins `ty` into a field, and gives the field's type.
     pub fn grow_field(&mut self, id: HeapId, index: usize, ty: &Type) -> Type {
+        self.join_into_field(id, index, ty);
+        self.take_in_arrivals();
+        self.field_type(id, index)
+    }
+
+    fn join_into_field(&mut self, id: HeapId, index: usize, ty: &Type) {
         loop {
             let before = self.field_type(id, index);
-            let joined = self.join(&before, ty);
+            let joined = self.join_atoms(&before, ty);
             // Joining can merge sites, and so change this very field.
             if self.field_type(id, index) == self.resolve(&before) {
                 self.changed |= joined != self.resolve(&before);
-                self.field_mut(id, index).ty = joined.clone();
-                return joined;
+                self.field_mut(id, index).ty = joined;
+                return;
             }
+        }
+    }
+
+    fn take_in_arrivals(&mut self) {
+        while let Some((home, item)) = self.arriving.pop() {
+            self.join_into_field(home, CONTENTS, &item);
         }
     }
 
@@ -98,6 +119,15 @@ impl Lattice {
     }
 
     pub fn join(&mut self, a: &Type, b: &Type) -> Type {
+        let joined = self.join_atoms(a, b);
+        if self.arriving.is_empty() {
+            return joined;
+        }
+        self.take_in_arrivals();
+        self.resolve(&joined)
+    }
+
+    fn join_atoms(&mut self, a: &Type, b: &Type) -> Type {
         if a == b {
             return self.resolve(a);
         }
@@ -106,6 +136,7 @@ impl Lattice {
             self.insert(&mut atoms, atom);
         }
         self.move_tuples_to_heap(&mut atoms);
+        atoms.iter_mut().for_each(|atom| self.move_if_recursive(atom));
         self.resolve(&atoms.into_iter().collect())
     }
 
@@ -117,7 +148,7 @@ impl Lattice {
                 }
                 (Atom::Struct(kind, fields), Atom::Struct(_, others)) if old.is_same_shape(new) => {
                     let fields: Vec<Type> =
-                        fields.iter().zip(others.iter()).map(|(a, b)| self.join(a, b)).collect();
+                        fields.iter().zip(others.iter()).map(|(a, b)| self.join_atoms(a, b)).collect();
                     *old = Atom::structure(kind.clone(), fields);
                     return;
                 }
@@ -146,10 +177,27 @@ impl Lattice {
         let Some(home) = home.or(oversized.then_some(OVERSIZED_TUPLES)) else { return };
         let tuples: Vec<Atom> = atoms.extract_if(.., |atom| atom.is_fixed_tuple()).collect();
         atoms.push(Atom::Heap(home));
-        for tuple in tuples {
-            for field in Type::from(tuple).fields() {
-                self.grow_field(home, CONTENTS, field);
-            }
+        tuples.into_iter().for_each(|tuple| self.send_items(&tuple.into(), home));
+    }
+
+    /// A named tuple that holds its own kind gets a place on the heap that it shares with no other.
+    fn move_if_recursive(&mut self, atom: &mut Atom) {
+        let Atom::Struct(StructKind::Derived, parts) = atom else { return };
+        let (class, items) = (parts[0].clone(), parts[1].clone());
+        let is_of_class =
+            |other: &Atom| matches!(other, Atom::Struct(StructKind::Derived, it) if it[0] == class);
+        if items.single().is_some_and(Atom::is_fixed_tuple) && items.holds(&is_of_class) {
+            let home = self.homes.get(&class).copied().unwrap_or_else(|| self.add(HeapKind::Tuple));
+            self.homes.insert(class.clone(), home);
+            self.send_items(&items, home);
+            *atom = Atom::structure(StructKind::Derived, [class, Atom::Heap(home).into()]);
+        }
+    }
+
+    fn send_items(&mut self, tuple: &Type, home: HeapId) {
+        for (position, item) in tuple.fields().iter().enumerate() {
+            self.positions.extend(item.atoms().iter().map(|atom| (home, position, atom.clone())));
+            self.arriving.push((home, item.clone()));
         }
     }
 
@@ -162,7 +210,7 @@ impl Lattice {
         self.merged_into[merged.index()] = kept;
         self.changed = true;
         for (index, field) in std::mem::take(&mut self.heap[merged.index()].fields).iter().enumerate() {
-            self.grow_field(kept, index, &field.ty);
+            self.join_into_field(kept, index, &field.ty);
         }
     }
 
@@ -232,5 +280,17 @@ mod tests {
         });
         assert!(steps.count() < 20);
         assert_eq!(tree, [Atom::None, Atom::Heap(OVERSIZED_TUPLES)].into_iter().collect());
+    }
+
+    #[test]
+    fn a_tuple_may_move_into_a_field_that_holds_it() {
+        let mut lattice = Lattice::new();
+        let class = Type::from(Atom::Symbol(frazil_abi::SymbolId(0)));
+        let named =
+            |items: Atom| Type::from(Atom::structure(StructKind::Derived, [class.clone(), items.into()]));
+        let holding = |item: Type| named(Atom::structure(StructKind::Tuple, [item]));
+        let on_heap = named(Atom::Heap(OVERSIZED_TUPLES));
+        lattice.field_mut(OVERSIZED_TUPLES, CONTENTS).ty = holding(on_heap.clone());
+        assert_eq!(lattice.grow_field(OVERSIZED_TUPLES, CONTENTS, &on_heap), on_heap);
     }
 }

@@ -50,6 +50,10 @@ impl Inference<'_> {
             self.lattice.find(*heap) == container && stored_under.as_ref().is_none_or(|other| other == key)
         });
         let mut seen: Vec<Atom> = stores.map(|(.., atom)| atom.clone()).collect();
+        let is_here = |(heap, position, _): &&(HeapId, usize, Atom)| {
+            self.lattice.find(*heap) == container && *key == Const::Int(*position as i64)
+        };
+        seen.extend(self.lattice.positions.iter().filter(is_here).map(|(.., atom)| atom.clone()));
         for witness in self.witnesses_of(container) {
             if let Some(item) = self.world.item(witness, key) {
                 seen.extend_from_slice(self.observe(item).atoms());
@@ -70,6 +74,10 @@ impl Inference<'_> {
             Some(witness) => self.world.attribute_names(*witness),
             None => self.records.shapes.iter().find(|(heap, _)| self.lattice.find(*heap) == dict)?.1.clone(),
         };
+        // A comprehension starts from an empty display.
+        if keys.is_empty() && self.records.stores.iter().any(|(heap, ..)| self.lattice.find(*heap) == dict) {
+            return None;
+        }
         let is_name = |key: &Name| key.chars().all(|letter| letter == '_' || letter.is_alphanumeric());
         (keys.len() <= LONGEST_RECORD && keys.iter().all(is_name)).then_some(keys)
     }

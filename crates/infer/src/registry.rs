@@ -1,5 +1,7 @@
 //! What is known about built-in functions and methods, by their dotted names.
 
+use std::ops::RangeInclusive;
+
 use frazil_abi::{Buffer, Reach};
 use frazil_flow::Op;
 use frazil_ir::{Primitive, primitives as p};
@@ -138,6 +140,19 @@ static FLOAT_FUNCTIONS: &[(&str, usize, &Primitive)] = &[
 pub fn float_function(name: &str, arguments: usize) -> Option<&'static Primitive> {
     let name = name.strip_prefix("math.")?;
     FLOAT_FUNCTIONS.iter().find(|row| (row.0, row.1) == (name, arguments)).map(|row| row.2)
+}
+
+/// The lengths of `items` for which `function(*items)` is compiled.
+pub fn usual_argument_counts(name: &str) -> Option<RangeInclusive<usize>> {
+    Some(match name.rsplit_once('.')? {
+        ("_operator", "neg" | "pos" | "invert" | "inv" | "abs" | "truth" | "not_") => 1..=1,
+        ("_operator", _) | ("builtins", "complex" | "divmod" | "pow") | ("math", "gcd" | "dist") => 2..=2,
+        ("builtins", "abs" | "float" | "int" | "len") | ("math", "floor" | "ceil") => 1..=1,
+        ("builtins", "min" | "max") | ("math", "hypot") => 2..=3,
+        ("builtins", "range" | "slice") => 1..=3,
+        ("builtins", "round") => 1..=2,
+        _ => (1..=2).find(|count| float_function(name, *count).is_some()).map(|count| count..=count)?,
+    })
 }
 
 /// The function of `frazil._library` that stands for a built-in with this many positional arguments.

@@ -13,8 +13,9 @@ pub fn run(program: &mut Program) {
 /// The name of an operation whose outcome depends on nothing but its operands.
 fn pure_name(function: &Function, inst: &Inst) -> Option<&'static str> {
     let Op::Primitive(primitive) = inst.op else { return None };
-    let is_arithmetic = ["INT_", "WRAPPING_", "NATURAL_", "NEAR_"].iter().any(|it| primitive.name.starts_with(it))
-        || matches!(primitive.name, "INDEX" | "NONZERO" | "REQUIRE");
+    let is_arithmetic =
+        ["INT_", "WRAPPING_", "NATURAL_", "NEAR_"].iter().any(|it| primitive.name.starts_with(it))
+            || matches!(primitive.name, "INDEX" | "NONZERO" | "REQUIRE");
     let is_plain = |value: &Value| function.ty(*value).is(&INT) || function.ty(*value).is(&Atom::Bool);
     let has_plain_result = primitive.name == "REQUIRE" || inst.dst.iter().all(is_plain);
     (is_arithmetic && has_plain_result && inst.args.iter().all(is_plain)).then_some(primitive.name)

@@ -4,6 +4,11 @@ typedef unsigned __int128 fz_pair;
 
 FZ_INLINE fz_pair fz_wide_magnitude(fz_wide value) { return value < 0 ? -(fz_pair)value : (fz_pair)value; }
 
+FZ_OUTLINE fz_pair fz_natural_remainder(fz_wide value, fz_pair modulus) {
+    fz_pair rest = fz_wide_magnitude(value) % modulus;
+    return value < 0 && rest ? modulus - rest : rest;
+}
+
 /* The quotient must fit a word. */
 FZ_INLINE uint64_t fz_divide_pair(fz_pair dividend, uint64_t divisor) {
 #ifdef __x86_64__
@@ -40,33 +45,51 @@ FZ_INLINE fz_pair fz_remainder_step(fz_pair high, uint64_t low, fz_pair divisor,
     return __builtin_expect_with_probability(rest >= divisor, 0, 1) ? rest - divisor : rest;
 }
 
-FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_wide b, fz_wide c, fz_wide m) {
-    fz_pair x = fz_wide_magnitude(a), y = fz_wide_magnitude(b), size = fz_wide_magnitude(m), rest;
-    if (x >= size) x %= size;
-    if (y >= size) y %= size;
-    if (size >> 64 == 0) {
-        fz_pair product = (fz_pair)(uint64_t)x * (uint64_t)y;
-        rest = (uint64_t)product - fz_divide_pair(product, size) * (uint64_t)size;
-    } else {
-        int shift = __builtin_clzll(size >> 64);
-        x <<= shift;
-        fz_pair low = (fz_pair)(uint64_t)x * (uint64_t)y, middle = (x >> 64) * (uint64_t)y + (low >> 64);
-        fz_pair cross = (uint64_t)x * (y >> 64) + (uint64_t)middle;
-        fz_pair high = (x >> 64) * (y >> 64) + (middle >> 64) + (cross >> 64);
-        fz_pair divisor = size << shift;
-        uint64_t inverse = fz_reciprocal(divisor);
-        rest = fz_remainder_step(fz_remainder_step(high, cross, divisor, inverse), low, divisor, inverse) >> shift;
+/* The other three are less than `m`. */
+FZ_INLINE fz_pair fz_reduced_multiply_modulo(fz_pair x, fz_pair y, fz_pair addend, fz_pair m) {
+    if (m >> 64 == 0) {
+        fz_pair sum = (fz_pair)(uint64_t)x * (uint64_t)y + (uint64_t)addend;
+        return (uint64_t)sum - fz_divide_pair(sum, m) * (uint64_t)m;
     }
-    if ((a < 0) != (b < 0)) rest = size - rest;
-    fz_pair addend = fz_wide_magnitude(c);
-    if (addend >= size) addend %= size;
-    if (rest == size) rest = 0;
-    rest += c < 0 ? size - addend : addend;
-    if (rest >= size) rest -= size;
-    return m < 0 && rest ? rest - size : rest;
+    /* A modulus is seldom used only once. */
+    static struct { fz_pair m, divisor; uint64_t inverse; int shift; } last;
+    if (FZ_UNLIKELY(last.m != m)) {
+        last.m = m;
+        last.shift = __builtin_clzll(m >> 64);
+        last.divisor = m << last.shift;
+        last.inverse = fz_reciprocal(last.divisor);
+    }
+    int shift = last.shift & 63;
+    x <<= shift, addend <<= shift;
+    fz_pair low = (fz_pair)(uint64_t)x * (uint64_t)y + (uint64_t)addend;
+    fz_pair middle = (x >> 64) * (uint64_t)y + (low >> 64) + (addend >> 64);
+    fz_pair cross = (uint64_t)x * (y >> 64) + (uint64_t)middle;
+    fz_pair high = (x >> 64) * (y >> 64) + (middle >> 64) + (cross >> 64);
+    fz_pair upper = fz_remainder_step(high, cross, last.divisor, last.inverse);
+    return fz_remainder_step(upper, low, last.divisor, last.inverse) >> shift;
+}
+
+FZ_OUTLINE __attribute__((const)) fz_wide fz_wide_multiply_modulo(fz_wide a, fz_wide b, fz_wide c, fz_wide m) {
+    fz_pair x = a, y = b, addend = c, size = fz_wide_magnitude(m);
+    if (FZ_UNLIKELY(x >= size)) x = fz_natural_remainder(a, size);
+    if (FZ_UNLIKELY(y >= size)) y = fz_natural_remainder(b, size);
+    if (FZ_UNLIKELY(addend >= size)) addend = fz_natural_remainder(c, size);
+    fz_pair rest = fz_reduced_multiply_modulo(x, y, addend, size);
+    return FZ_UNLIKELY(m < 0) && rest ? rest - size : rest;
+}
+
+/* The value if it is in 0..2^127, and else one that is beyond that. */
+FZ_INLINE fz_pair fz_big_to_pair(fz_big a) {
+    const fz_large *large = (const fz_large *)a.large;
+    if (!large) return (fz_wide)a.small;
+    uint64_t length = large->signed_length;
+    return length > 2 ? ~(fz_pair)0 : (fz_pair)(large->limbs[length - 1] & -(length - 1)) << 64 | large->limbs[0];
 }
 
 FZ_OUTLINE fz_big fz_big_multiply_modulo(fz_big a, fz_big b, fz_big c, fz_big m) {
+    fz_pair first = fz_big_to_pair(a), second = fz_big_to_pair(b), third = fz_big_to_pair(c), size = fz_big_to_pair(m);
+    if (FZ_LIKELY(size >> 127 == 0 && first < size && second < size && third < size))
+        return fz_big_from_wide(fz_reduced_multiply_modulo(first, second, third, size));
     fz_wide x, y, addend, modulus;
     if (fz_big_to_wide(a, &x) && fz_big_to_wide(b, &y) && fz_big_to_wide(c, &addend) && fz_big_to_wide(m, &modulus))
         return fz_big_from_wide(fz_wide_multiply_modulo(x, y, addend, modulus));

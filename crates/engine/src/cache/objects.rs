@@ -100,11 +100,27 @@ impl Object {
 
     /// Returns the total.
     pub fn add_lost_time(&self, time: Duration) -> Duration {
-        let path = self.stem.with_extension("lost");
-        let before = fs::read_to_string(&path).ok().and_then(|text| text.parse::<u32>().ok()).unwrap_or(0);
-        let total = time + Duration::from_millis(before.into());
-        let _ = fs::write(path, total.as_millis().to_string());
+        let total = time + self.read_time("lost");
+        self.write_time("lost", total);
         total
+    }
+
+    /// The time that the last run which ended without it could have saved.
+    pub fn need(&self) -> Duration {
+        self.read_time("need")
+    }
+
+    pub fn save_need(&self, time: Duration) {
+        self.write_time("need", time);
+    }
+
+    fn read_time(&self, extension: &str) -> Duration {
+        let text = fs::read_to_string(self.stem.with_extension(extension)).unwrap_or_default();
+        Duration::from_millis(text.parse::<u32>().unwrap_or(0).into())
+    }
+
+    fn write_time(&self, extension: &str, time: Duration) {
+        let _ = fs::write(self.stem.with_extension(extension), time.as_millis().to_string());
     }
 
     pub fn is_slow(&self) -> bool {

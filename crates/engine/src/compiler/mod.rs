@@ -27,7 +27,7 @@ const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 /// Roughly how many times longer CPython would have taken over native code, and what a line of C takes to compile.
 const NATIVE_GAIN: u32 = 10;
 const TIME_A_LINE: Duration = Duration::from_millis(1);
-/// A build is stopped, to start again later, for the sake of a site that has taken this many times as long.
+/// A build gives way to that of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
 /// Nothing polls the queue while native code runs, so this many builds stand ready to follow the one under way.
 const MOST_FOLLOWERS: usize = 3;
@@ -40,12 +40,16 @@ struct Job {
     source: String,
     /// An earlier run ended before it was built. If this one does too, it waits for the compiler.
     resumed: bool,
+    /// What it would have saved that run.
+    earlier_need: Duration,
     /// When its turn came, which may have been to wait for another process.
     started: Option<SystemTime>,
     build: Option<Build>,
 }
 
 static QUEUE: GilLocal<RefCell<VecDeque<Job>>> = GilLocal::new(RefCell::new(VecDeque::new()));
+/// The last build that gave way. It goes on whenever a processor is idle.
+static ASIDE: GilLocal<RefCell<Option<Job>>> = GilLocal::new(RefCell::new(None));
 static LAST_POLL: GilLocal<Cell<Option<Instant>>> = GilLocal::new(Cell::new(None));
 static FAILURES: GilLocal<Cell<u32>> = GilLocal::new(Cell::new(0));
 
@@ -54,7 +58,7 @@ pub fn is_available() -> bool {
 }
 
 pub fn is_idle() -> bool {
-    QUEUE.borrow().is_empty()
+    QUEUE.borrow().is_empty() && ASIDE.borrow().is_none()
 }
 
 /// Has a new variant built: at once for an eager site or for `frazil explain`, else in the background.
@@ -62,7 +66,7 @@ pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
     if variant.object.is_built() {
         return site.accept(&variant);
     }
-    let mut job = Job { site, variant, source, resumed: false, started: None, build: None };
+    let mut job = Job::new(site, variant, source);
     if site.eager.get() || options().explain || options().profile.is_some() {
         if let Err(interruption) = job.wait(Duration::MAX) {
             job.stop();
@@ -78,7 +82,8 @@ pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
 
 /// Queues a variant that an earlier run did not get built. It starts at the next poll.
 pub fn resume(site: &'static Site, variant: Rc<Variant>, source: String) {
-    QUEUE.borrow_mut().push_back(Job { site, variant, source, resumed: true, started: None, build: None });
+    let earlier_need = variant.object.need();
+    QUEUE.borrow_mut().push_back(Job { resumed: true, earlier_need, ..Job::new(site, variant, source) });
     LAST_POLL.set(None);
 }
 
@@ -90,6 +95,11 @@ pub fn poll() {
 
 fn advance() {
     LAST_POLL.set(Some(Instant::now()));
+    if let Some(mut job) = ASIDE.take()
+        && !job.advance(Duration::ZERO)
+    {
+        ASIDE.replace(Some(job));
+    }
     while let Some(mut job) = take_most_urgent() {
         if !job.advance(Duration::ZERO) {
             QUEUE.borrow_mut().push_front(job);
@@ -125,23 +135,26 @@ fn take_most_urgent() -> Option<Job> {
     if hottest == 0 || keeps_its_turn {
         return queue.pop_front();
     }
-    if queue[0].build.is_some() {
-        log!("{}: its compile gives way to that of {}", queue[0].site, queue[hottest].site);
+    queue.iter_mut().skip(1).rev().for_each(Job::stop);
+    let urgent = queue.remove(hottest)?;
+    if let Some(build) = &queue[0].build {
+        log!("{}: its compile gives way to that of {}", queue[0].site, urgent.site);
+        build.yield_processor();
+        if let Some(mut older) = ASIDE.replace(queue.pop_front()) {
+            older.stop();
+            queue.push_back(older);
+        }
     }
-    for job in queue.iter_mut().rev() {
-        job.stop();
-        job.started = None;
-    }
-    queue.remove(hottest)
+    Some(urgent)
 }
 
 fn take_first() -> Option<Job> {
-    QUEUE.borrow_mut().pop_front()
+    QUEUE.borrow_mut().pop_front().or_else(|| ASIDE.take())
 }
 
 /// In a forked child: the running compiler is the parent's, and can only be watched.
 pub fn disown() {
-    for job in QUEUE.borrow_mut().iter_mut() {
+    for job in QUEUE.borrow_mut().iter_mut().chain(&mut *ASIDE.borrow_mut()) {
         (job.build, job.resumed) = (None, false);
     }
 }
@@ -166,6 +179,7 @@ pub fn shut_down(py: Python) {
             job.conclude();
         } else {
             log!("{}: the program ended before the compiler", job.site);
+            job.variant.object.save_need(job.site.heat.total());
             if !job.site.lies_in_native_site() {
                 records::note_unfinished(job.site);
             }
@@ -179,10 +193,22 @@ fn ended_with_exception(py: Python) -> bool {
 }
 
 impl Job {
+    fn new(site: &'static Site, variant: Rc<Variant>, source: String) -> Self {
+        Self {
+            site,
+            variant,
+            source,
+            resumed: false,
+            earlier_need: Duration::ZERO,
+            started: None,
+            build: None,
+        }
+    }
+
     /// The interpreted time that the variant would have taken over.
     fn need(&self) -> Duration {
         let can_wait = self.site.kind == Kind::Once || self.site.lies_in_native_site();
-        if can_wait { Duration::ZERO } else { self.site.heat.total() }
+        if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
     }
 
     /// A run that has gained much from other regions waits only once runs have lost as much time to this one's
@@ -252,6 +278,7 @@ impl Job {
             stats::update(|stats| stats.c_compiler += self.elapsed());
             build.stop();
         }
+        self.started = None;
     }
 
     fn conclude(&self) {

@@ -161,6 +161,10 @@ impl Build {
         self.tether.is_done(patience)
     }
 
+    pub fn yield_processor(&self) {
+        self.tether.yield_processor();
+    }
+
     pub fn stop(&self) {
         self.tether.cut();
         // The compiler may have made a file while the script was deleting the others.

@@ -169,6 +169,13 @@ impl Builder<'_, '_> {
             return Some(floats.map(|floats| self.prim(primitive, &floats)));
         }
         Some(match (name.strip_prefix("builtins.").unwrap_or(name), args) {
+            (_, &[value])
+                if registry::float_function(name, 1).is_some() && self.ty(value).any(Atom::is_number) =>
+            {
+                self.dispatch_by(value, |_, atom| atom.is_number(), &mut |b, value| {
+                    b.native_function(name, &[value]).unwrap_or(Err(Stop::Unsupported))
+                })
+            }
             ("len", &[value]) => self.length(value),
             ("isinstance", &[value, classes]) => self.is_instance(value, classes),
             ("id", &[value]) if self.ty(value).any(is_copied_by_value) => {
@@ -202,6 +209,13 @@ impl Builder<'_, '_> {
                 if self.ty(value).all(Atom::is_number) && self.ty(places).is(&INT) =>
             {
                 self.round_to_places(value, places)
+            }
+            ("round", &[value, places])
+                if self.ty(value).any(Atom::is_number) && self.ty(places).is(&INT) =>
+            {
+                self.dispatch_by(value, |_, atom| atom.is_number(), &mut |b, value| {
+                    b.native_function(name, &[value, places]).unwrap_or(Err(Stop::Unsupported))
+                })
             }
             ("_operator.index", &[value]) if are_numbers => {
                 self.expect(value, |atom| matches!(atom, Atom::Int(_)))

@@ -60,10 +60,15 @@ impl Builder<'_, '_> {
                 let key = |key: &Value| {
                     self.constant(*key).filter(|key| matches!(key, Const::Int(_) | Const::Str(_))).cloned()
                 };
-                self.pack(
-                    StructKind::ItemGetter(args.positional.iter().map(key).collect::<Option<_>>()?),
-                    &[],
-                )
+                let is_plain =
+                    |key: &Value| self.ty(*key).all(|atom| matches!(atom, Atom::Int(_) | Atom::Str));
+                match args.positional.iter().map(key).collect() {
+                    Some(literals) => self.pack(StructKind::ItemGetter(literals), &[]),
+                    None if args.positional.iter().all(is_plain) => {
+                        self.pack(StructKind::ItemGetter(Vec::new()), &args.positional)
+                    }
+                    None => return None,
+                }
             }
             "operator.attrgetter" if is_plain => {
                 let names =
@@ -101,6 +106,10 @@ impl Builder<'_, '_> {
             None
         };
         Some(match (kind, subject) {
+            (StructKind::ItemGetter(literals), Some(subject)) if literals.is_empty() => {
+                let keys = self.parts(callee);
+                self.get_each(&keys, |b, key| b.get_item(subject, *key))
+            }
             (StructKind::ItemGetter(keys), Some(subject)) => self.get_each(keys, |b, key| {
                 let key = b.literal(key.clone());
                 b.get_item(subject, key)

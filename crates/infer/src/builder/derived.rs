@@ -27,7 +27,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn tuple_field(&mut self, named: Value, index: u32) -> Step {
         let (items, index) = (self.part(named, 1), self.int(index.into()));
-        self.nested(|b| b.get_item(items, index))
+        let item = self.nested(|b| b.get_item(items, index))?;
+        // One that holds its own kind lies on the heap, where all its fields have one type.
+        Ok(if self.ty(items).single().is_some() { self.as_hinted(items, index, item) } else { item })
     }
 
     /// `tuple.__new__(class, items)`.

@@ -106,8 +106,9 @@ impl Builder<'_, '_> {
         }
         let involves_builtin =
             [&x, &y].into_iter().any(|atom| self.is_list(atom) || self.has_builtin_base(atom));
-        let is_container = self.is_list(&x) || self.is_dict(&x) || self.is_set(&x);
-        let inherits_update = in_place && update.is_none() && is_container;
+        let has_builtin_update =
+            self.is_list(&x) || self.is_set(&x) || (self.is_dict(&x) && op == BinaryOp::Or);
+        let inherits_update = in_place && update.is_none() && has_builtin_update;
         // These take any iterable, or any index.
         let is_open_to_instances =
             self.is_deque(&x) || matches!(x, Atom::Buffer(_) | Atom::Struct(StructKind::DictView(_), _));

@@ -402,6 +402,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn unpack(&mut self, value: Value, count: usize, star: Option<usize>) -> Step {
+        let is_named =
+            self.ty(value).all(|atom| matches!(atom, Atom::None | Atom::Struct(StructKind::Derived, _)));
         let value = self.as_plain(value, &["__iter__"])?;
         self.dispatch(value, &mut |b, value| {
             let atom = b.atom(value);
@@ -431,7 +433,8 @@ impl Builder<'_, '_> {
                 items.push(if Some(index) == star {
                     b.surplus(value, position, length, fixed)?
                 } else {
-                    b.nested(|b| b.item_at(value, position))?
+                    let item = b.nested(|b| b.item_at(value, position))?;
+                    if is_named { b.as_hinted(value, position, item) } else { item }
                 });
             }
             Ok(b.tuple(&items))

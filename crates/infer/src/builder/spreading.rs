@@ -9,6 +9,7 @@ use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 use super::binding::Arguments;
 use super::classes::Definition;
 use super::{Builder, Step, Stop};
+use crate::registry;
 
 /// The most lengths that one `*items` is compiled for.
 const MOST_LENGTHS: usize = 4;
@@ -80,14 +81,14 @@ impl Builder<'_, '_> {
                 "builtins.zip" => self.call_library("zip_all", values),
                 "itertools.chain" => self.call_library("chain_all", values),
                 "itertools.product" => self.call_library("product_of_all", values),
-                "builtins.min" | "builtins.max" | "math.hypot" => {
+                _ => {
+                    let counts = registry::usual_argument_counts(&name).ok_or(Stop::Unsupported)?;
                     let length = self.prim(&p::LIST_LENGTH, values);
-                    self.by_length(length, 2..=3, &mut |b, count| {
+                    self.by_length(length, counts, &mut |b, count| {
                         let items = b.nested(|b| b.leading_items(values[0], count))?;
                         b.call(callee, &Arguments::positional(&items))
                     })
                 }
-                _ => Err(Stop::Unsupported),
             };
         }
         if let ([_], Atom::Struct(StructKind::Method(name), receiver)) = (kinds, self.atom(callee))

@@ -7,16 +7,17 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use frazil_abi::{Callout, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
-use frazil_flow::Op;
+use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
+use frazil_flow::{Op, Point};
 use frazil_sources::cpython::other_threads_exist;
 use frazil_sources::{Resumption, Stub};
 use pyo3::exceptions::{PyException, PyRecursionError, PyStopIteration};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use rustc_hash::FxHashSet;
 
 use super::exit::LastCall;
+use rustc_hash::FxHashSet;
+
 use super::links::Links;
 use super::quiet_logs::Role;
 use super::read::Origin;
@@ -84,6 +85,8 @@ pub(super) struct Calls {
     pub(super) spare_links: Links,
     /// The feed that is to see the result of the call under way.
     pub(super) sampled_feed: Option<usize>,
+    /// The calls out of which a result has been kept for inference.
+    recorded: FxHashSet<(CodeId, Point)>,
     began: Instant,
     pub(super) count: u64,
     pub(super) call_time: Duration,
@@ -107,6 +110,7 @@ impl Calls {
             synced_during_calls: Duration::ZERO,
             spare_links: Links::default(),
             sampled_feed: None,
+            recorded: FxHashSet::default(),
             began: Instant::now(),
             count: 0,
             call_time: Duration::ZERO,
@@ -158,19 +162,20 @@ pub(super) fn gave(result: Owned, why: CalloutExit) -> Stop {
 impl Session {
     /// False means that native code must exit.
     pub(crate) fn call_out(&mut self, index: usize, buffer: Address) -> bool {
-        let callout = &self.tables.manifest.callouts[index];
         if let Some(scout) = self.jobs.running_scout() {
             return self.guess_item(scout, index, buffer);
         }
+        self.make_call(index, buffer).map_err(|stop| self.saved.last_call = Some(*stop)).is_ok()
+    }
+
+    fn make_call(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
+        let callout = &self.tables.manifest.callouts[index];
         self.calls.sampled_feed = if self.feeds.is_empty() { None } else { self.follow_feed(index, buffer) };
         if let Some(source) = self.source_read_by(index, buffer) {
-            let ended =
-                self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
-            return ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok();
+            return self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
         }
         if let Some(result) = self.skip_logging(self.calls.sites[index].logging, callout, buffer) {
-            let ended = self.deliver(callout, Ok(result), buffer);
-            return ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok();
+            return self.deliver(callout, Ok(result), buffer);
         }
         self.calls.source = None;
         let began = Instant::now();
@@ -182,7 +187,7 @@ impl Session {
         // A sync knows how to give up, so one is made when the other ways are not paying.
         let is_due = self.calls.count.is_multiple_of(JUDGING_PERIOD) || self.calls.sync_time > PATIENCE;
         let is_paying = !is_due || self.calls.is_paying(began);
-        let ended = if is_paying
+        if is_paying
             && self.is_undisturbed()
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
         {
@@ -206,8 +211,7 @@ impl Session {
                 && !other_threads_exist(py());
             let watched = if can_watch { self.call_watched(index, buffer, began) } else { None };
             watched.unwrap_or_else(|| self.call_with_sync(index, buffer, began))
-        };
-        ended.map_err(|stop| self.saved.last_call = Some(*stop)).is_ok()
+        }
     }
 
     /// Whether the object is a file that can be written with no Python code running. It is remembered until
@@ -419,6 +423,12 @@ impl Session {
             .read(slot.repr, Some(Object::of(&result)), at, Origin::Result)
             .and_then(|()| self.finish_reading())
         else {
+            // The cache keeps only simple types of results, so another analysis in this run would lack this one.
+            let has_parts =
+                self.links.len() > linked || matches!(self.tables.form(slot.repr), Form::Struct(..));
+            if has_parts && self.calls.recorded.insert((callout.code, callout.point)) {
+                self.record(callout, &result);
+            }
             self.discard(result);
             return Ok(());
         };
@@ -432,12 +442,16 @@ impl Session {
         for place in self.loaded_places.split_off(loaded) {
             self.release_python(self.tables.manifest.places[place].slot, self.exports.places);
         }
-        let fingerprint = self.tables.manifest.codes[callout.code.index()].fingerprint;
-        frazil_sources::record_result(py(), (fingerprint, callout.point), &result);
+        self.record(callout, &result);
         Err(Box::new(gave(
             result,
             if misfit.is_watched { CalloutExit::Watched } else { CalloutExit::NewResultType },
         )))
+    }
+
+    fn record(&self, callout: &Callout, result: &Owned) {
+        let fingerprint = self.tables.manifest.codes[callout.code.index()].fingerprint;
+        frazil_sources::record_result(py(), (fingerprint, callout.point), result);
     }
 
     fn deliver_error(&mut self, callout: &Callout, error: PyErr, buffer: Address) -> Result<(), Box<Stop>> {

@@ -232,7 +232,8 @@ impl Session {
             }
             StructKind::ItemGetter(keys) => {
                 let keys = keys.iter().map(constant).collect::<PyResult<Vec<_>>>()?;
-                Object::of(&py().import("operator")?.getattr("itemgetter")?).call(&keys)
+                Object::of(&py().import("operator")?.getattr("itemgetter")?)
+                    .call(&[&keys[..], &parts[..]].concat())
             }
             StructKind::AttributeGetter(names) => {
                 let names: Vec<_> = names.iter().map(|name| cpython::intern(name)).collect();

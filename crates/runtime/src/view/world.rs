@@ -354,7 +354,9 @@ impl World for LiveWorld<'_> {
             Const::Str(ref key) if container.is_dict() => {
                 container.dict_entries().find(|(name, _)| name.text().is_some_and(|name| name == **key))?.1
             }
-            Const::Int(index @ 0..) if container.is_list() => container.items().nth(index as usize)?,
+            Const::Int(index @ 0..) if container.is_list() || container.is_tuple() => {
+                container.items().nth(index as usize)?
+            }
             Const::Int(index) if container.is_list() => container.items().nth_back(!index as usize)?,
             _ => return None,
         };
