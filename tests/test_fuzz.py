@@ -58,6 +58,11 @@ def test_a_list_that_a_task_has_begun_keeps_its_room(write_program, cache_dir, t
     assert json.loads(stats.read_text())["parallel_loops"] > 0
 
 
+def test_a_task_may_end_with_a_load_that_the_loop_repeats():
+    result = run(sys.executable, HUNT, "100122", "1")
+    assert (result.exit_code, result.stdout.endswith("1 loops were shared, 0 failed\n")) == (0, True), result.stdout
+
+
 def test_damaged_profiles_build_or_are_refused():
     result = run(sys.executable, HUNT.with_name("profiles.py"), "0", "100", PYTHONDONTWRITEBYTECODE="1")
     assert result.exit_code == 0, result.stdout + result.stderr

@@ -151,6 +151,7 @@ pub fn usual_argument_counts(name: &str) -> Option<RangeInclusive<usize>> {
         ("builtins", "min" | "max") | ("math", "hypot") => 2..=3,
         ("builtins", "range" | "slice") => 1..=3,
         ("builtins", "round") => 1..=2,
+        ("datetime", "date") => 3..=3,
         _ => (1..=2).find(|count| float_function(name, *count).is_some()).map(|count| count..=count)?,
     })
 }
@@ -248,6 +249,7 @@ pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
         (_, Op::GetAttr { name, .. }) if &**name == "__name__" => Some(Returns::Str),
         ("csv", Op::Call { .. }) if function.ends_with(".__init__") => Some(Returns::Object),
         ("csv", Op::Call { .. }) if function.starts_with("DictReader.") => Some(Returns::List(&Returns::Str)),
+        ("csv", Op::Call { .. }) if function == "DictWriter.writerow" => Some(Returns::Int),
         _ => None,
     }
 }

@@ -227,7 +227,11 @@ impl<'py> Sketcher<'py> {
                 class.call1((part("__func__")?, part("__self__")?))
             }
             "re.Match" if value.getattr("string")?.is_exact_instance_of::<PyString>() => Ok(value.clone()),
+            "datetime.datetime" if value.getattr("tzinfo")?.is_none() => Ok(value.clone()),
             "re.Pattern"
+            | "datetime.date"
+            | "datetime.timedelta"
+            | "numpy.random._generator.Generator"
             | "_struct.Struct"
             | "operator.itemgetter"
             | "operator.attrgetter"

@@ -177,7 +177,13 @@ impl Builder<'_, '_> {
             }
             _ => {
                 let owner = self.builtin_type_name(atom).ok_or(Stop::Unsupported)?;
-                if is_special(name) || DATA_ATTRIBUTES.contains(&&**name) {
+                // These two are often passed as a `key`, or to `map` and `filter`.
+                let is_method = match &**name {
+                    "__getitem__" => matches!(owner, "builtins.list" | "builtins.dict" | "builtins.tuple" | "builtins.str"),
+                    "__contains__" => matches!(owner, "builtins.dict" | "builtins.set" | "builtins.frozenset"),
+                    _ => !is_special(name),
+                };
+                if !is_method || DATA_ATTRIBUTES.contains(&&**name) {
                     return Err(Stop::Unsupported);
                 }
                 match self.cx.world.builtin(&format!("{owner}.{name}")) {

@@ -76,6 +76,10 @@ impl Builder<'_, '_> {
         if let Some(step) = self.call_pure_function(name, args) {
             return step;
         }
+        self.call_out_to_builtin(name)
+    }
+
+    pub(super) fn call_out_to_builtin(&mut self, name: &str) -> Step {
         match registry::description(name) {
             Some((returns, Reach::Operands)) => self.call_out_described(returns),
             Some((returns, Reach::Anything)) => {

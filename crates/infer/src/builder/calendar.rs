@@ -23,8 +23,8 @@ const DURATION_PARTS: [&str; 3] = ["days", "seconds", "microseconds"];
 
 pub(super) fn methods(inert: &Inert) -> &'static [&'static str] {
     match inert {
-        Date => &["isoformat", "isoweekday", "replace", "toordinal", "weekday"],
-        DateTime => &["date", "isoformat", "isoweekday", "replace", "toordinal", "weekday"],
+        Date => &["isoformat", "isoweekday", "replace", "strftime", "toordinal", "weekday"],
+        DateTime => &["date", "isoformat", "isoweekday", "replace", "strftime", "toordinal", "weekday"],
         _ => &["total_seconds"],
     }
 }
@@ -84,6 +84,8 @@ impl Builder<'_, '_> {
                 return self.call_for_seen_results(call(Type::never()), args);
             }
             None | Some("fromisoformat" | "fromordinal" | "replace") => Atom::Inert(class),
+            // It imports `time`.
+            Some("strftime") => return Some(self.call_out_for(Atom::Str.into())),
             Some("date") => Atom::Inert(Date),
             Some("isoformat") => Atom::Str,
             Some("isoweekday" | "toordinal" | "weekday") => INT,

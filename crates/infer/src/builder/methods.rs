@@ -1,6 +1,7 @@
 //! Methods of built-in types. The receiver has been dispatched on, and is the first argument.
 
 use frazil_abi::{ORIGINAL, StructKind};
+use frazil_flow::CompareOp;
 use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
@@ -77,6 +78,12 @@ impl Builder<'_, '_> {
     /// Gives nothing for a method that has no code of its own here.
     pub(super) fn native_method(&mut self, name: &str, args: &[Value]) -> Option<Step> {
         match name.rsplit_once('.')? {
+            ("builtins.list" | "builtins.tuple" | "builtins.str", "__getitem__") if let &[items, index] = args => {
+                return self.user_class(&self.atom(items)).is_none().then(|| self.get_item(items, index));
+            }
+            ("builtins.set" | "builtins.frozenset", "__contains__") if let &[set, key] = args => {
+                return Some(self.compare(CompareOp::In, key, set));
+            }
             ("builtins.set" | "builtins.frozenset", method) => return self.set_method(method, args),
             ("collections.deque", method) => return self.deque_method(method, args),
             _ => {}

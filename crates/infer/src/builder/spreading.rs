@@ -82,7 +82,9 @@ impl Builder<'_, '_> {
                 "itertools.chain" => self.call_library("chain_all", values),
                 "itertools.product" => self.call_library("product_of_all", values),
                 _ => {
-                    let counts = registry::usual_argument_counts(&name).ok_or(Stop::Unsupported)?;
+                    let Some(counts) = registry::usual_argument_counts(&name) else {
+                        return self.call_out_to_builtin(&name);
+                    };
                     let length = self.prim(&p::LIST_LENGTH, values);
                     self.by_length(length, counts, &mut |b, count| {
                         let items = b.nested(|b| b.leading_items(values[0], count))?;
@@ -90,6 +92,9 @@ impl Builder<'_, '_> {
                     })
                 }
             };
+        }
+        if let Some(name) = self.builtin_name(&self.atom(callee)) {
+            return self.call_out_to_builtin(&name);
         }
         if let ([_], Atom::Struct(StructKind::Method(name), receiver)) = (kinds, self.atom(callee))
             && &*name == "union"

@@ -145,7 +145,7 @@ impl Outline<'_> {
             .collect();
         part.passengers.iter().for_each(|node| task.block_mut(*node).insts.clear());
         let lists = self.logs.map_or(blanks, |logs| logs.write_in(&mut task));
-        for from in part.working_nodes() {
+        for from in part.order.iter().copied().filter(|node| !part.late.nodes.contains(node)) {
             for to in
                 lap.function.block(from).end.successors().into_iter().filter(|to| !part.members.contains(to))
             {

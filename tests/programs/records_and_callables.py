@@ -1,10 +1,10 @@
 """Named tuples that hold their own kind, and calls that are put together at run time."""
 
+import datetime
 import math
 import operator
+import struct
 from collections import namedtuple
-
-from support.drivers import call, sweep
 
 Fix = namedtuple("Fix", "x y label")
 Node = namedtuple("Node", "point axis left right")
@@ -73,6 +73,19 @@ class Halved:
         return places
 
 
+def by_method(values, table, allowed):
+    best = max(range(len(values)), key=values.__getitem__)
+    kept = list(filter(allowed.__contains__, table))
+    try:
+        return best, list(map(table.__getitem__, kept)), table.keys() - kept, "ab".__getitem__(best)
+    except IndexError as error:
+        return str(error)
+
+
+def stamped(parts, layout, numbers):
+    return datetime.date(*parts).strftime(layout), struct.pack(f"<{len(numbers)}h", *numbers)
+
+
 class Terms(dict):
     def __add__(self, other):
         return Terms({**self, **other})
@@ -89,10 +102,9 @@ def accumulate(terms):
 
 
 POINTS = [Fix(i * 7 % 11 + 0.5, i * 5 % 13 + 0.25, f"p{i}") for i in range(60)]
-for _ in range(2):
-    call(neighbours, POINTS, 2.5)
-    call(height, Node(1, 2, Node("odd", None, None, None), (0, 0, None, None)))
-    call(spread, [operator.add, operator.neg, math.sin, round, range], [[7], [7, 2], [7, 2, -1], []])
-    call(mixed, [1.25, 2, Halved()])
-    call(accumulate, Terms(a=1))
-sweep(getter, [0, -1, 3], [1])
+print(neighbours(POINTS, 2.5))
+print(height(Node(1, 2, Node("odd", None, None, None), (0, 0, None, None))))
+print(spread([operator.add, operator.neg, math.sin, round, range], [[7], [7, 2], [7, 2, -1], []]))
+print(mixed([1.25, 2, Halved(), 0.5]), accumulate(Terms(a=1)), getter(0, -1), getter(2, 1))
+print(by_method([1, 5, 2], {1: 10, 2: 20, 9: 90}, {2, 3}), by_method([1, 2, 5], {1: 10}, {1}))
+print(stamped([2024, 2, 29], "%d/%m/%y", [1, -2]))
