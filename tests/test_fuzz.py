@@ -60,7 +60,9 @@ def test_a_list_that_a_task_has_begun_keeps_its_room(write_program, cache_dir, t
 
 def test_a_task_may_end_with_a_load_that_the_loop_repeats():
     result = run(sys.executable, HUNT, "100122", "1")
-    assert (result.exit_code, result.stdout.endswith("1 loops were shared, 0 failed\n")) == (0, True), result.stdout
+    assert (result.exit_code, result.stdout.endswith("1 loops were shared, 0 failed\n")) == (0, True), (
+        result.stdout
+    )
 
 
 def test_damaged_profiles_build_or_are_refused():

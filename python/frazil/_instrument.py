@@ -9,7 +9,7 @@ A hook is one constant, `K`. Here it is a placeholder string, which the engine r
         else: ...
 
     if ~K: x = [...]            # A statement with a comprehension, outside any loop, is a loop of one lap.
-    else:
+    else:                       # So is a `for` statement over a generator, with the making of that.
         if -K: FINISH
 
     def f():
@@ -150,7 +150,7 @@ class _Instrumenter:
         for index, statement in enumerate(block):
             if isinstance(statement, _SIMPLE_STATEMENTS):
                 if owner is not None and not in_loop and self._is_mainly_comprehension(statement):
-                    block[index] = self._once(statement, owner, left_alone)
+                    block[index] = self._once(statement, statement, owner, left_alone)
             elif isinstance(statement, ast.FunctionDef):
                 self._function(statement, left_alone)
             elif isinstance(statement, ast.AsyncFunctionDef):
@@ -162,7 +162,10 @@ class _Instrumenter:
                 for inner in _blocks(statement):
                     self._block(inner, owner, left_alone, in_loop or inner is laps)
                 if owner is not None and isinstance(statement, ast.For | ast.While):
+                    source = None if in_loop else self._generator_of(statement)
                     self._loop(statement, owner, left_alone)
+                    if source:
+                        block[index] = self._once(statement, source, owner, left_alone)
 
     def _function(self, function: ast.FunctionDef, left_alone: bool) -> None:
         left_alone = left_alone or self._reads_bytecode or not self._knows_decorators(function)
@@ -212,12 +215,16 @@ class _Instrumenter:
             loop.test = _at(ast.BoolOp(ast.And(), [hook.unary(ast.Invert()), loop.test]), loop.test)
         loop.orelse = [hook.after(loop.body, loop.orelse)]
 
-    def _once(self, statement: ast.stmt, owner: int, left_alone: bool) -> ast.stmt:
+    def _generator_of(self, loop: ast.For | ast.While) -> ast.expr | None:
+        """The loop's iterable, if making that may make a generator."""
+        if isinstance(loop, ast.While) or loop.orelse or self._yields([loop]):
+            return None
+        return loop.iter if _may_make_generator(loop.iter) else None
+
+    def _once(self, statement: ast.stmt, site: ast.stmt | ast.expr, owner: int, left_alone: bool) -> ast.stmt:
         loops = self.functions[owner][-1]
         hook = _Hook(f"{owner} {len(loops)}", statement)
-        loops.append(
-            (statement.lineno, statement.col_offset, statement.end_lineno or statement.lineno, _ONCE)
-        )
+        loops.append((site.lineno, site.col_offset, statement.end_lineno or statement.lineno, _ONCE))
         if left_alone and self._hooks != ENTRIES:
             return statement
         return hook.node(ast.If, hook.unary(ast.Invert()), [statement], [hook.after([statement], [])])
@@ -346,6 +353,15 @@ def _repeats(node: ast.AST) -> bool:
         case ast.keyword(arg="key"):
             return True
     return isinstance(node, _COMPREHENSIONS)
+
+
+def _may_make_generator(node: ast.AST) -> bool:
+    match node:
+        case ast.GeneratorExp() | ast.Call(func=ast.Attribute(value=ast.Name(id="itertools"))):
+            return True
+        case ast.Call(func=ast.Name(id=name)) if name in ("map", "filter") or not hasattr(builtins, name):
+            return True
+    return any(map(_may_make_generator, _children(node)))
 
 
 def _has_yield(node: ast.AST) -> bool:

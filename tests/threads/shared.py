@@ -1,5 +1,6 @@
 """Loops that other threads must help with. Each function whose name starts with `shared_` has one."""
 
+import copy
 import math
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
@@ -243,3 +244,24 @@ for lap in range(LAPS):
         terms.append(term)
     total += sum(terms)
 print(total, lap, k, term, terms)
+
+
+def shared_deep_copies(rows):
+    return [(copy.deepcopy(rows[n % 3]), work(n)) for n in range(LAPS)], rows
+
+
+def closure_after_the_work(limit):
+    count = 0
+    for n in range(limit):
+        if sum(math.sin(n * k) for k in range(40)) > -99:
+
+            def bump():
+                nonlocal count
+                count += 1
+
+    bump()
+    return count
+
+
+row = [1, 2]
+print(shared_deep_copies([[row, row], [row], []]), closure_after_the_work(600))

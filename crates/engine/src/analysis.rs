@@ -11,7 +11,7 @@ use crate::activation::Activation;
 use crate::cache::objects::Object;
 use crate::cache::{Key, records};
 use crate::diagnostics::{contain, log};
-use crate::findings::{Findings, Location};
+use crate::findings::{Findings, Location, Remark};
 use crate::program::{Kind, Root, Site, Verdict, Want};
 use crate::schedule::viability;
 use crate::settings::{Emit, environment, options};
@@ -202,7 +202,10 @@ fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     if site.eager.get() || site.has_native_code() {
         return None;
     }
-    let viable = viability::is_viable(site, findings);
+    // Resume code would take the generators over at such an exit, and run the rest of a long loop slowly.
+    let is_blind = |remark: &Remark| remark.kind == RemarkKind::Unseen && !remark.at.source.is_library;
+    let viable = viability::is_viable(site, findings)
+        && !(site.laps().is_some() && findings.remarks.iter().any(is_blind));
     let has_unseen = findings.remarks.iter().any(|remark| {
         remark.kind == RemarkKind::Unseen && Arc::ptr_eq(&remark.at.source.function, &root.source.function)
     });

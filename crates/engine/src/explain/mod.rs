@@ -120,7 +120,7 @@ fn ran_natively(site: &Site) -> bool {
 }
 
 fn subject(site: &Site) -> String {
-    let what = if site.kind == Kind::Once { "comprehension" } else { "loop" };
+    let what = site.noun();
     match (site.kind, site.unit.qualname()) {
         (Kind::Entry, name) => format!("`{name}`"),
         (_, "<module>") => format!("the {what} on line {}", site.line),

@@ -236,6 +236,23 @@ impl Site {
         self.retune();
     }
 
+    /// If this is the site of a whole `for` statement, that of its laps.
+    pub fn laps(&self) -> Option<&'static Self> {
+        let mut loops = self.unit.loops().windows(2);
+        let previous = loops.find(|pair| std::ptr::eq(pair[1], self) && self.kind == Kind::Once)?[0];
+        (previous.kind == Kind::For && (previous.line..=previous.last_line).contains(&self.line))
+            .then_some(previous)
+    }
+
+    /// What kind of statement it is, for a site other than a function's entry.
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            Kind::Once if self.laps().is_some() => "start of the loop",
+            Kind::Once => "comprehension",
+            _ => "loop",
+        }
+    }
+
     /// How many times it has been seen to be called, or to begin.
     pub fn starts(&self) -> u64 {
         if matches!(self.kind, Kind::Entry | Kind::Once) { self.gate.ticks() } else { self.gate.starts() }
@@ -297,11 +314,7 @@ impl Site {
 impl fmt::Display for Site {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let file = Path::new(&*self.unit.module.path).file_name().unwrap_or_default().display();
-        let what = match self.kind {
-            Kind::Entry => "",
-            Kind::For | Kind::While => "loop in ",
-            Kind::Once => "comprehension in ",
-        };
+        let what = if self.kind == Kind::Entry { String::new() } else { format!("{} in ", self.noun()) };
         write!(formatter, "{what}{} ({file}:{})", self.unit.qualname(), self.line)
     }
 }

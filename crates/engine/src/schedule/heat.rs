@@ -72,6 +72,10 @@ impl Heat {
         self.watched.set(false);
     }
 
+    pub fn was_postponed(&self) -> bool {
+        !self.threshold.get().is_zero()
+    }
+
     pub fn hold(&self) {
         self.held_until.set(self.total.get() + HOLD);
     }

@@ -200,7 +200,12 @@ fn consider(py: Python, candidate: &Running) -> Walk {
 /// often is left to the sites around it.
 fn prepare_for_later_runs(py: Python, candidate: &Running) {
     let site = candidate.site;
-    let is_hot = site.heat.is_hot() && site.heat.total() >= LONG_STATEMENT && !site.heat.is_held();
+    // A loop that can be taken over midway needs nothing more.
+    let is_needed = site.laps().is_none_or(|laps| {
+        laps.is_given_up() || laps.heat.was_postponed() && laps.variants.borrow().is_empty()
+    });
+    let is_hot =
+        is_needed && site.heat.is_hot() && site.heat.total() >= LONG_STATEMENT && !site.heat.is_held();
     let is_due =
         if site.has_native_code() { site.lessons.has_news() } else { is_hot && site.starts() <= FEW_STARTS };
     if is_due

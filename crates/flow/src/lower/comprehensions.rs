@@ -1,7 +1,6 @@
 //! Comprehensions, which are inlined, and generator expressions, which are child functions.
 
-use ruff_python_ast::visitor::{Visitor, walk_expr};
-use ruff_python_ast::{self as ast, Comprehension, Expr, Stmt};
+use ruff_python_ast::{self as ast, Comprehension, Expr};
 use ruff_text_size::Ranged;
 
 use super::Lowering;
@@ -131,42 +130,4 @@ impl<'a> Lowering<'a> {
             }
         }
     }
-}
-
-/// Such as `map(f, items)` or `min(items, key=f)`.
-fn applies_function(call: &ast::ExprCall) -> bool {
-    let is_mapping =
-        |name: &ast::ExprName| matches!(name.id.as_str(), "map" | "filter" | "reduce" | "starmap");
-    call.func.as_name_expr().is_some_and(is_mapping) || call.arguments.find_keyword("key").is_some()
-}
-
-/// Whether it is a simple statement with a comprehension or the like, and does not yield. The hooks of
-/// `frazil._instrument` are on some of these, and on no others.
-pub(super) fn holds_comprehension(stmt: &Stmt) -> bool {
-    #[derive(Default)]
-    struct Search {
-        is_found: bool,
-        yields: bool,
-    }
-    impl Visitor<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            match expr {
-                Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
-                    self.is_found = true
-                }
-                Expr::Call(call) if applies_function(call) => self.is_found = true,
-                Expr::Yield(_) | Expr::YieldFrom(_) => self.yields = true,
-                _ => {}
-            }
-            walk_expr(self, expr);
-        }
-    }
-    let mut search = Search::default();
-    if matches!(
-        stmt,
-        Stmt::Expr(_) | Stmt::Assign(_) | Stmt::AugAssign(_) | Stmt::AnnAssign(_) | Stmt::Return(_)
-    ) {
-        search.visit_stmt(stmt);
-    }
-    search.is_found && !search.yields
 }

@@ -6,6 +6,7 @@
 use std::ops::BitOr;
 
 use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
+use ruff_text_size::TextRange;
 
 use super::Lowering;
 use super::builder::Label;
@@ -86,8 +87,8 @@ impl<'a> Lowering<'a> {
         });
     }
 
-    pub(super) fn run_once(&mut self, stmt: &'a Stmt) {
-        self.lower_loop(LoopKind::Once, self.span(stmt), None, &[], |this, _, done| {
+    pub(super) fn run_once(&mut self, stmt: &'a Stmt, site: TextRange) {
+        self.lower_loop(LoopKind::Once, self.span(&site), None, &[], |this, _, done| {
             this.statement(stmt);
             this.code.jump(done);
         });

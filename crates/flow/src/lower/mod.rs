@@ -9,6 +9,7 @@ mod definitions;
 mod expressions;
 mod literals;
 mod names;
+mod once;
 mod patterns;
 mod statements;
 
@@ -23,7 +24,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{Const, Function, FunctionKind, Meaning, Name, Op, Params, Reg, Span};
 use builder::Builder;
-use comprehensions::holds_comprehension;
 use control::Enclosure;
 
 /// The CPython whose behaviour to follow where versions differ: in positions, mostly.
@@ -78,7 +78,7 @@ impl<'a> StatementVisitor<'a> for OutermostLoops<'a> {
             Stmt::For(for_loop) => &for_loop.orelse,
             Stmt::While(while_loop) => &while_loop.orelse,
             Stmt::FunctionDef(_) | Stmt::ClassDef(_) => return,
-            _ if holds_comprehension(stmt) => return self.0.push(stmt),
+            _ if once::site_of(stmt).is_some() => return self.0.push(stmt),
             _ => return walk_stmt(self, stmt),
         };
         self.0.push(stmt);
@@ -147,10 +147,11 @@ impl<'a> Unit<'a> {
         let span = self.span(stmt.range());
         let mut lowering = Lowering::new(self, ScopeId::MODULE, span);
         // The `else` clause is left to the module's own code.
-        match stmt {
-            Stmt::For(for_loop) => lowering.for_loop(for_loop, &[]),
-            Stmt::While(while_loop) => lowering.while_loop(while_loop, &[]),
-            _ => lowering.run_once(stmt),
+        match (stmt, once::site_of(stmt)) {
+            (_, Some(site)) => lowering.run_once(stmt, site),
+            (Stmt::For(for_loop), _) => lowering.for_loop(for_loop, &[]),
+            (Stmt::While(while_loop), _) => lowering.while_loop(while_loop, &[]),
+            _ => unreachable!("it is a loop or a site"),
         }
         let kind = FunctionKind::ModuleLoop;
         lowering.finish(Heading { kind, span, first_line: 1, params: Params::default(), free: vec![] })

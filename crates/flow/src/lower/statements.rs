@@ -5,7 +5,6 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Lowering;
-use super::comprehensions::holds_comprehension;
 use super::control::Exit;
 use super::expressions::binary_op;
 use crate::{Const, Meaning, Op, Reg, Terminator};
@@ -16,10 +15,9 @@ impl<'a> Lowering<'a> {
             if self.code.is_reachable() {
                 self.move_to(stmt);
                 self.code.start_statement();
-                if !self.code.is_in_loop() && holds_comprehension(stmt) {
-                    self.run_once(stmt)
-                } else {
-                    self.statement(stmt)
+                match (!self.code.is_in_loop()).then(|| super::once::site_of(stmt)).flatten() {
+                    Some(site) => self.run_once(stmt, site),
+                    None => self.statement(stmt),
                 }
             }
         }

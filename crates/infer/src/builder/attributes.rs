@@ -179,8 +179,12 @@ impl Builder<'_, '_> {
                 let owner = self.builtin_type_name(atom).ok_or(Stop::Unsupported)?;
                 // These two are often passed as a `key`, or to `map` and `filter`.
                 let is_method = match &**name {
-                    "__getitem__" => matches!(owner, "builtins.list" | "builtins.dict" | "builtins.tuple" | "builtins.str"),
-                    "__contains__" => matches!(owner, "builtins.dict" | "builtins.set" | "builtins.frozenset"),
+                    "__getitem__" => {
+                        matches!(owner, "builtins.list" | "builtins.dict" | "builtins.tuple" | "builtins.str")
+                    }
+                    "__contains__" => {
+                        matches!(owner, "builtins.dict" | "builtins.set" | "builtins.frozenset")
+                    }
                     _ => !is_special(name),
                 };
                 if !is_method || DATA_ATTRIBUTES.contains(&&**name) {

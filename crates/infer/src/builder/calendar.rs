@@ -81,7 +81,11 @@ impl Builder<'_, '_> {
         let result = match method {
             // The text may name a time zone.
             Some("fromisoformat") if class == DateTime => {
-                return self.call_for_seen_results(call(Type::never()), args);
+                let seen = self.cx.observe_results(self.current_site());
+                let is_naive =
+                    self.can_guess() && seen.is_none_or(|seen| seen.is(&Atom::Inert(class.clone())));
+                let call = call(Atom::Inert(class).into()).as_guess();
+                return is_naive.then(|| Ok(self.call_directly(call, args)));
             }
             None | Some("fromisoformat" | "fromordinal" | "replace") => Atom::Inert(class),
             // It imports `time`.

@@ -78,7 +78,9 @@ impl Builder<'_, '_> {
     /// Gives nothing for a method that has no code of its own here.
     pub(super) fn native_method(&mut self, name: &str, args: &[Value]) -> Option<Step> {
         match name.rsplit_once('.')? {
-            ("builtins.list" | "builtins.tuple" | "builtins.str", "__getitem__") if let &[items, index] = args => {
+            ("builtins.list" | "builtins.tuple" | "builtins.str", "__getitem__")
+                if let &[items, index] = args =>
+            {
                 return self.user_class(&self.atom(items)).is_none().then(|| self.get_item(items, index));
             }
             ("builtins.set" | "builtins.frozenset", "__contains__") if let &[set, key] = args => {

@@ -157,7 +157,9 @@ impl Builder<'_, '_> {
             {
                 self.keys_operator(op, left, right)
             }
-            (BinaryOp::Sub, ..) if self.is_view_of_keys(&x) && self.heap_kind(&y) == Some(&HeapKind::List(None)) => {
+            (BinaryOp::Sub, ..)
+                if self.is_view_of_keys(&x) && self.heap_kind(&y) == Some(&HeapKind::List(None)) =>
+            {
                 self.keys_operator(op, left, right)
             }
             _ if self.is_set(&x) && self.is_set(&y) => self.set_operator(op, in_place, left, right),

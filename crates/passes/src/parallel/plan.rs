@@ -1,6 +1,6 @@
 //! What a task adds to the program.
 
-use frazil_ir::{BlockId, Function, FunctionId, HeapId, HeapType, Note, Program, Task, TaskId};
+use frazil_ir::{BlockId, Function, FunctionId, HeapId, HeapKind, HeapType, Note, Op, Program, Task, TaskId};
 
 use super::buffers::Buffer;
 use super::footprint::reachable_heaps;
@@ -32,7 +32,11 @@ impl Plan {
         let output_types = || ways.iter().flat_map(|way| &way.outputs).map(|value| lap.function.ty(*value));
         let given_back = reachable_heaps(program, output_types().chain(stored_types()));
         let leaks_a_cell = part.cells.iter().any(|cell| given_back.contains(&cell.heap));
-        if ways.is_empty() || leaks_a_cell || !can_be_moved(lap, output_types().chain(stored_types())) {
+        if ways.is_empty()
+            || leaks_a_cell
+            || leaves_record_unfilled(lap, part)
+            || !can_be_moved(lap, output_types().chain(stored_types()))
+        {
             return None;
         }
         let has_logs = !part.late.nodes.is_empty();
@@ -89,4 +93,15 @@ impl Plan {
         program.notes.push(self.note);
         self.function
     }
+}
+
+/// Whether it ends between making a closure, a cell or the like and filling it. Only an instance says which of its
+/// fields are set, so no other could be copied from the worker.
+fn leaves_record_unfilled(lap: &Lap, part: &Part) -> bool {
+    let later =
+        lap.order.iter().filter(|node| !part.members.contains(node)).filter_map(|node| lap.inst(*node));
+    later.filter(|inst| matches!(inst.op, Op::InitField(_))).any(|inst| {
+        let is_instance = |heap| matches!(lap.program.heap(heap).kind, HeapKind::Instance(_));
+        part.computes(lap, inst.args[0]) && !lap.function.ty(inst.args[0]).heaps().all(is_instance)
+    })
 }
