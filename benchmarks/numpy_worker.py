@@ -24,7 +24,7 @@ from typing import Any
 KERNELS = Path(__file__).resolve().parent.parent / "programs" / "kernels"
 # Setting errno would keep `sqrt` from vectorizing, which would flatter frazil.
 C_FLAGS = ["-O3", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
-# The best of so many runs counts, or of those that fill this time, since one slow spell can cover a few short runs.
+# The best of so many runs counts, or of those that fill this time: one slow spell can cover a few short runs.
 WARM_RUNS = 3
 WARM_SECONDS = 1.5
 TRIVIAL_CALLS = 200_000

@@ -106,6 +106,34 @@ def test_a_comprehension_that_runs_once_is_native_in_a_later_run(place, write_pr
     assert results[-1].ran_natively
 
 
+def test_a_loop_over_a_chain_of_generators_is_native_in_a_later_run(write_program, cache_dir):
+    program = write_program("""\
+        def count(limit):
+            for number in range(limit):
+                yield number * number % 1009
+
+        def rises(values):
+            last = 0
+            for value in values:
+                if value > last + 890:
+                    yield value - last
+                last = value
+
+        def main():
+            total = 0
+            for rise in rises(count(8_000_000)):
+                total += rise
+            print(total)
+
+        main()
+    """)
+    expected = run_cpython(program)
+    results = [run_frazil(program, cache=cache_dir) for _ in range(3)]
+    for result in results:
+        assert_same(result, expected)
+    assert results[-1].ran_natively
+
+
 def test_a_generator_of_random_numbers_is_made_natively(write_program, cache_dir):
     program = write_program("""\
         import random

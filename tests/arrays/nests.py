@@ -31,7 +31,8 @@ LAPS = [
     "s = u = {zero}\nfor k in {range}:\n    s, u = u + {term}, s\n{own} = s - u",
     "s = {load_once}\nfor k in {range}:\n    s = max(s, {term})\n{own} = np.sqrt(s)",
     "s = {zero}\nfor j in range(p):\n    for k in {range}:\n        s += {term} * x[j]\n{own} = s",
-    "s = {zero}\nfor k in {range}:\n    s += {term}\nu = 0\nfor k in {range}:\n    u += {load} - s\n{own} = u",
+    "s = {zero}\nfor k in {range}:\n    s += {term}\n"
+    "u = 0\nfor k in {range}:\n    u += {load} - s\n{own} = u",
     "for k in {range}:\n    {own} += {term}",
     "{own} = 0\nfor k in {range}:\n    c[p, i] += {term}\nc[i, p] = c[p, i] / 2",
     "for k in {range}:\n    unused = {term}\n{own} += 1",

@@ -21,9 +21,12 @@ fn pure_name(function: &Function, inst: &Inst) -> Option<&'static str> {
     (is_arithmetic && has_plain_result && inst.args.iter().all(is_plain)).then_some(primitive.name)
 }
 
+/// The block that did an operation, and the result if that was kept.
+type Done = (BlockId, Option<Value>);
+
 fn share_repeats(function: &mut Function) {
     let dominators = Dominators::of(function);
-    let mut known: FxHashMap<(&str, Vec<Value>), Vec<(BlockId, Option<Value>)>> = FxHashMap::default();
+    let mut known: FxHashMap<(&str, Vec<Value>), Vec<Done>> = FxHashMap::default();
     let mut replacements = FxHashMap::default();
     for id in function.reverse_postorder() {
         let mut insts = std::mem::take(&mut function.block_mut(id).insts);
@@ -31,7 +34,7 @@ fn share_repeats(function: &mut Function) {
             let Some(name) = pure_name(function, inst) else { return true };
             let args = inst.args.iter().map(|arg| *replacements.get(arg).unwrap_or(arg)).collect();
             let earlier = known.entry((name, args)).or_default();
-            let serves = |(block, result): &&(BlockId, Option<Value>)| {
+            let serves = |(block, result): &&Done| {
                 dominators.dominates(*block, id) && (result.is_some() || inst.dst.is_none())
             };
             let Some(&(_, result)) = earlier.iter().rfind(serves) else {

@@ -84,7 +84,7 @@ impl Builder<'_, '_> {
                 let seen = self.cx.observe_results(self.current_site());
                 let is_naive =
                     self.can_guess() && seen.is_none_or(|seen| seen.is(&Atom::Inert(class.clone())));
-                let call = call(Atom::Inert(class).into()).as_guess();
+                let call = call(Atom::Inert(class).into()).guessed();
                 return is_naive.then(|| Ok(self.call_directly(call, args)));
             }
             None | Some("fromisoformat" | "fromordinal" | "replace") => Atom::Inert(class),

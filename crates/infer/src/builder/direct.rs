@@ -25,7 +25,7 @@ impl DirectCall {
     }
 
     /// A result of another type shows that the guess was wrong.
-    pub fn as_guess(self) -> Self {
+    pub fn guessed(self) -> Self {
         Self { cause: Cause::WrongGuess, ..self }
     }
 
@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
             self.cx.observe_results(site).filter(|_| !self.cx.facts.wrong_guesses.contains(&site))?;
         let is_flat =
             !result.is_never() && !result.holds(&|atom| atom.heap().is_some() || *atom == Atom::Object);
-        is_flat.then(|| Ok(self.call_directly(DirectCall { result, ..call }.as_guess(), args)))
+        is_flat.then(|| Ok(self.call_directly(DirectCall { result, ..call }.guessed(), args)))
     }
 
     /// A function of the module `operator` on bytes or buffers, which is the whole of the current instruction.

@@ -35,6 +35,8 @@ const MOST_INNER_LOOPS: usize = 3;
 
 /// Why a loop keeps its guards, as `frazil explain` says it.
 type Obstacle = &'static str;
+/// Each with its step.
+type Counters = Vec<(Value, Value)>;
 
 pub fn run(program: &mut Program) {
     let (mut notes, may_regroup) = (Vec::new(), program.fastmath);
@@ -205,7 +207,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The counters and the range of the loop itself.
-    fn count_laps(&mut self, fewest: u64) -> Result<(Vec<(Value, Value)>, [Value; 3]), Obstacle> {
+    fn count_laps(&mut self, fewest: u64) -> Result<(Counters, [Value; 3]), Obstacle> {
         if self.count("ARRAY_STORE") > MOST_STORES {
             return Err("it has too many stores");
         }
@@ -266,7 +268,7 @@ impl<'a> Planner<'a> {
         self.function.block(of.entry).end.args()[position.expect("it is a parameter")]
     }
 
-    fn counters(&self, of: &Loop) -> Vec<(Value, Value)> {
+    fn counters(&self, of: &Loop) -> Counters {
         let step_of = |(position, &param): (usize, &Value)| {
             let mut next = of.latches.iter().map(|latch| self.function.block(*latch).end.args()[position]);
             let sum =
