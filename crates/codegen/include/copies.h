@@ -23,9 +23,11 @@ enum { FZ_FRAMES_A_COPY = 8, FZ_DEEPEST_COPY = 200 };
 static inline bool fz_always_equal(const void *a, const void *b) { return true; }
 
 /* An object has two counts at least while it is copied: its holder's, and that of the place where its copy will go.
- * With no more, nothing else can lead to it. The outermost may have been reached by way of itself. A worker does not count
- * what is not its own. */
-static inline bool fz_may_recur(fz_memo *memo, fz_head *object) { return !fz_is_ours(object) || object->count > 2 || memo->depth == 1; }
+ * With no more, nothing else can lead to it. The outermost may have been reached by way of itself. A worker does not
+ * count what is not its own. */
+static inline bool fz_may_recur(fz_memo *memo, fz_head *object) {
+    return !fz_is_ours(object) || object->count > 2 || memo->depth == 1;
+}
 
 FZ_OUTLINE void fz_remember_copy(fz_memo *memo, fz_head *object, fz_head *copy) {
     if (!fz_may_recur(memo, object)) return;

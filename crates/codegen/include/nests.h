@@ -34,7 +34,8 @@ FZ_INLINE int64_t fz_lanes_for(int64_t width, int64_t step, int64_t reach, int64
 
 /* How many of these laps can run side by side, given a store and another access. One alone can, unless the access
  * is a load that the C compiler might hoist. */
-FZ_OUTLINE int64_t fz_lanes_before_meeting(int64_t laps, int64_t step, int64_t low, int64_t high, int64_t other_step, int64_t other_low, int64_t other_high) {
+FZ_OUTLINE int64_t fz_lanes_before_meeting(int64_t laps, int64_t step, int64_t low, int64_t high,
+                                           int64_t other_step, int64_t other_low, int64_t other_high) {
     for (;; laps /= 2) {
         int64_t span = (laps - 1) * step, other_span = (laps - 1) * other_step;
         if (high + (span > 0 ? span : 0) <= other_low + (other_span < 0 ? other_span : 0)) return laps;
@@ -56,10 +57,12 @@ FZ_INLINE int64_t fz_independent_lanes(int64_t laps, int64_t at, int64_t step, i
 typedef struct { int64_t at, step, low, high, stride, size; } fz_row_access;
 
 /* Whether the laps along each of these rows may run out of turn, given a store and another access. */
-FZ_OUTLINE bool fz_are_rows_independent(int64_t rows, int64_t laps, const fz_row_access *store, const fz_row_access *other) {
+FZ_OUTLINE bool fz_are_rows_independent(int64_t rows, int64_t laps, const fz_row_access *store,
+                                        const fz_row_access *other) {
     if (laps < 2) return false;
     if (store->step == other->step)
-        return fz_independent_laps(laps, store->at, store->stride, store->size, other->at, other->stride, other->size) >= laps;
+        return fz_independent_laps(laps, store->at, store->stride, store->size,
+                                   other->at, other->stride, other->size) >= laps;
     int64_t span = (rows - 1) * store->step, other_span = (rows - 1) * other->step, gap = other->at - store->at;
     return store->high + (span > 0 ? span : 0) <= gap + other->low + (other_span < 0 ? other_span : 0)
         || gap + other->high + (other_span > 0 ? other_span : 0) <= store->low + (span < 0 ? span : 0);
@@ -71,7 +74,9 @@ typedef struct { char bytes[FZ_SAVED_BYTES] __attribute__((aligned(64))); int64_
 
 /* A long row is better saved as it is written, by its own loop. */
 FZ_INLINE int64_t fz_rows_that_fit(int64_t rows, int64_t step, int64_t reach) {
-    int64_t most = reach > (step ? FZ_SAVED_BYTES / 8 : FZ_SAVED_BYTES) ? 0 : step ? 1 + (FZ_SAVED_BYTES - reach) / fz_magnitude(step) : rows;
+    int64_t most = reach > (step ? FZ_SAVED_BYTES / 8 : FZ_SAVED_BYTES) ? 0
+                   : step ? 1 + (FZ_SAVED_BYTES - reach) / fz_magnitude(step)
+                          : rows;
     return most < rows ? most : rows;
 }
 
@@ -82,7 +87,8 @@ FZ_INLINE void fz_save_rows(fz_saved_rows *saved, int64_t rows, int64_t at, int6
 }
 
 /* What lies between the elements may belong to another thread. */
-FZ_COLD void fz_restore_rows(const fz_saved_rows *saved, int64_t rows, int64_t at, int64_t step, int64_t stride, int64_t laps, int64_t size) {
+FZ_COLD void fz_restore_rows(const fz_saved_rows *saved, int64_t rows, int64_t at, int64_t step,
+                             int64_t stride, int64_t laps, int64_t size) {
     for (int64_t row = 0; row < rows; row++, at += step)
         for (int64_t lap = 0, element = at; lap < laps; lap++, element += stride)
             __builtin_memcpy((void *)element, saved->bytes + (element - saved->start), size);

@@ -303,7 +303,10 @@ impl<'a> Analysis<'a> {
     /// A sum or a difference, with no product among its terms.
     fn is_plain_sum(&self, value: Value) -> bool {
         let is_product = |term: &Value| self.primitive(*term).is_some_and(|(name, _)| name.ends_with("_MUL"));
-        matches!(self.primitive(value), Some(("INT_ADD" | "INT_SUB" | "WRAPPING_ADD" | "WRAPPING_SUB", terms)) if !terms.iter().any(is_product))
+        self.primitive(value).is_some_and(|(name, terms)| {
+            matches!(name, "INT_ADD" | "INT_SUB" | "WRAPPING_ADD" | "WRAPPING_SUB")
+                && !terms.iter().any(is_product)
+        })
     }
 
     fn cheaper(&self, inst: &Inst, facts: &Facts) -> Option<Op> {

@@ -29,15 +29,14 @@ pub(super) fn is_long(elements: i64) -> bool {
     elements >= FEWEST_PARTS * PART && has_threads()
 }
 
-/// Covers the positions `0..count` with calls of `work`, each for a start and an end. Each position is `weight` elements.
+/// Covers the positions `0..count` with calls of `work`, each for a start and an end.
 #[inline]
-pub(super) fn over(count: i64, weight: i64, work: impl Fn(i64, i64)) {
-    if !is_long(count * weight) {
+pub(super) fn over(count: i64, work: impl Fn(i64, i64)) {
+    if !is_long(count) {
         return work(0, count);
     }
-    let step = (PART / weight).max(1);
-    let parts = (count + step - 1) / step;
-    each_part(parts as usize, &|part| work(part as i64 * step, count.min((part as i64 + 1) * step)));
+    let parts = (count + PART - 1) / PART;
+    each_part(parts as usize, &|part| work(part as i64 * PART, count.min((part as i64 + 1) * PART)));
 }
 
 /// Flags that another thread raises count as this one's.

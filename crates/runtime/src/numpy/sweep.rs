@@ -236,11 +236,11 @@ impl<'a> Sweep<'a> {
         if self.target.is_some_and(|target| !target.has_distinct_elements()) {
             return self.for_each_tile(0, count, visit);
         }
-        spread::over(count, 1, |start, end| self.for_each_tile(start, end, &visit));
+        spread::over(count, |start, end| self.for_each_tile(start, end, &visit));
     }
 
     pub(super) fn produce_all(&self, count: i64, to: Address) {
-        spread::over(count, 1, |start, end| {
+        spread::over(count, |start, end| {
             self.produce(start, end, to.offset(start * self.kernel.dtype.size()))
         });
     }
