@@ -35,6 +35,21 @@ pub struct Facts {
     pub scalars: BTreeMap<Name, BTreeSet<Scalar>>,
 }
 
+impl Facts {
+    /// Adds what has been learned about the operations of another region. Its variables are its own.
+    pub fn absorb(&mut self, other: &Self) {
+        for (&site, &width) in &other.widths {
+            self.widths.entry(site).and_modify(|own| *own = width.max(*own)).or_insert(width);
+        }
+        self.large_integers.extend(&other.large_integers);
+        self.exits.extend(&other.exits);
+        self.raising.extend(&other.raising);
+        self.results.extend(&other.results);
+        self.wrong_guesses.extend(&other.wrong_guesses);
+        self.large_ints_among_floats |= other.large_ints_among_floats;
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     Absent,

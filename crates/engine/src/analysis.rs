@@ -13,7 +13,7 @@ use crate::cache::{Key, records};
 use crate::diagnostics::{contain, log};
 use crate::findings::{Findings, Location, Remark};
 use crate::program::{Kind, Root, Site, Verdict, Want};
-use crate::schedule::viability;
+use crate::schedule::{phases, viability};
 use crate::settings::{Emit, environment, options};
 use crate::shipping::recording;
 use crate::variant::{Description, Variant};
@@ -58,7 +58,7 @@ struct Prompt {
 pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
     site.set_want(Want::Nothing);
     let Some(root) = site.root(activation.py) else { return };
-    if site.is_compiling() && !site.eager.get() {
+    if site.is_compiling() && !site.eager.get() && site.last_phase.get().is_none() {
         return;
     }
     if !compiler::is_available() || !site.lessons.can_learn() {
@@ -99,7 +99,9 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
         }
         Conclusion::Wait => return site.heat.hold(),
         Conclusion::NotViable => site.heat.postpone(),
-        Conclusion::Refuse(verdict) if site.has_native_code() && !site.unit.strict.get() => {
+        Conclusion::Refuse(verdict)
+            if site.has_native_code() && !site.unit.strict.get() && site.last_phase.get().is_none() =>
+        {
             log!("{site}: no new variant: {}", verdict.reason());
             note_nothing_new(site, &prompt, moment);
         }
@@ -157,6 +159,7 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
         return Conclusion::Refuse(Verdict::HandedBack(reason));
     }
     let is_waiting = !site.eager.get()
+        && site.last_phase.get().is_none()
         && crate::recording::ask_witnesses(activation.py, site, &report, &world)
         && !site.has_native_code();
     let findings = Findings::new(report, &world);
@@ -183,7 +186,8 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
     dump(site, "ir", || program.to_string());
     let (c, manifest) = frazil_codegen::generate(&program);
     dump(site, "c", || [HEADERS, &c].concat());
-    if !manifest.does_native_work && !site.eager.get() && !site.has_native_code() {
+    let must_do_work = !site.eager.get() && !site.has_native_code() && site.last_phase.get().is_none();
+    if must_do_work && !manifest.does_native_work {
         log!("{site}: it would do nothing but call CPython");
         return Conclusion::NotViable;
     }
@@ -198,6 +202,9 @@ fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<
 fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     if site.unit.strict.get() && root.loop_index.is_none() {
         return jit::objection(findings).map(Conclusion::Refuse);
+    }
+    if site.last_phase.get().is_some() {
+        return phases::objection(site, root, findings).map(Conclusion::Refuse);
     }
     if site.eager.get() || site.has_native_code() {
         return None;
@@ -245,6 +252,11 @@ fn add_variant(site: &'static Site, root: &Root, generated: Generated, prompt: &
         settled: Default::default(),
     };
     let variant = Rc::new(Variant::new(description, object));
+    if site.last_phase.get().is_some() {
+        // An older variant would exit at what this one has learned, so it is no use as a fall-back.
+        compiler::withdraw(site);
+        site.variants.borrow_mut().clear();
+    }
     let mut variants = site.variants.borrow_mut();
     if let Some(teacher) = teacher {
         teacher.description.borrow_mut().superseded = true;

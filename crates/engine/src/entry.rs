@@ -202,7 +202,11 @@ fn enter(site: &'static Site, root: &Root, activation: &Activation) -> PyResult<
         count_run(site, &variant, &run);
         shortcut::reconsider(site, root, activation, &variant, &run);
     });
-    Ok(conclude(site, root, activation, &variant, run))
+    let attempt = conclude(site, root, activation, &variant, run);
+    if !matches!(attempt, Attempt::Ended(Ending::Raised(_))) {
+        dispensable(site, || schedule::phases::after_run(site, activation));
+    }
+    Ok(attempt)
 }
 
 /// Sees through the exit of a call that took the site's shortcut.

@@ -5,9 +5,11 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use frazil_abi::{Remark, RemarkKind, Report};
-use frazil_flow::FunctionKind;
+use frazil_flow::{BlockId, Function, FunctionKind, Instr, Op, Point, Reg, RegisterKind};
 use frazil_runtime::LiveWorld;
+use frazil_sources::cpython::Frame;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::diagnostics::log;
 use crate::program::{self, Kind, Site, Unit, Want};
@@ -82,4 +84,41 @@ fn witness_of(remark: &Remark, region: &Site, world: &LiveWorld) -> Option<&'sta
         return unit.entry();
     }
     unit.sites_around(flow.span_at(remark.point).line).last().filter(|inner| inner.line > region.line)
+}
+
+/// Takes results from a frame that nothing has watched: many of them are still in its variables.
+pub fn record_from_variables(function: &Function, frame: Frame) {
+    let instrs = || function.blocks.iter().flat_map(|block| &block.instrs);
+    let is_set_once = |reg: &Reg| instrs().filter(|instr| instr.written() == Some(*reg)).nth(1).is_none();
+    let is_variable = |reg: &Reg| function.register(*reg).kind == RegisterKind::Variable;
+    let value_of = |reg: Reg| frame.get_register(function, Some(reg).filter(is_variable).filter(is_set_once)?);
+    let copy_of = |reg: Reg| instrs().find(|instr| matches!(instr.op, Op::Copy(from) if from == reg))?.dst;
+    let result_of = |instr: &Instr| match &instr.op {
+        Op::GetAttr { object, name, called: false } => own_attribute(&value_of(*object)?, name),
+        op if frazil_sources::is_recorded(op) => {
+            let result = instr.dst.filter(is_set_once)?;
+            value_of(result).or_else(|| value_of(copy_of(result)?))
+        }
+        _ => None,
+    };
+    for (block, id) in function.blocks.iter().zip((0..).map(BlockId)) {
+        for (instr, index) in block.instrs.iter().zip(0..) {
+            let site = (function.fingerprint, Point { block: id, index });
+            if let Some(result) = result_of(instr)
+                && frazil_sources::recorded_results(result.py(), site).is_empty()
+            {
+                frazil_sources::record_result(result.py(), site, &result);
+            }
+        }
+    }
+}
+
+/// Runs none of the user's code.
+fn own_attribute<'py>(object: &Bound<'py, PyAny>, name: &str) -> Option<Bound<'py, PyAny>> {
+    // SAFETY: the object is live. The result is a new reference, or null with an error set.
+    let dict = unsafe {
+        let dict = pyo3::ffi::PyObject_GenericGetDict(object.as_ptr(), std::ptr::null_mut());
+        Bound::from_owned_ptr_or_err(object.py(), dict)
+    };
+    dict.ok()?.cast_exact::<PyDict>().ok()?.get_item(name).ok()?
 }

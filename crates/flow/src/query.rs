@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::{
-    Arg, Block, BlockId, Function, Instr, Loop, Node, Op, Params, Point, Reg, RegSet, Register, Span,
+    Arg, Block, BlockId, Function, Instr, Loop, Node, Op, Params, Point, Reg, RegSet, Register, RegisterKind, Span,
     Terminator,
 };
 
@@ -129,6 +129,14 @@ impl Function {
 
     pub fn span_at(&self, point: Point) -> Span {
         self.instr(point).map_or(self.block(point.block).terminator_span, |instr| instr.span)
+    }
+
+    /// Whether nothing but a `with` statement holds the instruction's result.
+    pub fn gives_manager(&self, point: Point) -> bool {
+        let result = self.instr(point).and_then(|instr| instr.dst);
+        let next = self.instr(Point { index: point.index + 1, ..point }).map(|instr| &instr.op);
+        matches!(next, Some(&Op::ContextMethod { manager, .. })
+            if Some(manager) == result && self.register(manager).kind == RegisterKind::Temporary)
     }
 
     pub fn regs(&self) -> impl Iterator<Item = Reg> + use<> {

@@ -87,9 +87,9 @@ fn outline(value: &Bound<'_, PyAny>) -> u64 {
     }
 }
 
-/// Adds a line that records `result`, unless the operation's type is no secret or is known by now.
-pub(crate) fn print_recording(listing: &mut Listing<'_>, site: Site, op: &Op, result: &str) -> PyResult<()> {
-    let is_recorded = matches!(
+/// The types of other operations are no secret.
+pub fn is_recorded(op: &Op) -> bool {
+    matches!(
         op,
         Op::Call { .. }
             | Op::GetAttr { .. }
@@ -101,8 +101,12 @@ pub(crate) fn print_recording(listing: &mut Listing<'_>, site: Site, op: &Op, re
             | Op::Unpack { .. }
             | Op::ContextMethod { .. }
             | Op::Python { .. }
-    );
-    if !is_recorded || has_enough(site) {
+    )
+}
+
+/// Adds a line that records `result`, unless its type is known by now.
+pub(crate) fn print_recording(listing: &mut Listing<'_>, site: Site, op: &Op, result: &str) -> PyResult<()> {
+    if !is_recorded(op) || has_enough(site) {
         return Ok(());
     }
     let name = format!("record_{}_{}", site.1.block.0, site.1.index);

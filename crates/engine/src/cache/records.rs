@@ -18,6 +18,7 @@ use crate::variant::{Description, Variant};
 #[derive(Serialize, Deserialize)]
 struct Record {
     facts: Facts,
+    last_phase: Option<u32>,
     variants: Vec<Description>,
     verdict: Option<(String, Circumstances)>,
 }
@@ -59,6 +60,7 @@ pub fn load(site: &'static Site, key: Key) {
 
 fn restore(site: &'static Site, record: Record) {
     site.lessons.facts.replace(record.facts);
+    site.last_phase.set(record.last_phase);
     if let Some((reason, circumstances)) = record.verdict
         && circumstances.still_hold()
     {
@@ -88,6 +90,7 @@ pub fn save(site: &Site, verdict: Option<&str>) {
     }
     let record = Record {
         facts: site.lessons.facts.borrow().clone(),
+        last_phase: site.last_phase.get(),
         variants: site.variants.borrow().iter().map(|variant| variant.description.borrow().clone()).collect(),
         verdict: verdict.map(|reason| (reason.to_owned(), Circumstances::now())),
     };

@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use crate::cache::records;
 use crate::diagnostics::{self, log};
 use crate::gil::GilLocal;
-use crate::program::{Kind, Site, Verdict};
+use crate::program::{Site, Verdict};
 use crate::settings::{environment, options};
 use crate::variant::Variant;
 use crate::{launch, stats};
@@ -85,6 +85,18 @@ pub fn resume(site: &'static Site, variant: Rc<Variant>, source: String) {
     let earlier_need = variant.object.need();
     QUEUE.borrow_mut().push_back(Job { resumed: true, earlier_need, ..Job::new(site, variant, source) });
     LAST_POLL.set(None);
+}
+
+/// Drops the site's jobs.
+pub fn withdraw(site: &Site) {
+    let is_its = |job: &mut Job| std::ptr::eq(job.site, site);
+    ASIDE.borrow_mut().take_if(is_its).iter_mut().for_each(Job::stop);
+    let mut queue = QUEUE.borrow_mut();
+    if let Some(index) = queue.iter_mut().position(is_its) {
+        // Those that are lined up behind it would start at once.
+        queue.iter_mut().skip(index).rev().for_each(Job::stop);
+        queue.remove(index);
+    }
 }
 
 pub fn poll() {
@@ -207,7 +219,7 @@ impl Job {
 
     /// The interpreted time that the variant would have taken over.
     fn need(&self) -> Duration {
-        let can_wait = self.site.kind == Kind::Once || self.site.lies_in_native_site();
+        let can_wait = self.site.is_for_later_runs() || self.site.lies_in_native_site();
         if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
     }
 
@@ -268,7 +280,10 @@ impl Job {
             let when = if after.is_some() { ", next" } else { "" };
             log!("{}: compiling {} lines of C{when}", self.site, self.source.lines().count());
             self.started = after.is_none().then(SystemTime::now);
-            self.build = Some(Build::start(object, claim, &self.source, after)?);
+            let build = self.build.insert(Build::start(object, claim, &self.source, after)?);
+            if self.site.last_phase.get().is_some() {
+                build.yield_processor();
+            }
         }
         Ok(())
     }

@@ -101,6 +101,8 @@ pub struct Site {
     pub in_profile: Cell<bool>,
     /// It is compiled before it runs, whether or not that pays.
     pub eager: Cell<bool>,
+    /// If it is a function that is compiled to join its phases, how many lines down the last of them is.
+    pub last_phase: Cell<Option<u32>>,
     pub want: Cell<Want>,
     /// In the order in which to try them.
     pub variants: RefCell<Vec<Rc<Variant>>>,
@@ -136,6 +138,7 @@ impl Site {
             label: Cell::new(0),
             in_profile: Cell::new(false),
             eager: Cell::new(false),
+            last_phase: Cell::new(None),
             want: Cell::new(Want::Nothing),
             variants: RefCell::default(),
             running: Cell::new(0),
@@ -258,6 +261,11 @@ impl Site {
         if matches!(self.kind, Kind::Entry | Kind::Once) { self.gate.ticks() } else { self.gate.starts() }
     }
 
+    /// Whether it is compiled only once its one start has passed.
+    pub fn is_for_later_runs(&self) -> bool {
+        self.kind == Kind::Once || self.last_phase.get().is_some()
+    }
+
     pub fn is_compiling(&self) -> bool {
         self.variants.borrow().iter().any(|variant| !variant.is_built())
     }
@@ -270,7 +278,7 @@ impl Site {
     pub fn lies_in_native_site(&self) -> bool {
         let sites = self.heat.last_seen_among();
         let mut outer = sites.iter().take_while(|site| !std::ptr::eq(**site, self));
-        outer.any(|site| site.kind != Kind::Once && site.has_native_code() && !site.is_given_up())
+        outer.any(|site| !site.is_for_later_runs() && site.has_native_code() && !site.is_given_up())
     }
 
     /// Starts using a variant that has just been built.

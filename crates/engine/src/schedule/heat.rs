@@ -22,6 +22,8 @@ pub struct Heat {
     pub watched: Cell<bool>,
     /// How long a call of a function was found to take.
     pub(super) call_time: Cell<Option<Duration>>,
+    /// The last analysis of a function as a whole met operations that had not been seen to run.
+    pub(super) has_unseen: Cell<bool>,
     /// The latest samples, each with the index of the site's own position in it.
     pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
     total: Cell<Duration>,
@@ -46,6 +48,11 @@ impl Heat {
         samples.push_back((sample.clone(), position));
         self.total.set(self.total.get() + weight);
         true
+    }
+
+    /// Time at the boundary that its own native code would spare.
+    pub(super) fn add_crossing(&self, time: Duration) {
+        self.total.set(self.total.get() + time);
     }
 
     /// The sites that were running at its latest sample, outermost first.

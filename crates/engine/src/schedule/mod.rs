@@ -2,6 +2,7 @@
 //! run again and whose native code would reach the hot spot.
 
 mod heat;
+pub mod phases;
 mod sample;
 pub mod timer;
 pub mod viability;
@@ -164,7 +165,7 @@ fn is_unknown_function(site: &Site) -> bool {
 
 fn consider(py: Python, candidate: &Running) -> Walk {
     let site = candidate.site;
-    if site.is_given_up() || site.eager.get() || site.running.get() > 0 {
+    if site.is_given_up() || site.eager.get() || site.running.get() > 0 || site.last_phase.get().is_some() {
         return Walk::Inward;
     }
     if site.kind == Kind::Once {

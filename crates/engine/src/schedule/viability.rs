@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use frazil_abi::RemarkKind;
 use frazil_flow::{BlockId, FunctionKind, Loop, LoopKind, Point};
+use frazil_sources::Source;
 
 use super::sample::{Position, Sample};
 use crate::diagnostics::log;
@@ -69,18 +70,25 @@ fn is_around(remark: &Remark, position: &Position) -> bool {
 }
 
 fn is_reached(position: &Position, findings: &Findings) -> bool {
-    findings.functions.iter().filter(|function| runs(function, position)).any(|function| {
-        let flow = &function.source.function;
-        let mut points = flow.blocks.iter().zip(0..).flat_map(|(block, index)| {
-            (0..=block.instrs.len() as u32).map(move |instr| Point { block: BlockId(index), index: instr })
-        });
-        let on_line = |point: &Point| flow.span_at(*point).line == position.line;
-        // A line such as `def` or `try:` has no instructions of its own.
-        let has_code = points.clone().any(|point| on_line(&point));
-        !has_code
-            || position.line == position.code.first_line
-            || points.any(|point| on_line(&point) && reaches(function, point, findings))
+    let mut functions = findings.functions.iter().filter(|function| runs(function, position));
+    functions.any(|function| {
+        position.line == position.code.first_line || gets_to_line(function, position.line, findings)
     })
+}
+
+pub(super) fn reaches_line(source: &Source, line: u32, findings: &Findings) -> bool {
+    let is_its = |function: &&Specialization| Arc::ptr_eq(&function.source.function, &source.function);
+    findings.functions.iter().filter(is_its).any(|function| gets_to_line(function, line, findings))
+}
+
+fn gets_to_line(function: &Specialization, line: u32, findings: &Findings) -> bool {
+    let flow = &function.source.function;
+    let points = flow.blocks.iter().zip(0..).flat_map(|(block, index)| {
+        (0..=block.instrs.len() as u32).map(move |instr| Point { block: BlockId(index), index: instr })
+    });
+    let mut on_line = points.filter(|point| flow.span_at(*point).line == line).peekable();
+    // A line such as `def` or `try:` has no instructions of its own.
+    on_line.peek().is_none() || on_line.any(|point| reaches(function, point, findings))
 }
 
 /// Whether the frame is one of this function's, or of a comprehension that is inlined in it.

@@ -162,7 +162,8 @@ impl Builder<'_, '_> {
                 expected = Atom::Bool.into();
             }
             // Most likely a file, which is often written only after the hot part.
-            if expected.is_never() && !has_run && self.enters_context() {
+            let is_context = (!has_run && self.enters_context()) || self.flow.gives_manager(self.point);
+            if expected.is_never() && is_context {
                 expected = Atom::Object.into();
             }
             self.merge_closures_with_operands(&expected)?;

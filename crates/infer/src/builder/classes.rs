@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
             .any(|id| self.builtin_name(&Atom::Symbol(id)).as_deref() == Some(builtin))
     }
 
-    /// Whether it is a class whose instances stay in CPython, as exceptions do.
+    /// Whether CPython's call of it gives something that stays there, such as an exception or a generator.
     pub(super) fn makes_objects(&self, callee: Value) -> bool {
         let is_exception = |name: Name| {
             name.starts_with("builtins.")
@@ -75,6 +75,7 @@ impl Builder<'_, '_> {
         self.out.ty(callee).all(|atom| {
             self.builtin_name(atom).is_some_and(is_exception)
                 || self.class_of_symbol(atom).is_some_and(|class| class.base.is_none() && !class.is_enum)
+                || self.code_of(atom).is_some_and(|code| self.cx.world.function(code).kind == frazil_flow::FunctionKind::Generator)
         })
     }
 

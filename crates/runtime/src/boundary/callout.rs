@@ -24,11 +24,12 @@ use super::read::Origin;
 use super::sources::Source;
 use super::{Session, harmless};
 use crate::callbacks::set_in_native_code;
-use crate::cpython::{self, Object, Owned, py, sets};
+use crate::cpython::{self, BODY, Object, Owned, py, sets};
 use crate::memory::{Address, Reference};
 use crate::outcome::Fit;
 use crate::tables::Tables;
 use crate::view::classes::{Nature, nature_of};
+use crate::view::{Kind, classify, names};
 use crate::{CalloutExit, Misfit};
 
 /// A region is not judged until its calls out have cost this much more than they would in CPython.
@@ -442,11 +443,31 @@ impl Session {
         for place in self.loaded_places.split_off(loaded) {
             self.release_python(self.tables.manifest.places[place].slot, self.exports.places);
         }
+        if self.is_held_by_with(callout, Object::of(&result))
+            && let Some((tag, ())) = self.tables.find_arm(slot.repr, |form| (*form == Form::Object).then_some(()))
+        {
+            self.tables.set_arm(slot.repr, at, tag, Object::leak(result));
+            return Ok(());
+        }
         self.record(callout, &result);
         Err(Box::new(gave(
             result,
             if misfit.is_watched { CalloutExit::Watched } else { CalloutExit::NewResultType },
         )))
+    }
+
+    /// Whether it is a manager with a finalizer, as a `TemporaryDirectory` is, or a method of one. Native code holds
+    /// it for as long as CPython would, and a finalizer of the standard library's can wait for the next call out.
+    fn is_held_by_with(&self, callout: &Callout, result: Object) -> bool {
+        let function = &self.bindings.running(callout.code).0.function;
+        let manager = match function.instr(callout.point).map(|instr| &instr.op) {
+            Some(Op::ContextMethod { .. }) if result.is_method() => result.member(BODY + 8),
+            _ => function.gives_manager(callout.point).then_some(result),
+        };
+        let file = manager
+            .filter(|&manager| matches!(classify(manager), Kind::Watched))
+            .and_then(|manager| names::file_of(names::home_of(manager.class())?));
+        file.is_some_and(|path| matches!(frazil_sources::Origin::of(py(), &path), frazil_sources::Origin::Standard(_)))
     }
 
     fn record(&self, callout: &Callout, result: &Owned) {
