@@ -28,6 +28,13 @@ class Run:
     stats: dict[str, float] = field(default_factory=dict)
     """What `frazil run --stats` wrote."""
 
+    @property
+    def native_share(self) -> float:
+        """Of the time after start-up."""
+        if not self.stats:
+            return 0
+        return self.stats["native_seconds"] / (self.stats["total_seconds"] - self.stats["start_up_seconds"])
+
     def agrees_with(self, other: "Run") -> bool:
         return (self.exit_code, self.stdout, self.stderr) == (other.exit_code, other.stdout, other.stderr)
 

@@ -22,7 +22,7 @@ def print_row(result: Comparison, native_in: str = CACHED) -> None:
         ratio = f"{result.speedup(runner):6.2f}x" if result.agrees(runner) else "DIFFERS"
         cells.append(f"{run.seconds:.2f} s {'' if runner == CPYTHON else ratio + ' '}{run.peak_mb:4.0f} MB")
     cached = result.runs[native_in]
-    native = f"{cached.stats.get('native_seconds', 0) / cached.seconds:6.0%}"
+    native = f"{cached.native_share:6.0%}"
     print_line(
         result.name, cells, native + (" (compiled again)" * bool(cached.stats.get("regions_compiled")))
     )

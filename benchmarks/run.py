@@ -2,7 +2,7 @@
 
 The baseline is the Python that runs this file, and frazil is the one that it imports. Times are
 whole-process wall times, on one thread unless a suite says otherwise. "frazil first" starts with an empty
-cache, and "frazil cached" is the very next run; "native" is the share of that run spent in native code.
+cache, and "frazil cached" is the very next run; "native" is its share in native code, start-up aside.
 
 The exit code is 1 if a program failed or frazil's output differed. A missed target does not change it.
 """

@@ -81,11 +81,7 @@ def little_overhead(runner: str) -> Target:
 
 
 def mostly_native(results: Sequence[Comparison]) -> Verdict:
-    def share(result: Comparison) -> float:
-        stats = result.runs[CACHED].stats
-        return stats["native_seconds"] / stats["total_seconds"]
-
-    count = sum(share(result) >= 0.9 for result in results)
+    count = sum(result.runs[CACHED].native_share >= 0.9 for result in results)
     target = f"{CACHED}: at least 90% native in five programs of six"
     return Verdict(target, 6 * count >= 5 * len(results), f"{count} of {len(results)}")
 

@@ -164,3 +164,41 @@ def test_a_file_that_has_not_been_opened_yet_costs_no_exit(write_program, cache_
     result = run_frazil(program, cache=cache_dir, eager=True)
     assert_prints(result, "3\n")
     assert result.ran_natively and result.stats["exits"] == 0
+
+
+PHASES = """\
+import argparse
+import os
+import tempfile
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--rows", type=int, default=1_500_000)
+    options = parser.parse_args()
+    table = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for row in range(options.rows):
+            table[row] = [[row % 7], [sum(row % i for i in range(2, 30))]]
+    total = 0
+    for step in range(1, 12):
+        for left, right in table.values():
+            total += left[0] * right[0] % step
+    print(total, os.path.exists(folder))
+
+
+main()
+"""
+
+
+def test_a_function_whose_phases_copy_a_large_heap_becomes_one_region(write_program, cache_dir):
+    program = write_program(PHASES)
+    expected = run_cpython(program)
+    for _ in range(8):
+        result = run_frazil(program, cache=cache_dir, FRAZIL_LOG="1")
+        assert result.stdout == expected.stdout
+        if "main (program.py:6): entered" in result.stderr and "loop in main" not in result.stderr:
+            break
+    else:
+        pytest.fail(result.stderr)
+    assert result.stats["entries"] == 1

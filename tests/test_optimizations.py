@@ -187,3 +187,35 @@ def test_a_store_with_no_search_before_it_makes_its_own(ir_of):
             return {word: len(word) for word in words}
     """
     assert "dict_update" not in operations(ir_of(source, "['a', 'bb', 'a']"))
+
+
+@pytest.mark.parametrize(
+    ("clause", "makes_exception"),
+    [("counts[key] = 1", False), ("continue", False), ("counts[key] = 1 // key", True)],
+)
+def test_a_missing_key_needs_no_exception_unless_its_clause_could_raise(clause, makes_exception, ir_of):
+    source = f"""
+    def f(keys):
+        counts = {{1: 0}}
+        for key in keys:
+            try:
+                counts[key] += 1
+            except KeyError:
+                {clause}
+        return counts
+    """
+    assert ("call_out" in operations(ir_of(source, "[1, 2, 2, 3]"))) == makes_exception
+
+
+def test_a_temporary_directory_is_held_natively_and_removed_on_time(ir_of):
+    source = """
+    def f(count):
+        with tempfile.TemporaryDirectory(dir=NAME):
+            total = sum(i * i for i in range(count))
+            show()
+        show()
+        return total
+    """
+    prelude = "import os, tempfile\nPARENT = tempfile.TemporaryDirectory()\nNAME = PARENT.name\n"
+    prelude += "show = eval('lambda: print(len(os.listdir(NAME)))')"
+    assert "call_out" in operations(ir_of(source, "10", prelude))

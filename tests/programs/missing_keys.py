@@ -71,6 +71,29 @@ def shadowed(table, key, KeyError):
         return -1
 
 
+def tally(keys):
+    counts, places = {}, {}
+    for index, key in enumerate(keys):
+        try:
+            counts[key] += 1
+        except KeyError:
+            counts[key] = 1
+        try:
+            places[key, 0].append(index)
+        except KeyError:
+            places[key, 0] = [index]
+    return counts, places
+
+
+def remembered(key, other):
+    try:
+        return SEEN[key]
+    except KeyError:
+        SEEN[other] = key
+    return sorted(SEEN.items())
+
+
+SEEN = {}
 TABLE = {0: 0, 1: 5, 2: 1}
 sweep(index_or, [TABLE, {}], [1, 7, "a", (1,), [1]])
 sweep(known, [TABLE, {}], [[1, 7, 2], [9]])
@@ -80,3 +103,5 @@ sweep(with_cleanup, [TABLE], [1, 7, [1]], [[]])
 sweep(by_base_class, [TABLE], [[4, 8]], [0, 1, 2, 3])
 call(shadowed, TABLE, 7, KeyError)
 call(shadowed, TABLE, 7, ValueError)
+sweep(tally, [["a", "b", "a"], [1, 2.0, 1.0, 2], [1, [2]]])
+sweep(remembered, [1, 2], [2, 3, [4]])

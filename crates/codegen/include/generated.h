@@ -313,6 +313,8 @@ static inline int64_t fz_rank_str(fz_str text) {
         return (int64_t)fz_##kind##_find((fz_##kind *)table, hash, &key, sizeof(entry_##h), same_key_##h); \
     }                                                                                        \
     FZ_INLINE int64_t table_next_##h(fz_head *table, int64_t position) {                     \
+        if (__builtin_types_compatible_p(v, fz_head *))                                      \
+            fz_dict_look_ahead((fz_dict *)table, position, sizeof(entry_##h), offsetof(entry_##h, value)); \
         return (int64_t)fz_##kind##_next((fz_##kind *)table, &position, sizeof(entry_##h));  \
     }                                                                                        \
     FZ_INLINE int64_t table_position_after_##h(fz_head *table, int64_t entry) {              \

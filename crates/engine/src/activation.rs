@@ -49,6 +49,8 @@ impl<'py> Activation<'_, 'py> {
             // Any other is needed only after the loop. Resume code has it and the user's frame does not,
             // so leaving it out lets one variant serve both.
             (_, RegisterKind::Temporary) if !is_iterator => None,
+            // A frame that is under way has since set it.
+            _ if root.loop_index.is_none() && !function.is_given(reg) => None,
             // CPython has put a captured parameter in its cell, which the flow function has yet to do.
             (_, RegisterKind::Cell) if root.loop_index.is_none() && !function.free.contains(&reg) => {
                 self.frame.get(self.frame.index_of(&register.name)?)

@@ -253,9 +253,9 @@ fn add_variant(site: &'static Site, root: &Root, generated: Generated, prompt: &
     };
     let variant = Rc::new(Variant::new(description, object));
     if site.last_phase.get().is_some() {
-        // An older variant would exit at what this one has learned, so it is no use as a fall-back.
+        // This one knows more than any that is still waiting for the compiler.
         compiler::withdraw(site);
-        site.variants.borrow_mut().clear();
+        site.variants.borrow_mut().retain(|variant| variant.is_built());
     }
     let mut variants = site.variants.borrow_mut();
     if let Some(teacher) = teacher {

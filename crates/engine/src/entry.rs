@@ -114,6 +114,7 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
     let Some(_work) = Work::begin(py) else { return Ok(()) };
     let prepared = contain(|| {
         if site.gate.ticks() == 1 {
+            stats::update(|stats| _ = stats.first_hook.get_or_insert_with(stats::elapsed));
             first_sight::take(site, activation);
         }
         if site.is_awake() {
@@ -307,6 +308,7 @@ fn count_run(site: &Site, variant: &Variant, run: &Run) {
         stats.native += native;
         stats.boundary += run.boundary;
         stats.callouts += run.callouts;
+        stats.callout_count += run.callout_count;
         stats.entries += u64::from(is_native);
         stats.regions_entered += u64::from(is_native && is_first);
         stats.exits += u64::from(matches!(run.outcome, Outcome::Exited { .. }));

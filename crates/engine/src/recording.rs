@@ -91,7 +91,8 @@ pub fn record_from_variables(function: &Function, frame: Frame) {
     let instrs = || function.blocks.iter().flat_map(|block| &block.instrs);
     let is_set_once = |reg: &Reg| instrs().filter(|instr| instr.written() == Some(*reg)).nth(1).is_none();
     let is_variable = |reg: &Reg| function.register(*reg).kind == RegisterKind::Variable;
-    let value_of = |reg: Reg| frame.get_register(function, Some(reg).filter(is_variable).filter(is_set_once)?);
+    let value_of =
+        |reg: Reg| frame.get_register(function, Some(reg).filter(is_variable).filter(is_set_once)?);
     let copy_of = |reg: Reg| instrs().find(|instr| matches!(instr.op, Op::Copy(from) if from == reg))?.dst;
     let result_of = |instr: &Instr| match &instr.op {
         Op::GetAttr { object, name, called: false } => own_attribute(&value_of(*object)?, name),

@@ -13,6 +13,9 @@ pub struct Stats {
     pub native: Duration,
     pub boundary: Duration,
     pub callouts: Duration,
+    pub callout_count: u64,
+    /// When a hook first ran, which is after the imports of most programs.
+    pub first_hook: Option<Duration>,
     pub analysis: Duration,
     /// The part of `analysis` that gave nothing worth running.
     pub fruitless_analysis: Duration,
@@ -36,6 +39,8 @@ static STATS: GilLocal<RefCell<Stats>> = GilLocal::new(RefCell::new(Stats {
     native: Duration::ZERO,
     boundary: Duration::ZERO,
     callouts: Duration::ZERO,
+    callout_count: 0,
+    first_hook: None,
     analysis: Duration::ZERO,
     fruitless_analysis: Duration::ZERO,
     c_compiler: Duration::ZERO,
@@ -72,6 +77,7 @@ pub fn stats_as_json() -> String {
     let stats = current();
     let json = serde_json::json!({
         "total_seconds": elapsed().as_secs_f64(),
+        "start_up_seconds": (stats.first_hook.unwrap_or_default() + frazil_sources::set_up_time()).as_secs_f64(),
         "native_seconds": stats.native.as_secs_f64(),
         "boundary_seconds": stats.boundary.as_secs_f64(),
         "callout_seconds": stats.callouts.as_secs_f64(),
@@ -81,6 +87,7 @@ pub fn stats_as_json() -> String {
         "regions_entered": stats.regions_entered,
         "regions_handed_back": stats.hand_backs,
         "entries": stats.entries,
+        "callouts": stats.callout_count,
         "misfits": stats.misfits,
         "exits": stats.exits,
         "parallel_loops": stats.parallel_loops,

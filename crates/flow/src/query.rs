@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    Arg, Block, BlockId, Function, Instr, Loop, Node, Op, Params, Point, Reg, RegSet, Register, RegisterKind, Span,
-    Terminator,
+    Arg, Block, BlockId, Function, Instr, Loop, Node, Op, Params, Point, Reg, RegSet, Register, RegisterKind,
+    Span, Terminator,
 };
 
 impl Reg {
@@ -137,6 +137,11 @@ impl Function {
         let next = self.instr(Point { index: point.index + 1, ..point }).map(|instr| &instr.op);
         matches!(next, Some(&Op::ContextMethod { manager, .. })
             if Some(manager) == result && self.register(manager).kind == RegisterKind::Temporary)
+    }
+
+    /// Whether the register has a value when the function is entered.
+    pub fn is_given(&self, reg: Reg) -> bool {
+        reg.0 < self.params.count() || self.free.contains(&reg)
     }
 
     pub fn regs(&self) -> impl Iterator<Item = Reg> + use<> {

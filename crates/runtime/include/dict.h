@@ -175,6 +175,15 @@ FZ_INLINE void *fz_dict_next(const fz_dict *dict, int64_t *position, size_t stri
     return NULL;
 }
 
+/* The objects in a large dict were seldom made in its order, so a loop asks for each some laps before it needs it. */
+FZ_INLINE void fz_dict_look_ahead(const fz_dict *dict, int64_t position, size_t stride, size_t value_offset) {
+    enum { LAPS = 8 };
+    if (position + LAPS >= dict->used) return;
+    void *object;
+    __builtin_memcpy(&object, (char *)fz_dict_entry(dict, position + LAPS, stride) + value_offset, sizeof object);
+    __builtin_prefetch(object);
+}
+
 /* Fills an empty dict with a bitwise copy, whose keys and values the caller retains. */
 FZ_OUTLINE bool fz_dict_copy(fz_dict *copy, const fz_dict *dict, size_t stride) {
     if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) return false;

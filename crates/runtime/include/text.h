@@ -160,7 +160,18 @@ static inline fz_str fz_str_select(fz_str text, int64_t start, int64_t step, int
 #define FZ_CAPITALS (0x3ffffffull << 1)
 #define FZ_SMALL_LETTERS (FZ_CAPITALS << 32)
 
-FZ_PURE int64_t fz_str_hash_afresh(fz_str text) { return fz_str_python_hash(text); }
+/* The members of sets recur, and hashing one takes several times as long as finding it here. Every entry starts as
+ * the empty string, whose hash is zero. */
+FZ_PURE int64_t fz_str_hash_afresh(fz_str text) {
+    enum { BITS = 12 };
+    static struct { uint64_t low, high; int64_t hash; } recent[1 << BITS];
+    if (fz_str_is_long(text)) return fz_str_python_hash(text);
+    if (!text.high) return 0;
+    typeof(*recent) *known = &recent[(text.low * 0x9e3779b97f4a7c15ull + text.high * 0xe7037ed1a0b428dbull) >> (64 - BITS)];
+    if (FZ_UNLIKELY(known->low != text.low || known->high != text.high))
+        *known = (typeof(*recent)){text.low, text.high, fz_str_python_hash(text)};
+    return known->hash;
+}
 
 /* CPython's hash. */
 static inline int64_t fz_hash_str(fz_str text) {

@@ -267,11 +267,12 @@ fn analyse_soon(py: Python, candidate: &Running) {
 }
 
 fn keeps_its_arguments(root: &Root) -> bool {
-    let mut instrs = root.source.function.blocks.iter().flat_map(|block| &block.instrs);
-    !instrs.any(|instr| match instr.op {
+    let function = &root.source.function;
+    let is_argument = |reg| root.inputs.contains(&reg) && function.is_given(reg);
+    !function.blocks.iter().flat_map(|block| &block.instrs).any(|instr| match instr.op {
         Op::NewCell(_) => false,
-        Op::Delete(reg) | Op::StoreCell { cell: reg, .. } | Op::DeleteCell(reg) => root.inputs.contains(&reg),
-        _ => instr.dst.is_some_and(|reg| root.inputs.contains(&reg)),
+        Op::Delete(reg) | Op::StoreCell { cell: reg, .. } | Op::DeleteCell(reg) => is_argument(reg),
+        _ => instr.dst.is_some_and(is_argument),
     })
 }
 

@@ -23,7 +23,7 @@ use crate::settings::options;
 use crate::{compiler, recording, stats};
 
 /// The stack is looked at each time that the boundary has taken this much more.
-const CROSSING_STEP: Duration = Duration::from_millis(40);
+const CROSSING_STEP: Duration = Duration::from_millis(250);
 /// Crossing is worth a compile if native code has taken less than this many times as long.
 const BEARABLE_RATIO: u32 = 10;
 

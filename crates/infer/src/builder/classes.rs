@@ -75,7 +75,9 @@ impl Builder<'_, '_> {
         self.out.ty(callee).all(|atom| {
             self.builtin_name(atom).is_some_and(is_exception)
                 || self.class_of_symbol(atom).is_some_and(|class| class.base.is_none() && !class.is_enum)
-                || self.code_of(atom).is_some_and(|code| self.cx.world.function(code).kind == frazil_flow::FunctionKind::Generator)
+                || self.code_of(atom).is_some_and(|code| {
+                    self.cx.world.function(code).kind == frazil_flow::FunctionKind::Generator
+                })
         })
     }
 

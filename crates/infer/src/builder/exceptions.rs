@@ -26,7 +26,7 @@ pub fn raised() -> Atom {
 }
 
 impl Builder<'_, '_> {
-    fn handlers(&self) -> impl Iterator<Item = &Handler> {
+    pub(super) fn handlers(&self) -> impl Iterator<Item = &Handler> {
         let root = match self.template().entry {
             Entry::Root { loop_index: Some(index), .. } => Some(&self.flow.loops[index as usize]),
             _ => None,
@@ -150,7 +150,7 @@ impl Builder<'_, '_> {
 
     /// Ends the block.
     pub(super) fn raise_in_cpython(&mut self) {
-        if self.skip_to_quiet_clause().is_some() {
+        if self.stand_in == StandIn::Empty && self.skip_to_quiet_clause().is_some() {
             return;
         }
         let catches = std::mem::take(&mut self.catches_failures);
@@ -297,48 +297,6 @@ impl Builder<'_, '_> {
         let name = self.builtin_name(class.single()?)?;
         let name = name.strip_prefix("builtins.")?;
         (name.ends_with("Error") || matches!(name, "Exception" | "StopIteration")).then(|| name.to_owned())
-    }
-
-    /// Goes straight to the clause of `except KeyError: return -1` and the like, which has no way to see the exception.
-    /// A blank one stands in for it.
-    fn skip_to_quiet_clause(&mut self) -> Option<()> {
-        let flow = self.flow.clone();
-        let flow::Op::GetItem { object, .. } = self.instr()?.op else { return None };
-        let is_plain_dict = |atom: &Atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None));
-        (self.stand_in == StandIn::Empty && self.ty(*self.env.get(&object)?).all(is_plain_dict))
-            .then_some(())?;
-        let (caught, blocks) =
-            self.handlers().next().map(|handler| (handler.caught, handler.blocks.clone()))?;
-        let test = flow.block(blocks.start);
-        let (flow::Op::LoadGlobal(name), &Terminator::Branch { then: clause, .. }) =
-            (&test.instrs.first()?.op, &test.terminator)
-        else {
-            return None;
-        };
-        let is_quiet = |instr: &flow::Instr| match instr.op {
-            flow::Op::Const(_) => true,
-            flow::Op::Copy(source) => {
-                let is_bound = self.env.get(&source).is_some_and(|value| !self.ty(*value).has(&Atom::Absent));
-                source != caught && (is_bound || flow.register(source).kind == flow::RegisterKind::Temporary)
-            }
-            _ => false,
-        };
-        let is_overwritten = |instr: &flow::Instr| {
-            instr.dst.and_then(|dst| self.env.get(&dst)).is_some_and(|old| self.ty(*old).has(&Atom::Object))
-        };
-        let body = flow.block(clause);
-        let leaves = match body.terminator {
-            Terminator::Jump(target) => !blocks.contains(&target),
-            Terminator::Return(_) => true,
-            _ => false,
-        };
-        let is_simple = body.instrs.iter().all(|instr| is_quiet(instr) && !is_overwritten(instr));
-        (&**name == "KeyError" && test.instrs.len() == 2 && leaves && is_simple && self.is_built_in(name))
-            .then_some(())?;
-        let blank = self.python_constant("__import__('builtins').KeyError()".into());
-        self.env.insert(caught, blank);
-        self.go_to(clause);
-        Some(())
     }
 
     fn handled(&self) -> Option<Value> {

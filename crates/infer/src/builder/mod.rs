@@ -34,6 +34,7 @@ mod keys;
 mod mappings;
 mod math;
 mod methods;
+mod missing_keys;
 mod modular;
 mod numbers;
 mod numpy;

@@ -45,7 +45,7 @@ impl Builder<'_, '_> {
         Ok(self.none())
     }
 
-    fn globals(&self) -> SymbolId {
+    pub(super) fn globals(&self) -> SymbolId {
         self.cx.world.codes()[self.code.index()].globals
     }
 

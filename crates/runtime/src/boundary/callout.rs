@@ -444,7 +444,8 @@ impl Session {
             self.release_python(self.tables.manifest.places[place].slot, self.exports.places);
         }
         if self.is_held_by_with(callout, Object::of(&result))
-            && let Some((tag, ())) = self.tables.find_arm(slot.repr, |form| (*form == Form::Object).then_some(()))
+            && let Some((tag, ())) =
+                self.tables.find_arm(slot.repr, |form| (*form == Form::Object).then_some(()))
         {
             self.tables.set_arm(slot.repr, at, tag, Object::leak(result));
             return Ok(());
@@ -467,7 +468,9 @@ impl Session {
         let file = manager
             .filter(|&manager| matches!(classify(manager), Kind::Watched))
             .and_then(|manager| names::file_of(names::home_of(manager.class())?));
-        file.is_some_and(|path| matches!(frazil_sources::Origin::of(py(), &path), frazil_sources::Origin::Standard(_)))
+        file.is_some_and(|path| {
+            matches!(frazil_sources::Origin::of(py(), &path), frazil_sources::Origin::Standard(_))
+        })
     }
 
     fn record(&self, callout: &Callout, result: &Owned) {

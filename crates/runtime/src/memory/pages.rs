@@ -1,6 +1,7 @@
 //! Memory from the system: arenas and large blocks, on huge pages once there is enough to outgrow the TLB.
 
 use std::alloc::{Layout, handle_alloc_error};
+use std::sync::Once;
 
 use super::Address;
 
@@ -48,6 +49,8 @@ pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
         unsafe { libc::free(block.pointer()) };
         return Address::NULL;
     }
+    static TAUGHT: Once = Once::new();
+    TAUGHT.call_once(keep_freed_pages);
     // SAFETY: the block is null or came from here.
     let resized = Address::of(unsafe { libc::realloc(block.pointer(), size) });
     if size >= LEAST_HUGE_BLOCK && !resized.is_null() {
@@ -56,4 +59,10 @@ pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
         ask_for_huge_pages(resized, unsafe { libc::malloc_usable_size(resized.pointer()) });
     }
     resized
+}
+
+/// glibc keeps twice as much free memory as the largest block that has been freed, and at first only 128 kB. A loop
+/// that builds a table in each lap would have the system clear its pages every time.
+fn keep_freed_pages() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(ARENA_SIZE)));
 }

@@ -390,28 +390,14 @@ pub(super) extern "C" fn str_from_wide_code_point(code_point: u32) -> Text {
     Text::long(object.address(), Width::of(code_point), 1).retained()
 }
 
-/// `hash(text)`.
+/// `hash(text)`, which is not empty.
 pub(super) extern "C" fn str_python_hash(text: Text) -> i64 {
-    if !text.is_short() {
-        return if worker::is_current_thread() {
-            hash_by_cpython(text)
-        } else {
-            Object::of(&text.to_object()).hash()
-        };
+    if text.is_short() || worker::is_current_thread() {
+        hash_by_cpython(text)
+    } else {
+        // The object keeps it.
+        Object::of(&text.to_object()).hash()
     }
-    // The members of sets recur, and hashing one takes several times as long as finding it here. The hash of the
-    // empty string, which every entry starts as, is zero.
-    const BITS: u32 = 10;
-    thread_local! {
-        static KNOWN: [Cell<(Text, i64)>; 1 << BITS] = const { [const { Cell::new((Text::EMPTY, 0)) }; _] };
-    }
-    KNOWN.with(|known| {
-        let known = &known[(text.digest() >> (64 - BITS)) as usize];
-        if known.get().0 != text {
-            known.set((text, if text == Text::EMPTY { 0 } else { hash_by_cpython(text) }));
-        }
-        known.get().1
-    })
 }
 
 fn hash_by_cpython(text: Text) -> i64 {
