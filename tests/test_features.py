@@ -13,6 +13,7 @@ FRAMES = [
     "comprehensions",
     "exception_handling",
     "generators",
+    "generators_with_files",
     "lone_comprehensions",
 ]
 VERSIONED = [

@@ -22,14 +22,14 @@ class Vector:
 
 @pytest.fixture
 def ir_of(write_program, cache_dir, tmp_path):
-    """Runs `print(f(...))` natively and without an exit, and gives the IR of `f`'s region."""
+    """Runs `print(f(...))` natively, and gives the IR of `f`'s region."""
 
-    def compile_and_run(source, arguments, prelude=""):
+    def compile_and_run(source, arguments, prelude="", exits=0):
         program = write_program(f"{prelude}\n{dedent(source)}\nprint(f({arguments}))\n")
         result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_DUMP=str(tmp_path / "dump"))
         assert_same(result, run_cpython(program))
         assert result.ran_natively
-        assert result.stats["exits"] == 0
+        assert result.stats["exits"] == exits
         (dump,) = (tmp_path / "dump").glob("*-f-*.ir")
         return dump.read_text()
 
@@ -219,3 +219,22 @@ def test_a_temporary_directory_is_held_natively_and_removed_on_time(ir_of):
     prelude = "import os, tempfile\nPARENT = tempfile.TemporaryDirectory()\nNAME = PARENT.name\n"
     prelude += "show = eval('lambda: print(len(os.listdir(NAME)))')"
     assert "call_out" in operations(ir_of(source, "10", prelude))
+
+
+@pytest.mark.parametrize(
+    ("guard", "is_native"), [("with open(__file__) as file:", True), ("with closing(open(__file__)) as file:", False)]
+)
+def test_a_generator_that_holds_only_a_file_is_native(guard, is_native, ir_of):
+    source = f"""
+    def lengths():
+        {guard}
+            for line in file:
+                yield len(line)
+
+    def f(scale):
+        scale *= 2
+        for _ in lengths():
+            return scale
+    """
+    ir = ir_of(source, "3", "from contextlib import closing", exits=int(not is_native))
+    assert ("watch_generator" in operations(ir)) == is_native

@@ -57,6 +57,7 @@ _BYTECODE_READERS = frozenset({"numba"})
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_CONSUMERS = frozenset({"Counter", "dict", "list", "max", "min", "set", "sorted", "sum", "tuple"})
 # A statement with none of these need not be searched.
 _LOOP_WORDS = (b"for", b"key", b"map", b"filter", b"reduce")
 
@@ -121,12 +122,15 @@ class _Instrumenter:
         self._hooks = hooks
         self._jit_names: set[str] = set()
         self._standard_names: set[str] = set()
+        self._generator_names: set[str] = set()
         self._reads_bytecode = False
         self.functions: list[FunctionRow] = []
 
     def module(self, module: ast.Module) -> None:
         for statement in _statements(module.body):
             self._note_import(statement)
+            if isinstance(statement, ast.FunctionDef) and self._yields(statement.body):
+                self._generator_names.add(statement.name)
         self.functions.append(("<module>", 1, 1, len(self._lines), False, False, []))
         self._block(module.body, owner=0, left_alone=False)
 
@@ -231,14 +235,20 @@ class _Instrumenter:
 
     def _is_mainly_comprehension(self, statement: ast.stmt) -> bool:
         text = b"".join(self._lines[statement.lineno - 1 : statement.end_lineno])
-        if not any(word in text for word in _LOOP_WORDS):
+        if not any(word in text for word in (*_LOOP_WORDS, *map(str.encode, self._generator_names))):
             return False
         nodes = list(_outside_comprehensions(statement))
         return (
-            any(map(_repeats, nodes))
+            any(_repeats(node) or self._drains_generator(node) for node in nodes)
             and not any(map(self._may_do_other_work, nodes))
             and not self._yields([statement])
         )
+
+    def _drains_generator(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Call(func=ast.Name(id=consumer), args=[ast.Call(func=ast.Name(id=source)), *_]):
+                return consumer in _CONSUMERS and source in self._generator_names and not hasattr(builtins, source)
+        return False
 
     def _may_do_other_work(self, node: ast.AST) -> bool:
         """Whether it calls what looks like the user's own function, which has better places to start from."""
@@ -246,7 +256,9 @@ class _Instrumenter:
             case ast.Call(args=[ast.GeneratorExp()]):
                 return False
             case ast.Call(func=ast.Name(id=name)):
-                return not hasattr(builtins, name) and name not in self._standard_names
+                return not (
+                    hasattr(builtins, name) or name in self._standard_names or name in self._generator_names
+                )
         return False
 
     def _yields(self, nodes: "list[Any]") -> bool:

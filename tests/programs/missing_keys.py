@@ -93,6 +93,16 @@ def remembered(key, other):
     return sorted(SEEN.items())
 
 
+def taken(keys):
+    table = {1: 2, (1,): 3}
+    for key in keys:
+        try:
+            print(table.pop(key))
+        except KeyError as error:
+            print(repr(error), error.__traceback__.tb_next)
+    return table
+
+
 SEEN = {}
 TABLE = {0: 0, 1: 5, 2: 1}
 sweep(index_or, [TABLE, {}], [1, 7, "a", (1,), [1]])
@@ -105,3 +115,4 @@ call(shadowed, TABLE, 7, KeyError)
 call(shadowed, TABLE, 7, ValueError)
 sweep(tally, [["a", "b", "a"], [1, 2.0, 1.0, 2], [1, [2]]])
 sweep(remembered, [1, 2], [2, 3, [4]])
+sweep(taken, [[1, 1, 2], [(1,), (1,), 1, [2]], [[2]]])

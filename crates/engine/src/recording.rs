@@ -9,7 +9,7 @@ use frazil_flow::{BlockId, Function, FunctionKind, Instr, Op, Point, Reg, Regist
 use frazil_runtime::LiveWorld;
 use frazil_sources::cpython::Frame;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::diagnostics::log;
 use crate::program::{self, Kind, Site, Unit, Want};
@@ -54,8 +54,11 @@ pub fn stop_if_complete(site: &Site) {
 /// that had not been asked before.
 pub fn ask_witnesses(py: Python, region: &Site, report: &Report, world: &LiveWorld) -> bool {
     let mut has_asked = false;
-    for remark in report.remarks.iter().filter(|remark| remark.kind == RemarkKind::Unseen) {
-        let Some(site) = witness_of(remark, region, world) else { continue };
+    let unseen = report.remarks.iter().filter(|remark| remark.kind == RemarkKind::Unseen);
+    let with_witnesses = |remark| {
+        witnesses_of(remark, region, world).into_iter().flatten().flatten().map(move |site| (remark, site))
+    };
+    for (remark, site) in unseen.flat_map(with_witnesses) {
         let function = world.function_object(remark.code).filter(|_| site.kind == Kind::Entry);
         if (function.is_some() || site.kind != Kind::Entry)
             && site.want.get() == Want::Nothing
@@ -70,9 +73,9 @@ pub fn ask_witnesses(py: Python, region: &Site, report: &Report, world: &LiveWor
     has_asked
 }
 
-/// The function that has the operation. If that is the region's own, it is the innermost loop around the operation,
-/// whose laps come round sooner than the region's.
-fn witness_of(remark: &Remark, region: &Site, world: &LiveWorld) -> Option<&'static Site> {
+/// The function that has the operation, unless that is the region's own, and the innermost loop around the operation,
+/// whose laps come round sooner.
+fn witnesses_of(remark: &Remark, region: &Site, world: &LiveWorld) -> Option<[Option<&'static Site>; 2]> {
     let source = world.source(remark.code);
     let (module, flow) = (program::module_at(&source.path)?, &source.function);
     let is_its_unit = |unit: &&Unit| *unit.name == *flow.name && *unit.lines.start() == flow.first_line;
@@ -80,37 +83,57 @@ fn witness_of(remark: &Remark, region: &Site, world: &LiveWorld) -> Option<&'sta
         FunctionKind::ModuleLoop => module.body(),
         _ => module.units().iter().copied().find(is_its_unit)?,
     };
-    if !std::ptr::eq(unit, region.unit) {
-        return unit.entry();
-    }
-    unit.sites_around(flow.span_at(remark.point).line).last().filter(|inner| inner.line > region.line)
+    let is_own = std::ptr::eq(unit, region.unit);
+    let innermost = unit.sites_around(flow.span_at(remark.point).line).last();
+    let is_inner_loop = |site: &&Site| {
+        if is_own { site.line > region.line } else { matches!(site.kind, Kind::For | Kind::While) }
+    };
+    Some([unit.entry().filter(|_| !is_own), innermost.filter(is_inner_loop)])
 }
 
 /// Takes results from a frame that nothing has watched: many of them are still in its variables.
 pub fn record_from_variables(function: &Function, frame: Frame) {
-    let instrs = || function.blocks.iter().flat_map(|block| &block.instrs);
-    let is_set_once = |reg: &Reg| instrs().filter(|instr| instr.written() == Some(*reg)).nth(1).is_none();
-    let is_variable = |reg: &Reg| function.register(*reg).kind == RegisterKind::Variable;
-    let value_of =
-        |reg: Reg| frame.get_register(function, Some(reg).filter(is_variable).filter(is_set_once)?);
-    let copy_of = |reg: Reg| instrs().find(|instr| matches!(instr.op, Op::Copy(from) if from == reg))?.dst;
+    let mut writes = vec![0; function.registers.len()];
+    let mut copies = vec![None; function.registers.len()];
+    for instr in function.blocks.iter().flat_map(|block| &block.instrs) {
+        instr.written().into_iter().for_each(|reg| writes[reg.index()] += 1);
+        if let Op::Copy(source) = instr.op {
+            copies[source.index()] = instr.dst;
+        }
+    }
+    // A line is often replaced by its stripped self, which has the same type.
+    let is_telling =
+        |reg: Reg, value: &Bound<PyAny>| writes[reg.index()] <= 1 || value.is_exact_instance_of::<PyString>();
+    let value_of = |reg: Reg| {
+        let is_variable = function.register(reg).kind == RegisterKind::Variable;
+        is_variable
+            .then(|| frame.get_register(function, reg))
+            .flatten()
+            .filter(|value| is_telling(reg, value))
+    };
     let result_of = |instr: &Instr| match &instr.op {
         Op::GetAttr { object, name, called: false } => own_attribute(&value_of(*object)?, name),
         op if frazil_sources::is_recorded(op) => {
-            let result = instr.dst.filter(is_set_once)?;
-            value_of(result).or_else(|| value_of(copy_of(result)?))
+            let result = instr.dst?;
+            value_of(result).or_else(|| value_of(copies[result.index()]?))
         }
         _ => None,
     };
     for (block, id) in function.blocks.iter().zip((0..).map(BlockId)) {
         for (instr, index) in block.instrs.iter().zip(0..) {
-            let site = (function.fingerprint, Point { block: id, index });
-            if let Some(result) = result_of(instr)
-                && frazil_sources::recorded_results(result.py(), site).is_empty()
-            {
-                frazil_sources::record_result(result.py(), site, &result);
+            if let Some(result) = result_of(instr) {
+                frazil_sources::look_at_result((function.fingerprint, Point { block: id, index }), &result);
             }
         }
+    }
+}
+
+/// A generator that is under way has no hook from which to run it in resume code.
+pub fn record_if_generator(frame: Frame) {
+    if let Some(source) = frazil_sources::source_of(&frame.code())
+        && source.function.kind == FunctionKind::Generator
+    {
+        record_from_variables(&source.function, frame);
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here knows a type or touches a Python object.
 
+mod files;
 mod handlers;
 mod ir;
 mod liveness;

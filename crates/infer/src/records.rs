@@ -67,11 +67,15 @@ impl Inference<'_> {
         items.filter(|atom| seen.iter().any(|other| is_like(atom, other)))
     }
 
-    /// The keys of one of these dicts, if they could be the names of parameters.
+    /// The keys of these dicts, if those that have been seen agree and they could be the names of parameters.
     pub fn record_keys(&mut self, dict: HeapId) -> Option<Vec<Name>> {
         let dict = self.lattice.find(dict);
-        let keys = match self.witnesses_of(dict).first() {
-            Some(witness) => self.world.attribute_names(*witness),
+        let witnesses = self.witnesses_of(dict);
+        let keys = match witnesses.first() {
+            Some(first) => {
+                let keys = self.world.attribute_names(*first);
+                witnesses.iter().all(|other| self.world.attribute_names(*other) == keys).then_some(keys)?
+            }
             None => self.records.shapes.iter().find(|(heap, _)| self.lattice.find(*heap) == dict)?.1.clone(),
         };
         // A comprehension starts from an empty display.

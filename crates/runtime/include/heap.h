@@ -145,6 +145,9 @@ extern __attribute__((visibility("hidden"))) fz_context fz;
 
 FZ_EXPORT fz_context *fz_find_context(void) { return &fz; }
 
+/* The runtime takes a count of the generator, and closes it if native code drops it unfinished. */
+FZ_ROUTINE(void, watch_generator, fz_head *);
+
 /* `tasks.h` gives it a value. */
 static const bool fz_has_tasks;
 

@@ -195,3 +195,7 @@ pub(crate) extern "C" fn clear_error() {
 pub(crate) extern "C" fn call_directly(call: &DirectCall) -> bool {
     crate::parallel::worker::with_cpython(false, || session().call_directly(call))
 }
+
+pub(crate) extern "C" fn watch_generator(generator: Address) {
+    session_as_it_is().watch_generator(generator);
+}

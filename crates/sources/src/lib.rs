@@ -31,7 +31,7 @@ pub use hooks::{LOOP_BROKE, LOOP_DONE, LOOP_RETURNED, LoopHookFactory, set_hook_
 pub use matching::contains;
 pub use origins::Origin;
 pub use print::Stub;
-pub use record::{is_recorded, record_result, recorded_results};
+pub use record::{is_recorded, look_at_result, record_result, recorded_results};
 pub use registry::{is_compiled, loop_at, register_module, register_running_module, source_of};
 pub use resume::{LoopOutcome, LoopStop, Resumption, prepare_to_resume, resume_call, resume_loop};
 pub use set_up::{set_up_time, setting_up};

@@ -56,8 +56,8 @@ fn has_enough(site: Site) -> bool {
     lock(&LOOKS).get(&site).is_some_and(|looks| looks.count >= MOST_LOOKS)
 }
 
-/// Says whether the site has now been looked at enough.
-fn look_at(site: Site, value: &Bound<'_, PyAny>) -> bool {
+/// Records it if it is one of the first, or has a new outline. Says whether the site has now been looked at enough.
+pub fn look_at_result(site: Site, value: &Bound<'_, PyAny>) -> bool {
     let mut all = lock(&LOOKS);
     let (looks, outline) = (all.entry(site).or_default(), outline(value));
     looks.count += 1;
@@ -113,7 +113,7 @@ pub(crate) fn print_recording(listing: &mut Listing<'_>, site: Site, op: &Op, re
     let (namespace, attribute) = (listing.namespace.clone().unbind(), name.clone());
     let recorder = operator(listing.py(), move |value| {
         let py = value.py();
-        if look_at(site, value) {
+        if look_at_result(site, value) {
             namespace.setattr(py, attribute.as_str(), py.None())?;
         }
         none(py)

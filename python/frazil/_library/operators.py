@@ -19,6 +19,19 @@ class Sized:
         return self.length
 
 
+class Converted:
+    """Lets CPython judge what an `__int__` or a `__float__` returned."""
+
+    def __init__(self, number: Any) -> None:
+        self.number = number
+
+    def __int__(self) -> Any:
+        return self.number
+
+    def __float__(self) -> Any:
+        return self.number
+
+
 def type_name(value: Any) -> str:
     """The name that CPython's messages give a value's type."""
     kind = type(value)
@@ -97,6 +110,24 @@ def length_by_method(value: Any, method: Any) -> int:
         return +result
     leave()
     return len(Sized(result))
+
+
+def int_by_method(value: Any, method: Any) -> int:
+    result = method(value)
+    if type(result) is int:
+        return result
+    leave()
+    return int(Converted(result))
+
+
+def float_by_method(value: Any, method: Any) -> float:
+    result = method(value)
+    if type(result) is float:
+        return result
+    leave()
+    if isinstance(result, float):
+        return float(Converted(result))
+    raise TypeError(f"{type_name(value)}.__float__ returned non-float (type {type_name(result)})")
 
 
 def truth_by_length(value: Any, method: Any) -> bool:

@@ -156,6 +156,24 @@ def greatest_argument(a: Any, b: Any, /, *rest: Any, key: Any = None) -> Any:
     return greatest_argument(best, *rest) if len(rest) > 1 else larger(best, rest[0]) if rest else best
 
 
+def least_spread(first: Any, rest: Any) -> Any:
+    if not len(rest):
+        leave()
+        return min(first)
+    for item in tuple(rest):
+        first = smaller(first, item)
+    return first
+
+
+def greatest_spread(first: Any, rest: Any) -> Any:
+    if not len(rest):
+        leave()
+        return max(first)
+    for item in tuple(rest):
+        first = larger(first, item)
+    return first
+
+
 def any_true(items: Any, /) -> bool:
     for item in items:
         if item:

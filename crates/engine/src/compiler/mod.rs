@@ -61,6 +61,11 @@ pub fn is_idle() -> bool {
     QUEUE.borrow().is_empty() && ASIDE.borrow().is_none()
 }
 
+/// Whether code is on its way that this run could still use.
+pub fn has_work_for_this_run() -> bool {
+    QUEUE.borrow().iter().chain(&*ASIDE.borrow()).any(|job| !job.need().is_zero())
+}
+
 /// Has a new variant built: at once for an eager site or for `frazil explain`, else in the background.
 pub fn submit(site: &'static Site, variant: Rc<Variant>, source: String) {
     if variant.object.is_built() {
@@ -177,7 +182,8 @@ pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
     while let Some(mut job) = take_first() {
-        if may_wait && job.resumed && !job.variant.object.is_slow() && job.is_worth_waiting_for() {
+        let is_needed = job.resumed && !job.site.lies_in_native_site();
+        if may_wait && is_needed && !job.variant.object.is_slow() && job.is_worth_waiting_for() {
             log!("{}: the program ended first again, so this run waits for the compiler", job.site);
             launch::flush_standard_streams(py);
             match job.wait(deadline.saturating_duration_since(Instant::now())) {
@@ -219,7 +225,8 @@ impl Job {
 
     /// The interpreted time that the variant would have taken over.
     fn need(&self) -> Duration {
-        let can_wait = self.site.is_for_later_runs() || self.site.lies_in_native_site();
+        let site = self.site;
+        let can_wait = (site.is_for_later_runs() && !site.replaces_its_laps()) || site.lies_in_native_site();
         if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
     }
 

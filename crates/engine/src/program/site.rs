@@ -266,6 +266,11 @@ impl Site {
         self.kind == Kind::Once || self.last_phase.get().is_some()
     }
 
+    /// Whether it is a `for` statement whose laps cannot be taken over. Nothing within it is likely to pay either.
+    pub fn replaces_its_laps(&self) -> bool {
+        self.laps().is_some_and(|laps| laps.is_given_up() || laps.variants.borrow().is_empty())
+    }
+
     pub fn is_compiling(&self) -> bool {
         self.variants.borrow().iter().any(|variant| !variant.is_built())
     }

@@ -24,6 +24,10 @@ pub struct Heat {
     pub(super) call_time: Cell<Option<Duration>>,
     /// The last analysis of a function as a whole met operations that had not been seen to run.
     pub(super) has_unseen: Cell<bool>,
+    /// How much of its time native code would take over, by the last analysis.
+    pub(super) native_share: Cell<Option<f64>>,
+    /// The total when a function got its entry hook.
+    pub(super) before_hook: Cell<Duration>,
     /// The latest samples, each with the index of the site's own position in it.
     pub(super) samples: RefCell<VecDeque<(Rc<Sample>, usize)>>,
     total: Cell<Duration>,
@@ -57,9 +61,7 @@ impl Heat {
 
     /// The sites that were running at its latest sample, outermost first.
     pub fn last_seen_among(&self) -> Vec<&'static Site> {
-        let samples = self.samples.borrow();
-        let positions = samples.back().into_iter().flat_map(|(sample, _)| &sample.positions);
-        positions.filter_map(|at| Some(at.code.unit?.sites_around(at.line))).flatten().collect()
+        self.samples.borrow().back().into_iter().flat_map(|(sample, _)| sample.sites()).collect()
     }
 
     pub fn total(&self) -> Duration {
@@ -77,10 +79,6 @@ impl Heat {
     pub fn postpone(&self) {
         self.threshold.set(HOT.max(self.total.get()) * POSTPONEMENT);
         self.watched.set(false);
-    }
-
-    pub fn was_postponed(&self) -> bool {
-        !self.threshold.get().is_zero()
     }
 
     pub fn hold(&self) {

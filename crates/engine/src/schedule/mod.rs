@@ -8,6 +8,7 @@ pub mod timer;
 pub mod viability;
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -22,7 +23,7 @@ use crate::diagnostics::{contain, log, unless_interrupted};
 use crate::lifecycle::{self, Work};
 use crate::program::{Kind, Root, Site, Want};
 use crate::settings::options;
-use crate::{compiler, explain, large_integers, stats};
+use crate::{compiler, explain, large_integers, recording, stats};
 
 /// The most time that one sample stands for. Any more has gone to native code or to the engine.
 const HEAVIEST_SAMPLE: Duration = Duration::from_millis(5);
@@ -42,6 +43,11 @@ const SHORT_PATIENCE: Duration = Duration::from_millis(6);
 /// By now the functions that a comprehension calls have been sent to the compiler, which helps this run.
 const LONG_STATEMENT: Duration = Duration::from_millis(100);
 const FEW_STARTS: u64 = 16;
+const LONG_ACTIVATION: Duration = Duration::from_millis(10);
+/// The samples in which a generator's variables are looked at. The first may be all that a run ever takes.
+const RECORDED_SIGHTINGS: Range<u32> = 1..16;
+/// A loop whose native code covers less than this is worth a second compile, from before its generator is made.
+const SATISFYING_SHARE: f64 = 0.8;
 /// Fruitless analyses may take this long, and one part in [`ANALYSIS_SHARE`] of the run.
 const ANALYSIS_ALLOWANCE: Duration = Duration::from_millis(20);
 const ANALYSIS_SHARE: u32 = 30;
@@ -123,12 +129,21 @@ fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<
     let (sample, frames) = sample::take(py, in_long_call)?;
     let sample = Rc::new(sample);
     let mut running = Vec::new();
+    let mut absorbing = sample.sites().find(|site| will_absorb_its_time(site));
     for (index, (position, frame)) in sample.positions.iter().zip(frames).enumerate() {
+        let sightings = position.code.sightings.replace(position.code.sightings.get().saturating_add(1));
+        if position.code.is_generator && position.code.is_users && RECORDED_SIGHTINGS.contains(&sightings) {
+            recording::record_if_generator(frame);
+        }
         let Some(unit) = position.code.unit else { continue };
         if position.code.is_own && index + SEARCHED_FRAMES >= sample.positions.len() {
             large_integers::look_into(frame);
         }
         for site in unit.sites_around(position.line) {
+            absorbing.take_if(|inner| std::ptr::eq(*inner, site));
+            if absorbing.is_some() && site.variants.borrow().is_empty() && site.kind != Kind::Once {
+                continue;
+            }
             if site.heat.add(&sample, index, weight) && !unit.left_alone.get() {
                 running.push(Running { site, frame: position.code.is_own.then_some(frame) });
             }
@@ -140,12 +155,19 @@ fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<
     Ok(running)
 }
 
+/// A site that is about to turn native, and runs long each time, leaves the sites around it nothing to win.
+fn will_absorb_its_time(site: &Site) -> bool {
+    let is_long = site.heat.total().as_secs_f64() >= LONG_ACTIVATION.as_secs_f64() * site.starts() as f64;
+    site.is_compiling() && !site.is_for_later_runs() && is_long
+}
+
 fn walk(py: Python, running: &[Running]) {
     for (index, candidate) in running.iter().enumerate() {
         if is_unknown_function(candidate.site) {
             // By the next sample, their hooks will have shown which of these are called again.
             for inner in running[index..].iter().filter(|inner| is_unknown_function(inner.site)) {
                 inner.site.heat.watched.set(true);
+                inner.site.heat.before_hook.set(inner.site.heat.total());
             }
             return;
         }
@@ -170,7 +192,7 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     }
     if site.kind == Kind::Once {
         prepare_for_later_runs(py, candidate);
-        return Walk::Inward;
+        return if site.replaces_its_laps() && site.is_compiling() { Walk::Stop } else { Walk::Inward };
     }
     if site.is_compiling() || site.heat.is_held() {
         return Walk::Stop;
@@ -197,13 +219,13 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     if site.is_given_up() || !site.heat.is_hot() { Walk::Inward } else { Walk::Stop }
 }
 
-/// A statement that is under way cannot be taken over, so it never keeps the sites within it waiting. One that runs
+/// A statement that is under way cannot be taken over, so it seldom keeps the sites within it waiting. One that runs
 /// often is left to the sites around it.
 fn prepare_for_later_runs(py: Python, candidate: &Running) {
     let site = candidate.site;
     // A loop that can be taken over midway needs nothing more.
     let is_needed = site.laps().is_none_or(|laps| {
-        laps.is_given_up() || laps.heat.was_postponed() && laps.variants.borrow().is_empty()
+        laps.is_given_up() || laps.heat.native_share.get().is_some_and(|share| share < SATISFYING_SHARE)
     });
     let is_hot =
         is_needed && site.heat.is_hot() && site.heat.total() >= LONG_STATEMENT && !site.heat.is_held();

@@ -43,7 +43,10 @@ pub fn after_run(site: &'static Site, activation: &Activation) {
     let recent = crossing.saturating_sub(COUNTED.get());
     if recent >= CROSSING_STEP && crossing * BEARABLE_RATIO >= stats.native && !site.eager.get() {
         COUNTED.set(crossing);
-        charge_outermost_function(activation.py, site, recent);
+        // A region that is still to come may spare these crossings.
+        if !compiler::has_work_for_this_run() {
+            charge_outermost_function(activation.py, site, recent);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the Python stack into a sample.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::gil::GilLocal;
-use crate::program::{self, Unit};
+use crate::program::{self, Site, Unit};
 
 /// A program that makes code all the time must not have all of it kept alive here.
 const MOST_KNOWN_CODES: usize = 2048;
@@ -22,6 +22,13 @@ pub struct Sample {
     pub positions: Vec<Position>,
     /// The thread was in one call of C code for a long time.
     pub in_long_call: bool,
+}
+
+impl Sample {
+    /// Those that were running, outermost first.
+    pub fn sites(&self) -> impl Iterator<Item = &'static Site> {
+        self.positions.iter().filter_map(|at| Some(at.code.unit?.sites_around(at.line))).flatten()
+    }
 }
 
 pub struct Position {
@@ -38,6 +45,9 @@ pub struct CodeInfo {
     pub unit: Option<&'static Unit>,
     /// It is the function's own code, rather than resume code for it.
     pub is_own: bool,
+    pub is_generator: bool,
+    /// How many samples have found it running.
+    pub sightings: Cell<u32>,
     /// Keeps its address from being used again.
     _code: Py<PyAny>,
 }
@@ -79,6 +89,8 @@ fn describe(code: Bound<PyAny>, line: u32) -> PyResult<Rc<CodeInfo>> {
         is_users: module.is_some(),
         unit,
         is_own: unit.is_some_and(|unit| unit.owns(&code)),
+        is_generator: code.getattr(intern!(py, "co_flags"))?.extract::<i32>()? & pyo3::ffi::CO_GENERATOR != 0,
+        sightings: Cell::new(0),
         _code: code.unbind(),
     });
     if CODES.borrow().len() >= MOST_KNOWN_CODES {

@@ -18,6 +18,7 @@ const GOOD_SHARE: f64 = 0.6;
 const FAIR_SHARE: f64 = 0.3;
 const VERY_HOT: Duration = Duration::from_millis(200);
 const MANY_STARTS: u32 = 16;
+const LEAST_ENTRY_TIME: Duration = Duration::from_nanos(1500);
 const LEAST_COPY_TIME: Duration = Duration::from_nanos(2);
 
 pub fn is_viable(site: &Site, findings: &Findings) -> bool {
@@ -25,16 +26,21 @@ pub fn is_viable(site: &Site, findings: &Findings) -> bool {
     let native: f64 = samples.iter().map(|(sample, start)| native_part(sample, *start, findings)).sum();
     let share = if samples.is_empty() { 1.0 } else { native / samples.len() as f64 };
     log!("{site}: native code would cover {:.0}% of {} samples", share * 100.0, samples.len());
+    site.heat.native_share.set(Some(share));
     share >= if site.heat.total() >= VERY_HOT { FAIR_SHARE } else { GOOD_SHARE }
 }
 
-/// Why a site is not worth a compile, if copying its inputs would take longer than CPython takes over all of it.
+/// Why a site is not worth a compile, if entering it and copying its inputs would take longer than CPython takes over all of it.
 pub fn objection_to_copying(site: &Site, items: usize) -> Option<String> {
     // Any region that has run may lie inside it.
-    let total = site.heat.total() + stats::current().native + stats::current().boundary;
+    let counted = site.heat.total() - site.heat.before_hook.get() + super::HEAVIEST_SAMPLE;
+    let total = counted + stats::current().native + stats::current().boundary;
     let starts = u32::try_from(site.starts()).ok().filter(|starts| *starts >= MANY_STARTS);
     let each = starts.map(|starts| total / starts).or_else(|| site.unit.entry()?.heat.call_time.get())?;
-    if LEAST_COPY_TIME.mul_f64(items as f64) <= each || site.eager.get() || site.has_native_code() {
+    if LEAST_ENTRY_TIME + LEAST_COPY_TIME.mul_f64(items as f64) <= each
+        || site.eager.get()
+        || site.has_native_code()
+    {
         return None;
     }
     site.heat.call_time.set(Some(each));

@@ -22,6 +22,8 @@ const PLAIN_ITERABLES: &[&str] = &[
     "zip",
 ];
 
+const CONSUMERS: &[&str] = &["Counter", "dict", "list", "max", "min", "set", "sorted", "sum", "tuple"];
+
 /// Where the site is said to be, if the statement is one.
 pub(super) fn site_of(stmt: &Stmt) -> Option<TextRange> {
     let (is_site, range) = match stmt {
@@ -40,7 +42,7 @@ pub(super) fn site_of(stmt: &Stmt) -> Option<TextRange> {
 fn repeats(expr: &Expr) -> bool {
     match expr {
         Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => true,
-        Expr::Call(call) => applies_function(call),
+        Expr::Call(call) => applies_function(call) || may_drain_generator(call),
         _ => false,
     }
 }
@@ -50,6 +52,12 @@ fn applies_function(call: &ast::ExprCall) -> bool {
     let is_mapping =
         |name: &ast::ExprName| matches!(name.id.as_str(), "map" | "filter" | "reduce" | "starmap");
     call.func.as_name_expr().is_some_and(is_mapping) || call.arguments.find_keyword("key").is_some()
+}
+
+/// Such as `list(records(path))`.
+fn may_drain_generator(call: &ast::ExprCall) -> bool {
+    let is_consumer = call.func.as_name_expr().is_some_and(|name| CONSUMERS.contains(&name.id.as_str()));
+    is_consumer && call.arguments.args.first().is_some_and(may_make_generator)
 }
 
 /// A generator that CPython has started stays in CPython, so a loop over one is best entered before it is made.

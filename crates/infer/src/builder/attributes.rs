@@ -410,6 +410,7 @@ impl Builder<'_, '_> {
             if b.special_method(&atom, "__enter__")?.and(b.special_method(&atom, "__exit__")?).is_none() {
                 return Err(Stop::Unsupported);
             }
+            b.leave_generator_with_files_to_cpython();
             let method = b.special_method(&atom, name)?.ok_or(Stop::Unsupported)?;
             Ok(b.pack(StructKind::Bound, &[method, manager]))
         })

@@ -203,12 +203,12 @@ impl Builder<'_, '_> {
             }),
             ("int", &[value]) => self.dispatch(value, &mut |b, value| match b.atom(value) {
                 Atom::Str => Ok(b.parse_integer(value, 10)),
-                _ => b.rounded(value, None),
+                _ => b.rounded(value, "__int__", None),
             }),
-            ("math.trunc", &[value]) => self.rounded(value, None),
-            ("math.floor", &[value]) => self.rounded(value, Some(&p::FLOAT_FLOOR)),
-            ("math.ceil", &[value]) => self.rounded(value, Some(&p::FLOAT_CEIL)),
-            ("round", &[value]) => self.rounded(value, Some(&p::FLOAT_ROUND)),
+            ("math.trunc", &[value]) => self.rounded(value, "__trunc__", None),
+            ("math.floor", &[value]) => self.rounded(value, "__floor__", Some(&p::FLOAT_FLOOR)),
+            ("math.ceil", &[value]) => self.rounded(value, "__ceil__", Some(&p::FLOAT_CEIL)),
+            ("round", &[value]) => self.rounded(value, "__round__", Some(&p::FLOAT_ROUND)),
             ("round", &[value, places])
                 if self.ty(value).all(Atom::is_number) && self.ty(places).is(&INT) =>
             {
@@ -301,7 +301,7 @@ impl Builder<'_, '_> {
     }
 
     /// `int`, `round`, `floor` or `ceil`, which leave an integer as it is.
-    fn rounded(&mut self, value: Value, rounding: Option<&'static Primitive>) -> Step {
+    fn rounded(&mut self, value: Value, method: &str, rounding: Option<&'static Primitive>) -> Step {
         let value = self.as_plain(value, &["__int__", "__round__", "__floor__", "__ceil__", "__trunc__"])?;
         self.dispatch(value, &mut |b, value| match b.atom(value) {
             Atom::Float => {
@@ -310,7 +310,13 @@ impl Builder<'_, '_> {
             }
             atom if atom.is_integer() => b.number_unary(UnaryOp::Positive, value),
             Atom::None => b.raises(),
-            _ => b.call_out_described(Returns::Int),
+            atom => match b.special_method(&atom, method) {
+                Ok(Some(function)) if method == "__int__" => {
+                    b.call_library("int_by_method", &[value, function])
+                }
+                Ok(Some(function)) => b.call(function, &Arguments::positional(&[value])),
+                _ => b.call_out_described(Returns::Int),
+            },
         })
     }
 
@@ -323,7 +329,7 @@ impl Builder<'_, '_> {
         if let Some(infinity) = infinity {
             return Ok(self.literal(Const::Float(infinity.to_bits())));
         }
-        self.dispatch_by(value, |_, atom| (atom.is_number(), *atom == Atom::Str), &mut |b, value| match b
+        self.dispatch_by(value, |_, atom| (!atom.is_number()).then(|| atom.clone()), &mut |b, value| match b
             .atom(value)
         {
             Atom::Str => {
@@ -335,7 +341,10 @@ impl Builder<'_, '_> {
                 Ok(parsed)
             }
             atom if atom.is_number() => b.as_float(value),
-            _ => b.call_out_described(Returns::Float),
+            atom => match b.special_method(&atom, "__float__") {
+                Ok(Some(function)) => b.call_library("float_by_method", &[value, function]),
+                _ => b.call_out_described(Returns::Float),
+            },
         })
     }
 

@@ -161,6 +161,9 @@ impl Builder<'_, '_> {
             if expected.is_never() && !has_run && matches!(self.only_use(), Some(flow::Op::Truth(_))) {
                 expected = Atom::Bool.into();
             }
+            if !has_run && self.flow.reads_text_line(self.point) {
+                self.cx.lattice.grow(&mut expected, &Atom::Str.into());
+            }
             // Most likely a file, which is often written only after the hot part.
             let is_context = (!has_run && self.enters_context()) || self.flow.gives_manager(self.point);
             if expected.is_never() && is_context {

@@ -108,7 +108,7 @@ impl Builder<'_, '_> {
             || (is_called_out(self.cx.module_of(code), &callee.qualname)
                 && !self.is_integer_seeding(&callee.qualname, args))
             || callee.obstacle(None).is_some()
-            || (is_generator && (constructing.is_some() || !Self::is_simple_generator(&callee)))
+            || (is_generator && (constructing.is_some() || !self.can_make_generator(code, &callee)))
         {
             return Err(Stop::Unsupported);
         }

@@ -173,11 +173,20 @@ impl Builder<'_, '_> {
                 let parts = [self.tuple(&[]), self.int(0)];
                 operands[1] = self.pack(StructKind::Forward, &parts);
             }
+            (Some(flow::Op::Call { .. }), _) if self.is_pop_of_plain_dict(&first) => {
+                let empty = self.pack(StructKind::Keywords(Vec::new()), &[]);
+                operands[0] = self.pack(StructKind::Method("pop".into()), &[empty]);
+            }
             (Some(flow::Op::Call { .. } | flow::Op::Unpack { .. }), _) => {}
             (_, Some(HeapKind::Dict(None))) => operands[0] = self.pack(StructKind::Keywords(Vec::new()), &[]),
             (_, Some(HeapKind::List(None))) => operands[0] = self.new_sequence(HeapKind::List(None), &[]),
             _ => {}
         }
+    }
+
+    fn is_pop_of_plain_dict(&self, callee: &Atom) -> bool {
+        matches!(callee, Atom::Struct(StructKind::Method(name), receiver)
+            if &**name == "pop" && self.is_plain_dict(&receiver[0]))
     }
 
     fn call_out_to_raise(&mut self, reach: Reach, operands: Vec<Value>, raising: Raising) {

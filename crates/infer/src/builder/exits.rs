@@ -2,7 +2,7 @@
 
 use frazil_abi::{Cause, Remark, RemarkKind, Site};
 use frazil_flow::{Instr, Point, Reg, RegisterKind};
-use frazil_ir::{Atom, End, Frame, Guard, State, StateId, Value};
+use frazil_ir::{Atom, End, Frame, Guard, HeapKind, State, StateId, Value};
 
 use super::{Builder, Env, Step, Stop};
 
@@ -56,9 +56,12 @@ impl Builder<'_, '_> {
         let may_be_referent = |atom: &Atom| atom.heap().is_some() || *atom == Atom::Object;
         // A built-in has no variables of its own for the program to notice.
         let may_be_watched = self.cx.may_use_weak_references && !self.cx.is_library(self.code);
+        let is_generator = |atom: &Atom| matches!(self.heap_kind(atom), Some(HeapKind::Generator(_)));
         !self.is_remembered_global(register)
             && self.flow.register(register).kind == RegisterKind::Variable
-            && (ty.has(&Atom::Object) || (may_be_watched && ty.holds(&may_be_referent)))
+            && (ty.has(&Atom::Object)
+                || (may_be_watched && ty.holds(&may_be_referent))
+                || (self.cx.has_generators_with_files && ty.holds(&is_generator)))
     }
 
     fn frame(&self, point: Point, pending: bool, mut env: Env) -> Frame {
@@ -138,6 +141,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn remark(&mut self, kind: RemarkKind, reason: String) {
+        if matches!(kind, RemarkKind::Exit | RemarkKind::Unseen) {
+            self.leave_generator_with_files_to_cpython();
+        }
         self.remarks.push(Remark { code: self.code, point: self.point, kind, reason });
     }
 }

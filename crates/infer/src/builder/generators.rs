@@ -9,13 +9,43 @@ use super::iteration::Advance;
 use super::{Builder, Step, Stop};
 use crate::inference::{Demand, Entry};
 
+/// What has to run when a suspended generator is dropped.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Closing {
+    Nothing,
+    /// Only CPython can see the effect, so that may wait for the next call out.
+    Files,
+    Anything,
+}
+
+fn closing_of(function: &flow::Function) -> Closing {
+    let is_yield = |instr: &flow::Instr| matches!(instr.op, flow::Op::Yield(_) | flow::Op::YieldFrom(_));
+    let yielding =
+        (0..).map(flow::BlockId).zip(&function.blocks).filter(|(_, it)| it.instrs.iter().any(is_yield));
+    let closing = |handler: &flow::Handler| match handler.catches {
+        catches if !catches.meets(Errors::CLOSING) => Closing::Nothing,
+        catches if catches == Errors::CLOSING | Errors::SUPPRESSED && function.manages_only_files() => {
+            Closing::Files
+        }
+        _ => Closing::Anything,
+    };
+    yielding.flat_map(|(id, _)| function.handlers_around(id)).map(closing).max().unwrap_or(Closing::Nothing)
+}
+
 impl Builder<'_, '_> {
-    /// Whether nothing would have to run when a suspended generator of this function is dropped.
-    pub(super) fn is_simple_generator(function: &flow::Function) -> bool {
-        (0..).map(flow::BlockId).zip(&function.blocks).all(|(id, block)| {
-            !block.instrs.iter().any(|instr| matches!(instr.op, flow::Op::Yield(_) | flow::Op::YieldFrom(_)))
-                || !function.handlers_around(id).any(|handler| handler.catches.meets(Errors::CLOSING))
-        })
+    pub(super) fn can_make_generator(&self, code: CodeId, function: &flow::Function) -> bool {
+        closing_of(function) != Closing::Anything && !self.cx.interpreted_generators.contains(&code)
+    }
+
+    pub(super) fn is_in_generator_with_files(&self) -> bool {
+        self.generator.is_some() && closing_of(&self.flow) == Closing::Files
+    }
+
+    /// CPython reads a file as quickly as resume code would after an exit, and then the consumer stays native.
+    pub(super) fn leave_generator_with_files_to_cpython(&mut self) {
+        if self.is_in_generator_with_files() {
+            self.cx.lattice.changed |= self.cx.interpreted_generators.insert(self.code);
+        }
     }
 
     /// `args` are the generator and any value to send.
@@ -45,7 +75,7 @@ impl Builder<'_, '_> {
         let mut instrs = function.blocks.iter().flat_map(|block| &block.instrs);
         // These would have to be passed on to the delegate.
         let delegates = instrs.any(|instr| matches!(instr.op, flow::Op::YieldFrom(_)));
-        let is_plain = !delegates && !self.cx.is_library(code);
+        let is_plain = !delegates && !self.cx.is_library(code) && closing_of(&function) == Closing::Nothing;
         match (name, &args.positional[..]) {
             _ if !args.keywords.is_empty() || self.is_nested => Err(Stop::Unsupported),
             ("__next__", &[generator]) => self.next_item(generator, None),
@@ -71,7 +101,12 @@ impl Builder<'_, '_> {
         let state = self.pack(StructKind::Suspended { at: None, registers }, args);
         let heap = self.site(HeapKind::Generator(code));
         self.cx.lattice.grow_field(heap, CONTENTS, &[Atom::Absent, Atom::None].into_iter().collect());
-        self.new_record(HeapKind::Generator(code), &[state])
+        let generator = self.new_record(HeapKind::Generator(code), &[state]);
+        if closing_of(function) == Closing::Files {
+            self.cx.lattice.changed |= !std::mem::replace(&mut self.cx.has_generators_with_files, true);
+            self.fill(&p::WATCH_GENERATOR, &[generator]);
+        }
+        generator
     }
 
     /// Starts the function that resumes a generator. Its caller has checked that it is not running.

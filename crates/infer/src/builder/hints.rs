@@ -20,6 +20,13 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// A function that has been wrong twice would most likely be so again, at one compile each time.
+    fn trusts_hints(&self) -> bool {
+        let mut mistakes =
+            self.cx.facts.wrong_guesses.iter().filter(|site| site.fingerprint == self.flow.fingerprint);
+        self.can_guess() && mistakes.nth(1).is_none()
+    }
+
     pub(super) fn as_hinted(&mut self, container: Value, key: Value, item: Value) -> Value {
         let ty = self.ty(item);
         // A wrong guess costs a compile, which is too much to pay for knowing that a number is a float.
@@ -30,7 +37,7 @@ impl Builder<'_, '_> {
         };
         if !is_mixed
             || ty.is_pointer() && self.is_list(&self.atom(container))
-            || !self.can_guess()
+            || !self.trusts_hints()
             || self.has_effect
         {
             return item;

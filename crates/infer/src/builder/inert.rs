@@ -2,7 +2,7 @@
 
 use frazil_abi::{Inert, LONGEST_FIXED_TUPLE, StructKind};
 use frazil_flow::{Const, Name};
-use frazil_ir::{Atom, INT, Op, Type, Value, primitives as p};
+use frazil_ir::{Atom, CONTENTS, DICT_VALUES, HeapKind, INT, Op, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::direct::DirectCall;
@@ -96,6 +96,13 @@ impl Builder<'_, '_> {
 
             (Inert::Match { .. }, "group", [_]) => group,
             (Inert::Match { .. }, "group", several @ [_, ..]) => tuple_of(group, several.len())?,
+            (Inert::Match { .. }, "groupdict", []) if args.keywords.is_empty() => {
+                let dict = self.site(HeapKind::Dict(None));
+                self.cx.lattice.grow_field(dict, CONTENTS, &text);
+                self.cx.lattice.grow_field(dict, DICT_VALUES, &group);
+                self.cx.note_store(dict, None, &group);
+                Atom::Heap(dict).into()
+            }
             (Inert::Match { .. }, "start" | "end", _) => INT.into(),
             (Inert::Match { .. }, "span", _) => tuple_of(INT.into(), 2)?,
             (Inert::Struct(_), "pack", _) => Atom::Bytes.into(),

@@ -87,15 +87,11 @@ impl Builder<'_, '_> {
         else {
             return false;
         };
-        let function = self
-            .cx
-            .place_type(place)
-            .single()
-            .and_then(|atom| self.code_of(atom))
-            .map(|code| self.cx.world.function(code));
-        function.is_some_and(|function| {
+        let code = self.cx.place_type(place).single().and_then(|atom| self.code_of(atom));
+        code.is_some_and(|code| {
+            let function = self.cx.world.function(code);
             function.kind == FunctionKind::Generator
-                && Self::is_simple_generator(&function)
+                && self.can_make_generator(code, &function)
                 && function.obstacle(None).is_none()
         })
     }

@@ -340,6 +340,12 @@ impl Builder<'_, '_> {
             _ if owner == ORDERED_DICT && self.overrides(&atom, "__contains__") => return None,
             ("setdefault", [_] | [_, _]) => self.call_library("dict_setdefault", &args.positional),
             ("pop", [_] | [_, _]) if owner == ORDERED_DICT => self.call_library("dict_pop", &args.positional),
+            // CPython then raises in one call out, where the library's `raise` takes several.
+            ("pop", &[key])
+                if self.can_catch_failure() && self.heap_kind(&atom) == Some(&HeapKind::Dict(None)) =>
+            {
+                self.existing_entry(dict, key).and_then(|_| self.call_library("dict_pop", &args.positional))
+            }
             ("pop", [_] | [_, _]) => self.call_library("plain_dict_pop", &args.positional),
             _ => return None,
         })

@@ -50,7 +50,7 @@ impl Builder<'_, '_> {
         Some(())
     }
 
-    fn is_plain_dict(&self, ty: &Type) -> bool {
+    pub(super) fn is_plain_dict(&self, ty: &Type) -> bool {
         !ty.is_never() && ty.all(|atom| self.heap_kind(atom) == Some(&HeapKind::Dict(None)))
     }
 

@@ -140,15 +140,20 @@ impl Builder<'_, '_> {
             _ => None,
         };
         let mut names: Vec<Name> = results.atoms().iter().filter_map(name_of).collect();
-        let gives_data = !results.is_never() || self.instr().is_some_and(|instr| instr.dst.is_none());
-        if names.is_empty() && gives_data {
+        let is_store = self.instr().is_some_and(|instr| instr.dst.is_none());
+        if names.is_empty() && (is_store || !results.is_never()) {
             for heap in object.heaps() {
                 let witness = self.cx.witnesses.get(&heap).and_then(|witnesses| witnesses.first()).copied();
                 names.extend(witness.into_iter().flat_map(|witness| self.cx.world.attribute_names(witness)));
-                let fields = &self.cx.lattice.get(heap).fields;
-                names.extend(
-                    fields.iter().filter(|field| field.rank != u32::MAX).map(|field| field.name.clone()),
-                );
+                let class = self.user_class(&Atom::Heap(heap));
+                for field in self.cx.lattice.get(heap).fields.clone() {
+                    // One that is read, and that nothing else provides, must come from a `setattr`.
+                    let is_awaited = is_store
+                        && class.is_some_and(|class| {
+                            matches!(self.look_up(class, &field.name), Definition::Missing)
+                        });
+                    names.extend((field.rank != u32::MAX || is_awaited).then_some(field.name));
+                }
             }
         }
         if let Some(&Atom::Symbol(module)) = object.single().filter(|atom| self.is_module(atom)) {

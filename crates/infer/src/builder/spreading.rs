@@ -76,6 +76,14 @@ impl Builder<'_, '_> {
 
     /// The callee's parameters say how long the list or tuple can be. At first it is taken to fill them all.
     fn call_with_sequence(&mut self, callee: Value, kinds: &[Arg], values: &[Value], index: usize) -> Step {
+        let extreme = self.builtin_name(&self.atom(callee)).and_then(|name| match &*name {
+            "builtins.min" => Some("least_spread"),
+            "builtins.max" => Some("greatest_spread"),
+            _ => None,
+        });
+        if let (Some(function), [Arg::Positional(_), Arg::Star(_)]) = (extreme, kinds) {
+            return self.call_library(function, values);
+        }
         if let ([_], Some(name)) = (kinds, self.builtin_name(&self.atom(callee))) {
             return match &*name {
                 "builtins.zip" => self.call_library("zip_all", values),

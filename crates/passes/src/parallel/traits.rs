@@ -43,6 +43,7 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
             &p::HANDLE_EXCEPTION,
             &p::RESTORE_HANDLED,
             &p::CLASS_OF,
+            &p::WATCH_GENERATOR,
         ]
         .contains(&primitive) =>
         {

@@ -179,6 +179,7 @@ impl Session {
             return self.deliver(callout, Ok(result), buffer);
         }
         self.calls.source = None;
+        self.bury_dropped_generators().map_err(raised)?;
         let began = Instant::now();
         self.calls.count += 1;
         if self.calls.count == FEW_CALLS {

@@ -122,6 +122,7 @@ impl Session {
                 }
             }
         };
+        self.write_open_generators()?;
         self.finish_writing()?;
         Ok(outcome)
     }

@@ -13,6 +13,7 @@ mod exposure;
 mod feeds;
 mod harmless;
 mod links;
+mod open_generators;
 mod originals;
 mod places;
 mod plain_call;
@@ -82,6 +83,8 @@ pub(crate) struct Session {
     writing: write::Writing,
     calls: callout::Calls,
     feeds: Vec<feeds::Feed>,
+    /// Each holds a count.
+    open_generators: Vec<Address>,
     exposure: exposure::Exposure,
     saved: exit::Saved,
     /// Last references, which are dropped once the heap has been written back.
@@ -130,6 +133,7 @@ impl Session {
             writing: write::Writing::default(),
             calls: callout::Calls::new(tables),
             feeds: Vec::new(),
+            open_generators: Vec::new(),
             exposure: exposure::Exposure::default(),
             saved: exit::Saved::default(),
             graveyard: Vec::new(),
@@ -245,6 +249,7 @@ impl Session {
             self.release_python(slot, inputs);
         }
         self.inputs.fill(0);
+        self.open_generators.clear();
         while let Some(place) = self.loaded_places.pop() {
             self.release_python(tables.manifest.places[place].slot, self.exports.places);
         }

@@ -48,7 +48,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
             large_bit_length large_bit_count
         }
         bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_str bytes_to_str bytes_to_int }
-        callbacks { call_directly }
+        callbacks { call_directly watch_generator }
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         crate::parallel::routines { begin_lap look_further foresee publish collect end_replay leave_loop are_disjoint }
         parse { str_to_int str_to_float }
