@@ -102,3 +102,25 @@ def iter_is_called_once(items):
 
 
 sweep(iter_is_called_once, [Counted(), Counted()])
+
+
+def split_where_errors_are_caught(line, separator):
+    try:
+        words = line.split(separator) if separator != " " else line.split()
+        return words, line.encode().hex(), line.rsplit(separator, 1), words.index("b")
+    except ValueError as error:
+        return str(error)
+
+
+sweep(split_where_errors_are_caught, ["a b", "a,b", "c"], [" ", ",", ""])
+
+
+def read_before_its_comprehension_sets_it(case):
+    if case == 0:
+        return [(lambda: j)() for _ in range(1) for j in (1, j)]  # noqa: B023, F821
+    if case == 1:
+        return [j for _ in range(1) for j in (1, j)]  # noqa: F821
+    return [j for _ in range(1) for j in [j for _ in range(1)]]  # noqa: F821
+
+
+sweep(read_before_its_comprehension_sets_it, [0, 1, 2])

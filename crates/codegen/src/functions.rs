@@ -223,9 +223,12 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         let dst = inst.dst.expect("only a primitive with a result is tried");
         let either = self.function.ty(dst);
         let success = either.without(&Atom::Absent);
-        let fails = self.expand(&primitive.fails.expect("it can fail").replace("$r", "tried"), inst);
-        let code =
-            primitive.code.map(|code| format!("tried = {}; ", self.expand(code, inst))).unwrap_or_default();
+        let fails =
+            self.expand_for(&primitive.fails.expect("it can fail").replace("$r", "tried"), inst, &success);
+        let code = primitive
+            .code
+            .map(|code| format!("tried = {}; ", self.expand_for(code, inst, &success)))
+            .unwrap_or_default();
         let (absent, present) = (
             self.unit.convert("", &Atom::Absent.into(), either),
             self.unit.convert("tried", &success, either),
@@ -235,15 +238,20 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
     }
 
     pub fn expand(&mut self, template: &str, inst: &Inst) -> String {
+        let result = inst.dst.map(|dst| self.function.ty(dst));
+        self.expand_for(template, inst, result.unwrap_or(&Type::never()))
+    }
+
+    /// `result` is the type of what the primitive itself gives.
+    fn expand_for(&mut self, template: &str, inst: &Inst, result: &Type) -> String {
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_string();
         for piece in pieces {
             let (marker, rest) = piece.split_at(1);
-            let result = || inst.dst.expect("a primitive that names its result has one");
             text += &match marker {
-                "r" => result().to_string(),
-                "h" => self.container_name(inst.args[0]),
-                "H" => self.container_name(result()),
+                "r" => inst.dst.expect("a primitive that names its result has one").to_string(),
+                "h" => self.container_name(self.function.ty(inst.args[0])),
+                "H" => self.container_name(result),
                 "#" => self.unit.hash_helper(self.function.ty(inst.args[0]), false),
                 "<" => self.unit.order_helper(self.function.ty(inst.args[1])),
                 "^" => self.unit.rank_helper(self.function.ty(inst.args[1])),
@@ -254,9 +262,9 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 "+" => list(&inst.args),
                 "x" | "y" => format!("&{}", self.operand(inst.args[usize::from(marker == "y")])),
                 "A" => self.unit.repr(self.function.ty(inst.args[inst.args.len() - 1])).0.to_string(),
-                "R" => self.unit.repr(self.function.ty(result())).0.to_string(),
+                "R" => self.unit.repr(result).0.to_string(),
                 "p" => {
-                    let list = self.function.ty(result()).heaps().next().expect("the result is a list");
+                    let list = result.heaps().next().expect("the result is a list");
                     self.unit.convert("piece", &Atom::Str.into(), self.unit.program.heap(list).contents())
                 }
                 digit => {
@@ -268,12 +276,12 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         text
     }
 
-    fn container_name(&mut self, container: Value) -> String {
-        match self.function.ty(container).single() {
+    fn container_name(&mut self, container: &Type) -> String {
+        match container.single() {
             Some(Atom::Heap(heap)) => format!("h{}", self.unit.layout(*heap).0),
             Some(Atom::Buffer(Buffer::Array(code))) => char::from(*code).into(),
             Some(Atom::Buffer(Buffer::ByteArray)) => "bytearray".into(),
-            _ => unreachable!("{container} is not one kind of container"),
+            _ => unreachable!("{container:?} is not one kind of container"),
         }
     }
 

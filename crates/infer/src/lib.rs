@@ -32,7 +32,16 @@ const MOST_ROUNDS: u32 = 200;
 pub fn specialize(world: &mut dyn World, root: &Root, facts: &Facts) -> Result<(Program, Report), Refusal> {
     let mut inference = Inference::new(world, facts);
     inference.add_root(root)?;
+    let mut interpreted = 0;
     while inference.run_round() {
+        // Types never shrink, so they would keep the native forms of these.
+        if inference.interpreted_generators.len() > interpreted {
+            let Inference { world, interpreted_generators, .. } = inference;
+            interpreted = interpreted_generators.len();
+            inference = Inference::new(world, facts);
+            inference.interpreted_generators = interpreted_generators;
+            inference.add_root(root)?;
+        }
         if inference.round == MOST_ROUNDS {
             return Err(Refusal { code: root.code, point: None, reason: "its types keep growing".into() });
         }

@@ -26,7 +26,10 @@ const WAITING_STEP: Duration = Duration::from_millis(10);
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 /// Roughly how many times longer CPython would have taken over native code, and what a line of C takes to compile.
 const NATIVE_GAIN: u32 = 10;
-const TIME_A_LINE: Duration = Duration::from_millis(1);
+const TIME_A_LINE: Duration = Duration::from_micros(700);
+/// A run that has gained may grow by one part in this many, for a build that will pay within a few runs.
+const SPARED_SHARE: u32 = 4;
+const FEW_RUNS: u32 = 5;
 /// A build gives way to that of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
 /// Nothing polls the queue while native code runs, so this many builds stand ready to follow the one under way.
@@ -181,7 +184,18 @@ pub fn disown() {
 pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
+    // A run that has gained can spare some of that for the next one.
+    let spare = Instant::now() + (stats::elapsed() / SPARED_SHARE).min(stats::current().native * 2);
     while let Some(mut job) = take_first() {
+        let left = spare.saturating_duration_since(Instant::now());
+        if may_wait && !job.resumed && job.soon_pays_within(left) {
+            log!("{}: the compiler is nearly done, so this run waits for it", job.site);
+            launch::flush_standard_streams(py);
+            match job.wait(left) {
+                Ok(true) => continue,
+                waited => may_wait = waited.is_ok(),
+            }
+        }
         let is_needed = job.resumed && !job.site.lies_in_native_site();
         if may_wait && is_needed && !job.variant.object.is_slow() && job.is_worth_waiting_for() {
             log!("{}: the program ended first again, so this run waits for the compiler", job.site);
@@ -235,7 +249,17 @@ impl Job {
     fn is_worth_waiting_for(&self) -> bool {
         let lost = self.site.heat.total();
         lost >= stats::current().native * NATIVE_GAIN
-            || self.variant.object.add_lost_time(lost) >= TIME_A_LINE * self.source.lines().count() as u32
+            || self.variant.object.add_lost_time(lost) >= self.time_to_compile()
+    }
+
+    fn time_to_compile(&self) -> Duration {
+        TIME_A_LINE * self.source.lines().count() as u32
+    }
+
+    /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back.
+    fn soon_pays_within(&self, patience: Duration) -> bool {
+        let rest = self.time_to_compile().saturating_sub(self.elapsed());
+        !self.need().is_zero() && rest <= patience.min(self.need() * FEW_RUNS)
     }
 
     /// Returns whether the job is over, for good or ill. The error is a signal handler's.

@@ -225,7 +225,8 @@ fn prepare_for_later_runs(py: Python, candidate: &Running) {
     let site = candidate.site;
     // A loop that can be taken over midway needs nothing more.
     let is_needed = site.laps().is_none_or(|laps| {
-        laps.is_given_up() || laps.heat.native_share.get().is_some_and(|share| share < SATISFYING_SHARE)
+        let share = laps.heat.native_share.get().filter(|_| laps.want.get() == Want::Nothing);
+        laps.is_given_up() || share.is_some_and(|share| share < SATISFYING_SHARE)
     });
     let is_hot =
         is_needed && site.heat.is_hot() && site.heat.total() >= LONG_STATEMENT && !site.heat.is_held();

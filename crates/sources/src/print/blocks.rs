@@ -8,7 +8,7 @@ use pyo3::exceptions::PySystemError;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::operations::{Operations, is_in_comprehension_frame};
+use super::operations::{Operations, is_free_in_comprehension};
 use super::{INNER, Printer, Start};
 use crate::assemble::local;
 use crate::cpython::Position;
@@ -89,7 +89,7 @@ impl<'a> Printer<'a, '_> {
             }
             (Op::Copy(variable), _)
                 if self.registers.may_be_unbound(*variable)
-                    && is_in_comprehension_frame(py, self.function, point) =>
+                    && is_free_in_comprehension(py, self.function, point, *variable) =>
             {
                 self.read_as_free_variable(point, *variable, targets.first().copied())?;
                 None

@@ -1,6 +1,6 @@
 //! One instruction as one Python statement.
 
-use frazil_flow::{Const, Function, Growth, Instr, MakeFunction, Name, Node, Op, Point, Reg};
+use frazil_flow::{Const, Function, Growth, Instr, MakeFunction, Name, Node, Op, Point, Reg, RegisterKind};
 use pyo3::exceptions::PySystemError;
 use pyo3::prelude::*;
 
@@ -120,7 +120,7 @@ impl Operations<'_, '_> {
 
     pub fn cell_reader(&self, point: Point, cell: Reg) -> PyResult<String> {
         let (py, function) = (self.listing.py(), &self.source.function);
-        let is_free = function.free.contains(&cell) || is_in_comprehension_frame(py, function, point);
+        let is_free = function.free.contains(&cell) || is_free_in_comprehension(py, function, point, cell);
         let name = &function.register(cell).name;
         let reader = helpers::cell_reader(py, name.split('%').next().unwrap_or(name), is_free)?;
         self.listing.refer(&format!("read_{}_{is_free}", cell.0), &reader)
@@ -163,13 +163,34 @@ impl Operations<'_, '_> {
     }
 }
 
-/// Whether CPython would run this instruction in a comprehension's own frame.
-pub(super) fn is_in_comprehension_frame(py: Python<'_>, function: &Function, point: Point) -> bool {
-    let mut is_inside = false;
-    Node::visit_all(&function.layout, &mut |node| {
-        is_inside |= matches!(node, Node::Comprehension { .. }) && node.blocks().contains(&point.block.0);
-    });
-    is_inside && comprehensions_have_frames(py)
+/// Whether CPython would read the variable in a comprehension's own frame, which it does not belong to.
+pub(super) fn is_free_in_comprehension(
+    py: Python<'_>,
+    function: &Function,
+    point: Point,
+    variable: Reg,
+) -> bool {
+    let innermost = |block: u32| {
+        let mut found = None;
+        Node::visit_all(&function.layout, &mut |node| {
+            if matches!(node, Node::Comprehension { .. }) && node.blocks().contains(&block) {
+                found = Some(node.blocks());
+            }
+        });
+        found
+    };
+    let Some(blocks) = innermost(point.block.0) else { return false };
+    let assigns = |instr: &Instr| match instr.op {
+        Op::StoreCell { cell, .. } => cell == variable,
+        Op::NewCell(_) => false,
+        _ => instr.dst == Some(variable),
+    };
+    let is_own = function.register(variable).kind == RegisterKind::Temporary
+        && blocks.clone().any(|block| {
+            function.blocks[block as usize].instrs.iter().any(assigns)
+                && innermost(block).as_ref() == Some(&blocks)
+        });
+    !is_own && comprehensions_have_frames(py)
 }
 
 pub(super) fn declare_globals<'a>(listing: &mut Listing<'_>, instrs: impl IntoIterator<Item = &'a Instr>) {
