@@ -27,7 +27,10 @@ pub fn is_viable(site: &Site, findings: &Findings) -> bool {
     let share = if samples.is_empty() { 1.0 } else { native / samples.len() as f64 };
     log!("{site}: native code would cover {:.0}% of {} samples", share * 100.0, samples.len());
     site.heat.native_share.set(Some(share));
-    share >= if site.heat.total() >= VERY_HOT { FAIR_SHARE } else { GOOD_SHARE }
+    // Later runs will not get here, if they start the loop natively.
+    let is_passing =
+        site.heat.last_seen_among().iter().any(|outer| outer.laps().is_some() && outer.has_native_code());
+    share >= if site.heat.total() >= VERY_HOT && !is_passing { FAIR_SHARE } else { GOOD_SHARE }
 }
 
 /// Why a site is not worth a compile, if entering it and copying its inputs would take longer than CPython takes over all of it.

@@ -1,7 +1,7 @@
 //! Hands one instruction to CPython without leaving native code.
 
 use frazil_abi::{Cause, Raising, Reach, RemarkKind, StructKind};
-use frazil_flow::{self as flow, CompareOp};
+use frazil_flow::{self as flow, BinaryOp, CompareOp};
 use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, INT, Inst, Op, Type, Value};
 
 use super::{Builder, Step, Stop};
@@ -17,6 +17,9 @@ impl Builder<'_, '_> {
     pub(super) fn or_call_out(&mut self, step: Step) -> Step {
         if !matches!(step, Err(Stop::Unsupported)) {
             return step;
+        }
+        if self.is_arithmetic_on_text() {
+            return self.raises();
         }
         let expected = match self.instr().map(|instr| &instr.op) {
             Some(flow::Op::Truth(_) | flow::Op::Compare(CompareOp::In | CompareOp::NotIn, ..)) => {
@@ -41,6 +44,26 @@ impl Builder<'_, '_> {
         );
         let is_harmless = !is_call && operands.iter().all(is_flat) && self.are_plain_data(&operands);
         self.call_out(if is_harmless { Reach::Operands } else { Reach::Anything }, expected)
+    }
+
+    /// Such as `"a" - 1`, which one arm of a union leads to. It would never be seen to run.
+    fn is_arithmetic_on_text(&self) -> bool {
+        let Some(&flow::Op::Binary { op, left, right, .. }) = self.instr().map(|instr| &instr.op) else {
+            return false;
+        };
+        let atom = |register| self.ty(*self.env.get(&register)?).single().cloned();
+        match (op, atom(left), atom(right)) {
+            (BinaryOp::Add, Some(Atom::Str), Some(Atom::Str)) | (BinaryOp::Mod, Some(Atom::Str), _) => false,
+            (BinaryOp::Mul, Some(Atom::Str), Some(count)) | (BinaryOp::Mul, Some(count), Some(Atom::Str))
+                if count.is_integer() =>
+            {
+                false
+            }
+            (_, Some(Atom::Str), Some(other)) | (_, Some(other), Some(Atom::Str)) => {
+                other.is_number() || matches!(other, Atom::Str | Atom::None)
+            }
+            _ => false,
+        }
     }
 
     /// For an operation that neither changes nor keeps a native container, and whose result has this type.
