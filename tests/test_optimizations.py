@@ -238,3 +238,28 @@ def test_a_generator_that_holds_only_a_file_is_native(guard, is_native, ir_of):
     """
     ir = ir_of(source, "3", "from contextlib import closing", exits=int(not is_native))
     assert ("watch_generator" in operations(ir)) == is_native
+
+
+def test_an_exact_statistic_needs_no_call_out(ir_of):
+    source = """
+    def f(values):
+        return statistics.mean(x * x for x in values), statistics.stdev(values)
+    """
+    found = operations(ir_of(source, "[0.1, 2.5, 7.0]", "import statistics"))
+    assert "exact_moment" in found and "call_out" not in found
+
+
+def test_a_result_that_is_only_shown_need_not_have_been_seen(ir_of):
+    source = """
+    def f(count):
+        print(json.loads("1.5"), f"{json.loads('2'):4d}", count * count)
+    """
+    assert "call_out" in operations(ir_of(source, "3", "import json"))
+
+
+def test_a_dict_with_computed_keys_is_spread_natively(ir_of):
+    source = """
+    def f(names):
+        return Vector(**{name: len(name) for name in names}).x
+    """
+    assert "call_out" not in operations(ir_of(source, "['y', 'x']", VECTOR))

@@ -166,6 +166,8 @@ pub struct Raising {
     pub is_caught: bool,
     /// The result is there only for that, and is otherwise absent.
     pub drops_value: bool,
+    /// The result is only to be printed or formatted, so it stays an `object` whatever its type.
+    pub is_only_shown: bool,
     /// Bar `StopIteration`, which CPython must turn into an error as it leaves a generator.
     pub spares_stop: bool,
 }

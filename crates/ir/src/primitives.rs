@@ -260,6 +260,7 @@ primitives! {
 
     EXCEPTION_MATCHES: Bool, code("PyErr_GivenExceptionMatches($0, $1)");
     // The exception that is being handled, for calls out to see. The restoring keeps it alive until then.
+    EXACT_MOMENT: Float, code("fz_exact_moment(FZ_ALL_ITEMS($0), $1, $2)");
     WATCH_GENERATOR: Nothing, code("fz_watch_generator($0)"), effect(Changes);
     HANDLE_EXCEPTION: Int, code("fz_handle($0)"), effect(Changes);
     RESTORE_HANDLED: Nothing, code("fz_handle((fz_object *)$0)"), effect(Changes);

@@ -218,3 +218,8 @@ FZ_OUTLINE bool fz_deque_rotate(fz_deque *deque, int64_t steps, size_t stride) {
     deque->changes++;
     return true;
 }
+
+FZ_ROUTINE(double, exact_moment, const void *floats, int64_t count, int64_t kind, bool may_be_int);
+
+/* The first two arguments of a routine that reads a whole list. */
+#define FZ_ALL_ITEMS(list) ((fz_list *)(list))->data, ((fz_list *)(list))->length

@@ -4,6 +4,7 @@
 extern struct fz_type PyBytes_Type;
 
 FZ_ROUTINE(fz_object *, bytes_of_zeros, int64_t size);
+FZ_ROUTINE(fz_object *, bytes_from_ints, const void *items, int64_t count, bool is_bytes);
 FZ_ROUTINE(fz_object *, bytes_concat, fz_object *, fz_object *, bool in_place);
 FZ_ROUTINE(fz_object *, bytes_from_str, fz_str, bool only_ascii);
 FZ_ROUTINE(fz_str, bytes_to_str, fz_object *, bool only_ascii);

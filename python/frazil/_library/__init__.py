@@ -12,6 +12,7 @@ from .heaps import *  # noqa: F403
 from .intrinsics import *  # noqa: F403
 from .iterators import *  # noqa: F403
 from .mappings import *  # noqa: F403
+from .moments import *  # noqa: F403
 from .numbers import *  # noqa: F403
 from .objects import *  # noqa: F403
 from .operators import *  # noqa: F403

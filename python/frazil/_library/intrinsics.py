@@ -43,6 +43,11 @@ def machine_word(value: int) -> int:
     return +value
 
 
+def exact_moment(values: list[float], kind: int, may_be_int: bool) -> float:
+    """One of the results of `statistics`, or NaN to leave it to that module, as this form always does."""
+    return float("nan")
+
+
 def tells_own_size(items: Any) -> bool:
     """Whether the program could notice being asked how many items there are."""
     return hasattr(type(items), "__len__") or hasattr(type(items), "__length_hint__")

@@ -180,6 +180,18 @@ def fields_lt(a: Any, b: Any) -> Any:
     return False
 
 
+def unpack_with_star(items: Any, before: tuple[None, ...], after: tuple[None, ...]) -> Any:
+    """The shapes have as many parts as there are targets on each side of the starred one."""
+    taken = []
+    for item in items:
+        taken.append(item)
+    least, end = len(before) + len(after), len(taken) - len(after)
+    if len(taken) < least:
+        leave()
+        raise ValueError(f"not enough values to unpack (expected at least {least}, got {len(taken)})")
+    return shaped(taken[: len(before)], before) + (taken[len(before) : end],) + shaped(taken[end:], after)
+
+
 def unpack_exactly(items: Any, shape: tuple[None, ...]) -> Any:
     """Take the items for as many targets as the shape has."""
     taken: list[Any] = []

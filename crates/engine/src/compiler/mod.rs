@@ -24,9 +24,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How often a wait looks for signals, and for the work of another process.
 const WAITING_STEP: Duration = Duration::from_millis(10);
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
-/// Roughly how many times longer CPython would have taken over native code, and what a line of C takes to compile.
+/// Roughly how many times longer CPython would have taken over native code.
 const NATIVE_GAIN: u32 = 10;
-const TIME_A_LINE: Duration = Duration::from_micros(700);
 /// A run that has gained may grow by one part in this many, for a build that will pay within a few runs.
 const SPARED_SHARE: u32 = 4;
 const FEW_RUNS: u32 = 5;
@@ -54,6 +53,8 @@ static QUEUE: GilLocal<RefCell<VecDeque<Job>>> = GilLocal::new(RefCell::new(VecD
 /// The last build that gave way. It goes on whenever a processor is idle.
 static ASIDE: GilLocal<RefCell<Option<Job>>> = GilLocal::new(RefCell::new(None));
 static LAST_POLL: GilLocal<Cell<Option<Instant>>> = GilLocal::new(Cell::new(None));
+/// The longest that a line of C has taken to compile, or else what is usual.
+static TIME_A_LINE: GilLocal<Cell<Duration>> = GilLocal::new(Cell::new(Duration::from_micros(700)));
 static FAILURES: GilLocal<Cell<u32>> = GilLocal::new(Cell::new(0));
 
 pub fn is_available() -> bool {
@@ -253,7 +254,7 @@ impl Job {
     }
 
     fn time_to_compile(&self) -> Duration {
-        TIME_A_LINE * self.source.lines().count() as u32
+        TIME_A_LINE.get() * self.source.lines().count() as u32
     }
 
     /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back.
@@ -348,6 +349,10 @@ impl Job {
             stats.regions_compiled += 1;
             stats.c_compiler += taken.unwrap_or_default();
         });
+        if self.site.last_phase.get().is_none() {
+            let lines = self.source.lines().count() as u32;
+            TIME_A_LINE.set(TIME_A_LINE.get().max(taken.unwrap_or_default() / lines));
+        }
         log!("{}: compiled in {:.1?}", self.site, taken.unwrap_or_default());
         self.site.accept(&self.variant);
     }

@@ -54,6 +54,13 @@ impl Heat {
         true
     }
 
+    /// Forgets time that a site within it is about to take over.
+    pub(super) fn discount(&self, time: Duration) {
+        self.total.set(self.total.get().saturating_sub(time));
+        self.waiting_since.set(self.waiting_since.get().min(self.total.get()));
+        self.before_hook.set(self.before_hook.get().min(self.total.get()));
+    }
+
     /// Time at the boundary that its own native code would spare.
     pub(super) fn add_crossing(&self, time: Duration) {
         self.total.set(self.total.get() + time);

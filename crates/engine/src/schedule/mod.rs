@@ -171,7 +171,14 @@ fn walk(py: Python, running: &[Running]) {
             }
             return;
         }
-        if consider(py, candidate) == Walk::Stop {
+        let was_compiling = candidate.site.is_compiling();
+        let next = consider(py, candidate);
+        if !was_compiling && will_absorb_its_time(candidate.site) {
+            for outer in running[..index].iter().filter(|outer| outer.site.kind != Kind::Once) {
+                outer.site.heat.discount(candidate.site.heat.total());
+            }
+        }
+        if next == Walk::Stop {
             return;
         }
     }

@@ -172,6 +172,7 @@ impl Builder<'_, '_> {
             return self.exit_because(what);
         }
         let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
+        let mut is_only_shown = false;
         if is_used {
             let known = self.instr().and_then(|instr| {
                 crate::registry::result_in(self.cx.module_of(self.code), &self.flow.qualname, &instr.op)
@@ -188,8 +189,9 @@ impl Builder<'_, '_> {
                 self.cx.lattice.grow(&mut expected, &Atom::Str.into());
             }
             // Most likely a file, which is often written only after the hot part.
+            is_only_shown = expected.is_never() && !has_run && self.is_only_shown();
             let is_context = (!has_run && self.enters_context()) || self.flow.gives_manager(self.point);
-            if expected.is_never() && is_context {
+            if expected.is_never() && (is_context || is_only_shown) {
                 expected = Atom::Object.into();
             }
             self.merge_closures_with_operands(&expected)?;
@@ -207,7 +209,7 @@ impl Builder<'_, '_> {
             if reach == Reach::Operands { RemarkKind::CheapCallout } else { RemarkKind::Callout },
             what,
         );
-        let (args, mut raising) = (self.operand_values()?, self.raising());
+        let (args, mut raising) = (self.operand_values()?, Raising { is_only_shown, ..self.raising() });
         if raising.is_caught {
             raising.drops_value = !is_used;
             let value = if is_used { expected } else { Atom::Absent.into() };
@@ -217,6 +219,34 @@ impl Builder<'_, '_> {
         let outcome = self.emit_call_out(reach, args, result, raising);
         let value = outcome.map(|outcome| self.unless_raised(outcome, false)).transpose()?;
         Ok(value.filter(|_| is_used).unwrap_or_else(|| self.none()))
+    }
+
+    /// Whether the result goes into an f-string or to `print`, and nowhere else. Reports come after the hot part, so
+    /// they have seldom been seen to run.
+    fn is_only_shown(&mut self) -> bool {
+        let (flow, Some(result)) = (self.flow.clone(), self.instr().and_then(|instr| instr.dst)) else {
+            return false;
+        };
+        let block = flow.block(self.point.block);
+        let mut later = block.instrs.iter().zip(0..).skip(self.point.index as usize + 1);
+        let Some((user, index)) = later.find(|(instr, _)| instr.op.operands().contains(&result)) else {
+            return false;
+        };
+        let is_print = |callee| {
+            let loaded = block.instrs[..index as usize].iter().rfind(|instr| instr.dst == Some(callee));
+            matches!(loaded.map(|instr| &instr.op), Some(flow::Op::LoadGlobal(name)) if &**name == "print")
+        };
+        let shows = match &user.op {
+            &flow::Op::Format { spec, .. } => spec != Some(result),
+            flow::Op::Call { callee, args } => {
+                is_print(*callee)
+                    && args.iter().any(|arg| matches!(arg, flow::Arg::Positional(reg) if *reg == result))
+                    && self.is_built_in(&"print".into())
+            }
+            _ => false,
+        };
+        let is_dead_after = !flow.live_at(flow::Point { index: index + 1, ..self.point }).contains(&result);
+        shows && is_dead_after && flow.register(result).kind == flow::RegisterKind::Temporary
     }
 
     /// Whether the instruction calls the `__enter__` of a `with` statement.

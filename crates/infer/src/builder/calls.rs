@@ -103,6 +103,11 @@ impl Builder<'_, '_> {
         if (self.cx.module_of(code), &*callee.qualname) == ("collections", "Counter.most_common") {
             return self.call_library_with("most_common", args);
         }
+        if self.cx.module_of(code) == "statistics"
+            && let Some(step) = self.call_exact_statistic(function, &callee.qualname, args)
+        {
+            return step;
+        }
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)
             || (is_called_out(self.cx.module_of(code), &callee.qualname)

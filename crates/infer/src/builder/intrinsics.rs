@@ -15,6 +15,10 @@ impl Builder<'_, '_> {
             ("end_of_items", []) => Ok(self.unit(Atom::Exhausted)),
             ("identical", &[left, right]) => self.identical(left, right),
             ("machine_word", &[value]) => self.as_int(value),
+            ("exact_moment", &[values, _, _]) if self.is_list_of(values, &Atom::Float) => {
+                Ok(self.prim(&p::EXACT_MOMENT, args))
+            }
+            ("exact_moment", [_, _, _]) => Ok(self.literal(frazil_flow::Const::Float(f64::NAN.to_bits()))),
             ("surviving", &[generator]) => Ok(generator),
             ("loopable", &[iterator]) => {
                 self.dispatch_by(iterator, |b, atom| b.overrides(atom, "__next__"), &mut |b, iterator| {

@@ -1,8 +1,8 @@
 //! The functions of `math` that are more than one primitive, and random integers of any size.
 
-use frazil_abi::{Cause, ORIGINAL, Width};
+use frazil_abi::{Buffer, Cause, ORIGINAL, Width};
 use frazil_flow::Const;
-use frazil_ir::{Atom, CONTENTS, INT, Value, primitives as p};
+use frazil_ir::{Atom, CONTENTS, HeapKind, INT, Op, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::direct::DirectCall;
@@ -35,6 +35,12 @@ impl Builder<'_, '_> {
                 let kind = self.unit(kind);
                 self.call_library("bytes_from", &[kind, items])
             }
+            ("builtins.bytes" | "builtins.bytearray", &[items]) if self.is_list_of(items, &INT) => {
+                let is_bytes = name == "builtins.bytes";
+                let result = if is_bytes { Atom::Bytes } else { Atom::Buffer(Buffer::ByteArray) };
+                let args = [items, self.bool(is_bytes)];
+                Ok(self.emit(Op::Primitive(&p::BYTES_FROM_INTS), &args, result.into(), Some(Cause::Raises)))
+            }
             _ => return None,
         })
     }
@@ -43,6 +49,26 @@ impl Builder<'_, '_> {
     pub(super) fn call_stand_in(&mut self, function: &str, args: &Arguments) -> Option<Step> {
         let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == function;
         (!is_in_itself).then(|| self.call_library_with(function, args))
+    }
+
+    pub(super) fn is_list_of(&self, value: Value, item: &Atom) -> bool {
+        self.ty(value).single().is_some_and(|atom| self.heap_kind(atom) == Some(&HeapKind::List(None)))
+            && self.cx.lattice.field_type(self.heap_of(value), CONTENTS).is(item)
+    }
+
+    /// Gives nothing unless it is one of the functions of `statistics` that work in fractions.
+    pub(super) fn call_exact_statistic(
+        &mut self,
+        function: Value,
+        name: &str,
+        args: &Arguments,
+    ) -> Option<Step> {
+        let kind =
+            ["mean", "variance", "pvariance", "stdev", "pstdev"].iter().position(|known| *known == name)?;
+        let (&[data], []) = (&args.positional[..], &args.keywords[..]) else { return None };
+        let kind = self.int(kind as i64);
+        let arguments = Arguments::positional(&[function, kind, data]);
+        self.is_simply_iterable(data).then(|| self.call_stand_in("exact_statistic", &arguments)).flatten()
     }
 
     fn is_point(&self, value: Value) -> bool {

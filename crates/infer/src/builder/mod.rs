@@ -31,6 +31,7 @@ mod intrinsics;
 mod iteration;
 mod itertools;
 mod keys;
+mod keyword_dicts;
 mod mappings;
 mod math;
 mod methods;

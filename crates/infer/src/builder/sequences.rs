@@ -414,6 +414,13 @@ impl Builder<'_, '_> {
                     let none = b.none();
                     let shape = b.tuple(&vec![none; count]);
                     b.call_library("unpack_exactly", &[value, shape])
+                } else if let Some(star) = star
+                    && count <= LONGEST_FIXED_TUPLE
+                    && b.is_simply_iterable(value)
+                {
+                    let none = b.none();
+                    let [before, after] = [star, count - star - 1].map(|length| b.tuple(&vec![none; length]));
+                    b.call_library("unpack_with_star", &[value, before, after])
                 } else {
                     Err(Stop::Unsupported)
                 };

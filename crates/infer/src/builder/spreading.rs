@@ -8,6 +8,7 @@ use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::classes::Definition;
+use super::keyword_dicts::are_all_required;
 use super::{Builder, Step, Stop};
 use crate::registry;
 
@@ -45,8 +46,7 @@ impl Builder<'_, '_> {
                     b.dispatch(callee, &mut |b, callee| b.call_with_sequence(callee, kinds, &values, index))
                 }
                 (Arg::DoubleStar(_), atom) if b.heap_kind(&atom) == Some(&HeapKind::Dict(None)) => {
-                    let keywords = b.nested(|b| b.as_keywords(items))?;
-                    b.call_with_arguments(callee, kinds, &replaced(&values, index, keywords))
+                    b.dispatch(callee, &mut |b, callee| b.call_with_dict(callee, kinds, &values, index))
                 }
                 _ => Err(Stop::Unsupported),
             }
@@ -72,6 +72,22 @@ impl Builder<'_, '_> {
             return self.raises();
         }
         Ok(args)
+    }
+
+    fn call_with_dict(&mut self, callee: Value, kinds: &[Arg], values: &[Value], index: usize) -> Step {
+        let dict = values[index];
+        let keys = self.cx.record_keys(self.heap_of(dict)).filter(|_| self.can_guess());
+        if index + 1 == kinds.len() {
+            let args = self.spread(&kinds[..index], &values[..index])?;
+            if let Some(wanted) = self.wanted_from(dict, callee, &args)
+                && (keys.is_none() || are_all_required(&wanted))
+            {
+                return self.call_with_entries([callee, dict], &args, &wanted, 0);
+            }
+        }
+        let keys = keys.ok_or(Stop::Unsupported)?;
+        let keywords = self.nested(|b| b.as_keywords(dict, keys))?;
+        self.call_with_arguments(callee, kinds, &replaced(values, index, keywords))
     }
 
     /// The callee's parameters say how long the list or tuple can be. At first it is taken to fill them all.
@@ -193,10 +209,8 @@ impl Builder<'_, '_> {
             .then(|| (params.positional as usize).saturating_sub(defaults)..=params.positional as usize)
     }
 
-    /// A dict is taken to have the keys, in the order, of the first one like it that was seen.
-    fn as_keywords(&mut self, dict: Value) -> Step {
-        let names =
-            self.cx.record_keys(self.heap_of(dict)).filter(|_| self.can_guess()).ok_or(Stop::Unsupported)?;
+    /// Guesses that the dict has these keys, in this order.
+    fn as_keywords(&mut self, dict: Value, names: Vec<Name>) -> Step {
         let (length, count) = (self.prim(&p::TABLE_LENGTH, &[dict]), self.int(names.len() as i64));
         let is_right = self.compare_numbers(CompareOp::Eq, length, count);
         self.guess_that(is_right);

@@ -57,6 +57,7 @@ primitives! {
     BYTES_SLICE: Owned, fails("!($r = fz_bytes_slice($+))");
     BYTES_CONCAT: Owned, fails("!($r = fz_bytes_concat($0, $1, false))");
     BUFFER_EXTEND: Owned, fails("!($r = fz_bytes_concat($0, $1, true))"), effect(Changes);
+    BYTES_FROM_INTS: Owned, fails("!($r = fz_bytes_from_ints(FZ_ALL_ITEMS($0), $1))");
     BYTES_FROM_STR: Owned, fails("!($r = fz_bytes_from_str($+))");
     BYTES_TO_STR: Str, fails("fz_str_failed($r = fz_bytes_to_str($+))");
     BYTES_TO_INT: Big, fails("!fz_big_deliver(fz_bytes_to_int($+), &$r)");

@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, StructKind, Symbol, Unit};
+use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, Slot, StructKind, Symbol, Unit};
 use frazil_flow::{Op, Point};
 use frazil_sources::cpython::other_threads_exist;
 use frazil_sources::{Resumption, Stub};
@@ -421,6 +421,10 @@ impl Session {
         };
         let (at, linked, loaded) = (buffer.slot(slot), self.links.len(), self.loaded_places.len());
         at.zero(self.tables.size(slot.repr));
+        if callout.raising.is_only_shown {
+            self.deliver_as_object(slot, buffer, result);
+            return Ok(());
+        }
         let Err(misfit) = self
             .read(slot.repr, Some(Object::of(&result)), at, Origin::Result)
             .and_then(|()| self.finish_reading())
@@ -444,11 +448,8 @@ impl Session {
         for place in self.loaded_places.split_off(loaded) {
             self.release_python(self.tables.manifest.places[place].slot, self.exports.places);
         }
-        if self.is_held_by_with(callout, Object::of(&result))
-            && let Some((tag, ())) =
-                self.tables.find_arm(slot.repr, |form| (*form == Form::Object).then_some(()))
-        {
-            self.tables.set_arm(slot.repr, at, tag, Object::leak(result));
+        if self.object_arm(slot).is_some() && self.is_held_by_with(callout, Object::of(&result)) {
+            self.deliver_as_object(slot, buffer, result);
             return Ok(());
         }
         self.record(callout, &result);
@@ -456,6 +457,15 @@ impl Session {
             result,
             if misfit.is_watched { CalloutExit::Watched } else { CalloutExit::NewResultType },
         )))
+    }
+
+    fn object_arm(&self, slot: Slot) -> Option<usize> {
+        self.tables.find_arm(slot.repr, |form| (*form == Form::Object).then_some(())).map(|(tag, ())| tag)
+    }
+
+    fn deliver_as_object(&self, slot: Slot, buffer: Address, result: Owned) {
+        let tag = self.object_arm(slot).expect("the result can be an object");
+        self.tables.set_arm(slot.repr, buffer.slot(slot), tag, Object::leak(result));
     }
 
     /// Whether it is a manager with a finalizer, as a `TemporaryDirectory` is, or a method of one. Native code holds

@@ -186,6 +186,7 @@ impl Session {
                 .map(|at| at.copy_from(object.address().plus(BODY), 16))
                 .is_some(),
             Some(object) if object.is_tuple() => self.read_tuple(target, object, origin)?,
+            Some(object) if self.read_named_tuple(target, object)? => true,
             Some(object) => {
                 self.read_linked(target, object)?
                     || self.read_symbol(target, object)?
@@ -331,6 +332,23 @@ impl Session {
             Some(native) => Ok(point(target.take(arm), native)),
             None => self.read_new(target.take(arm), layout, tuple, origin),
         }
+    }
+
+    /// A short way for a class that has been met before: the usual one makes a plain tuple of its items.
+    fn read_named_tuple(&mut self, target: Target, object: Object) -> Fit<bool> {
+        for (arm, form) in self.forms(target) {
+            if let Form::Struct(StructKind::Derived, parts) = form
+                && let &Form::Unit(Unit::Symbol(class)) = self.tables.form(parts[0].repr)
+                && let Form::Struct(StructKind::Tuple, fields) = self.tables.form(parts[1].repr)
+                && self.bindings.is_bound_to(class, object.class())
+                && fields.len() == object.length()
+                && !object.has_weak_references()
+            {
+                let items = object.items().map(|item| (Some(item), Origin::Shared));
+                return self.read_fields(fields, target.take(arm).slot(parts[1]), items);
+            }
+        }
+        Ok(false)
     }
 
     fn read_linked(&mut self, target: Target, object: Object) -> Fit<bool> {

@@ -1,6 +1,7 @@
 //! `bytes` and `bytearray`, which stay CPython's objects.
 
 use pyo3::ffi;
+use smallvec::SmallVec;
 
 use super::{Big, Text, call_method, checked, with_cpython};
 use crate::cpython::{Object, name};
@@ -44,6 +45,13 @@ pub(super) extern "C" fn bytes_slice(
 /// A `bytes` that nothing shares, so that generated code can fill it.
 pub(super) extern "C" fn bytes_of_zeros(size: usize) -> Option<Object> {
     new(true, Address::NULL, size).inspect(|data| data.address().plus(32).zero(size))
+}
+
+/// `bytes(items)` or `bytearray(items)`.
+pub(super) extern "C" fn bytes_from_ints(items: Address, count: usize, is_bytes: bool) -> Option<Object> {
+    let byte = |index: usize| u8::try_from(items.plus(8 * index).get::<i64>()).ok();
+    let bytes: SmallVec<[u8; 64]> = (0..count).map(byte).collect::<Option<_>>()?;
+    new(is_bytes, Address::of(bytes.as_ptr()), count)
 }
 
 /// For any two buffers.

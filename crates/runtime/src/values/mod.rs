@@ -9,6 +9,7 @@
 mod big;
 mod bytes;
 mod format;
+mod moments;
 mod parse;
 mod sort;
 mod text;
@@ -47,10 +48,11 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
             large_from_wide large_from_float large_to_float large_true_divide large_compare_float large_hash
             large_bit_length large_bit_count
         }
-        bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_str bytes_to_str bytes_to_int }
+        bytes { bytes_slice bytes_of_zeros bytes_concat bytes_from_ints bytes_from_str bytes_to_str bytes_to_int }
         callbacks { call_directly watch_generator }
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         crate::parallel::routines { begin_lap look_further foresee publish collect end_replay leave_loop are_disjoint }
+        moments { exact_moment }
         parse { str_to_int str_to_float }
         sort { sort_by_ints sort_by_floats sort_by_keys sort_by_ranked_keys }
         text { str_object str_from_wide_code_point str_python_hash }
