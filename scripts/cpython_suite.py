@@ -17,6 +17,14 @@ MODULES = """
     unpack with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
+# These inspect the machinery, in two of the ways that docs/compatibility.md lists.
+IDENTITY_OF_VALUES = r"test_set.TestCopying(Nested|Tuple).test_copy|test_operator.\w+.test_is(_not)?"
+TYPE_OF_ITERATORS = (
+    r"test_deque.TestBasic.test_reversed_new|test_itertools.\w+.test_(issue30347_1|sf_793826|\w+_pickl(e|ing)"
+    r"|accumulate(_reducible(_none)?)?|chain_reducible|combinations(_with_replacement)?|count(_with_stride)?"
+    r"|cycle_setstate|dropwhile|filter(false)?|groupby|islice|map|permutations|product_issue_25021|starmap|takewhile)"
+)
+is_listed = re.compile(rf"test.({IDENTITY_OF_VALUES}|{TYPE_OF_ITERATORS})").fullmatch
 
 
 def failures(interpreter: list[str], module: str) -> set[str]:
@@ -45,8 +53,10 @@ def main() -> int:
     is_sound = True
     for module in modules:
         frazil = [sys.executable, "-m", "frazil", "run", "--eager", "--include", f"test.test_{module}"]
-        broken = failures(frazil, module) - failures([sys.executable], module)
-        print(f"{module}: {len(broken) or 'none'} broken", *sorted(broken), sep="\n    ", flush=True)
+        failed = failures(frazil, module) - failures([sys.executable], module)
+        broken = sorted(name for name in failed if not is_listed(name))
+        summary = f"{module}: {len(broken)} broken, {len(failed) - len(broken)} that inspect the machinery"
+        print(summary, *broken, sep="\n    ", flush=True)
         is_sound &= not broken
     return 0 if is_sound else 1
 

@@ -222,7 +222,8 @@ def test_a_temporary_directory_is_held_natively_and_removed_on_time(ir_of):
 
 
 @pytest.mark.parametrize(
-    ("guard", "is_native"), [("with open(__file__) as file:", True), ("with closing(open(__file__)) as file:", False)]
+    ("guard", "is_native"),
+    [("with open(__file__) as file:", True), ("with closing(open(__file__)) as file:", False)],
 )
 def test_a_generator_that_holds_only_a_file_is_native(guard, is_native, ir_of):
     source = f"""

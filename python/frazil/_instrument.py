@@ -247,7 +247,11 @@ class _Instrumenter:
     def _drains_generator(self, node: ast.AST) -> bool:
         match node:
             case ast.Call(func=ast.Name(id=consumer), args=[ast.Call(func=ast.Name(id=source)), *_]):
-                return consumer in _CONSUMERS and source in self._generator_names and not hasattr(builtins, source)
+                return (
+                    consumer in _CONSUMERS
+                    and source in self._generator_names
+                    and not hasattr(builtins, source)
+                )
         return False
 
     def _may_do_other_work(self, node: ast.AST) -> bool:

@@ -1,10 +1,11 @@
 """`itertools`, `functools`, `operator`, `heapq` and `bisect`, and generators that are sent values."""
 
 import bisect
+import builtins
 import heapq
 import itertools as it
 import operator
-from functools import cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 
 from support import call, sweep
 
@@ -118,3 +119,35 @@ sweep(coroutines, [[1, 4], [1, 2, 3], [1, None]], [True, False])
 for items in [[1, 2, 3], [4], []]:
     *results, rest = split(items)
     print(results, list(rest))
+
+
+def restated():
+    scaled = partial(operator.mul, 2)
+    scaled.__setstate__((operator.add, (5,), {}, {}))
+    return scaled(1)
+
+
+def with_replaced_length(words):
+    original, builtins.len = len, lru_cache(4)(len)
+    try:
+        return [len(word) for word in words]
+    finally:
+        builtins.len = original
+
+
+call(restated)
+call(with_replaced_length, ["a", "bc", "a"])
+
+
+def held(action):
+    return [action for _ in range(2)] and callable(action)
+
+
+def tied():
+    first, second = partial(max), partial(max)
+    first.__setstate__((first, (), {}, {}))
+    second.keywords["default"] = (second,)
+    return held(first), held(second)
+
+
+call(tied)

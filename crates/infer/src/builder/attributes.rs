@@ -159,7 +159,9 @@ impl Builder<'_, '_> {
             Atom::Struct(StructKind::CachedProperty(kept_under), _) if &**name == "attrname" => {
                 Ok(self.text(kept_under))
             }
-            Atom::Struct(StructKind::Partial(_), _) if matches!(&**name, "keywords" | "__dict__") => {
+            Atom::Struct(StructKind::Partial(_), _)
+                if matches!(&**name, "keywords" | "__dict__" | "__setstate__") =>
+            {
                 self.changes_partial()
             }
             Atom::Struct(StructKind::Super, _) => self.get_super_attribute(object, name),

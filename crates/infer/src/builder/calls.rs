@@ -108,6 +108,9 @@ impl Builder<'_, '_> {
         {
             return step;
         }
+        if self.cx.is_library(code) && self.names_replaced_built_in(&callee) {
+            self.refuse("the program has replaced a built-in that frazil's own library uses");
+        }
         let is_generator = callee.kind == FunctionKind::Generator;
         if (self.is_nested && !is_generator)
             || (is_called_out(self.cx.module_of(code), &callee.qualname)

@@ -87,6 +87,18 @@ impl Builder<'_, '_> {
         })
     }
 
+    /// Whether the function names a built-in for which the program has put in one of its own.
+    pub(super) fn names_replaced_built_in(&mut self, function: &frazil_flow::Function) -> bool {
+        let builtins = self.cx.world.builtins();
+        function.blocks.iter().flat_map(|block| &block.instrs).any(|instr| {
+            let frazil_flow::Op::LoadGlobal(name) = &instr.op else { return false };
+            let Some(value) = self.cx.world.place(&Place::Global(builtins, name.clone())) else {
+                return false;
+            };
+            self.cx.observe(value).any(|atom| *atom != Atom::Object && self.builtin_name(atom).is_none())
+        })
+    }
+
     /// Whether the name is that of a built-in, which no global hides.
     pub(super) fn is_built_in(&mut self, name: &Name) -> bool {
         let [global, builtin] = [self.globals(), self.cx.world.builtins()].map(|namespace| {

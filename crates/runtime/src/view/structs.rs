@@ -88,7 +88,28 @@ fn literal(object: Object) -> Option<Const> {
     if object.is_int() { object.int_value().map(Const::Int) } else { Some(Const::Str(object.text()?.into())) }
 }
 
+/// Whether an object that is taken apart by value might contain itself, as a partial can be made to.
+fn is_bottomless(object: Object, depth: u32) -> bool {
+    let mut parts = Vec::new();
+    match nature_of(object.class()).nature {
+        Nature::Partial => {
+            let [function, positional, keywords] = [0, 1, 2].map(|index| object.member(BODY + index * 8));
+            parts.extend(function.into_iter().chain(positional));
+            parts.extend(keywords.into_iter().flat_map(Object::dict_entries).map(|(_, value)| value));
+        }
+        Nature::Tuple | Nature::Method | Nature::Class(Some(Base::Tuple)) => {
+            object.push_referents(&mut parts)
+        }
+        _ => return false,
+    }
+    depth == 0 || parts.into_iter().any(|part| is_bottomless(part, depth - 1))
+}
+
 fn partial_parts(partial: Object) -> Option<Parts> {
+    const DEEPEST: u32 = 8;
+    if is_bottomless(partial, DEEPEST) {
+        return None;
+    }
     let [function, positional, keywords] = [0, 1, 2].map(|index| partial.member(BODY + index * 8));
     let (function, keywords) = (function?, keywords?);
     if positional?.items().any(|argument| argument.class().class_name() == "functools._PlaceholderType") {
