@@ -75,6 +75,11 @@ impl Heat {
         self.total.get()
     }
 
+    /// The part during which the site's starts have been counted.
+    pub(super) fn counted(&self) -> Duration {
+        self.total.get() - self.before_hook.get()
+    }
+
     pub fn is_hot(&self) -> bool {
         self.total.get() >= HOT.max(self.threshold.get())
     }

@@ -157,7 +157,7 @@ fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<
 
 /// A site that is about to turn native, and runs long each time, leaves the sites around it nothing to win.
 fn will_absorb_its_time(site: &Site) -> bool {
-    let is_long = site.heat.total().as_secs_f64() >= LONG_ACTIVATION.as_secs_f64() * site.starts() as f64;
+    let is_long = site.heat.counted().as_secs_f64() >= LONG_ACTIVATION.as_secs_f64() * site.starts() as f64;
     site.is_compiling() && !site.is_for_later_runs() && is_long
 }
 
@@ -214,7 +214,14 @@ fn consider(py: Python, candidate: &Running) -> Walk {
             Walk::Inward
         };
     }
-    if !site.heat.is_hot() || !will_run_again(py, site) || site.root(py).is_none() {
+    if !will_run_again(py, site) {
+        return Walk::Inward;
+    }
+    // A site within it may have had a head start of a few samples.
+    if !site.heat.was_ever_hot() {
+        return Walk::Stop;
+    }
+    if !site.heat.is_hot() || site.root(py).is_none() {
         return Walk::Inward;
     }
     // Looking for its root may have found code in the cache.

@@ -36,8 +36,8 @@ pub fn is_viable(site: &Site, findings: &Findings) -> bool {
 /// Why a site is not worth a compile, if entering it and copying its inputs would take longer than CPython takes over all of it.
 pub fn objection_to_copying(site: &Site, items: usize) -> Option<String> {
     // Any region that has run may lie inside it.
-    let counted = site.heat.total() - site.heat.before_hook.get() + super::HEAVIEST_SAMPLE;
-    let total = counted + stats::current().native + stats::current().boundary;
+    let total =
+        site.heat.counted() + super::HEAVIEST_SAMPLE + stats::current().native + stats::current().boundary;
     let starts = u32::try_from(site.starts()).ok().filter(|starts| *starts >= MANY_STARTS);
     let each = starts.map(|starts| total / starts).or_else(|| site.unit.entry()?.heat.call_time.get())?;
     if LEAST_ENTRY_TIME + LEAST_COPY_TIME.mul_f64(items as f64) <= each
