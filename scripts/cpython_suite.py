@@ -17,14 +17,15 @@ MODULES = """
     unpack with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
-# These inspect the machinery, in two of the ways that docs/compatibility.md lists.
-IDENTITY_OF_VALUES = r"test_set.TestCopying(Nested|Tuple).test_copy|test_operator.\w+.test_is(_not)?"
+# These inspect the machinery, in three of the ways that docs/compatibility.md lists.
+IDENTITY_OF_VALUES = r"test_set.TestCopying(Nested|Tuple).test_copy|test_operator.\w+.test_is(_not)?|test_patma.\w+.test_patma_144"
+FRAMES = r"test_raise.TestTracebackType.test_attrs"
 TYPE_OF_ITERATORS = (
     r"test_deque.TestBasic.test_reversed_new|test_itertools.\w+.test_(issue30347_1|sf_793826|\w+_pickl(e|ing)"
     r"|accumulate(_reducible(_none)?)?|chain_reducible|combinations(_with_replacement)?|count(_with_stride)?"
     r"|cycle_setstate|dropwhile|filter(false)?|groupby|islice|map|permutations|product_issue_25021|starmap|takewhile)"
 )
-is_listed = re.compile(rf"test.({IDENTITY_OF_VALUES}|{TYPE_OF_ITERATORS})").fullmatch
+is_listed = re.compile(rf"test.({IDENTITY_OF_VALUES}|{FRAMES}|{TYPE_OF_ITERATORS})").fullmatch
 
 
 def failures(interpreter: list[str], module: str) -> set[str]:

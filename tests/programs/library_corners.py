@@ -143,3 +143,27 @@ call(stays_exhausted, {1: 2}, {1})
 call(constant_set_order)
 for items in ((1, 2), [1], "ab", "é", b"ab", bytearray(2)):
     print(list(call(exhausted, items)))
+
+
+def two_lines(value):
+    doubled = 2 * value
+    return doubled
+
+
+def traced_midway(value):
+    import sys
+
+    lines = []
+
+    def note(frame, event, _):
+        if event == "line" and frame.f_code.co_name == "two_lines":
+            lines.append(frame.f_lineno - frame.f_code.co_firstlineno)
+        return note
+
+    sys.settrace(note)
+    result = two_lines(value)
+    sys.settrace(None)
+    return result, lines
+
+
+sweep(traced_midway, [1, 2, 3])

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, Slot, StructKind, Symbol, Unit};
 use frazil_flow::{Op, Point};
-use frazil_sources::cpython::other_threads_exist;
+use frazil_sources::cpython::{is_traced, other_threads_exist};
 use frazil_sources::{Resumption, Stub};
 use pyo3::exceptions::{PyException, PyRecursionError, PyStopIteration};
 use pyo3::prelude::*;
@@ -79,6 +79,8 @@ pub(super) struct Calls {
     writes_system_state: bool,
     /// Known only until Python code next runs.
     has_signal_handlers: Option<bool>,
+    /// As it is under `frazil profile`. It is looked up before the first call.
+    was_traced: bool,
     pub(super) source: Option<Source>,
     pub(super) operands: Vec<Owned>,
     pub(super) links_when_last_shed: Option<usize>,
@@ -105,6 +107,7 @@ impl Calls {
             harmless_symbols: tables.manifest.symbols.iter().map(harmless::SymbolHarm::of).collect(),
             writes_system_state: harmless::writes_system_state(&tables.manifest),
             has_signal_handlers: None,
+            was_traced: false,
             source: None,
             operands: Vec::new(),
             links_when_last_shed: None,
@@ -182,6 +185,9 @@ impl Session {
         self.bury_dropped_generators().map_err(raised)?;
         let began = Instant::now();
         self.calls.count += 1;
+        if self.calls.count == 1 {
+            self.calls.was_traced = is_traced(py());
+        }
         if self.calls.count == FEW_CALLS {
             self.calls.warm_up = self.calls.sync_time.min(LONG_PATIENCE);
         }
@@ -569,8 +575,11 @@ impl Session {
         self.check_nothing_unexpected_changed(callout).map_err(changed)
     }
 
-    /// Native code was compiled to expect no change at all from a call that can reach only its operands.
+    /// Native code was compiled to expect no tracer, and no change at all from a call that can reach only its operands.
     pub(super) fn check_nothing_unexpected_changed(&self, callout: &Callout) -> Fit {
+        if !self.calls.was_traced && is_traced(py()) {
+            return Err(Misfit::because("a debugger or a profiler has started"));
+        }
         if callout.reach == Reach::Operands && self.reading.has_changed {
             return Err(Misfit::because(
                 "another thread, a finalizer or a signal handler has changed an object",
