@@ -45,6 +45,7 @@ SUITES = {
         Suite("plain", 20, MEMORY_AND_SPEED),
         Suite("scripts", 20, REAL_SCRIPTS),
         Suite("field", 20, REAL_SCRIPTS),
+        Suite("assorted", 35, REAL_SCRIPTS),
         Suite("numpy", 10, ()),
         Suite("parallel", 200, ()),
         Suite(
