@@ -17,15 +17,30 @@ MODULES = """
     unpack with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
-# These inspect the machinery, in three of the ways that docs/compatibility.md lists.
-IDENTITY_OF_VALUES = r"test_set.TestCopying(Nested|Tuple).test_copy|test_operator.\w+.test_is(_not)?|test_patma.\w+.test_patma_144"
-FRAMES = r"test_raise.TestTracebackType.test_attrs"
-TYPE_OF_ITERATORS = (
-    r"test_deque.TestBasic.test_reversed_new|test_itertools.\w+.test_(issue30347_1|sf_793826|\w+_pickl(e|ing)"
-    r"|accumulate(_reducible(_none)?)?|chain_reducible|combinations(_with_replacement)?|count(_with_stride)?"
-    r"|cycle_setstate|dropwhile|filter(false)?|groupby|islice|map|permutations|product_issue_25021|starmap|takewhile)"
-)
-is_listed = re.compile(rf"test.({IDENTITY_OF_VALUES}|{FRAMES}|{TYPE_OF_ITERATORS})").fullmatch
+# The tests that inspect the machinery in a way that docs/compatibility.md lists, by module.
+IDENTITY_OF_VALUES = {
+    "operator": "is is_not",
+    "patma": "patma_144",
+    "set": "copy",
+    "sort": r"\w*safe_\w+_compare",
+    "tuple": "track_dynamic",
+}
+FRAMES = {"raise": "attrs", "yield_from": "delegator_is_visible_to_debugger"}
+TYPE_OF_ITERATORS = {
+    "deque": "reversed_new",
+    "itertools": r"""
+        accumulate\w* chain_reducible combinations combinations_with_replacement count count_with_stride
+        cycle_copy_pickle cycle_setstate dropwhile filter filterfalse groupby islice issue30347_1 map
+        permutations product_issue_25021 product_pickling sf_793826 starmap takewhile zip_longest_pickling
+    """,
+}
+CHANGE_DURING_SORT = {"sort": "undetected_mutation"}
+
+
+def is_listed(module: str, test: str) -> bool:
+    kinds = (IDENTITY_OF_VALUES, FRAMES, TYPE_OF_ITERATORS, CHANGE_DURING_SORT)
+    names = [name for kind in kinds for name in kind.get(module, "").split()]
+    return any(re.search(rf"\.test_{name}$", test) for name in names)
 
 
 def failures(interpreter: list[str], module: str) -> set[str]:
@@ -55,7 +70,7 @@ def main() -> int:
     for module in modules:
         frazil = [sys.executable, "-m", "frazil", "run", "--eager", "--include", f"test.test_{module}"]
         failed = failures(frazil, module) - failures([sys.executable], module)
-        broken = sorted(name for name in failed if not is_listed(name))
+        broken = sorted(name for name in failed if not is_listed(module, name))
         summary = f"{module}: {len(broken)} broken, {len(failed) - len(broken)} that inspect the machinery"
         print(summary, *broken, sep="\n    ", flush=True)
         is_sound &= not broken

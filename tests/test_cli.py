@@ -9,7 +9,7 @@ import zipfile
 
 import frazil as package
 import pytest
-from harness import assert_prints, assert_same, run
+from harness import assert_prints, assert_same, run, run_cpython, run_frazil
 
 pytestmark = pytest.mark.quick
 
@@ -317,3 +317,31 @@ def test_a_mistake_on_the_command_line_is_named(arguments, variables, mention, f
     assert result.exit_code == 2
     assert mention in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_an_installed_closure_or_generator_sees_what_native_code_has_changed(
+    tmp_path, write_program, cache_dir
+):
+    (library := tmp_path / "site-packages").mkdir()
+    (library / "keeper.py").write_text(
+        "def summer(items):\n    return lambda: items.append(sum(items))\n"
+        "def sums(items):\n    while True:\n        yield items.append(sum(items))\n"
+    )
+    program = write_program(f"""
+        import sys
+        sys.path.append({str(library)!r})
+        import keeper
+
+        def grow(items, step):
+            for number in range(4):
+                items.append(number)
+                step()
+
+        first, second = [], []
+        grow(first, keeper.summer(first))
+        grow(second, keeper.sums(second).__next__)
+        print(first, second)
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_same(result, run_cpython(program))
+    assert result.stats["callouts"] >= 8

@@ -96,6 +96,15 @@ def from_dicts(keys, values):
 
 sweep(
     from_dicts,
-    [["level"], ["lag", "level"], ["offset"], ["power", "offset"], ["lag"], ["value", "offset"], ["self"], []],
+    [
+        ["level"],
+        ["lag", "level"],
+        ["offset"],
+        ["power", "offset"],
+        ["lag"],
+        ["value", "offset"],
+        ["self"],
+        [],
+    ],
     [[2, 0.5], [1.5, 3]],
 )

@@ -124,3 +124,25 @@ def read_before_its_comprehension_sets_it(case):
 
 
 sweep(read_before_its_comprehension_sets_it, [0, 1, 2])
+
+
+def rare_case_where_errors_are_caught(rows, end):
+    try:
+        kept = rows[:end]
+        del rows[1:end]
+        kept[0].append(end)
+    except LookupError:
+        return None
+    return rows, kept
+
+
+sweep(rare_case_where_errors_are_caught, [[[1], [2], [3]]], [2, 2**64, 2**64, 2**64, 0])
+
+
+class Forgetful:
+    def greet(self):
+        del self
+        return super().__repr__()
+
+
+sweep(Forgetful.greet, [None])

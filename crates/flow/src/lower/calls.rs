@@ -1,7 +1,7 @@
 //! Calls and their arguments.
 
 use frazil_tree::{ScopeId, ScopeKind};
-use ruff_python_ast::helpers::any_over_expr;
+use ruff_python_ast::helpers::{any_over_body, any_over_expr};
 use ruff_python_ast::{self as ast, Expr};
 
 use super::Lowering;
@@ -110,6 +110,11 @@ impl<'a> Lowering<'a> {
         let Some(receiver) = receiver.filter(|_| has_class && self.is_builtin("super")) else {
             return self.unsupported("`super()` outside the body of a method");
         };
+        let deletes_it = |expr: &Expr| matches!(expr, Expr::Name(name) if name.ctx.is_del() && [&*receiver.parameter.name.id, "__class__"].contains(&&*name.id));
+        if matches!(self.unit.scopes[self.scope].kind, ScopeKind::Def(def) if any_over_body(&def.body, deletes_it))
+        {
+            return self.unsupported("`super()` in a method that deletes its first argument or `__class__`");
+        }
         let callee = self.code.value(Op::LoadGlobal("super".into()));
         let args = [self.load_name("__class__"), self.load_name(&receiver.parameter.name)];
         self.call_with(callee, &args)

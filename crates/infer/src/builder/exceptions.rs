@@ -158,7 +158,11 @@ impl Builder<'_, '_> {
             if self.stand_in == StandIn::Empty {
                 self.empty_out(&mut operands);
             }
-            let reach = self.reach_of(&operands);
+            // Some guards fail at a rare case that CPython can do, and then it must not work on copies.
+            let is_unpacking = matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Unpack { .. }));
+            let has_containers = operands.iter().any(|it| self.ty(*it).holds(&|atom| atom.heap().is_some()));
+            let may_succeed = has_containers && self.stand_in == StandIn::Nothing && !is_unpacking;
+            let reach = if may_succeed { Reach::Anything } else { self.reach_of(&operands) };
             self.call_out_to_raise(reach, operands, self.raising_always());
         }
         self.catches_failures = catches;

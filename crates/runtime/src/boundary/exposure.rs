@@ -3,7 +3,7 @@
 //! The search follows references as the cycle collector does. It starts from the operands, and again from each
 //! Python frame that is about to run: from its locals, its cells and the globals that it names. It does not enter
 //! functions, since their frames will be seen. A library's frames get their arguments from what has been searched
-//! already, so only its globals are looked at.
+//! already, so only what they have kept from earlier is looked at: globals, cells and a generator's variables.
 
 use std::collections::hash_map::Entry;
 
@@ -11,6 +11,7 @@ use frazil_abi::{Form, LayoutKind, Place, ReprId, Symbol, SymbolId};
 use frazil_sources::Origin;
 use frazil_sources::cpython::Frame;
 use indexmap::IndexSet;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -43,7 +44,7 @@ const REFLECTIVE_NAMES: &[&str] = &[
 const REFLECTIVE_MODULES: &[&str] =
     &["inspect", "threading", "pdb", "bdb", "doctest", "pkgutil", "unittest.mock"];
 const MOST_CLEAN_OBJECTS: usize = 4096;
-const CODE_HAS_FAST_LOCALS: i32 = 1;
+const CODE_CAN_SUSPEND: i32 = ffi::CO_GENERATOR | ffi::CO_COROUTINE | ffi::CO_ASYNC_GENERATOR;
 
 /// The search has met something that could lead anywhere.
 pub(super) struct Unbounded;
@@ -70,6 +71,7 @@ struct Names {
     _code: Py<PyAny>,
     /// `None` if it could reach anything.
     names: Option<Vec<Object>>,
+    can_suspend: bool,
 }
 
 #[derive(Default)]
@@ -220,7 +222,14 @@ impl Session {
         let (code, globals) = (Object::of(&frame.code()), Object::of(&frame.globals()));
         match self.owner_of(globals) {
             Owner::Reflective => Err(Unbounded),
-            Owner::Library => self.expose_foreign(globals),
+            Owner::Library if self.links.len() == 0 => self.expose_foreign(globals),
+            Owner::Library => {
+                let can_suspend =
+                    self.exposure.names.entry(code).or_insert_with(|| Names::of(code)).can_suspend;
+                let held = frame.held().filter_map(Object::new).take_while(|_| can_suspend);
+                let cells = frame.function().and_then(|function| Object::of(&function).function_cells());
+                held.chain(cells).chain([globals]).try_for_each(|object| self.expose_foreign(object))
+            }
             Owner::User => {
                 let function = frame.function().ok_or(Unbounded)?;
                 let held = frame.held().filter_map(Object::new).chain(Object::of(&function).function_cells());
@@ -371,15 +380,15 @@ impl Session {
 impl Names {
     fn of(code: Object) -> Self {
         let code = code.owned();
+        let flags = code.getattr("co_flags").and_then(|flags| flags.extract::<i32>()).unwrap_or(0);
         let read = || {
-            let is_function =
-                code.getattr("co_flags").ok()?.extract::<i32>().ok()? & CODE_HAS_FAST_LOCALS != 0;
+            let is_function = flags & ffi::CO_OPTIMIZED != 0;
             let names: Vec<Object> = Object::of(&code.getattr("co_names").ok()?).items().collect();
             let is_reflective =
                 |name: &Object| name.text().is_none_or(|name| REFLECTIVE_NAMES.contains(&&*name));
             (is_function && !names.iter().any(is_reflective)).then_some(names)
         };
-        Self { names: read(), _code: code.unbind() }
+        Self { names: read(), can_suspend: flags & CODE_CAN_SUSPEND != 0, _code: code.unbind() }
     }
 }
 
