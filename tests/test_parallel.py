@@ -18,8 +18,12 @@ def test_shared_loops_give_the_serial_result(program, tmp_path):
     assert expected.exit_code == 0
     shared = len(re.findall(r"^def shared_", program.read_text(), re.MULTILINE))
     for threads in THREAD_COUNTS:
-        result = run_frazil(program, cache=tmp_path, eager=True, FRAZIL_THREADS=threads)
-        assert_same(result, expected)
+        # On a busy machine, a short loop can be over before any worker has had a turn.
+        for _ in range(5):
+            result = run_frazil(program, cache=tmp_path, eager=True, FRAZIL_THREADS=threads)
+            assert_same(result, expected)
+            if result.stats["parallel_loops"] >= shared:
+                break
         assert result.ran_natively
         assert result.stats["parallel_loops"] >= shared
         assert result.stats["parallel_expressions"] or "def long_expressions" not in program.read_text()
