@@ -43,7 +43,8 @@ const SHORT_PATIENCE: Duration = Duration::from_millis(6);
 /// By now the functions that a comprehension calls have been sent to the compiler, which helps this run.
 const LONG_STATEMENT: Duration = Duration::from_millis(100);
 const FEW_STARTS: u64 = 16;
-const LONG_ACTIVATION: Duration = Duration::from_millis(10);
+/// In CPython. Even a hundred times as fast, it would dwarf the cost of an entry.
+const LONG_ACTIVATION: Duration = Duration::from_millis(100);
 /// The samples in which a generator's variables are looked at. The first may be all that a run ever takes.
 const RECORDED_SIGHTINGS: Range<u32> = 1..16;
 /// A loop whose native code covers less than this is worth a second compile, from before its generator is made.
@@ -141,7 +142,11 @@ fn heat_stack(py: Python, weight: Duration, in_long_call: bool) -> PyResult<Vec<
         }
         for site in unit.sites_around(position.line) {
             absorbing.take_if(|inner| std::ptr::eq(*inner, site));
-            if absorbing.is_some() && site.variants.borrow().is_empty() && site.kind != Kind::Once {
+            if let Some(inner) = absorbing
+                && site.variants.borrow().is_empty()
+                && site.kind != Kind::Once
+            {
+                site.heat.discount(inner.heat.total());
                 continue;
             }
             if site.heat.add(&sample, index, weight) && !unit.left_alone.get() {
@@ -171,14 +176,7 @@ fn walk(py: Python, running: &[Running]) {
             }
             return;
         }
-        let was_compiling = candidate.site.is_compiling();
-        let next = consider(py, candidate);
-        if !was_compiling && will_absorb_its_time(candidate.site) {
-            for outer in running[..index].iter().filter(|outer| outer.site.kind != Kind::Once) {
-                outer.site.heat.discount(candidate.site.heat.total());
-            }
-        }
-        if next == Walk::Stop {
+        if consider(py, candidate) == Walk::Stop {
             return;
         }
     }
