@@ -17,7 +17,7 @@ from targets import Verdict
 
 FEWEST_REPEATS = {"parallel": 7, "threads": 3}
 # A cache counts as warm once a run compiles nothing, or after this many.
-MOST_WARM_UPS = 4
+MOST_WARM_UPS = 8
 CORE_COUNTS = (16, 64)
 
 

@@ -63,6 +63,78 @@ def test_reference_counts_balance(force_exits, write_program, cache_dir):
     assert result.stats["exits"] > 500
 
 
+PEAK = """
+    from frazil._library import has_pure_order as is_native
+
+    def peak_kib():
+        with open("/proc/self/status") as status:
+            return int(status.read().split("VmHWM:")[1].split()[0])
+
+    exec("churn(LAPS // 10); early = peak_kib(); print(churn(LAPS) / LAPS, peak_kib() - early)")
+"""
+
+# Kept alive, the garbage of each second call would take more than 150 MB.
+GARBAGE = {
+    "small cycles that hold much": """
+    LAPS = 3000
+
+    def churn(laps):
+        recent, native_laps = [None] * 2, 0
+        for lap in range(laps):
+            ring = [None, [0.5 * lap] * 20_000]
+            ring[0] = recent[lap % 2] = ring
+            native_laps += is_native([lap])
+        return native_laps
+    """,
+    "cycles that CPython has seen": """
+    from weakref import getweakrefcount
+
+    LAPS = 3000
+
+    class Node:
+        pass
+
+    def churn(laps):
+        total, native_laps = 0, 0
+        for lap in range(laps):
+            node = Node()
+            node.itself, node.table = node, {}
+            total += getweakrefcount(node)
+            for key in range(3000):
+                node.table[key] = key % 7 + len(node.itself.table)
+            native_laps += is_native([lap])
+        return native_laps
+    """,
+    "caches of nested functions": """
+    from functools import lru_cache
+
+    LAPS = 1500
+
+    def paths(bound):
+        @lru_cache(maxsize=bound)
+        def count(a, b):
+            return 1.0 if a * b == 0 else count(a - 1, b) + count(a, b - 1)
+        return count
+
+    def churn(laps):
+        native_laps = 0
+        for lap in range(laps):
+            paths(None if lap % 2 else 10_000)(45, 45)
+            native_laps += is_native([lap])
+        return native_laps
+    """,
+}
+
+
+@pytest.mark.parametrize("kind", GARBAGE)
+def test_garbage_keeps_memory_flat(kind, write_program, cache_dir):
+    result = run_frazil(write_program(GARBAGE[kind] + PEAK), cache=cache_dir, eager=True, FRAZIL_THREADS="1")
+    assert (result.exit_code, result.stderr) == (0, "")
+    native_share, growth_kib = map(float, result.stdout.split())
+    assert native_share > 0.99
+    assert growth_kib < 30 * 1024
+
+
 def test_cycles_of_every_kind_keep_memory_flat(write_program, cache_dir):
     # Kept alive, the garbage of the second call would take more than 150 MB.
     program = write_program("""

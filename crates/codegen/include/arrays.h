@@ -312,8 +312,7 @@ FZ_VECTORIZED FZ_WIDEST bool fz_square_all(const double *bases, double *squares,
 #if defined FZ_HAS_X86_FMA || defined __aarch64__
         double error = __builtin_fma(x, x, -square);
 #else
-        double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
-        double error = high * high - square + 2 * high * low + low * low;
+        double error = fz_split_square_error(x, square);
 #endif
         is_unsure[i] = !((square < 0x1p100) & ((square > 0x1p-100) | (x == 0)) & (square + error * margin == square));
     }

@@ -225,6 +225,12 @@ FZ_INLINE bool fz_float_power(double base, double exponent, double *result) {
     return true;
 }
 
+/* What rounding took from a square, on a machine with no fused product. */
+FZ_INLINE double fz_split_square_error(double x, double square) {
+    double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
+    return high * high - square + 2 * high * low + low * low;
+}
+
 /* `x ** 2`. libm's pow errs by a little over half a unit in the last place, so it agrees with the product
  * unless the exact square is nearly half-way between two doubles. The runtime tests that claim, and makes the
  * margin a NaN if it fails. */
@@ -233,8 +239,7 @@ FZ_INLINE bool fz_float_square(double x, double *result) {
 #if defined FZ_HAS_X86_FMA || defined __aarch64__
     double error = fz_fma(x, x, -square);
 #else
-    double spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
-    double error = high * high - square + 2 * high * low + low * low;
+    double error = fz_split_square_error(x, square);
 #endif
     bool is_moderate = square < 0x1p100 && (square > 0x1p-100 || x == 0);
     if (FZ_UNLIKELY(!(is_moderate && square + error * fz.square_margin == square))) return fz_float_power(x, 2, result);

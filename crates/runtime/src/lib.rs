@@ -7,6 +7,7 @@ mod callbacks;
 mod cpython;
 mod gil;
 mod intrinsics;
+mod lock;
 mod memory;
 mod memory_file;
 mod numpy;

@@ -213,6 +213,10 @@ pub fn shut_down(py: Python) {
         } else {
             log!("{}: the program ended before the compiler", job.site);
             job.variant.object.save_need(job.site.heat.total());
+            if job.resumed {
+                // Or else every run would start a build that is longer than itself, and throw it away.
+                job.variant.object.add_lost_time(job.elapsed());
+            }
             if !job.site.lies_in_native_site() {
                 records::note_unfinished(job.site);
             }

@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 
 use crate::Misfit;
 use crate::cpython::{self, Object, Owned};
+use crate::lock::lock;
 use crate::memory::Address;
 use crate::outcome::Fit;
 use crate::region::BoundSources;
@@ -338,7 +339,7 @@ impl Bindings {
     }
 
     fn publish(&mut self, id: CodeId, source: &Arc<Source>) {
-        self.published.lock().expect("nothing panics with the lock")[id.index()] = Some(source.clone());
+        lock(&self.published)[id.index()] = Some(source.clone());
         for &(child, index) in &self.tables.children[id.index()] {
             if let Some(derived) = source.child(cpython::py(), index) {
                 self.publish(child, &derived);

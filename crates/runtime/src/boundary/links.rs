@@ -1,13 +1,10 @@
 //! Which native object stands for which original.
 
 use frazil_abi::LayoutId;
-use pyo3::prelude::*;
-use rustc_hash::FxHashSet;
 
-use super::Session;
 use super::address_map::AddressMap;
 use crate::cpython::{Object, Owned};
-use crate::memory::{Address, Reference};
+use crate::memory::Address;
 
 /// Tables with more room than this are freed after a run rather than kept for the next.
 const KEPT_CAPACITY: usize = 256;
@@ -130,44 +127,5 @@ impl Links {
         self.by_original.clear();
         self.by_native.clear();
         (self.indexed_originals, self.indexed_natives) = (0, 0);
-    }
-}
-
-impl Session {
-    /// Lets go of the originals whose copies native code can no longer reach, so that they die on time.
-    pub(super) fn drop_unheld_links(&mut self, are_stale: bool) -> PyResult<()> {
-        let natives = (0..self.links.len()).map(|index| self.links.get(index).0);
-        let mut unheld: Vec<_> = natives.filter(|native| native.head().count.get() == 1).collect();
-        // First empty the copies, which shows what else only a link holds; then remove the links in one pass.
-        let (tables, mut dead, mut written) = (self.tables, FxHashSet::default(), Ok(()));
-        while let Some(native) = unheld.pop() {
-            let original = self.links.linked_to(native).expect("only its link holds it");
-            if are_stale && tables.layout(native.layout()).written && original.references() > 1 {
-                self.start_writing();
-                written = self.write_contents(native, original, false).and_then(|()| self.finish_writing());
-                self.links.index_originals();
-                if written.is_err() {
-                    break;
-                }
-            }
-            dead.insert(native);
-            tables.each_reference_in(native, &mut |reference| {
-                if let Reference::Native(child) = reference
-                    && child.head().count.get() == 2
-                    && self.links.linked_to(child).is_some()
-                {
-                    unheld.push(child);
-                }
-                self.release_reference(reference);
-            });
-        }
-        for index in (0..self.links.len()).rev().filter(|_| !dead.is_empty()) {
-            if dead.contains(&self.links.get(index).0) {
-                let (native, original) = self.links.remove(index);
-                self.heap.delete_object(native, tables.layout(native.layout()));
-                self.discard(original);
-            }
-        }
-        written
     }
 }

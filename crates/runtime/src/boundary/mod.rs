@@ -7,10 +7,12 @@ mod address_map;
 mod bindings;
 mod callout;
 mod compare;
+mod costs;
 mod direct;
 mod exit;
 mod exposure;
 mod feeds;
+mod garbage;
 mod harmless;
 mod links;
 mod open_generators;
@@ -22,7 +24,9 @@ mod prefetch;
 mod quiet_logs;
 mod read;
 mod read_objects;
+mod results;
 mod sources;
+mod sync;
 mod watched_call;
 mod write;
 mod write_objects;
@@ -181,16 +185,16 @@ impl Session {
 
         self.feeds.clear();
         let outcome = self.copy_out();
-        let inside = (left - entered).saturating_sub(self.calls.sync_time);
-        let callouts = self.calls.call_time.min(inside);
+        let inside = (left - entered).saturating_sub(self.calls.costs.sync_time);
+        let callouts = self.calls.costs.call_time.min(inside);
         let is_trivial = self.links.len() == 0 && self.heap.is_unused() && self.saved.is_one_frame();
         let leaving = if is_trivial { Duration::ZERO } else { left.elapsed() };
         Ok(Run {
             outcome,
-            native: self.calls.native_time(left - entered),
-            boundary: entered - began + self.calls.sync_time + leaving,
+            native: self.calls.costs.native_time(left - entered),
+            boundary: entered - began + self.calls.costs.sync_time + leaving,
             callouts,
-            callout_count: self.calls.count,
+            callout_count: self.calls.costs.count,
             sharing: self.jobs.take_reports(),
         })
     }
@@ -283,7 +287,8 @@ impl Session {
 
     pub(crate) fn poll(&mut self) -> bool {
         if self.heap.is_collection_due() {
-            self.collect_cycles();
+            self.collect_garbage(&Suspects::of(self.tables));
+            self.calls.has_heap_grown = true;
             self.exports.context.breaker.set(self.breaker.0.pointer());
         }
         self.deferred_error.is_some() || self.poll_with_threads().unwrap_or_else(|| self.is_interrupted())
@@ -296,21 +301,6 @@ impl Session {
 
     fn is_interrupted(&self) -> bool {
         self.breaker.is_set()
-    }
-
-    fn collect_cycles(&mut self) {
-        let tables = self.tables;
-        let suspects = Suspects::of(tables);
-        let garbage = self.heap.find_garbage(&suspects);
-        for &object in &garbage {
-            tables.each_reference_in(object, &mut |reference| match reference {
-                Reference::Native(child) if suspects.include(child) => {}
-                other => self.release_reference(other),
-            });
-        }
-        for object in garbage {
-            self.heap.delete_object(object, tables.layout(object.layout()));
-        }
     }
 
     /// Long work in C checks for signals, so its failure may be a handler's exception.

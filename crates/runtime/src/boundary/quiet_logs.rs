@@ -63,6 +63,9 @@ impl Session {
         let first = *callout.operands.first().filter(|_| !matches!(role, Role::None))?;
         matches!(self.tables.active_form(first.repr, buffer.slot(first)), Form::Object).then_some(())?;
         let object: Object = buffer.slot(first).get();
+        if matches!(role, Role::Calls) && !object.is_method() && !object.is_function() {
+            return None;
+        }
         let logging = Logging(cpython::imported("logging")?);
         match role {
             Role::LooksUp(level) => logging.method(object, level.method()),

@@ -1,5 +1,5 @@
 //! Takes the next line of a plain file, the next row of a `csv.reader` over one, or the next match of a `finditer`,
-//! with no Python frame.
+//! with no Python frame. Any of these may be inside `enumerate`, `zip`, `islice` or a `map` of a conversion.
 //!
 //! A row that needs no unquoting is split straight into a native list.
 
@@ -9,11 +9,12 @@ use pyo3::types::PyTuple;
 
 use super::callout::{Stop, raised};
 use super::{Session, harmless};
-use crate::cpython::{self, BODY, Object, Owned, name, py};
+use crate::cpython::{self, BODY, Object, Owned, iterators, name, py};
 use crate::memory::Address;
 use crate::values::Text;
 use crate::view::classes::{Nature, nature_of};
 use crate::view::inert::gives_matches;
+use crate::view::names;
 
 /// Where a `csv.reader` keeps its lines and its `line_num`. `generated.h` knows the second too.
 const READER_LINES: usize = BODY;
@@ -37,21 +38,44 @@ struct Dialect {
 
 impl Source {
     pub(super) fn of(iterator: Object) -> Option<Self> {
-        let is_plain_file = |file: Object| {
-            matches!(
-                nature_of(file.class()).nature,
-                Nature::TextFile | Nature::BufferedFile | Nature::RawFile
-            ) && harmless::is_harmless_object(file, 0)
-        };
-        let nature = nature_of(iterator.class()).nature;
-        if nature != Nature::CsvReader {
-            let is_plain =
-                is_plain_file(iterator) || (nature == Nature::CallIterator && gives_matches(iterator));
-            return is_plain.then_some(Self { iterator, dialect: None });
-        }
-        is_plain_file(iterator.member(READER_LINES)?)
-            .then(|| Self { iterator, dialect: Dialect::of(iterator) })
+        let is_reader = nature_of(iterator.class()).nature == Nature::CsvReader;
+        runs_no_python(iterator)
+            .then(|| Self { iterator, dialect: is_reader.then(|| Dialect::of(iterator)).flatten() })
     }
+}
+
+fn is_plain_file(file: Object) -> bool {
+    matches!(nature_of(file.class()).nature, Nature::TextFile | Nature::BufferedFile | Nature::RawFile)
+        && harmless::is_harmless_object(file, 0)
+}
+
+/// Whether its steps run none of the user's code, and give only new plain data.
+fn runs_no_python(iterator: Object) -> bool {
+    let all_do = |iterators: Object| iterators.items().all(runs_no_python);
+    match nature_of(iterator.class()).nature {
+        Nature::CsvReader => iterator.member(READER_LINES).is_some_and(is_plain_file),
+        Nature::CallIterator => gives_matches(iterator),
+        Nature::RangeIterator => true,
+        Nature::Enumerate => {
+            iterators::enumerate_state(iterator).is_some_and(|(inner, _)| runs_no_python(inner))
+        }
+        Nature::Zip => iterators::zip_state(iterator).is_some_and(all_do),
+        Nature::Islice => iterator.member(BODY).is_some_and(runs_no_python),
+        Nature::Map => {
+            iterator.member(BODY).is_some_and(all_do) && iterator.member(BODY + 8).is_some_and(is_conversion)
+        }
+        _ => is_plain_file(iterator),
+    }
+}
+
+/// Such as `float` or `str.split`.
+fn is_conversion(function: Object) -> bool {
+    let is_of_text =
+        |name: &str| ["builtins.str.", "builtins.bytes."].iter().any(|class| name.starts_with(class));
+    !function.is_function()
+        && names::builtin_name(function).is_some_and(|name| {
+            matches!(&*name, "builtins.float" | "builtins.int" | "builtins.len") || is_of_text(&name)
+        })
 }
 
 impl Dialect {

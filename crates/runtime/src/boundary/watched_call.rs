@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use frazil_abi::Callout;
 use frazil_sources::cpython::{Frame, stop_watching_frames, watch_frames};
@@ -18,9 +18,6 @@ use crate::cpython::{self, Object, Owned, py};
 use crate::memory::Address;
 use crate::outcome::Fit;
 use crate::{CalloutExit, Misfit};
-
-/// What the stub's frame and the watch on frames add to the operation itself.
-const STUB_COST: Duration = Duration::from_nanos(250);
 
 /// A watched frame takes C stack, which CPython's own calls do not.
 const DEEPEST_WATCHED_FRAME: u32 = 64;
@@ -46,9 +43,7 @@ fn before_frame(frame: Frame<'_>, depth: u32) {
             && !frazil_sources::cpython::other_threads_exist(py())
             && session.expose_frame(frame).is_ok()
     }));
-    let taken = began.elapsed();
-    session.calls.sync_time += taken;
-    session.calls.synced_during_calls += taken;
+    session.calls.costs.add_sync_during_call(began.elapsed());
     if !is_bounded.unwrap_or_else(|panic| session.panic.replace(panic).is_some()) {
         expose_everything();
     }
@@ -96,13 +91,12 @@ impl Session {
             stop_watching_frames(py());
         }
         let returned = Instant::now();
-        let stub_time = STUB_COST.min(returned - called);
-        self.calls.call_time += returned - called - stub_time;
-        self.calls.sync_time += called - began + stub_time;
+        self.calls.costs.add_watched_call(returned - called);
+        self.calls.costs.sync_time += called - began;
 
         let ended = self.end_watched_call(callout, result, buffer, returned);
         self.exposure.end_call();
-        self.calls.sync_time += returned.elapsed();
+        self.calls.costs.sync_time += returned.elapsed();
         Some(ended)
     }
 
@@ -130,17 +124,6 @@ impl Session {
         !self.exposure.objects.is_empty() && self.reference_counts() != before
     }
 
-    /// Passing a new list in each lap makes a link in each lap, so they are looked over when they have doubled.
-    fn shed_links(&mut self) -> PyResult<()> {
-        const FEWEST: usize = 256;
-        let kept = *self.calls.links_when_last_shed.get_or_insert(self.links.len());
-        if self.links.len() > FEWEST + 2 * kept {
-            self.drop_unheld_links(true)?;
-            self.calls.links_when_last_shed = Some(self.links.len());
-        }
-        Ok(())
-    }
-
     /// Leaves alone what has been exposed, since Python code may have changed that.
     fn write_back_the_rest(&mut self) {
         let began = Instant::now();
@@ -154,9 +137,7 @@ impl Session {
         self.reading.set_stamps.extend(exposed_stamps);
         self.saved.are_originals_ahead = true;
         self.exposure.may_leak = true;
-        let taken = began.elapsed();
-        self.calls.sync_time += taken;
-        self.calls.synced_during_calls += taken;
+        self.calls.costs.add_sync_during_call(began.elapsed());
     }
 
     fn end_watched_call(

@@ -9,8 +9,6 @@ use super::{Address, Heap, Reference};
 use crate::tables::Tables;
 
 const REACHED: u16 = 2;
-/// A collection has paid if it frees an object for each this many bytes of heap.
-const BYTES_WORTH_A_SWEEP: usize = 1024;
 
 /// How to find the references from one layout's objects to objects that could be in a cycle.
 enum Children {
@@ -30,6 +28,14 @@ pub(crate) struct Suspects<'t> {
 
 impl<'t> Suspects<'t> {
     pub(crate) fn of(tables: &'t Tables) -> Self {
+        Self::among(tables, tables.layouts_in_cycles())
+    }
+
+    pub(crate) fn everything(tables: &'t Tables) -> Self {
+        Self::among(tables, vec![true; tables.manifest.layouts.len()])
+    }
+
+    fn among(tables: &'t Tables, are_suspects: Vec<bool>) -> Self {
         let is_pointer = |repr| matches!(tables.form(repr), Form::Pointer { .. });
         let describe = |(layout, is_suspect): (&Layout, bool)| match &layout.kind {
             _ if !is_suspect => Children::Innocent,
@@ -46,14 +52,16 @@ impl<'t> Suspects<'t> {
             }
             _ => Children::Other,
         };
-        Self {
-            tables,
-            children: tables.manifest.layouts.iter().zip(tables.layouts_in_cycles()).map(describe).collect(),
-        }
+        Self { tables, children: tables.manifest.layouts.iter().zip(are_suspects).map(describe).collect() }
     }
 
     pub(crate) fn include(&self, object: Address) -> bool {
         !matches!(self.children[object.layout().index()], Children::Innocent)
+    }
+
+    /// Undoes what finding the garbage did to its counts.
+    pub(crate) fn reprieve(&self, garbage: &[Address]) {
+        garbage.iter().for_each(|&object| self.each_child(object, |child| child.head().retain()));
     }
 
     fn each_child(&self, object: Address, mut visit: impl FnMut(Address)) {
@@ -84,11 +92,9 @@ impl<'t> Suspects<'t> {
 }
 
 impl Heap {
-    /// Returns the garbage, whose references to suspects no longer count, and decides when the next
-    /// collection is due.
-    pub(crate) fn find_garbage(&mut self, suspects: &Suspects) -> Vec<Address> {
+    /// Returns the garbage, whose references to suspects no longer count.
+    pub(crate) fn find_garbage(&self, suspects: &Suspects) -> Vec<Address> {
         if suspects.children.iter().all(|children| matches!(children, Children::Innocent)) {
-            self.collect_at = usize::MAX;
             return Vec::new();
         }
         let is_reached = |object: Address| object.head().flags.get() & REACHED != 0;
@@ -115,7 +121,6 @@ impl Heap {
                 });
             }
         }
-        let all = candidates.len();
         candidates.retain(|&object| {
             let is_garbage = !is_reached(object);
             if !is_garbage {
@@ -123,10 +128,6 @@ impl Heap {
             }
             is_garbage
         });
-        // Cells that are freed now are used again before the heap grows. So it need only grow, and put off
-        // the next collection, when this one has found little.
-        let found_little = 2 * candidates.len() < all || candidates.len() * BYTES_WORTH_A_SWEEP < self.size();
-        self.collect_at = if found_little { 2 * self.size() } else { self.size() };
         candidates
     }
 }

@@ -10,6 +10,7 @@ use super::containers::object_size;
 use super::context::LARGEST_SMALL_BLOCK;
 use super::pages::{self, ARENA_SIZE, resize_with_malloc};
 use super::{Address, Context};
+use crate::lock::lock;
 
 const SMALLEST_SLAB: usize = 256;
 const LARGEST_SLAB: usize = 32 << 10;
@@ -49,7 +50,10 @@ pub(crate) struct Heap {
     pub(super) object_slabs: Vec<Slab>,
     slab_bytes: usize,
     large_bytes: usize,
-    pub(super) collect_at: usize,
+    collect_at: usize,
+    /// The size when the last collection began, and how much the runtime has freed since.
+    size_before_collection: usize,
+    freed_bytes: usize,
 }
 
 impl Heap {
@@ -62,6 +66,8 @@ impl Heap {
             slab_bytes: 0,
             large_bytes: 0,
             collect_at: COLLECTION_FLOOR,
+            size_before_collection: 0,
+            freed_bytes: 0,
         }
     }
 
@@ -76,6 +82,17 @@ impl Heap {
     /// What has just been copied in is all alive, so growth is counted from here.
     pub(crate) fn restart_growth(&mut self) {
         self.collect_at = COLLECTION_FLOOR.max(2 * self.size());
+    }
+
+    pub(crate) fn begin_collection(&mut self) {
+        (self.size_before_collection, self.freed_bytes) = (self.size(), 0);
+    }
+
+    /// What has been freed is used again before the heap grows. So it need only grow, and put off the next
+    /// collection, when this one has found little.
+    pub(crate) fn end_collection(&mut self) {
+        let found_little = 2 * self.freed_bytes < self.size_before_collection;
+        self.collect_at = COLLECTION_FLOOR.max(if found_little { 2 * self.size() } else { self.size() });
     }
 
     pub(crate) fn has_large_blocks(&self) -> bool {
@@ -115,6 +132,7 @@ impl Heap {
     pub(crate) fn delete_object(&mut self, object: Address, layout: &Layout) {
         self.delete_storage(object, &layout.kind);
         object.head().layout.set(0);
+        self.freed_bytes += object_size(layout);
         push(&self.context.free_objects[object_size(layout) / 8], object, 8);
     }
 
@@ -133,6 +151,7 @@ impl Heap {
     }
 
     pub(super) fn delete_block(&mut self, block: Address, size: usize) {
+        self.freed_bytes += size;
         if size > LARGEST_SMALL_BLOCK {
             self.resize_large(block, size, 0);
         } else if size != 0 {
@@ -183,7 +202,7 @@ impl Heap {
     }
 
     fn add_arena(&mut self) {
-        let spare = SPARE_ARENAS.lock().expect("nothing panics with the lock").pop();
+        let spare = lock(&SPARE_ARENAS).pop();
         let arena = spare.unwrap_or_else(pages::map_arena);
         if spare.is_none() && !self.arenas.is_empty() {
             pages::ask_for_huge_pages(arena, ARENA_SIZE);
@@ -210,7 +229,7 @@ impl Heap {
         }
         self.context.free_blocks.iter().for_each(|list| list.set(Address::NULL));
         self.slab_bytes = 0;
-        let mut spare = SPARE_ARENAS.lock().expect("nothing panics with the lock");
+        let mut spare = lock(&SPARE_ARENAS);
         for arena in self.arenas.drain(..) {
             end_quarantine(arena);
             if spare.len() < MOST_SPARE_ARENAS {

@@ -7,7 +7,7 @@ use crate::cpython::Object;
 use crate::tables::Tables;
 use crate::values::Text;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Reference {
     Native(Address),
     Python(Object),

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::pool;
 use super::window::{pack, unpack};
+use crate::lock::lock;
 
 /// There is one at most. A second thread of the program's does its chores alone.
 static OFFERED: Mutex<Option<Arc<Chore>>> = Mutex::new(None);
@@ -44,7 +45,7 @@ struct Withdrawal(Arc<Chore>);
 impl Drop for Withdrawal {
     fn drop(&mut self) {
         self.0.untaken.store(0, SeqCst);
-        pool::lock(&OFFERED).take_if(|offered| Arc::ptr_eq(offered, &self.0));
+        lock(&OFFERED).take_if(|offered| Arc::ptr_eq(offered, &self.0));
         pool::wait_until(|_| self.0.helpers.load(SeqCst) == 0);
     }
 }
@@ -59,7 +60,7 @@ pub(crate) fn share(mut parts: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
     let lasting =
         unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), &'static (dyn Fn(usize) + Sync)>(work) };
     let chore = Withdrawal(Arc::new(Chore { work: lasting, untaken: pack(parts).into(), helpers: 0.into() }));
-    pool::lock(&OFFERED).get_or_insert_with(|| chore.0.clone());
+    lock(&OFFERED).get_or_insert_with(|| chore.0.clone());
     pool::announce();
     if pool::settings().is_insistent {
         pool::wait_until(|waited| helped_chores() > 0 || waited.as_secs() > 0);
@@ -69,8 +70,7 @@ pub(crate) fn share(mut parts: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
 
 /// For a worker. Says whether there was anything to do.
 pub(super) fn help() -> bool {
-    let Some(chore) =
-        pool::lock(&OFFERED).clone().filter(|chore| !unpack(chore.untaken.load(Relaxed)).is_empty())
+    let Some(chore) = lock(&OFFERED).clone().filter(|chore| !unpack(chore.untaken.load(Relaxed)).is_empty())
     else {
         return false;
     };

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use frazil_abi::{Claim, Form, LayoutKind, Task};
 
 use super::window::{Entry, Outcome};
+use crate::lock::lock;
 use crate::memory::{Address, Head};
 use crate::tables::Tables;
 
@@ -87,7 +88,7 @@ impl Undo {
     /// Says whether there was room.
     pub(super) fn save(&mut self, entry: Entry, range: Range<usize>) -> bool {
         if self.bytes.capacity() == 0 {
-            self.bytes = SPARE.lock().expect("nothing panics with the lock").pop().unwrap_or_default();
+            self.bytes = lock(&SPARE).pop().unwrap_or_default();
         }
         let start = self.bytes.len();
         if start + range.len() > MOST_SAVED || self.bytes.try_reserve(range.len()).is_err() {
@@ -114,7 +115,7 @@ impl Undo {
         }
         if (1..=LARGEST_SPARE).contains(&self.bytes.capacity()) {
             self.bytes.clear();
-            SPARE.lock().expect("nothing panics with the lock").push(self.bytes);
+            lock(&SPARE).push(self.bytes);
         }
     }
 }

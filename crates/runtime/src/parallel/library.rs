@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::scratch::Zone;
 use super::worker;
+use crate::lock::lock;
 use crate::memory::Address;
 use crate::memory_file::with_memory_file;
 use crate::region::Exports;
@@ -40,7 +41,7 @@ impl Libraries {
     }
 
     pub(super) fn copy_for(&self, worker: usize, zone: &Zone) -> Option<Exports> {
-        let mut copies = self.copies.lock().expect("nothing panics with the lock");
+        let mut copies = lock(&self.copies);
         *copies.entry(worker).or_insert_with(|| self.load(zone))
     }
 

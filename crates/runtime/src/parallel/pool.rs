@@ -4,13 +4,14 @@
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, Once, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::scratch::Zone;
 use super::window::Window;
 use super::{chores, worker};
+use crate::lock::lock;
 
 pub(super) const STACK_SIZE: usize = 16 << 20;
 /// Waking a thread takes about as long, so a loop that comes round again soon finds it awake.
@@ -48,10 +49,6 @@ static SLEEPERS: AtomicUsize = AtomicUsize::new(0);
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
 /// Each gives its id in the kernel.
 static WORKERS: Mutex<Vec<JoinHandle<libc::pid_t>>> = Mutex::new(Vec::new());
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("nothing panics with the lock")
-}
 
 /// Says whether there are workers.
 pub(super) fn start() -> bool {

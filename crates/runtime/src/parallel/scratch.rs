@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use crate::lock::lock;
 use crate::memory::Address;
 
 const ARENA_SIZE: usize = 1 << 18;
@@ -67,7 +68,7 @@ impl Zone {
 
     /// Also says whether the zone is filling up. The rest of it is for tasks that have yet to notice.
     fn take(&self) -> (Address, bool) {
-        let mut arenas = self.arenas.lock().expect("nothing panics with the lock");
+        let mut arenas = lock(&self.arenas);
         if let Some(arena) = arenas.free.pop() {
             return (arena, false);
         }
@@ -80,7 +81,7 @@ impl Zone {
     }
 
     fn give_back(&self, used: &[Address]) {
-        let mut arenas = self.arenas.lock().expect("nothing panics with the lock");
+        let mut arenas = lock(&self.arenas);
         for &arena in used {
             if arenas.free.len() >= MOST_WARM_ARENAS {
                 // SAFETY: the arena is part of the zone, and nothing in it is used again.

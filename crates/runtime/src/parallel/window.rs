@@ -11,6 +11,7 @@ use frazil_abi::{Manifest, Slot, Task};
 use super::Libraries;
 use super::claims::Undo;
 use super::scratch::Scratch;
+use crate::lock::lock;
 use crate::memory::Address;
 
 /// How an entry is laid out: its outcome, its lap, the inputs, the results, then a flag and a value for each place.
@@ -191,8 +192,8 @@ impl Window {
 
     pub(super) fn depart(&self, left: Option<(Scratch, Undo)>) {
         if let Some((scratch, undo)) = left {
-            self.scratch.lock().expect("nothing panics with the lock").push(scratch);
-            self.undo.lock().expect("nothing panics with the lock").push(undo);
+            lock(&self.scratch).push(scratch);
+            lock(&self.undo).push(undo);
         }
         self.visitors.fetch_sub(1, SeqCst);
     }
@@ -220,7 +221,7 @@ impl Window {
 
     /// Puts back what the tasks that were not collected have written. It must be closed.
     pub(super) fn undo(&self) {
-        self.undo.lock().expect("nothing panics with the lock").drain(..).for_each(Undo::apply);
+        lock(&self.undo).drain(..).for_each(Undo::apply);
     }
 }
 

@@ -59,6 +59,8 @@ pub(crate) enum Nature {
     SetIterator,
     Enumerate,
     Zip,
+    Map,
+    Islice,
     TextFile,
     BufferedFile,
     /// A file that wraps no other.
@@ -216,6 +218,8 @@ fn nature_of_c_type(class: Object) -> Nature {
         "set_iterator" => Nature::SetIterator,
         "enumerate" => Nature::Enumerate,
         "zip" => Nature::Zip,
+        "map" => Nature::Map,
+        "itertools.islice" => Nature::Islice,
         "_io.TextIOWrapper" => Nature::TextFile,
         "_io.BufferedReader" | "_io.BufferedWriter" | "_io.BufferedRandom" => Nature::BufferedFile,
         "_io.FileIO" | "_io.StringIO" | "_io.BytesIO" => Nature::RawFile,

@@ -1,0 +1,96 @@
+//! What the calls out of one run have cost, and whether native code still gains more than that.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+/// A region is not judged until its calls out have cost this much more than they would in CPython.
+const PATIENCE: Duration = Duration::from_millis(5);
+/// The first calls make stubs and import modules, and are often those that only open a file.
+const FEW_CALLS: u64 = 24;
+const LONG_PATIENCE: Duration = Duration::from_millis(100);
+/// Roughly how many times longer CPython would take over what native code does between calls out.
+const NATIVE_GAIN: u32 = 6;
+/// A region that makes only quick calls is judged once in this many.
+const JUDGING_PERIOD: u64 = 4096;
+
+// A clock cannot tell these from the operation itself.
+/// What any call costs beyond that.
+const CALL_COST: Duration = Duration::from_nanos(120);
+/// What watching its frames adds.
+const WATCH_COST: Duration = Duration::from_nanos(250);
+/// CPython gets or sets an attribute in next to no time, so nearly all of such a call is a cost, up to this much.
+const ATTRIBUTE_COST: Duration = Duration::from_nanos(500);
+
+/// How much of a call looks like native time: about two readings of the clock, which some machines are slow at.
+fn untimed_part() -> Duration {
+    static TIME: LazyLock<Duration> = LazyLock::new(|| {
+        let two_readings = |_| {
+            let [first, _, last] = [(); 3].map(|()| Instant::now());
+            last - first
+        };
+        (0..16).map(two_readings).min().unwrap_or_default()
+    });
+    *TIME
+}
+
+pub(super) struct Costs {
+    began: Instant,
+    pub(super) count: u64,
+    /// What CPython would have spent too.
+    pub(super) call_time: Duration,
+    pub(super) sync_time: Duration,
+    /// What is counted in both of those.
+    synced_during_calls: Duration,
+    /// The part of `sync_time` that went on the first few calls, and says nothing about later ones.
+    warm_up: Duration,
+}
+
+impl From<Instant> for Costs {
+    fn from(began: Instant) -> Self {
+        let [call_time, sync_time, synced_during_calls, warm_up] = [Duration::ZERO; 4];
+        Self { began, count: 0, call_time, sync_time, synced_during_calls, warm_up }
+    }
+}
+
+impl Costs {
+    /// False if the calls have been judged, and are not paying.
+    pub(super) fn count_call(&mut self, now: Instant) -> bool {
+        self.count += 1;
+        if self.count == FEW_CALLS {
+            self.warm_up = self.sync_time.min(LONG_PATIENCE);
+        }
+        let is_due = self.count.is_multiple_of(JUDGING_PERIOD) || self.sync_time > PATIENCE;
+        !is_due || self.is_paying(now)
+    }
+
+    pub(super) fn add_quick_call(&mut self, taken: Duration, is_attribute: bool) {
+        self.add_call(taken, if is_attribute { ATTRIBUTE_COST } else { Duration::ZERO });
+    }
+
+    pub(super) fn add_watched_call(&mut self, taken: Duration) {
+        self.add_call(taken, WATCH_COST);
+    }
+
+    fn add_call(&mut self, taken: Duration, most_wasted: Duration) {
+        let wasted = taken.min(most_wasted);
+        self.call_time += taken - wasted;
+        self.sync_time += wasted;
+    }
+
+    pub(super) fn add_sync_during_call(&mut self, taken: Duration) {
+        self.sync_time += taken;
+        self.synced_during_calls += taken;
+    }
+
+    /// The part of `elapsed` that was not spent calling out.
+    pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
+        (elapsed + self.synced_during_calls)
+            .saturating_sub(self.sync_time + self.call_time + untimed_part().mul_f64(self.count as f64))
+    }
+
+    pub(super) fn is_paying(&self, now: Instant) -> bool {
+        let overhead = self.sync_time - self.warm_up + CALL_COST.mul_f64(self.count as f64);
+        overhead < if self.count < FEW_CALLS { LONG_PATIENCE } else { PATIENCE }
+            || overhead < self.native_time(now - self.began) * NATIVE_GAIN + self.call_time / 20
+    }
+}
