@@ -25,6 +25,7 @@ VERSIONED = [
     "dates",
     "declared_classes",
     "dicts",
+    "dropped_cycles",
     "global_variables",
     "logging_levels",
     "math_algorithms",
@@ -40,6 +41,7 @@ VERSIONED = [
     "tuples",
     "typed_arrays",
     "version_differences",
+    "wrapped_files",
 ]
 
 

@@ -52,6 +52,80 @@ def write_late(out, count):
             out.close()
 
 
+def parse(line):
+    return float(line) * 2
+
+
+class Counted:
+    """A second `iter` would start it again."""
+
+    __iter__ = lambda self: setattr(self, "left", 900) or self  # noqa: E731
+
+    def __next__(self):
+        if not self.left:
+            raise StopIteration
+        self.left -= 1
+        return "1.5"
+
+    def __getattribute__(self, name):
+        return object.__getattribute__(self, name)
+
+
+def parsed(source, skipped=0):
+    values, total = map(parse, source), 0.0
+    for _ in range(skipped):
+        next(source)
+    while True:
+        try:
+            for value in values:
+                total += value
+            return total
+        except ValueError:
+            total -= 1000
+
+
+def long_lines(source):
+    return sum(map(len, filter(lambda line: len(line) > 6, source)))
+
+
+def pieces(source, size):
+    count = len(source.readline())
+    while piece := source.read(size):
+        count += len(piece) * 3 + len(source.readline())
+    return count
+
+
+def rows(count, last):
+    out = io.StringIO()
+    writer = csv.writer(out)
+    try:
+        for number in range(count):
+            writer.writerow([number, f"a,{number % 3}", None, number / 8])
+            writer.writerow((number, "b") if number < count - 1 else last)
+    except csv.Error as error:
+        print(error, error.__traceback__.tb_lineno - rows.__code__.co_firstlineno)
+    return len(out.getvalue()), out.getvalue()[-60:]
+
+
+def paragraphs(out, count, last):
+    try:
+        for number in range(count):
+            out.writelines(f"{number}:{word}\n" for word in range(number % 4))
+            out.writelines(["", "-\n"] if number < count - 1 else last)
+        text = out.getvalue()
+        out.close()
+        out.writelines([])
+    except TypeError as error:
+        return str(error), out.getvalue()[-30:]
+    except ValueError as error:
+        return str(error), len(text)
+
+
+print(paragraphs(io.StringIO(), 500, "end"), paragraphs(io.StringIO(), 500, ["a", 1]))
+print(parsed(lines(2000)), parsed(io.StringIO("1\n" * 500 + "one\n" + "2\n" * 500)), parsed(Counted(), 7))
+print(long_lines(lines(2000)), long_lines(csv.reader(table(50))))
+print(pieces(lines(2000), 2), pieces(io.BytesIO(b"abcdef\n" * 2000), 3))
+print(rows(1000, [[1], Counted]), rows(1000, 5))
 print(weighted(3000))
 print(until_bad(io.StringIO("1\n" * 3000 + "one\n2\n")))
 try:

@@ -125,6 +125,17 @@ FZ_INLINE bool fz_is_csv_reader(fz_object *object) {
     return fz_has_class(object, "_csv.reader", &reader);
 }
 
+FZ_INLINE bool fz_is_csv_writer(fz_object *object) {
+    static struct fz_type *writer;
+    return fz_has_class(object, "_csv.writer", &writer);
+}
+
+FZ_OUTLINE bool fz_has_c_class(fz_object *object) {
+    enum { IMMUTABLE_TYPE = 1 << 8 };
+    unsigned long PyType_GetFlags(struct fz_type *);
+    return PyType_GetFlags(object->type) & IMMUTABLE_TYPE;
+}
+
 FZ_INLINE bool fz_is_plain_file(fz_object *object) { return object == fz.plain_file || fz.note_plain_file(object); }
 
 /* It takes over `name` and `data`. */

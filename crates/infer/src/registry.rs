@@ -231,7 +231,11 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
     let name = name.strip_prefix("builtins.").unwrap_or(name);
     let returns = match name.rsplit_once('.').unwrap_or(("", name)) {
         ("", "print") => return Some((Returns::None, Reach::Anything)),
-        ("", "open") => return Some((Returns::Object, Reach::Anything)),
+        ("", "open" | "map" | "filter" | "enumerate" | "zip")
+        | ("_csv", "reader" | "writer")
+        | ("_io", "StringIO" | "BytesIO")
+        | ("itertools", "chain" | "groupby" | "islice")
+        | ("_struct", "iter_unpack") => return Some((Returns::Object, Reach::Anything)),
         ("", "hasattr" | "isinstance" | "issubclass" | "callable") => {
             return Some((Returns::Bool, Reach::Anything));
         }
@@ -247,6 +251,9 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
 pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
     match (module, op) {
         (_, Op::GetAttr { name, .. }) if &**name == "__name__" => Some(Returns::Str),
+        ("frazil._library.iterators", Op::Call { .. }) if matches!(function, "map_one" | "filter_items") => {
+            Some(Returns::Object)
+        }
         ("csv", Op::Call { .. }) if function.ends_with(".__init__") => Some(Returns::Object),
         ("csv", Op::Call { .. }) if function.starts_with("DictReader.") => Some(Returns::List(&Returns::Str)),
         ("csv", Op::Call { .. }) if function == "DictWriter.writerow" => Some(Returns::Int),

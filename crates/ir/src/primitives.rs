@@ -272,6 +272,8 @@ primitives! {
 
     // Files.
     REQUIRE_PLAIN_FILE: Nothing, fails("!fz_is_plain_file($0)");
+    REQUIRE_CSV_WRITER: Nothing, fails("!fz_is_csv_writer($0)");
+    REQUIRE_C_CLASS: Nothing, fails("!fz_has_c_class($0)");
     CSV_LINE_NUMBER: Int, fails("!fz_is_csv_reader($0)"), code("((long long *)$0)[10]");
     FILE_WRITE: Nothing, fails("!fz_file_write($0, fz_as_object($1), fz_as_object($2))"), effect(Changes);
 

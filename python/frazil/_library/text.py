@@ -24,3 +24,11 @@ def translate(text: str, table: dict[int, Any]) -> str:
             leave()
             return text.translate(table)
     return "".join(pieces)
+
+
+def write_lines(file: Any, lines: Any) -> None:
+    if file.closed:
+        leave()
+        file.writelines(lines)
+    for line in lines:
+        file.write(line)

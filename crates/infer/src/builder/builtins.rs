@@ -45,6 +45,7 @@ impl Builder<'_, '_> {
             matches!(name, "builtins.isinstance" | "builtins.slice" | "builtins.next" | "builtins.id")
                 || name == "builtins.type"
                 || (name == "builtins.getattr" && !args.positional.first().is_some_and(is_foreign))
+                || self.applies_users_function(name, args)
                 || is_method;
         if takes_anything || !values().any(is_foreign) {
             let native = match &args.keywords[..] {
@@ -77,6 +78,12 @@ impl Builder<'_, '_> {
             return step;
         }
         self.call_out_to_builtin(name)
+    }
+
+    /// As `map(parse, file)` does. CPython's own `map` would keep that function in CPython too.
+    fn applies_users_function(&self, name: &str, args: &Arguments) -> bool {
+        let is_users = |atom: &Atom| self.code_of(atom).is_some_and(|code| self.cx.is_users(code));
+        matches!((name, &args.positional[..]), ("builtins.map" | "builtins.filter", &[function, _]) if self.ty(function).all(is_users))
     }
 
     pub(super) fn call_out_to_builtin(&mut self, name: &str) -> Step {

@@ -185,7 +185,7 @@ impl Builder<'_, '_> {
             if expected.is_never() && !has_run && matches!(self.only_use(), Some(flow::Op::Truth(_))) {
                 expected = Atom::Bool.into();
             }
-            if !has_run && self.flow.reads_text_line(self.point) {
+            if !has_run && (self.flow.reads_text_line(self.point) || self.steps_for_map()) {
                 self.cx.lattice.grow(&mut expected, &Atom::Str.into());
             }
             // Most likely a file, which is often written only after the hot part.
@@ -247,6 +247,13 @@ impl Builder<'_, '_> {
         };
         let is_dead_after = !flow.live_at(flow::Point { index: index + 1, ..self.point }).contains(&result);
         shows && is_dead_after && flow.register(result).kind == flow::RegisterKind::Temporary
+    }
+
+    /// What a `map` or a `filter` takes from CPython is most often the lines of a file.
+    fn steps_for_map(&self) -> bool {
+        self.cx.is_library(self.code)
+            && matches!(&*self.flow.name, "mapped" | "filtered")
+            && matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Next(_)))
     }
 
     /// Whether the instruction calls the `__enter__` of a `with` statement.

@@ -1,4 +1,5 @@
-//! `file.write(text)`, which is common enough in loops to be worth a guess that the object is a plain file.
+//! `file.write(text)`, `file.readline()` and `writer.writerow(row)`, which are common enough in loops to be worth a
+//! guess that the object is a plain file or a `csv.writer`. Finding the method then takes no call out.
 
 use frazil_abi::{Cause, StructKind};
 use frazil_flow::{Const, Name, Op};
@@ -13,10 +14,13 @@ impl Builder<'_, '_> {
     /// An attribute of an object that stays in CPython.
     pub(super) fn file_method(&mut self, object: Value, name: &Name) -> Step {
         let is_called = matches!(self.instr().map(|instr| &instr.op), Some(Op::GetAttr { called: true, .. }));
-        if &**name != WRITE || !is_called || !self.can_guess() {
-            return Err(Stop::Unsupported);
-        }
-        self.prim_or(&p::REQUIRE_PLAIN_FILE, &[object], Cause::WrongGuess);
+        let guard = match &**name {
+            _ if !is_called || !self.can_guess() => return Err(Stop::Unsupported),
+            WRITE | "writelines" | "read" | "readline" => &p::REQUIRE_PLAIN_FILE,
+            "writerow" => &p::REQUIRE_CSV_WRITER,
+            _ => return Err(Stop::Unsupported),
+        };
+        self.prim_or(guard, &[object], Cause::WrongGuess);
         Ok(self.pack(StructKind::Method(name.clone()), &[object]))
     }
 
@@ -41,6 +45,15 @@ impl Builder<'_, '_> {
                 });
                 self.has_effect = true;
                 Ok(self.none())
+            }
+            [file, lines]
+                if name == "writelines"
+                    && args.keywords.is_empty()
+                    && !self.cx.is_library(self.code)
+                    && self.is_simply_iterable(lines) =>
+            {
+                self.prim(&p::REQUIRE_PLAIN_FILE, &[file]);
+                self.call_library("write_lines", &[file, lines])
             }
             _ => Err(Stop::Unsupported),
         }

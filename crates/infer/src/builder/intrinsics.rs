@@ -21,9 +21,13 @@ impl Builder<'_, '_> {
             ("exact_moment", [_, _, _]) => Ok(self.literal(frazil_flow::Const::Float(f64::NAN.to_bits()))),
             ("surviving", &[generator]) => Ok(generator),
             ("loopable", &[iterator]) => {
-                self.dispatch_by(iterator, |b, atom| b.overrides(atom, "__next__"), &mut |b, iterator| {
-                    let is_written_in_python = b.overrides(&b.atom(iterator), "__next__");
-                    if is_written_in_python { b.call_library("relayed", &[iterator]) } else { Ok(iterator) }
+                let kind = |b: &mut Self, atom: &Atom| (*atom == Atom::Object, b.overrides(atom, "__next__"));
+                self.dispatch_by(iterator, kind, &mut |b, iterator| match kind(b, &b.atom(iterator)) {
+                    (_, true) => b.call_library("relayed", &[iterator]),
+                    (is_foreign, _) => {
+                        is_foreign.then(|| b.prim(&p::REQUIRE_C_CLASS, &[iterator]));
+                        Ok(iterator)
+                    }
                 })
             }
             ("is_iterator", &[value]) => {

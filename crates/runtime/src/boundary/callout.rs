@@ -1,20 +1,20 @@
 //! Has CPython run one instruction for native code.
 //!
-//! Files and CSV readers are read by [`super::sources`].
+//! Files and CSV readers are read by [`super::sources`] and [`super::file_methods`].
 //! The quick way boxes throw-away copies of the operands. The usual way is in [`super::watched_call`], and the last
 //! resort in [`super::sync`].
 
 use std::time::Instant;
 
-use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, Symbol, Unit};
-use frazil_flow::{Op, Point};
+use frazil_abi::{Callout, CodeId, Form, LayoutKind, Raising, Reach, Slot, Symbol, Unit};
+use frazil_flow::{Arg, Op, Point};
 use frazil_sources::cpython::{is_traced, other_threads_exist};
 use frazil_sources::{Resumption, Stub};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use rustc_hash::FxHashSet;
 
-use super::costs::Costs;
+use super::costs::{Costs, Timing};
 use super::exit::LastCall;
 use super::links::Links;
 use super::quiet_logs::Role;
@@ -39,7 +39,9 @@ struct CallSite {
     /// Whether it is a loop's step. This and the rest are known when the above is.
     is_next: bool,
     is_attribute: bool,
+    is_positional_call: bool,
     logging: Role,
+    timing: Timing,
 }
 
 pub(super) struct Calls {
@@ -126,8 +128,6 @@ impl Session {
         let callout = &self.tables.manifest.callouts[index];
         self.calls.sampled_feed = if self.feeds.is_empty() { None } else { self.follow_feed(index, buffer) };
         if let Some(source) = self.source_read_by(index, buffer) {
-            // `enumerate` and `zip` hold on to their last item, so a row of theirs gets a link.
-            self.shed_links().map_err(raised)?;
             return self.take_from(source, callout, buffer).unwrap_or_else(|| self.end_source(index, buffer));
         }
         if let Some(result) = self.skip_logging(self.calls.sites[index].logging, callout, buffer) {
@@ -135,25 +135,32 @@ impl Session {
         }
         self.calls.source = None;
         self.bury_dropped_generators().map_err(raised)?;
-        let began = Instant::now();
+        if self.calls.sites[index].is_positional_call
+            && let Some(ended) = self.call_file_method(callout, buffer)
+        {
+            return ended;
+        }
         if self.calls.costs.count == 0 {
             self.calls.was_traced = is_traced(py());
         }
         self.reading.has_changed = false;
         // A sync knows how to give up, so one is made when the other ways are not paying.
-        let is_paying = self.calls.costs.count_call(began);
+        let is_paying = self.calls.costs.count_call();
         if is_paying
             && self.is_undisturbed()
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
         {
+            let began = self.calls.sites[index].timing.begin();
             let ended = self.call_quickly(index, buffer);
-            self.calls.costs.add_quick_call(began.elapsed(), self.calls.sites[index].is_attribute);
+            let site = &mut self.calls.sites[index];
+            self.calls.costs.add_quick_call(&mut site.timing, began, site.is_attribute);
             ended
         } else if self.tables.has_generators && self.reaches_running_generator(callout, buffer) {
             let operands = self.keep(&callout.operands, buffer);
             let why = Misfit::because("a call out could reach the generator that makes it");
             Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
+            let began = Instant::now();
             self.call_array_workers_off();
             self.exports.context.plain_file.set(Address::NULL);
             self.collect_linked_garbage().map_err(raised)?;
@@ -199,6 +206,7 @@ impl Session {
             let op = source.function.instr(callout.point).map(|instr| &instr.op);
             site.is_next = matches!(op, Some(Op::Next(_)));
             site.is_attribute = matches!(op, Some(Op::GetAttr { called: false, .. } | Op::SetAttr { .. }));
+            site.is_positional_call = matches!(op, Some(Op::Call { args, .. }) if args.iter().all(|arg| matches!(arg, Arg::Positional(_))));
             site.logging = op.map(Role::of).unwrap_or_default();
             op.is_none_or(harmless::is_self_contained)
         })
@@ -212,7 +220,6 @@ impl Session {
             && (self
                 .advanced_by(index, buffer)
                 .is_some_and(|iterator| nature_of(iterator.class()).nature == Nature::Dispenser)
-                || self.writes_harmless_row(&callout.operands, buffer)
                 || callout
                     .operands
                     .iter()
@@ -260,14 +267,18 @@ impl Session {
     fn call_quickly(&mut self, index: usize, buffer: Address) -> Result<(), Box<Stop>> {
         let callout = &self.tables.manifest.callouts[index];
         let result = self.copy_operands(callout, buffer).and_then(|()| self.call_stub(index));
-        while let Some(operand) = self.calls.operands.pop() {
-            self.discard(operand);
-        }
+        self.discard_operands();
         self.deliver(callout, result, buffer)
     }
 
-    pub(super) fn push_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
-        for &operand in &callout.operands {
+    pub(super) fn discard_operands(&mut self) {
+        while let Some(operand) = self.calls.operands.pop() {
+            self.discard(operand);
+        }
+    }
+
+    pub(super) fn push_operands(&mut self, operands: &[Slot], buffer: Address) -> PyResult<()> {
+        for &operand in operands {
             let object = self.write(operand.repr, buffer.slot(operand))?;
             self.calls.operands.push(object);
         }
@@ -275,13 +286,13 @@ impl Session {
     }
 
     pub(super) fn write_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
-        self.push_operands(callout, buffer)?;
+        self.push_operands(&callout.operands, buffer)?;
         self.finish_writing()
     }
 
     /// Boxes the operands as copies that have nothing to do with the originals.
     pub(super) fn copy_operands(&mut self, callout: &Callout, buffer: Address) -> PyResult<()> {
-        self.write_copies(|session| session.push_operands(callout, buffer))
+        self.write_copies(|session| session.push_operands(&callout.operands, buffer))
     }
 
     /// Whatever `write` writes is a throw-away copy.

@@ -21,21 +21,52 @@ const WATCH_COST: Duration = Duration::from_nanos(250);
 /// CPython gets or sets an attribute in next to no time, so nearly all of such a call is a cost, up to this much.
 const ATTRIBUTE_COST: Duration = Duration::from_nanos(500);
 
-/// How much of a call looks like native time: about two readings of the clock, which some machines are slow at.
-fn untimed_part() -> Duration {
+/// How long two readings of the clock take, which some machines are slow at. Half of that is inside a timed call.
+fn two_readings() -> Duration {
     static TIME: LazyLock<Duration> = LazyLock::new(|| {
-        let two_readings = |_| {
+        let read = |_| {
             let [first, _, last] = [(); 3].map(|()| Instant::now());
             last - first
         };
-        (0..16).map(two_readings).min().unwrap_or_default()
+        (0..16).map(read).min().unwrap_or_default()
     });
     *TIME
+}
+
+/// How long the quick calls of one site take. Reading the clock would be a good part of a brief one.
+#[derive(Default)]
+pub(super) struct Timing {
+    last: Duration,
+    untimed_calls: u8,
+}
+
+impl Timing {
+    const BRIEF: Duration = Duration::from_micros(1);
+    const PERIOD: u8 = 13;
+
+    pub(super) fn begin(&self) -> Option<Instant> {
+        (self.untimed_calls == 0).then(Instant::now)
+    }
+
+    fn end(&mut self, began: Option<Instant>) -> Duration {
+        match began {
+            Some(began) => {
+                self.last = began.elapsed();
+                self.untimed_calls = if self.last < Self::BRIEF { Self::PERIOD - 1 } else { 0 };
+                self.last
+            }
+            None => {
+                self.untimed_calls -= 1;
+                self.last.saturating_sub(two_readings() / 2)
+            }
+        }
+    }
 }
 
 pub(super) struct Costs {
     began: Instant,
     pub(super) count: u64,
+    untimed_calls: u64,
     /// What CPython would have spent too.
     pub(super) call_time: Duration,
     pub(super) sync_time: Duration,
@@ -48,22 +79,25 @@ pub(super) struct Costs {
 impl From<Instant> for Costs {
     fn from(began: Instant) -> Self {
         let [call_time, sync_time, synced_during_calls, warm_up] = [Duration::ZERO; 4];
-        Self { began, count: 0, call_time, sync_time, synced_during_calls, warm_up }
+        Self { began, count: 0, untimed_calls: 0, call_time, sync_time, synced_during_calls, warm_up }
     }
 }
 
 impl Costs {
     /// False if the calls have been judged, and are not paying.
-    pub(super) fn count_call(&mut self, now: Instant) -> bool {
+    pub(super) fn count_call(&mut self) -> bool {
         self.count += 1;
         if self.count == FEW_CALLS {
             self.warm_up = self.sync_time.min(LONG_PATIENCE);
         }
         let is_due = self.count.is_multiple_of(JUDGING_PERIOD) || self.sync_time > PATIENCE;
-        !is_due || self.is_paying(now)
+        !is_due || self.is_paying(Instant::now())
     }
 
-    pub(super) fn add_quick_call(&mut self, taken: Duration, is_attribute: bool) {
+    /// `began` is what `timing` gave for this call.
+    pub(super) fn add_quick_call(&mut self, timing: &mut Timing, began: Option<Instant>, is_attribute: bool) {
+        self.untimed_calls += u64::from(began.is_none());
+        let taken = timing.end(began);
         self.add_call(taken, if is_attribute { ATTRIBUTE_COST } else { Duration::ZERO });
     }
 
@@ -84,8 +118,11 @@ impl Costs {
 
     /// The part of `elapsed` that was not spent calling out.
     pub(super) fn native_time(&self, elapsed: Duration) -> Duration {
-        (elapsed + self.synced_during_calls)
-            .saturating_sub(self.sync_time + self.call_time + untimed_part().mul_f64(self.count as f64))
+        (elapsed + self.synced_during_calls).saturating_sub(
+            self.sync_time
+                + self.call_time
+                + two_readings().mul_f64((self.count - self.untimed_calls) as f64),
+        )
     }
 
     pub(super) fn is_paying(&self, now: Instant) -> bool {

@@ -69,6 +69,12 @@ impl Session {
                 session.write(field.repr, at.slot(field)).map(|copy| copies.push(copy))
             })
         };
-        if tables.holds(repr).native { self.write_copies(write) } else { write(self) }
+        if tables.holds(repr).native {
+            return self.write_copies(write);
+        }
+        self.writing.is_throw_away = true;
+        let written = write(self);
+        self.writing.is_throw_away = false;
+        written
     }
 }

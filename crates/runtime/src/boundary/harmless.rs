@@ -1,7 +1,7 @@
 //! What a call out may be given without a sync: things that lead to no copied object and to none of the
 //! user's code.
 
-use frazil_abi::{Base, Form, LayoutKind, Manifest, Place, ReprId, Slot, StructKind, Symbol, Unit};
+use frazil_abi::{Base, Form, LayoutKind, Manifest, Place, ReprId, StructKind, Symbol, Unit};
 use frazil_flow::Op;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -259,21 +259,6 @@ impl Session {
         self.is_harmless_within(repr, at, DEEPEST_TUPLE)
     }
 
-    /// Whether the operands are a method of a harmless `csv.writer`, which only reads, and a list of harmless items.
-    pub(super) fn writes_harmless_row(&self, operands: &[Slot], buffer: Address) -> bool {
-        let &[method, row] = operands else { return false };
-        let form = |slot: Slot| self.tables.active_form(slot.repr, buffer.slot(slot));
-        let (Form::Object, Form::Pointer { .. }) = (form(method), form(row)) else { return false };
-        let (method, row): (Object, Address) = (buffer.slot(method).get(), buffer.slot(row).get());
-        let is_writer = |receiver: Object| nature_of(receiver.class()).nature == Nature::CsvWriter;
-        !row.is_null()
-            && nature_of(method.class()).nature == Nature::CFunction
-            && method.member(BODY + 8).is_some_and(is_writer)
-            && is_harmless_object(method, 0)
-            && matches!(self.tables.layout(row.layout()).kind, LayoutKind::List { class: None, item, stride }
-                if (0..row.list().length.get()).all(|index| self.is_harmless(item, row.list().item(index, stride))))
-    }
-
     fn is_harmless_within(&self, repr: ReprId, at: Address, depth: u32) -> bool {
         match self.tables.active_form(repr, at) {
             Form::Unit(Unit::Symbol(symbol)) => match self.calls.harmless_symbols[symbol.index()] {
@@ -283,7 +268,10 @@ impl Session {
                     .is_some_and(|file| is_harmless_object(file, 0)),
                 SymbolHarm::Unknown => false,
             },
-            Form::Object => is_harmless_object(at.get(), depth),
+            Form::Object => {
+                at.get::<Address>() == self.exports.context.plain_file.get()
+                    || is_harmless_object(at.get(), depth)
+            }
             Form::Struct(
                 StructKind::Tuple
                 | StructKind::Complex

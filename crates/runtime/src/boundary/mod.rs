@@ -12,6 +12,7 @@ mod direct;
 mod exit;
 mod exposure;
 mod feeds;
+mod file_methods;
 mod garbage;
 mod harmless;
 mod links;

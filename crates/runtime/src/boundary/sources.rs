@@ -113,6 +113,20 @@ fn next_item(iterator: Object) -> PyResult<Option<Owned>> {
     item.map_or_else(|| PyErr::take(py()).map_or(Ok(None), Err), |item| Ok(Some(item)))
 }
 
+/// `enumerate` and `zip` keep their tuple for the next item. Its parts are moved out, so that they need no links.
+fn unshared(item: Owned) -> PyResult<Owned> {
+    let kept = Object::of(&item);
+    if !kept.is_tuple() || kept.references() != 2 {
+        return Ok(item);
+    }
+    let tuple = cpython::new_tuple(kept.length())?;
+    for index in 0..kept.length() {
+        let part = cpython::exchange(kept.item_address(index), Some(Object::none().owned()));
+        cpython::exchange(Object::of(&tuple).item_address(index), part.map(unshared).transpose()?);
+    }
+    Ok(tuple)
+}
+
 /// Has the reader itself parse the row that starts with a line which has been taken from its file.
 fn parse_row(reader: Object, first_line: Owned) -> PyResult<Option<Owned>> {
     let field = reader.address().plus(READER_LINES);
@@ -133,7 +147,7 @@ impl Session {
         buffer: Address,
     ) -> Option<Result<(), Box<Stop>>> {
         let item = match source.dialect.filter(|_| self.calls.sampled_feed.is_none()) {
-            None => next_item(source.iterator),
+            None => next_item(source.iterator).and_then(|item| item.map(unshared).transpose()),
             Some(dialect) => match next_item(source.iterator.address().plus(READER_LINES).get()) {
                 Ok(Some(line))
                     if self.deliver_plain_row(dialect, Object::of(&line), callout, buffer).is_some() =>

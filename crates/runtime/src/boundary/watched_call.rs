@@ -102,7 +102,7 @@ impl Session {
 
     fn expose_call(&mut self, callout: &Callout, buffer: Address) -> Search {
         self.shed_links()?;
-        self.writing_exposed(|session| session.push_operands(callout, buffer))?;
+        self.writing_exposed(|session| session.push_operands(&callout.operands, buffer))?;
         self.expose_surroundings()?;
         for (position, &operand) in callout.operands.iter().enumerate() {
             self.expose_operand(

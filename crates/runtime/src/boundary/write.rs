@@ -156,7 +156,11 @@ impl Session {
 
     /// A string that equals a literal goes back as the object that CPython has for it.
     fn write_text(&self, text: Text) -> Owned {
-        self.tables.short_literals.get(&text).map_or_else(|| text.to_object(), |literal| literal.owned())
+        match self.tables.short_literals.get(&text) {
+            Some(literal) => literal.owned(),
+            None if self.writing.is_throw_away => text.to_temporary(),
+            None => text.to_object(),
+        }
     }
 
     fn write_float(&mut self, value: f64) -> PyResult<Owned> {

@@ -50,6 +50,13 @@ fn adopt(result: *mut ffi::PyObject) -> PyResult<Owned> {
     unsafe { Bound::from_owned_ptr_or_err(py(), result) }
 }
 
+/// Calls a method of `arguments[0]`.
+pub(crate) fn call_method(name: Object, arguments: &[Owned]) -> PyResult<Owned> {
+    let (start, keywords) = (arguments.as_ptr().cast(), std::ptr::null_mut());
+    // SAFETY: a `Bound` is a transparent pointer, so the slice is a vector of live arguments.
+    adopt(unsafe { ffi::PyObject_VectorcallMethod(name.pointer(), start, arguments.len(), keywords) })
+}
+
 pub(crate) fn intern(text: &str) -> Owned {
     PyString::intern(py(), text).into_any()
 }

@@ -66,7 +66,7 @@ pub(super) extern "C" fn bytes_from_str(text: Text, only_ascii: bool) -> Option<
     match text.ascii() {
         Some(bytes) => new(true, Address::of(bytes.as_ptr()), bytes.len()),
         None if only_ascii => None,
-        None => call_method(name!("encode"), &[text.to_object()]).map(Object::leak),
+        None => call_method(name!("encode"), &[text.to_temporary()]).map(Object::leak),
     }
 }
 

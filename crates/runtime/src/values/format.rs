@@ -266,7 +266,7 @@ pub(super) extern "C" fn str_repr(text: Text) -> Text {
         return Text::concatenate(&[quote, text, quote]);
     }
     // SAFETY: it is a string.
-    Text::adopt(with_cpython(None, || checked(unsafe { ffi::PyObject_Repr(text.to_object().as_ptr()) })))
+    Text::adopt(with_cpython(None, || checked(unsafe { ffi::PyObject_Repr(text.to_temporary().as_ptr()) })))
 }
 
 pub(super) extern "C" fn str_from_int(value: Big) -> Text {
@@ -298,7 +298,7 @@ pub(super) extern "C" fn format_float(value: f64, specification: Text) -> Text {
 
 pub(super) extern "C" fn format_str(text: Text, specification: Text) -> Text {
     let native = Specification::parse(&specification).and_then(|parsed| parsed.string(text));
-    native.unwrap_or_else(|| format_by_cpython(|| text.to_object(), specification))
+    native.unwrap_or_else(|| format_by_cpython(|| text.to_temporary(), specification))
 }
 
 /// `round(value, places)`.

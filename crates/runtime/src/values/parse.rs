@@ -40,7 +40,7 @@ pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
         || {
             Big::adopt(with_cpython(None, || {
                 // SAFETY: it is a string.
-                checked(unsafe { PyLong_FromUnicodeObject(text.to_object().as_ptr(), base as c_int) })
+                checked(unsafe { PyLong_FromUnicodeObject(text.to_temporary().as_ptr(), base as c_int) })
             }))
         },
         Big::small,
@@ -50,7 +50,7 @@ pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
 pub(super) extern "C" fn str_to_float(text: Text) -> Real {
     let by_cpython = || {
         // SAFETY: it is a string.
-        let float = checked(unsafe { ffi::PyFloat_FromString(text.to_object().as_ptr()) })?;
+        let float = checked(unsafe { ffi::PyFloat_FromString(text.to_temporary().as_ptr()) })?;
         Some(Object::of(&float).float_value())
     };
     plain(&text).and_then(|digits| digits.parse().ok()).or_else(|| with_cpython(None, by_cpython)).into()

@@ -1,5 +1,6 @@
 //! The functions that `frazil.describe` has been given. They live as long as the process.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use frazil_abi::Description;
@@ -7,6 +8,9 @@ use frazil_flow::Name;
 use pyo3::prelude::*;
 
 use crate::cpython::{Object, Owned, py};
+
+/// Spares most programs the lock.
+static HAS_ANY: AtomicBool = AtomicBool::new(false);
 
 fn functions() -> MutexGuard<'static, Vec<(Name, Py<PyAny>)>> {
     static FUNCTIONS: Mutex<Vec<(Name, Py<PyAny>)>> = Mutex::new(Vec::new());
@@ -23,12 +27,13 @@ pub(crate) fn describe(function: Py<PyAny>, mut name: String, returns: &str, is_
         }
         name.push('\'');
     };
+    HAS_ANY.store(true, Relaxed);
     functions.push((symbol.into(), function));
 }
 
 /// By its latest description.
 pub(crate) fn name_of(function: Object) -> Option<Name> {
-    function.class().slots().tp_call?;
+    function.class().slots().tp_call.filter(|_| HAS_ANY.load(Relaxed))?;
     functions().iter().rfind(|(_, known)| known.as_ptr() == function.pointer()).map(|(name, _)| name.clone())
 }
 

@@ -41,6 +41,9 @@ fn claimed_name(object: Object) -> Option<String> {
         Nature::Descriptor => {
             Some(format!("{}.{}", c_type_name(object.member(BODY)?)?, object.member(BODY + 8)?.text()?))
         }
+        Nature::CFunction if object.member(BODY + 8).is_some_and(|it| !it.is_class() && !it.is_module()) => {
+            None
+        }
         Nature::CFunction => {
             let name = c_function_name(object);
             match object.member(BODY + 8) {

@@ -16,7 +16,7 @@ macro_rules! case_mappings {
         pub(in crate::values) extern "C" fn $routine(text: Text) -> Text {
             match text.ascii() {
                 Some(bytes) => map_ascii(text, bytes, $map),
-                None => Text::adopt(with_cpython(None, || call_method(name!($method), &[text.to_object()]))),
+                None => Text::adopt(with_cpython(None, || call_method(name!($method), &[text.to_temporary()]))),
             }
         }
     )*};
@@ -60,7 +60,7 @@ macro_rules! tests {
         pub(in crate::values) extern "C" fn $routine(text: Text) -> bool {
             match text.ascii() {
                 Some(bytes) => bytes.iter().all($every) && bytes.iter().any($some),
-                None => with_cpython(None, || call_method(name!($method), &[text.to_object()]))
+                None => with_cpython(None, || call_method(name!($method), &[text.to_temporary()]))
                     .is_some_and(|answer| Object::of(&answer).int_value() == Some(1)),
             }
         }

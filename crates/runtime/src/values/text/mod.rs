@@ -351,6 +351,11 @@ impl Text {
         object
     }
 
+    /// For an object that will be dropped at once. Making it costs less than a miss among the recent ones.
+    pub(crate) fn to_temporary(self) -> Owned {
+        if self.is_short() { self.copy_to_object() } else { self.to_object() }
+    }
+
     fn copy_to_object(self) -> Owned {
         let (width, length) = (self.width(), self.len());
         if length == 1 {
@@ -373,7 +378,7 @@ impl Text {
 }
 
 pub(super) extern "C" fn str_object(text: Text) -> Object {
-    Object::leak(text.to_object())
+    Object::leak(text.to_temporary())
 }
 
 /// The code point is not ASCII. Those of the basic plane are made once, so a loop over a text allocates nothing.

@@ -36,7 +36,7 @@ impl Text {
     /// The part is not empty, and is no wider than the text.
     pub(super) fn find(&self, part: &Self, window: Range<usize>, backward: bool) -> Option<usize> {
         if self.width() > Width::Latin {
-            let (text, part) = with_cpython(None, || Some((self.to_object(), part.to_object())))?;
+            let (text, part) = with_cpython(None, || Some((self.to_temporary(), part.to_temporary())))?;
             let (start, end, direction) =
                 (window.start as isize, window.end as isize, 1 - 2 * i32::from(backward));
             // SAFETY: both are strings.
@@ -93,7 +93,7 @@ pub(in crate::values) extern "C" fn str_count(text: Text, part: Text, start: isi
     match *part.bytes() {
         [] => window.len() + 1,
         _ if text.width() > Width::Latin => with_cpython(0, || {
-            let (text, part) = (text.to_object(), part.to_object());
+            let (text, part) = (text.to_temporary(), part.to_temporary());
             // SAFETY: both are strings.
             unsafe { ffi::PyUnicode_Count(text.as_ptr(), part.as_ptr(), start, end) as usize }
         }),
