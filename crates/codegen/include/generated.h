@@ -340,8 +340,8 @@ static inline int64_t fz_rank_str(fz_str text) {
         table_release_##h((entry_##h *)entry, 0);                                            \
     }                                                                                        \
     static inline void table_release_all_##h(fz_head *table, int depth) {                    \
-        int64_t position = 0;                                                                \
-        for (void *entry; (entry = fz_##kind##_next((fz_##kind *)table, &position, sizeof(entry_##h)));) table_release_##h(entry, depth); \
+        void *entry;                                                                         \
+        FZ_EACH_OF_##kind(entry, (fz_##kind *)table, sizeof(entry_##h)) table_release_##h(entry, depth); \
     }                                                                                        \
     static inline void table_clear_##h(fz_head *table) {                                     \
         table_release_all_##h(table, 0);                                                     \

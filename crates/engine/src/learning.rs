@@ -10,10 +10,10 @@ use frazil_runtime::{CalloutExit, ForceExits, Misfit, Run};
 use crate::cache::records;
 use crate::diagnostics::log;
 use crate::findings::Location;
-use crate::program::{Site, Verdict, Want};
+use crate::program::{Kind, Site, Verdict, Want};
 use crate::settings::{environment, options};
-use crate::stats;
 use crate::variant::Variant;
+use crate::{compiler, stats};
 
 /// How many times one site is compiled in one run, and how many times exits can renew one variant.
 const MOST_COMPILES: u8 = 10;
@@ -149,6 +149,7 @@ pub fn note_exit(site: &Site, variant: &Rc<Variant>, index: u32, after_callout: 
     if !add_facts(site, guard, after_callout, count) {
         return false;
     }
+    teach_outer_sites(site, guard);
     if variant.is_superseded()
         || variant.description.borrow().generation >= MOST_COMPILES
         || !site.lessons.can_learn()
@@ -160,6 +161,25 @@ pub fn note_exit(site: &Site, variant: &Rc<Variant>, index: u32, after_callout: 
         site.set_want(Want::Analysis);
     }
     true
+}
+
+/// A site around this one runs the same operation on the same values, and would need a run and a compile to learn that.
+fn teach_outer_sites(site: &Site, guard: &Guard) {
+    let is_lesson =
+        matches!(guard.cause, Cause::Overflow(_) | Cause::WrongGuess | Cause::LargeIntAmongFloats);
+    let sites = if is_lesson { site.heat.last_seen_among() } else { return };
+    for outer in sites.into_iter().take_while(|outer| !std::ptr::eq(*outer, site)) {
+        outer.lessons.facts.borrow_mut().absorb(&site.lessons.facts.borrow());
+        let would_fail = |variant: &Rc<Variant>| {
+            let is_same = |other: &Guard| other.site == guard.site && other.cause == guard.cause;
+            !variant.is_built() && variant.manifest.guards.iter().any(is_same)
+        };
+        // Such a site cannot be entered again after its exit. The next sample will analyse it afresh.
+        if outer.kind == Kind::Once && outer.variants.borrow().iter().any(would_fail) {
+            compiler::withdraw(outer);
+            outer.variants.borrow_mut().retain(|variant| variant.is_built());
+        }
+    }
 }
 
 fn was_forced(guard: &Guard, after_callout: Option<&CalloutExit>) -> bool {

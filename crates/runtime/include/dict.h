@@ -175,6 +175,8 @@ FZ_INLINE void *fz_dict_next(const fz_dict *dict, int64_t *position, size_t stri
     return NULL;
 }
 
+#define FZ_EACH_OF_dict(entry, dict, stride) for (int64_t position = 0; (entry = fz_dict_next(dict, &position, stride));)
+
 /* The objects in a large dict were seldom made in its order, so a loop asks for each some laps before it needs it. */
 FZ_INLINE void fz_dict_look_ahead(const fz_dict *dict, int64_t position, size_t stride, size_t value_offset) {
     enum { LAPS = 8 };

@@ -95,10 +95,25 @@ FZ_INLINE void *fz_set_next(const fz_set *set, int64_t *position, size_t stride)
     return NULL;
 }
 
+/* A bit for each key among 64 slots, or as many as there are. Which slots are vacant is too random to branch on. */
+static inline uint64_t fz_set_keys_from(const fz_set *set, int64_t first, size_t stride) {
+    uint64_t keys = 0;
+    for (int64_t at = set->mask < 63 ? set->mask : 63; at >= 0; at--) {
+        int64_t hash = FZ_ENTRY_HASH(fz_set_slot(set, first + at, stride));
+        keys = 2 * keys + ((hash != FZ_VACANT) & (hash != FZ_REMOVED));
+    }
+    return keys;
+}
+
+/* A loop over the slots that hold keys, whose body neither changes the set nor uses `break`. */
+#define FZ_EACH_OF_set(slot, set, stride)                                                    \
+    for (int64_t group = 0; group <= (set)->mask; group += 64)                               \
+        for (uint64_t keys = fz_set_keys_from(set, group, stride); keys && (slot = fz_set_slot(set, group + __builtin_ctzll(keys), stride)); keys &= keys - 1)
+
 /* Copies the keys of `from`, bit for bit, into a table that has no key and no dummy. */
 FZ_INLINE void fz_set_spread(fz_set *set, const fz_set *from, size_t stride) {
-    int64_t position = 0;
-    for (void *slot; (slot = fz_set_next(from, &position, stride));)
+    void *slot;
+    FZ_EACH_OF_set(slot, from, stride)
         __builtin_memcpy(fz_set_probe(set, FZ_ENTRY_HASH(slot), NULL, stride, NULL, NULL), slot, stride);
     set->length = set->fill = from->length;
 }
@@ -177,8 +192,8 @@ static inline bool fz_set_merge(fz_set *set, const fz_set *other, size_t stride,
         fz_set_spread(set, other, stride);
     }
     if (was_unused && !retain) return true;
-    int64_t position = 0;
-    for (void *slot; (slot = fz_set_next(other, &position, stride));) {
+    void *slot;
+    FZ_EACH_OF_set(slot, other, stride) {
         /* The room was made above, so adding cannot fail. */
         void *key = FZ_ENTRY_KEY(slot);
         bool added = was_unused || fz_set_add(set, FZ_ENTRY_HASH(slot), key, stride - 8, stride, equal) == FZ_SET_ADDED;

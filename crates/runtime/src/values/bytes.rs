@@ -49,8 +49,11 @@ pub(super) extern "C" fn bytes_of_zeros(size: usize) -> Option<Object> {
 
 /// `bytes(items)` or `bytearray(items)`.
 pub(super) extern "C" fn bytes_from_ints(items: Address, count: usize, is_bytes: bool) -> Option<Object> {
-    let byte = |index: usize| u8::try_from(items.plus(8 * index).get::<i64>()).ok();
-    let bytes: SmallVec<[u8; 64]> = (0..count).map(byte).collect::<Option<_>>()?;
+    let items = (0..count).map(|index| items.plus(8 * index).get::<i64>());
+    // With no early exit, each loop takes many items at once.
+    u8::try_from(items.clone().fold(0, |bits, item| bits | item)).ok()?;
+    let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, count);
+    bytes.iter_mut().zip(items).for_each(|(byte, item)| *byte = item as u8);
     new(is_bytes, Address::of(bytes.as_ptr()), count)
 }
 

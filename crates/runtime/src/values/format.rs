@@ -66,6 +66,10 @@ impl Specification {
     /// Lays out a number. `digits` has its whole part, and then whatever follows that.
     fn number(&self, is_negative: bool, digits: &[u8]) -> Text {
         let sign = if is_negative { Some(b'-') } else { self.sign.filter(|sign| *sign != b'-') };
+        if self.separator.is_none() && !self.shows_base && self.align.is_none() && self.width <= Digits::MOST
+        {
+            return self.plain_number(sign, digits);
+        }
         let base = self.kind.filter(|_| self.shows_base).into_iter().flat_map(|kind| [b'0', kind]);
         let prefix = sign.into_iter().chain(base);
         let whole =
@@ -85,6 +89,19 @@ impl Specification {
         }
         text.resize(text.len() + after, self.fill());
         Text::from_ascii(&text)
+    }
+
+    /// The usual case, such as `8.3f` or `02d`.
+    #[inline]
+    fn plain_number(&self, sign: Option<u8>, digits: &[u8]) -> Text {
+        let mut text = [self.fill(); Digits::MOST + 1];
+        let length = self.width.max(digits.len() + usize::from(sign.is_some()));
+        let start = length - digits.len();
+        text[start..length].copy_from_slice(digits);
+        if let Some(sign) = sign {
+            text[if self.pads_with_zeros { 0 } else { start - 1 }] = sign;
+        }
+        Text::from_ascii(&text[..length])
     }
 
     fn integer(&self, value: i64) -> Option<Text> {
@@ -174,13 +191,15 @@ fn take_number(rest: &mut &[u8]) -> Option<usize> {
 
 /// A number, written from its last character to its first.
 struct Digits {
-    bytes: [u8; 64],
+    bytes: [u8; Self::MOST],
     start: usize,
 }
 
 impl Digits {
+    const MOST: usize = 64;
+
     fn new() -> Self {
-        Self { bytes: [0; _], start: 64 }
+        Self { bytes: [0; _], start: Self::MOST }
     }
 
     fn prepend(&mut self, byte: u8) {
