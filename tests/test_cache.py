@@ -272,3 +272,28 @@ def test_a_program_that_is_shorter_than_its_compile_turns_native(
     assert second.stats["regions_compiled"] > 0
     assert_prints(third, "599994\n")
     assert third.ran_natively
+
+
+def test_a_build_that_gains_little_is_not_started_and_stopped_for_ever(
+    write_program, compiler, cache_dir, tmp_path
+):
+    slow = tmp_path / "slow"
+    command = compiler(f'test -e {slow} && sleep 3; exec cc "$@"')
+    program = write_program(f"""
+        import os
+        import time
+
+        total = 0
+        for i in range(100_000_000):
+            total += i % 7
+        if os.path.exists("{slow}"):
+            for i in range(600_000):
+                total += i % 5
+            time.sleep(0.6)
+        print(total)
+    """)
+    run_frazil(program, cache=cache_dir, CC=command)
+    slow.touch()
+    runs = [run_frazil(program, cache=cache_dir, CC=command) for _ in range(5)]
+    assert_prints(runs[-1], "301199995\n")
+    assert (runs[-1].stats["compile_seconds"], runs[-1].stats["regions_entered"]) == (0, 2)
