@@ -26,6 +26,7 @@ VERSIONED = [
     "declared_classes",
     "dicts",
     "dropped_cycles",
+    "flags",
     "global_variables",
     "logging_levels",
     "math_algorithms",

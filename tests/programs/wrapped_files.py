@@ -2,7 +2,8 @@
 
 import csv
 import io
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 
 
 def lines(count):
@@ -121,6 +122,13 @@ def paragraphs(out, count, last):
         return str(error), len(text)
 
 
+def runs(count):
+    by_hundreds = groupby(csv.reader(table(count)), key=lambda row: int(row[0]) // 100)
+    sizes = [(key, sum(len(row[0]) for row in rows)) for key, rows in by_hundreds]
+    return sizes, [key for key, _ in groupby(lines(count), itemgetter(0))]
+
+
+print(runs(700))
 print(paragraphs(io.StringIO(), 500, "end"), paragraphs(io.StringIO(), 500, ["a", 1]))
 print(parsed(lines(2000)), parsed(io.StringIO("1\n" * 500 + "one\n" + "2\n" * 500)), parsed(Counted(), 7))
 print(long_lines(lines(2000)), long_lines(csv.reader(table(50))))

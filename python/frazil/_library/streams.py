@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .intrinsics import Failure, Missing, identical, leave, loopable, shaped, surviving
 from .iterators import filtered
+from .iterators import map_one
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -240,6 +241,11 @@ class Grouping:
 
 def start_groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
     return groups(Grouping(iter(iterable), key))
+
+
+def start_foreign_groupby(iterable: Any, key: Any) -> Iterator[Any]:
+    """The compiler knows how to learn what CPython gives to a `map`."""
+    return groups(Grouping(map_one(lambda item: item, iterable), key))
 
 
 def groups(shared: Grouping) -> Iterator[Any]:

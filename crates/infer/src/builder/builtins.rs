@@ -83,7 +83,13 @@ impl Builder<'_, '_> {
     /// As `map(parse, file)` does. CPython's own `map` would keep that function in CPython too.
     fn applies_users_function(&self, name: &str, args: &Arguments) -> bool {
         let is_users = |atom: &Atom| self.code_of(atom).is_some_and(|code| self.cx.is_users(code));
-        matches!((name, &args.positional[..]), ("builtins.map" | "builtins.filter", &[function, _]) if self.ty(function).all(is_users))
+        match (name, &args.values()[..]) {
+            ("builtins.map" | "builtins.filter", &[function, _]) => self.ty(function).all(is_users),
+            ("itertools.groupby", &[_, key]) => self
+                .ty(key)
+                .all(|atom| is_users(atom) || matches!(atom, Atom::Struct(StructKind::ItemGetter(_), _))),
+            _ => false,
+        }
     }
 
     pub(super) fn call_out_to_builtin(&mut self, name: &str) -> Step {
@@ -132,6 +138,9 @@ impl Builder<'_, '_> {
             _ => {}
         }
         let first = *args.positional.first()?;
+        if function == "start_groupby" && self.ty(first).has(&Atom::Object) {
+            function = "start_foreign_groupby";
+        }
         let is_in_itself = self.cx.is_library(self.code) && &*self.flow.name == "sort_by_cpython";
         if is_in_itself || matches!(self.atom(first), Atom::Struct(StructKind::Keywords(_), _)) {
             return None;

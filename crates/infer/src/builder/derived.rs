@@ -83,6 +83,9 @@ impl Builder<'_, '_> {
     /// `member.value` or `member.name`, which `Enum` defines as descriptors.
     pub(super) fn enum_attribute(&mut self, member: Value, class: SymbolId, name: &str) -> Option<Step> {
         let is_enum = self.class(class)?.is_enum;
+        if is_enum && name == "_value_" && matches!(self.atom(member), Atom::Struct(StructKind::Derived, _)) {
+            return Some(Ok(self.part(member, 1)));
+        }
         let own_classes: Vec<SymbolId> = self
             .resolution_order(class)
             .into_iter()

@@ -316,12 +316,7 @@ fn base_of(class: Object) -> Option<Base> {
             "list" => base = Base::List,
             "dict" | "collections.defaultdict" | "collections.OrderedDict" => base = Base::Dict,
             "tuple" if !attributes::instances_have_dict(class) => base = Base::Tuple,
-            // The members of a flag are made as they are needed.
-            "int"
-                if is_enum_metaclass(class.class()) && class.class_lookup(name!("_flag_mask_")).is_none() =>
-            {
-                base = Base::Int;
-            }
+            "int" if is_enum_metaclass(class.class()) => base = Base::Int,
             "_random.Random" if cpython::twister_is_as_expected(ancestor) => base = Base::Random,
             _ => return None,
         }

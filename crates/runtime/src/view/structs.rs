@@ -11,7 +11,7 @@ use super::{Hashing, Kind, classify, hashing_of, names};
 use crate::cpython::attributes::{self, Attribute};
 use crate::cpython::caches::Cache;
 use crate::cpython::iterators::{self, ints};
-use crate::cpython::{BODY, Object, Owned, collections, intern, new_float, new_int, py, sets};
+use crate::cpython::{BODY, Object, Owned, collections, intern, name, new_float, new_int, py, sets};
 use crate::memory::Address;
 
 pub(crate) type Parts = (StructKind, Vec<Owned>);
@@ -41,7 +41,13 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
             (StructKind::Derived, vec![object.class().owned(), items.into_any()])
         }
         Nature::Class(Some(Base::Int)) => {
-            (StructKind::Derived, vec![object.class().owned(), new_int(object.int_value()?).ok()?])
+            // It must be found again by its value, as one that `_missing_` has made up may not be.
+            let (value, members) = (
+                new_int(object.int_value()?).ok()?,
+                object.class().class_lookup(name!("_value2member_map_"))?,
+            );
+            (members.is_dict() && members.dict_get(Object::of(&value)) == Some(object)).then_some(())?;
+            (StructKind::Derived, vec![object.class().owned(), value])
         }
         Nature::TupleField => (StructKind::TupleField(object.address().plus(BODY).get()), Vec::new()),
         Nature::ItemGetter => {
