@@ -202,3 +202,16 @@ def test_a_function_whose_phases_copy_a_large_heap_becomes_one_region(write_prog
     else:
         pytest.fail(result.stderr)
     assert result.stats["entries"] == 1
+
+
+def test_an_eager_function_does_not_copy_a_large_heap_for_every_call(write_program, cache_dir):
+    program = write_program("""
+        def size(table, key):
+            return len(table[key])
+
+        table = {key: [key] for key in range(200_000)}
+        exec("print(sum(size(table, key) for key in table))")
+    """)
+    result = run_frazil(program, cache=cache_dir, eager=True)
+    assert_prints(result, "200000\n")
+    assert 2 < result.stats["entries"] < 20_000

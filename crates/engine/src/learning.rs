@@ -30,6 +30,7 @@ const LEAST_EVIDENCE: Duration = Duration::from_millis(5);
 const LEAST_ENTRIES: u32 = 3;
 /// An overhead this large needs no third look.
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
+const EAGER_PATIENCE: Duration = Duration::from_secs(1);
 const SHORT_ACTIVATION: Duration = Duration::from_micros(500);
 const CALLOUT_COST_NANOS: u64 = 120;
 /// What the clock shows for a run that does nothing, and what the hook costs outside the timed part.
@@ -302,6 +303,14 @@ impl Ledger {
     }
 }
 
+/// `--eager` hands nothing back, but a small function on a large heap would copy it for hours.
+fn enter_less_often(site: &Site) {
+    let overhead = site.ledger.overhead.get();
+    if !site.unit.jitted.get() && overhead >= EAGER_PATIENCE {
+        site.gate.skip(overhead.as_micros() as u64 / 10);
+    }
+}
+
 /// Gives the site back to CPython if native code does not pay there, and nothing is left to try.
 pub fn hand_back_if_losing(site: &Site) {
     let ledger = &site.ledger;
@@ -309,8 +318,11 @@ pub fn hand_back_if_losing(site: &Site) {
     let is_short = site.heat.was_ever_hot()
         && site.heat.total().as_secs_f64() < SHORT_ACTIVATION.as_secs_f64() * site.starts() as f64;
     let least_entries = if is_short && ledger.overhead.get() > PLAIN_LOSS / 4 { 1 } else { LEAST_ENTRIES };
-    if site.eager.get() || site.is_given_up() || !ledger.is_losing(least_entries) {
+    if site.is_given_up() || !ledger.is_losing(least_entries) {
         return;
+    }
+    if site.eager.get() {
+        return enter_less_often(site);
     }
     if site.is_compiling() {
         return ledger.suspended.set(true);

@@ -1,8 +1,7 @@
 //! The memory of one run: slabs for the free lists of `heap.h`, carved from arenas.
 
 use std::cell::Cell;
-use std::ffi::c_void;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use frazil_abi::{Layout, LayoutId};
 
@@ -231,7 +230,7 @@ impl Heap {
         self.slab_bytes = 0;
         let mut spare = lock(&SPARE_ARENAS);
         for arena in self.arenas.drain(..) {
-            end_quarantine(arena);
+            pages::end_quarantine(arena);
             if spare.len() < MOST_SPARE_ARENAS {
                 spare.push(arena);
             } else {
@@ -243,20 +242,4 @@ impl Heap {
 
 fn push(list: &Cell<Address>, cell: Address, link_offset: usize) {
     cell.plus(link_offset).set(list.replace(cell));
-}
-
-/// Undoes `FZ_QUARANTINE`, if the process runs under AddressSanitizer.
-fn end_quarantine(arena: Address) {
-    type Unpoison = unsafe extern "C" fn(*const c_void, usize);
-    static UNPOISON: LazyLock<Option<Unpoison>> = LazyLock::new(|| {
-        // SAFETY: the result is null, or the sanitizer's function, which has this type.
-        unsafe {
-            let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_unpoison_memory_region".as_ptr());
-            std::mem::transmute::<*mut c_void, Option<Unpoison>>(symbol)
-        }
-    });
-    if let Some(unpoison) = *UNPOISON {
-        // SAFETY: the arena is mapped, and this long.
-        unsafe { unpoison(arena.pointer(), ARENA_SIZE) };
-    }
 }

@@ -13,6 +13,7 @@ pub(crate) use containers::{Head, REMOVED, VACANT};
 pub(crate) use context::Context;
 pub(crate) use heap::Heap;
 pub(crate) use order::FieldOrders;
+pub(crate) use pages::end_quarantine;
 pub(crate) use pages::resize_with_malloc;
 pub(crate) use walk::Reference;
 

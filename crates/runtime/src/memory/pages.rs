@@ -1,7 +1,8 @@
 //! Memory from the system: arenas and large blocks, on huge pages once there is enough to outgrow the TLB.
 
 use std::alloc::{Layout, handle_alloc_error};
-use std::sync::Once;
+use std::ffi::c_void;
+use std::sync::{LazyLock, Once};
 
 use super::Address;
 
@@ -65,4 +66,20 @@ pub(crate) fn resize_with_malloc(block: Address, size: usize) -> Address {
 /// that builds a table in each lap would have the system clear its pages every time.
 fn keep_freed_pages() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(ARENA_SIZE)));
+}
+
+/// Undoes `FZ_QUARANTINE`, if the process runs under AddressSanitizer.
+pub(crate) fn end_quarantine(arena: Address) {
+    type Unpoison = unsafe extern "C" fn(*const c_void, usize);
+    static UNPOISON: LazyLock<Option<Unpoison>> = LazyLock::new(|| {
+        // SAFETY: the result is null, or the sanitizer's function, which has this type.
+        unsafe {
+            let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_unpoison_memory_region".as_ptr());
+            std::mem::transmute::<*mut c_void, Option<Unpoison>>(symbol)
+        }
+    });
+    if let Some(unpoison) = *UNPOISON {
+        // SAFETY: the arena is mapped, and this long.
+        unsafe { unpoison(arena.pointer(), ARENA_SIZE) };
+    }
 }

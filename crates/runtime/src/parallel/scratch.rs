@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use rustc_hash::FxHashSet;
 
 use crate::lock::lock;
-use crate::memory::Address;
+use crate::memory::{Address, end_quarantine};
 
 const ARENA_SIZE: usize = 1 << 18;
 const SLAB_SIZE: usize = 1 << 10;
@@ -87,6 +87,7 @@ impl Zone {
                 // SAFETY: the arena is part of the zone, and nothing in it is used again.
                 unsafe { libc::madvise(arena.pointer(), ARENA_SIZE, libc::MADV_DONTNEED) };
             }
+            end_quarantine(arena);
             arenas.free.push(arena);
         }
     }
