@@ -11,14 +11,17 @@ import sys
 import tempfile
 
 MODULES = """
-    augassign bisect bool class collections complex dataclasses defaultdict deque dict dictcomps enumerate
-    exception_variations float fstring functools generators genexps heapq int iter itertools list
-    listcomps long math operator ordered_dict patma pow raise range scope set sort super tuple
-    unpack with yield_from
+    array augassign binop bisect bool class cmath collections complex contextlib copy csv dataclasses
+    defaultdict deque dict dictcomps dictviews enum enumerate exception_variations float format fractions
+    fstring functools generators genexps heapq index int isinstance iter itertools keywordonlyarg list
+    listcomps long math memoryio named_expressions operator ordered_dict patma positional_only_arg pow
+    property raise range richcmp scope set setcomps slice sort struct super tuple unpack userdict userlist
+    with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
 # The tests that inspect the machinery in a way that docs/compatibility.md lists, by module.
 IDENTITY_OF_VALUES = {
+    "copy": "copy_atomic deepcopy_atomic deepcopy_reflexive_tuple deepcopy_tuple_of_immutables",
     "operator": "is is_not",
     "patma": "patma_144",
     "set": "copy",
@@ -34,11 +37,12 @@ TYPE_OF_ITERATORS = {
         permutations product_issue_25021 product_pickling sf_793826 starmap takewhile zip_longest_pickling
     """,
 }
+LIFE_OF_MODULES = {"struct": "_struct_reference_cycle_cleaned_up"}
 CHANGE_DURING_SORT = {"sort": "undetected_mutation"}
 
 
 def is_listed(module: str, test: str) -> bool:
-    kinds = (IDENTITY_OF_VALUES, FRAMES, TYPE_OF_ITERATORS, CHANGE_DURING_SORT)
+    kinds = (IDENTITY_OF_VALUES, FRAMES, TYPE_OF_ITERATORS, LIFE_OF_MODULES, CHANGE_DURING_SORT)
     names = [name for kind in kinds for name in kind.get(module, "").split()]
     return any(re.search(rf"\.test_{name}$", test) for name in names)
 

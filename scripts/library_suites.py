@@ -4,6 +4,7 @@ It needs `pip install pytest hypothesis mpmath ecdsa networkx`. Pytest loads thi
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import random
@@ -15,10 +16,11 @@ from pathlib import Path
 
 import pytest
 
+# The folders of each package that hold its tests.
 SUITES = {
-    "mpmath": ["mpmath.tests"],
-    "ecdsa": ["ecdsa"],
-    "networkx": ["networkx.algorithms.shortest_paths", "networkx.algorithms.flow"],
+    "mpmath": ["tests"],
+    "ecdsa": ["."],
+    "networkx": ["algorithms/shortest_paths", "algorithms/flow"],
 }
 
 
@@ -45,6 +47,13 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
         print(json.dumps([report.nodeid, report.longreprtext[-2000:] if report.failed else ""]), file=file)
 
 
+def folders_of(library: str) -> list[str]:
+    spec = importlib.util.find_spec(library)
+    if spec is None or spec.origin is None:
+        sys.exit(f"error: {library} is not installed")
+    return [str(Path(spec.origin).parent / folder) for folder in SUITES[library]]
+
+
 def run_suite(interpreter: list[str], library: str, limit: str, folder: Path) -> dict[str, str]:
     """For each test that ran, how it failed, or an empty text."""
     folder.mkdir()
@@ -56,7 +65,7 @@ def run_suite(interpreter: list[str], library: str, limit: str, folder: Path) ->
     }
     # Hypothesis must not take the time of a compile for a slow test: its profile for CI has no deadline.
     options = ["-q", "-p", "library_suites", limit, "--hypothesis-profile=ci", "--assert=plain"]
-    command = [*interpreter, "-m", "pytest", *options, "--pyargs", *SUITES[library]]
+    command = [*interpreter, "-m", "pytest", *options, *folders_of(library)]
     run = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
     outcomes: dict[str, str] = {}
     for line in (folder / "outcomes").read_text().splitlines() if (folder / "outcomes").exists() else []:

@@ -36,6 +36,31 @@ class Open(IntEnum):
         return member
 
 
+class Weighted:
+    weight = 1
+
+    def size(self):
+        return 2
+
+
+class Part(Weighted, IntEnum):
+    def __init__(self, number):
+        if number == 2:
+            self.weight = 50
+        elif number == 3:
+            self.size = lambda: 700
+
+    BOLT, NUT, PIN = 1, 2, 3
+
+
+def weigh(parts, count):
+    total = 0
+    for number in range(count):
+        part = parts[number % len(parts)]
+        total += part.weight + part.size() + ~~Status(number % 4)
+    return total
+
+
 def combine(count):
     seen, hits = [], 0
     for number in range(count):
@@ -69,3 +94,4 @@ def unusual(members, count):
 print(combine(400))
 print(sides(400))
 print(unusual(list(Labelled), 300), unusual([Open(1), Open(5), Open(5)], 300), unusual([Status(20)], 300))
+print(weigh([Part.BOLT, Part.NUT], 300), weigh(list(Part), 300))

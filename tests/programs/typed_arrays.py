@@ -63,3 +63,14 @@ call(shift_up, same, array("d", [0, 0, 0, 0]))
 call(shift_up, same, same)
 sweep(copy_rows, [array("d", [1, 2, 3, 4]), array("d", [1, 2, 3])])
 sweep(checksum, [bytearray(b"\x00az\xff"), bytearray()], [0x55, 256])
+
+
+def extended(make, count):
+    items = make("b")
+    extend = getattr(items, "ext" + "end".lower())
+    for number in range(count):
+        extend([number % 100])
+    return sum(items)
+
+
+print(extended(array, 300))

@@ -187,7 +187,8 @@ impl<'py> Sketcher<'py> {
         let name = method.getattr("__name__")?.cast_into::<PyString>()?;
         match cpython::type_lookup(&replica.get_type(), &name) {
             Some(descriptor) if descriptor.get_type().name()? == "method_descriptor" => {
-                descriptor.call_method1("__get__", (replica,))
+                // With no class, CPython crashes on a method that wants to be told it, such as `array.extend`.
+                descriptor.call_method1("__get__", (&replica, replica.get_type()))
             }
             _ => Ok(opaque(method.py())),
         }

@@ -224,6 +224,9 @@ impl Builder<'_, '_> {
             }
             _ => return Err(Stop::Unsupported),
         };
+        if self.member_may_hide(object, class, place, name) {
+            return Err(Stop::Unsupported);
+        }
         let attribute = self.load_bound_place(place)?;
         let may_be_hidden = !self.instance_field_type(&self.atom(object), name).is_never();
         self.dispatch_by(attribute, |b, atom| b.descriptor_key(atom), &mut |b, attribute| {

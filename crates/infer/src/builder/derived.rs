@@ -2,7 +2,7 @@
 
 use frazil_abi::{Base, StructKind, SymbolId};
 use frazil_flow::CompareOp;
-use frazil_ir::{Atom, Value};
+use frazil_ir::{Atom, PlaceId, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
@@ -78,6 +78,22 @@ impl Builder<'_, '_> {
             let items = b.tuple(&items);
             Ok(b.pack(StructKind::Derived, &[class_value, items]))
         })
+    }
+
+    /// Native code holds only the value of an integer enum's member, and none of the attributes that it has itself.
+    pub(super) fn member_may_hide(
+        &mut self,
+        member: Value,
+        class: SymbolId,
+        place: PlaceId,
+        name: &str,
+    ) -> bool {
+        const SETTINGS: [&str; 5] =
+            ["_member_type_", "_flag_mask_", "_singles_mask_", "_all_bits_", "_boundary_"];
+        matches!(self.atom(member), Atom::Struct(StructKind::Derived, _))
+            && self.class(class).is_some_and(|class| class.is_enum)
+            && !SETTINGS.contains(&name)
+            && self.cx.place_type(place).any(|atom| self.descriptor_key(atom).is_none())
     }
 
     /// `member.value` or `member.name`, which `Enum` defines as descriptors.

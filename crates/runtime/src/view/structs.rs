@@ -46,7 +46,16 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
                 new_int(object.int_value()?).ok()?,
                 object.class().class_lookup(name!("_value2member_map_"))?,
             );
-            (members.is_dict() && members.dict_get(Object::of(&value)) == Some(object)).then_some(())?;
+            let own = object
+                .owned()
+                .getattr(pyo3::intern!(py(), "__dict__"))
+                .ok()
+                .filter(|own| Object::of(own).is_dict())?;
+            let hides_method = |name| object.class().class_lookup(name).is_some_and(Object::is_function);
+            let is_plain = members.is_dict()
+                && members.dict_get(Object::of(&value)) == Some(object)
+                && !Object::of(&own).dict_entries().any(|(name, _)| name.is_str() && hides_method(name));
+            is_plain.then_some(())?;
             (StructKind::Derived, vec![object.class().owned(), value])
         }
         Nature::TupleField => (StructKind::TupleField(object.address().plus(BODY).get()), Vec::new()),
