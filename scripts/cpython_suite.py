@@ -11,12 +11,13 @@ import sys
 import tempfile
 
 MODULES = """
-    array augassign binop bisect bool class cmath collections complex contextlib copy csv dataclasses
-    defaultdict deque dict dictcomps dictviews enum enumerate exception_variations float format fractions
-    fstring functools generators genexps heapq index int isinstance iter itertools keywordonlyarg list
-    listcomps long math memoryio named_expressions operator ordered_dict patma positional_only_arg pow
-    property raise range richcmp scope set setcomps slice sort struct super tuple unpack userdict userlist
-    with yield_from
+    abc array augassign binop bisect bool call class cmath collections compare complex contains contextlib
+    copy csv dataclasses decorators defaultdict deque dict dictcomps dictviews dynamic enum enumerate
+    except_star exception_variations extcall finalization float format fractions fstring funcattrs functools
+    generators genexps hash heapq index int isinstance iter iterlen itertools keywordonlyarg list listcomps
+    long math memoryio named_expressions numeric_tower opcodes operator ordered_dict patma
+    positional_only_arg pow property raise range richcmp scope set setcomps slice sort strtod struct
+    subclassinit super tuple unary unpack userdict userlist userstring with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
 # The tests that inspect the machinery in a way that docs/compatibility.md lists, by module.
@@ -31,6 +32,7 @@ IDENTITY_OF_VALUES = {
 FRAMES = {"raise": "attrs", "yield_from": "delegator_is_visible_to_debugger"}
 TYPE_OF_ITERATORS = {
     "deque": "reversed_new",
+    "iterlen": "immutable_during_iteration invariant",
     "itertools": r"""
         accumulate\w* chain_reducible combinations combinations_with_replacement count count_with_stride
         cycle_copy_pickle cycle_setstate dropwhile filter filterfalse groupby islice issue30347_1 map

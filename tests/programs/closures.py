@@ -61,3 +61,13 @@ print(read(), step.__closure__[0].cell_contents, step.__closure__[0] is read.__c
 step.__closure__[0].cell_contents = 0.25
 call(apply_times, step, 3)
 call(read)
+
+
+def evaluated(text, namespace=None):
+    total = 0
+    for number in range(50):  # noqa: B007
+        total += eval(text, namespace)
+    return total
+
+
+print(evaluated("number + total % 7"), evaluated("number", {"number": 2}))

@@ -128,11 +128,21 @@ pub(super) fn has_call(expr: &Expr) -> bool {
 
 /// Whether this is a call of a built-in that has no need to look at its caller's frame, for once.
 fn is_given_a_namespace(name: &str, args: &[Expr]) -> bool {
-    let needed = match name {
-        "vars" | "dir" | "super" => 1,
-        "eval" | "exec" => 2,
-        _ => return false,
-    };
-    args.get(..needed)
-        .is_some_and(|args| !args.iter().any(|arg| arg.is_starred_expr() || arg.is_none_literal_expr()))
+    match name {
+        _ if args.iter().any(Expr::is_starred_expr) => false,
+        "vars" | "dir" | "super" => args.first().is_some_and(|arg| !arg.is_none_literal_expr()),
+        // A variable may hold `None`, which stands for the caller's own.
+        "eval" | "exec" => args.iter().skip(1).any(is_plainly_a_dict),
+        _ => false,
+    }
+}
+
+fn is_plainly_a_dict(expr: &Expr) -> bool {
+    match expr {
+        Expr::Dict(_) | Expr::DictComp(_) => true,
+        Expr::Call(call) => {
+            call.func.as_name_expr().is_some_and(|name| matches!(name.id.as_str(), "dict" | "globals"))
+        }
+        _ => false,
+    }
 }
