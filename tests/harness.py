@@ -23,6 +23,8 @@ PROGRAMS = ROOT / "programs"
 TIMEOUT_SECONDS = 300
 # It takes less than half the time, for tests that repeat what others have compiled with the real flags.
 QUICK_COMPILER = f"{ROOT}/tests/fuzz/cc-with -Og {os.environ.get('CC', 'cc')} -Dalways_inline=unused"
+# CPython then stops at a write past a block, and at an allocation by a thread that lacks the GIL.
+CHECKED = {"PYTHONMALLOC": os.environ.get("PYTHONMALLOC", "debug")}
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ class SharedRuns:
 
     def eager(self, program: Path) -> Result:
         cache = self._place(program, "cache")
-        return self._once(program, "eager", lambda: run_frazil(program, cache=cache, eager=True))
+        return self._once(program, "eager", lambda: run_frazil(program, cache=cache, eager=True, **CHECKED))
 
     def with_forced_exits(self, program: Path, mode: str, cache: Path) -> Result:
         """Other modes start from a copy of what "each" compiled, so as to affect no other test."""

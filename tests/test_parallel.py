@@ -6,7 +6,7 @@ import re
 import sys
 
 import pytest
-from harness import PROGRAMS, ROOT, assert_same, cases, run, run_cpython, run_frazil
+from harness import CHECKED, PROGRAMS, ROOT, assert_same, cases, run, run_cpython, run_frazil
 
 CASES = ROOT / "tests" / "threads"
 THREAD_COUNTS = ("2", "3", "8", "2")
@@ -20,7 +20,7 @@ def test_shared_loops_give_the_serial_result(program, tmp_path):
     for threads in THREAD_COUNTS:
         # On a busy machine, a short loop can be over before any worker has had a turn.
         for _ in range(5):
-            result = run_frazil(program, cache=tmp_path, eager=True, FRAZIL_THREADS=threads)
+            result = run_frazil(program, cache=tmp_path, eager=True, FRAZIL_THREADS=threads, **CHECKED)
             assert_same(result, expected)
             if result.stats["parallel_loops"] >= shared:
                 break

@@ -47,3 +47,10 @@ for spread in (0, 3, 40, 200):
     for size in (2, 3, 7) * 8:
         call(moments, [random.uniform(-1, 2) * 2.0 ** random.randint(-spread, spread) for _ in range(size)])
         call(moments, [random.randint(-3, 2 ** min(spread, 50)) for _ in range(size)])
+
+
+def mean_of_fractions(count):
+    return [statistics.mean([Fraction(1, 3), Fraction(top, 7)]) for top in range(count)][-1]
+
+
+print(mean_of_fractions(40))

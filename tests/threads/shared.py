@@ -265,3 +265,15 @@ def closure_after_the_work(limit):
 
 row = [1, 2]
 print(shared_deep_copies([[row, row], [row], []]), closure_after_the_work(600))
+
+
+def packed_in_the_work(limit):
+    """Only CPython's own thread can make a `bytes`."""
+    total = 0
+    for n in range(limit):
+        codes = [n * k % 251 for k in range(200)]
+        total += bytes(codes)[n % 200] + len(bytearray(codes)) + steps(n + 1)
+    return total
+
+
+print(packed_in_the_work(20_000))

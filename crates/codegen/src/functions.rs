@@ -187,6 +187,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
                 float if float.is_infinite() => {
                     format!("{}__builtin_inf()", if float < 0.0 { "-" } else { "" })
                 }
+                float if float.is_nan() => "__builtin_nan(\"\")".into(),
                 float => format!("{float:e}"),
             },
             (Const::BigInt(digits), Some(Atom::Int(Width::Bits128))) => {

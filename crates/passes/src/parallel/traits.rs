@@ -49,7 +49,11 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
         {
             Some(Hindrance::Callout)
         }
-        () if is_on_container => None,
+        () if is_on_container
+            && !(result.any(is_data) && matches!(source_of_result(primitive), Source::Unknown)) =>
+        {
+            None
+        }
         () if result.any(|atom| matches!(atom, Atom::Array(_))) => Some(Hindrance::WholeArrays),
         () if [&p::ARRAY_DOT, &p::REQUIRE_APPENDABLE].contains(&primitive) => Some(Hindrance::WholeArrays),
         () if result.any(is_pythons) || result.any(is_data) || takes(&|ty| ty.any(is_pythons)) => {

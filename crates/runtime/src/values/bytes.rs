@@ -22,7 +22,7 @@ fn contents(data: Object) -> &'static [u8] {
 fn new(is_bytes: bool, source: Address, size: usize) -> Option<Object> {
     let make = if is_bytes { ffi::PyBytes_FromStringAndSize } else { ffi::PyByteArray_FromStringAndSize };
     // SAFETY: callers pass that many bytes, or null.
-    checked(unsafe { make(source.pointer(), size as isize) }).map(Object::leak)
+    with_cpython(None, || checked(unsafe { make(source.pointer(), size as isize) })).map(Object::leak)
 }
 
 /// The items `start + i * step` for `i` in `0..count`, in an object of the same type.
