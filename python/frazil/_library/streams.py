@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from .intrinsics import Failure, Missing, identical, leave, loopable, shaped, surviving
-from .iterators import filtered
-from .iterators import map_one
+from .iterators import filtered, map_one
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
