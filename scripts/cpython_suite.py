@@ -11,13 +11,14 @@ import sys
 import tempfile
 
 MODULES = """
-    abc array augassign binop bisect bool call class cmath collections compare complex contains contextlib
-    copy csv dataclasses decorators defaultdict deque dict dictcomps dictviews dynamic enum enumerate
-    except_star exception_variations extcall finalization float format fractions fstring funcattrs functools
-    generators genexps hash heapq index int isinstance iter iterlen itertools keywordonlyarg list listcomps
-    long math memoryio named_expressions numeric_tower opcodes operator ordered_dict patma
-    positional_only_arg pow property raise range richcmp scope set setcomps slice sort strtod struct
-    subclassinit super tuple unary unpack userdict userlist userstring with yield_from
+    abc array augassign binop bisect bool builtin bytes call class cmath collections compare complex
+    contains contextlib copy csv dataclasses decorators defaultdict deque dict dictcomps dictviews dynamic
+    enum enumerate except_star exception_variations extcall finalization float format fractions fstring
+    funcattrs functools generators genexps hash heapq index int isinstance iter iterlen itertools
+    keywordonlyarg list listcomps long math memoryio named_expressions numeric_tower opcodes operator
+    ordered_dict patma positional_only_arg pow property raise random range richcmp scope set setcomps slice
+    sort statistics strtod struct subclassinit super tuple types unary unicode unpack userdict userlist
+    userstring with yield_from
 """.split()  # noqa: SIM905
 SECONDS_FOR_EACH = 300
 # The tests that inspect the machinery in a way that docs/compatibility.md lists, by module.
@@ -28,9 +29,11 @@ IDENTITY_OF_VALUES = {
     "set": "copy",
     "sort": r"\w*safe_\w+_compare",
     "tuple": "track_dynamic",
+    "types": "resolve_bases",
 }
 FRAMES = {"raise": "attrs", "yield_from": "delegator_is_visible_to_debugger"}
 TYPE_OF_ITERATORS = {
+    "builtin": r"filter_pickle map_pickle zip_pickle_strict\w*",
     "deque": "reversed_new",
     "iterlen": "immutable_during_iteration invariant",
     "itertools": r"""
