@@ -1,13 +1,16 @@
 //! Frees what native code can no longer reach while it still runs, and lets go of the originals.
 
+use indexmap::IndexSet;
 use pyo3::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Session;
 use crate::cpython::Object;
 use crate::cpython::attributes::materialized_dict;
 use crate::memory::{Address, Reference, Suspects};
 use crate::view::classes::{Nature, nature_of};
+
+type Natives = IndexSet<Address, FxBuildHasher>;
 
 /// CPython's side of trial deletion: the objects that only some originals and their copies seem to hold.
 #[derive(Default)]
@@ -93,7 +96,7 @@ impl Session {
             return Ok(());
         }
 
-        let garbage: FxHashSet<_> = garbage.into_iter().collect();
+        let garbage: Natives = garbage.into_iter().collect();
         let unheld: Vec<_> = linked.into_iter().filter(|(native, _)| garbage.contains(native)).collect();
         let visible = self.visible_to_cpython(&garbage, &unheld);
         for (native, original) in unheld {
@@ -109,7 +112,7 @@ impl Session {
     /// What the program can still reach through originals. The rest is garbage on both sides, and may stay stale.
     fn visible_to_cpython(
         &mut self,
-        garbage: &FxHashSet<Address>,
+        garbage: &Natives,
         unheld: &[(Address, Object)],
     ) -> FxHashSet<Reference> {
         let (tables, mut trial) = (self.tables, Trial::default());
@@ -166,7 +169,7 @@ impl Session {
         let natives = (0..self.links.len()).map(|index| self.links.get(index).0);
         let mut unheld: Vec<_> = natives.filter(|native| native.head().count.get() == 1).collect();
         // First empty the copies, which shows what else only a link holds; then remove the links in one pass.
-        let (tables, mut dead, mut written) = (self.tables, FxHashSet::default(), Ok(()));
+        let (tables, mut dead, mut written) = (self.tables, Natives::default(), Ok(()));
         while let Some(native) = unheld.pop() {
             let original = self.links.linked_to(native).expect("only its link holds it");
             if are_stale && tables.layout(native.layout()).written && original.references() > 1 {
@@ -186,8 +189,9 @@ impl Session {
                 self.release_reference(reference);
             });
         }
-        self.unlink(&dead);
-        dead.into_iter().for_each(|native| self.heap.delete_object(native, tables.layout(native.layout())));
+        for native in self.unlink(&dead) {
+            self.heap.delete_object(native, tables.layout(native.layout()));
+        }
         written
     }
 
@@ -198,14 +202,18 @@ impl Session {
         written
     }
 
-    fn unlink(&mut self, natives: &FxHashSet<Address>) {
+    /// Gives those that had a link.
+    fn unlink(&mut self, natives: &Natives) -> Vec<Address> {
+        let mut unlinked = Vec::new();
         for index in (0..self.links.len()).rev().filter(|_| !natives.is_empty()) {
             if natives.contains(&self.links.get(index).0) {
                 let (native, original) = self.links.remove(index);
                 native.head().decrement();
+                unlinked.push(native);
                 let wrapper = self.bounded_caches.remove(&Object::of(&original));
                 wrapper.into_iter().chain([original]).for_each(|object| self.discard(object));
             }
         }
+        unlinked
     }
 }
