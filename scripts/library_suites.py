@@ -42,6 +42,13 @@ def pytest_runtestloop(session: pytest.Session) -> bool:
     return True
 
 
+def pytest_runtest_setup() -> None:
+    """The tests of mpmath count on a fixture that is not installed with them."""
+    if mpmath := sys.modules.get("mpmath"):
+        for context in (mpmath.mp, mpmath.iv):
+            context.prec, context.pretty = sys.float_info.mant_dig, False
+
+
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
     with open("outcomes", "a") as file:
         print(json.dumps([report.nodeid, report.longreprtext[-2000:] if report.failed else ""]), file=file)
