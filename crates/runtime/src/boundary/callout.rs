@@ -140,6 +140,7 @@ impl Session {
         {
             return ended;
         }
+        let began = self.calls.sites[index].timing.begin();
         if self.calls.costs.count == 0 {
             self.calls.was_traced = is_traced(py());
         }
@@ -150,7 +151,6 @@ impl Session {
             && self.is_undisturbed()
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
         {
-            let began = self.calls.sites[index].timing.begin();
             let ended = self.call_quickly(index, buffer);
             let site = &mut self.calls.sites[index];
             self.calls.costs.add_quick_call(&mut site.timing, began, site.is_attribute);
@@ -160,7 +160,7 @@ impl Session {
             let why = Misfit::because("a call out could reach the generator that makes it");
             Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
-            let began = Instant::now();
+            let began = began.unwrap_or_else(Instant::now);
             self.call_array_workers_off();
             self.exports.context.plain_file.set(Address::NULL);
             self.collect_linked_garbage().map_err(raised)?;

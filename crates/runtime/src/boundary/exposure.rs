@@ -16,6 +16,7 @@ use pyo3::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Session, harmless};
+use crate::cpython::caches::Cache;
 use crate::cpython::{self, BODY, Object, name, py, sets};
 use crate::memory::Address;
 use crate::tables::Tables;
@@ -320,22 +321,36 @@ impl Session {
         Ok(())
     }
 
-    fn visit(&mut self, object: Object) -> Search {
-        if let Some(native) = self.links.mutable_copy_of(object) {
-            self.exposure.finds += 1;
-            if !self.exposure.objects.contains(&native) {
-                if self.tables.layout(native.layout()).written {
-                    self.writing_exposed(|session| session.write_contents(native, object, false))?;
-                }
-                self.note_exposed(native, object);
+    /// Says whether the object has a copy.
+    fn expose_original(&mut self, object: Object) -> PyResult<bool> {
+        let Some(native) = self.links.mutable_copy_of(object) else { return Ok(false) };
+        self.exposure.finds += 1;
+        if !self.exposure.objects.contains(&native) {
+            if self.tables.layout(native.layout()).written {
+                self.writing_exposed(|session| session.write_contents(native, object, false))?;
             }
-        } else if let Some(&id) = self.exposure.symbol_of.get(&object) {
+            self.note_exposed(native, object);
+        }
+        Ok(true)
+    }
+
+    fn visit(&mut self, object: Object) -> Search {
+        if !self.expose_original(object)?
+            && let Some(&id) = self.exposure.symbol_of.get(&object)
+        {
             self.exposure.finds += 1;
             self.exposure.symbols.push(id);
             self.tables.places_of[id.index()].iter().try_for_each(|&index| self.expose_place(index))?;
         }
         match nature_of(object.class()).nature {
             Nature::Machinery => {}
+            // It shows the keys and results of its table, which writing that table may free.
+            Nature::Cached => {
+                if let Some(cache) = Cache::of(object) {
+                    self.expose_original(cache.table())?;
+                }
+                object.push_referents(&mut self.exposure.pending);
+            }
             Nature::Secretive => return Err(Unbounded),
             Nature::NdArray if !harmless::is_harmless_object(object, 0) => return Err(Unbounded),
             Nature::Function => self.exposure.pending.extend(object.function_attributes()),
