@@ -66,7 +66,7 @@ fn referents(object: Object) -> Vec<Object> {
 
 impl Session {
     pub(super) fn collect_garbage(&mut self, suspects: &Suspects) {
-        let (tables, garbage) = (self.tables, self.heap.find_garbage(suspects));
+        let (tables, (garbage, is_plenty)) = (self.tables, self.heap.find_garbage(suspects));
         self.heap.begin_collection();
         for &object in &garbage {
             tables.each_reference_in(object, &mut |reference| match reference {
@@ -77,7 +77,7 @@ impl Session {
         for object in garbage {
             self.heap.delete_object(object, tables.layout(object.layout()));
         }
-        self.heap.end_collection();
+        self.heap.end_collection(is_plenty);
     }
 
     /// A link keeps its copy from the ordinary collection. This one looks past the links, once after each of those.
@@ -89,7 +89,7 @@ impl Session {
         let suspects = Suspects::everything(self.tables);
         let linked: Vec<_> = (0..self.links.len()).map(|index| self.links.get(index)).collect();
         linked.iter().for_each(|(native, _)| _ = native.head().decrement());
-        let garbage = self.heap.find_garbage(&suspects);
+        let (garbage, _) = self.heap.find_garbage(&suspects);
         suspects.reprieve(&garbage);
         linked.iter().for_each(|(native, _)| native.head().retain());
         if garbage.is_empty() {

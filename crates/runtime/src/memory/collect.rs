@@ -9,6 +9,8 @@ use super::{Address, Heap, Reference};
 use crate::tables::Tables;
 
 const REACHED: u16 = 2;
+/// A collection has paid if it frees an object for each this many bytes of heap.
+const BYTES_WORTH_A_SWEEP: usize = 1024;
 
 /// How to find the references from one layout's objects to objects that could be in a cycle.
 enum Children {
@@ -92,10 +94,11 @@ impl<'t> Suspects<'t> {
 }
 
 impl Heap {
-    /// Returns the garbage, whose references to suspects no longer count.
-    pub(crate) fn find_garbage(&self, suspects: &Suspects) -> Vec<Address> {
+    /// Returns the garbage, whose references to suspects no longer count, and whether it is most of the suspects
+    /// and enough to pay for the search.
+    pub(crate) fn find_garbage(&self, suspects: &Suspects) -> (Vec<Address>, bool) {
         if suspects.children.iter().all(|children| matches!(children, Children::Innocent)) {
-            return Vec::new();
+            return (Vec::new(), false);
         }
         let is_reached = |object: Address| object.head().flags.get() & REACHED != 0;
         let flip = |object: Address| object.head().flags.set(object.head().flags.get() ^ REACHED);
@@ -121,6 +124,7 @@ impl Heap {
                 });
             }
         }
+        let all = candidates.len();
         candidates.retain(|&object| {
             let is_garbage = !is_reached(object);
             if !is_garbage {
@@ -128,7 +132,8 @@ impl Heap {
             }
             is_garbage
         });
-        candidates
+        let is_plenty = 2 * candidates.len() >= all && candidates.len() * BYTES_WORTH_A_SWEEP >= self.size();
+        (candidates, is_plenty)
     }
 }
 

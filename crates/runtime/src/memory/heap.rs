@@ -88,10 +88,12 @@ impl Heap {
     }
 
     /// What has been freed is used again before the heap grows. So it need only grow, and put off the next
-    /// collection, when this one has found little.
-    pub(crate) fn end_collection(&mut self) {
-        let found_little = 2 * self.freed_bytes < self.size_before_collection;
-        self.collect_at = COLLECTION_FLOOR.max(if found_little { 2 * self.size() } else { self.size() });
+    /// collection, when this one has found little: neither plenty of objects, nor a few that held much.
+    pub(crate) fn end_collection(&mut self, found_plenty: bool) {
+        let found_little = !found_plenty && 2 * self.freed_bytes < self.size_before_collection;
+        // The room of the large blocks that were freed may be filled again too.
+        let refilled = self.size_before_collection.min(self.collect_at).max(self.size());
+        self.collect_at = if found_little { refilled.max(2 * self.size()) } else { refilled };
     }
 
     pub(crate) fn has_large_blocks(&self) -> bool {
