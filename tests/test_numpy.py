@@ -75,6 +75,14 @@ def test_errors_warnings_and_aliasing(shared_runs):
     assert result.stats["regions_entered"] >= 10
 
 
+def test_last_digits(shared_runs):
+    program = SWEEP.with_name("last_digits.py")
+    expected, result = shared_runs.cpython(program), shared_runs.eager(program)
+    assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
+    assert_same(result, expected)
+    assert result.stats["regions_entered"] >= 6
+
+
 def test_known_sizes(shared_runs, cache_dir):
     program = SWEEP.with_name("sizes.py")
     expected, result = shared_runs.cpython(program), shared_runs.eager(program)

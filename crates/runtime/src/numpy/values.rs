@@ -37,7 +37,9 @@ pub(crate) fn type_of(object: Object) -> Option<NumpyType> {
 
 fn has_order(array: Array, order: Order) -> bool {
     order.dense_axis(array.rank()).is_none_or(|axis| {
-        array.strides()[axis] == array.dtype().size() || array.lengths()[axis] == 1 || array.count() == 0
+        let stride = array.strides()[axis];
+        // Even one element gets other bits from some ufuncs if its stride is negative.
+        stride == array.dtype().size() || (array.lengths()[axis] == 1 && stride >= 0) || array.count() == 0
     })
 }
 

@@ -172,6 +172,9 @@ impl Builder<'_, '_> {
         only_if(has_array)?;
         if matches!(plan.work, Work::Loop(_)) && plan.input.is_inexact() {
             args.iter().chain(&out).try_for_each(|operand| self.guess_runs_forward(*operand))?;
+            if name == "power" {
+                self.guess_is_not_broadcast(args[1])?;
+            }
         }
         let mut expression = Expression::default();
         let nodes = args[..count]
@@ -187,19 +190,36 @@ impl Builder<'_, '_> {
     /// On an array that runs backwards, NumPy's loops call libm instead of their vector code, and get other bits.
     fn guess_runs_forward(&mut self, operand: Value) -> Step<()> {
         let is_new = self.definition(operand).is_some_and(|inst| matches!(inst.op, Op::Kernel(_)));
-        if is_new || !self.array_type(operand).is_ok_and(|array| array.order == Order::Strided) {
+        let is_dense = |array: ArrayType| array.rank == 1 && array.order != Order::Strided;
+        if is_new || !self.array_type(operand).is_ok_and(|array| !is_dense(array)) {
             return Ok(());
         }
-        for axis in self.view_of(operand)?.axes {
+        // NumPy passes over a dense axis of length one, so any of the others may be its innermost.
+        for axis in self.view_of(operand)?.axes.into_iter().filter(|axis| !axis.is_dense) {
             let is_forward = self.prim(&p::IS_NATURAL, &[axis.stride]);
             self.guess(&p::REQUIRE, &[is_forward], None)?;
         }
         Ok(())
     }
 
+    /// NumPy takes short cuts along an axis that an exponent is broadcast on.
+    fn guess_is_not_broadcast(&mut self, exponent: Value) -> Step<()> {
+        if !self.is_array(exponent) {
+            return Ok(());
+        }
+        let minus_one = self.int(-1);
+        for axis in self.view_of(exponent)?.axes {
+            let others = self.prim(&p::WRAPPING_ADD, &[axis.length, minus_one]);
+            let span = self.prim(&p::WRAPPING_MUL, &[others, axis.stride]);
+            let moves = self.prim(&p::NONZERO, &[span]);
+            self.guess(&p::REQUIRE, &[moves], None)?;
+        }
+        Ok(())
+    }
+
     /// The ufunc that NumPy uses for a power of an array, and how many of the operands it takes.
     fn power_of_array(&self, args: &[Value], dtype: DType) -> Step<(&'static str, usize)> {
-        // NumPy takes short cuts along an axis that an exponent is broadcast on.
+        // Among matrices, `guess_is_not_broadcast` would often be wrong.
         let is_broadcast = self.is_array(args[1])
             && args.iter().any(|arg| self.array_type(*arg).is_ok_and(|array| array.rank > 1));
         only_if(self.array_type(args[0])?.dtype != DType::Bool && !dtype.is_complex() && !is_broadcast)?;

@@ -92,8 +92,12 @@ impl Builder<'_, '_> {
         let is_undecided = self.are_undecided([left, right]);
         let is_square = matches!(self.constant(right), Some(&Const::Int(2)))
             || self.constant(right) == Some(&Const::Float(2f64.to_bits()));
+        // A scalar does its own arithmetic only in its own dtype. The ufunc's powers may have other bits.
+        let is_promoted = plan.input.is_float()
+            && ![left, right].iter().any(|value| self.ty(*value).has(&Atom::NumpyScalar(plan.input)));
         // Python raises for these whatever `errstate` says.
         let result = match op {
+            BinaryOp::Pow if is_promoted => self.scalar_ufunc(plan, &[a, b])?,
             BinaryOp::Pow if is_square && plan.input == DType::F64 => {
                 self.prim_as(&p::FLOAT_SQUARE, &[a], F64.into())
             }
@@ -132,7 +136,7 @@ impl Builder<'_, '_> {
     }
 
     /// The operands have the plan's dtype.
-    pub(super) fn scalar_operator(&mut self, op: BinaryOp, plan: Plan, a: Value, b: Value) -> Step {
+    fn scalar_operator(&mut self, op: BinaryOp, plan: Plan, a: Value, b: Value) -> Step {
         let (dtype, ty) = (plan.input, scalar_type(plan.output));
         let primitive = match (op, dtype) {
             (BinaryOp::Add, _) if dtype.is_integer() => &p::NP_CHECKED_ADD,
