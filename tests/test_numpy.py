@@ -75,6 +75,12 @@ def test_errors_warnings_and_aliasing(shared_runs):
     assert result.stats["regions_entered"] >= 10
 
 
+def test_recurrences_stay_in_registers(cache_dir, tmp_path):
+    dump = tmp_path / "dump"
+    run_frazil(BEHAVIOUR, cache=cache_dir, eager=True, FRAZIL_DUMP=str(dump))
+    assert any(path.read_text().count("carried_load") == 2 for path in dump.glob("*eliminate*.ir"))
+
+
 def test_last_digits(shared_runs):
     program = SWEEP.with_name("last_digits.py")
     expected, result = shared_runs.cpython(program), shared_runs.eager(program)

@@ -35,6 +35,14 @@ def shift(y, x, by):
     return y.sum()
 
 
+def eliminate(factors, values, rate):
+    for i in range(1, len(factors)):
+        pivot = 1.0 + rate + rate * factors[i - 1]
+        factors[i] = -rate / pivot
+        values[i] = (values[i] + rate * values[i - 1]) / pivot
+    return factors.sum(), values.sum()
+
+
 def relax(grid, source):
     left = grid[:, :-2] * 0.5
     right = grid[:, 2:] / source[:, 2:]
@@ -200,5 +208,9 @@ for _ in range(2):
 call(tally, np.array([3, -1, 3, 2, -1], np.int16), {-1: "a", 3.0: "b"})
 for _ in range(2):
     call(called_out, np.array([3.5, 1, 2]), "abc")
+for offset in (30, 0, 1, -1):
+    memory = np.linspace(1, 2, 90)
+    call(eliminate, memory[30:50], memory[30 + offset : 50 + offset], 0.4)
+    call(eliminate, memory[30:50], memory.view(np.float32)[60 + offset :: 2][:20], 0.4)
 watcher = weakref.ref(ramp)
 call(scale, ramp, ramp[::-1].copy(), 1)

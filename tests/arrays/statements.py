@@ -113,6 +113,10 @@ TOPICS = {
         for i in range(1, len(r)): r[i] = np.tanh(r[i - 1])
         for i in range(12, len(r)): r[i] = np.arctan(r[i - 12]) + np.exp(s)
         for i in range(len(r) - 1): r[i] = np.sin(r[i + 1] ** 2)
+        for i in range(1, len(r)): r[i] = x / (3 + r[i - 1]); r[-i] -= r[i - 1]
+        for i in range(1, len(r)): r[i] = r[i - 1] * 0.5 + b[i]; r[k[i % 5]] = i
+        for i in range(len(r) - 2, -1, -1): r[i] -= r[i + 1] * b[i] if w[i] > 1 else r[i + 1]
+        for i in range(-2, len(v)): r[0, i] = (r[0, i - 1] + r[-1, i]) / 3
         for i in range(len(r)): r[i] = np.log(b[i]) if b[i] > 1 else 0
         for i in range(len(r)): r[0] += np.exp(-b[i] * b[i])
         for i in range(len(r)): r[-1] = r[-1] + np.cos(r[i])

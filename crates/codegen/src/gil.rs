@@ -5,11 +5,12 @@
 use frazil_ir::{Atom, Function, Inst, Op, Primitive, Program, Type, primitives as p};
 
 /// These read an array's fields or use its memory, and otherwise leave it to the runtime.
-const NEED_NO_OBJECT: [&Primitive; 10] = [
+const NEED_NO_OBJECT: [&Primitive; 11] = [
     &p::ARRAY_DATA,
     &p::ARRAY_LENGTH,
     &p::ARRAY_STRIDE,
     &p::ARRAY_LOAD,
+    &p::CARRIED_LOAD,
     &p::ARRAY_STORE,
     &p::ARRAY_NEW,
     &p::ARRAY_DOT,

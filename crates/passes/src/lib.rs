@@ -59,6 +59,7 @@ const PASSES: &[Pass] = &[
     optional("simplify", simplify::run),
     optional("overwrites", arrays::overwrites::run),
     optional("updates", updates::run),
+    optional("recurrences", arrays::recurrences::run),
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
     optional("fast-loops", arrays::fast_loops::run),

@@ -1,5 +1,7 @@
 //! The names that a module defines: imports, functions, classes and global variables.
 
+use std::sync::LazyLock;
+
 use ruff_python_ast::visitor::{self, Visitor};
 
 use super::*;
@@ -65,6 +67,14 @@ pub fn docstring(statement: &ast::Stmt) -> Option<&str> {
 struct FreeNames<'a> {
     used: FxHashSet<&'a str>,
     assigned: FxHashSet<&'a str>,
+}
+
+impl<'a> FreeNames<'a> {
+    fn of(body: &'a [ast::Stmt]) -> Self {
+        let mut names = Self::default();
+        names.visit_body(body);
+        names
+    }
 }
 
 impl<'a> Visitor<'a> for FreeNames<'a> {
@@ -163,8 +173,8 @@ impl<'a> Checker<'a> {
     /// In a program, a variable that no function uses is local to `main`.
     fn declare_variables(&mut self) {
         let body = self.source().body();
-        let mut free = FreeNames::default();
-        free.visit_body(body);
+        static IN_LIBRARY: LazyLock<FreeNames> = LazyLock::new(|| FreeNames::of(LIBRARY.body()));
+        let free = if self.frame.is_support { &*IN_LIBRARY } else { &FreeNames::of(body) };
         let Bindings { assigned, .. } = Bindings::of(body);
         let mut names: Vec<_> = assigned.into_keys().chain(free.assigned.iter().copied()).collect();
         names.sort_unstable();

@@ -16,6 +16,10 @@ primitives! {
 
     // These take the array that keeps the memory alive, then an address and an offset in bytes.
     ARRAY_LOAD: Owned, code("FZ_ELEMENT($r, $1, $2)");
+    // `ARRAY_LOAD`, given also an address and the element that is known to lie there.
+    CARRIED_LOAD: Owned, code("FZ_LIKELY($1 + $2 == $3) ? $4 : ({ FZ_SELDOM; FZ_ELEMENT($r, $1, $2); })");
+    // The address of an element like operand 1, or zero if a store of operand 3 to operand 2 reaches it.
+    UNLESS_OVERWRITTEN: Int, code("(uint64_t)$2 - $0 + sizeof $3 - 1 < sizeof $1 + sizeof $3 - 1 ? 0 : $0");
     ARRAY_STORE: Nothing, code("FZ_ELEMENT($3, $1, $2) = $3"), effect(Changes);
     // The array, an address, the dtype, the lengths and the strides.
     ARRAY_VIEW: Owned, code("fz_numpy.new_view($0, &FZ_PARTS($2, $1, $3, $4))");

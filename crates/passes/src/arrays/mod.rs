@@ -7,6 +7,7 @@ pub mod fuse;
 pub mod growth;
 pub mod notes;
 pub mod overwrites;
+pub mod recurrences;
 mod sizes;
 pub mod stack;
 pub mod sums;

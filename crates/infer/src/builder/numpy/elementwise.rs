@@ -169,7 +169,8 @@ impl Builder<'_, '_> {
             let is_natural = self.prim(&p::IS_NATURAL, &[exponent]);
             self.require(is_natural)?;
         }
-        only_if(has_array)?;
+        // Which of two zeros these give depends on where an element falls in NumPy's own sweep.
+        only_if(has_array && !(plan.input.is_float() && matches!(name, "fmin" | "fmax")))?;
         if matches!(plan.work, Work::Loop(_)) && plan.input.is_inexact() {
             args.iter().chain(&out).try_for_each(|operand| self.guess_runs_forward(*operand))?;
             if name == "power" {

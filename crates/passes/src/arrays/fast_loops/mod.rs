@@ -133,6 +133,7 @@ fn primitive_name(inst: &Inst) -> &'static str {
 fn obstacle(inst: &Inst) -> Obstacle {
     match (&inst.op, primitive_name(inst)) {
         (_, "INDEX" | "NATURAL_INDEX" | "ARRAY_STORE") => "an index does not change steadily",
+        (_, "CARRIED_LOAD") => "each lap needs what the last one stored",
         (Op::Call(_) | Op::CallOut { .. } | Op::Task(..), _) | (_, "NP_LOOP" | "NP_COMPLEX_LOOP") => {
             "it calls a function"
         }
@@ -341,7 +342,7 @@ impl<'a> Planner<'a> {
                 // Those of two operands round otherwise when one of them has a step of zero.
                 return (self.function.ty(inst.args[2]).fields().len() == 1).then_some(Role::Batched);
             }
-            Op::Primitive(primitive) if primitive.has_effect() => return None,
+            Op::Primitive(primitive) if primitive.has_effect() || name == "CARRIED_LOAD" => return None,
             Op::Primitive(_)
             | Op::Const(_)
             | Op::Unit
