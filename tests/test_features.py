@@ -11,6 +11,7 @@ FRAMES = [
     "caught_errors",
     "closures",
     "comprehensions",
+    "context_managers",
     "exception_handling",
     "generators",
     "generators_with_files",

@@ -168,6 +168,25 @@ def test_an_unknown_python_is_refused_clearly(pretence, message):
     assert message in result.stderr.splitlines()[-1]
 
 
+def test_clang_keeps_the_order_of_a_sum(python, tmp_path):
+    pytest.importorskip("ziglang", reason="FRAZIL_TEST_ALL=1 scripts/test installs it")
+    source = """
+        import frazil, numpy as np
+
+        def scale(values):
+            total = np.float64(0)
+            for i in range(len(values)):
+                values[i] *= 1.5
+                total += values[i]
+            return total
+
+        expected = scale(np.sqrt(np.arange(5000.0)))
+        print(frazil.jit(scale, strict=True)(np.sqrt(np.arange(5000.0))) == expected)
+    """
+    variables = {"PATH": os.devnull, "CC": None, "ZIG_GLOBAL_CACHE_DIR": tmp_path / "zig"}
+    assert_prints(python(source, **variables), "True\n")
+
+
 def test_zig_stands_in_for_a_missing_c_compiler(python, tmp_path):
     pytest.importorskip("ziglang", reason="FRAZIL_TEST_ALL=1 scripts/test installs it")
     source = "import frazil, model\nprint(frazil.jit(model.total, strict=True)(10))"

@@ -264,3 +264,57 @@ def test_a_dict_with_computed_keys_is_spread_natively(ir_of):
         return Vector(**{name: len(name) for name in names}).x
     """
     assert "call_out" not in operations(ir_of(source, "['y', 'x']", VECTOR))
+
+
+def test_a_context_manager_is_compiled_with_its_generator(ir_of):
+    source = """
+        from contextlib import contextmanager, suppress
+
+        @contextmanager
+        def pushed(stack, item):
+            stack.append(item)
+            try:
+                yield len(stack)
+            finally:
+                stack.pop()
+
+        def f(n):
+            stack, total = [], 0
+            for i in range(n):
+                with pushed(stack, i) as depth, suppress(KeyError):
+                    total += depth
+            return total
+    """
+    ir = ir_of(source, "3")
+    assert {"list_push", "list_take"} <= operations(ir)
+
+
+@pytest.mark.parametrize(("ending", "is_native"), [("pass", True), ("break", False)])
+def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(ir_of, ending, is_native):
+    source = f"""
+        def halves(n, log):
+            try:
+                for i in range(n):
+                    yield i / 2
+            finally:
+                log.append(n)
+
+        def f(n):
+            log = []
+            for half in halves(n, log):
+                if half > n:
+                    {ending}
+            return log
+    """
+    # CPython's results have no type until they have been seen.
+    ir = ir_of(source, "3", exits=0 if is_native else 2)
+    assert ("CallOut" not in operations(ir)) == is_native
+
+
+def test_a_sample_has_the_type_of_its_population(ir_of):
+    source = """
+        def f(names):
+            return random.sample(names, 2)
+    """
+    ir = ir_of(source, "['a', 'b', 'c']", prelude="import random; random.seed(1)")
+    assert signatures(ir, "f") == ["list[str]"]

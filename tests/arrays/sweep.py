@@ -6,6 +6,7 @@ Each seed makes one function, with fixed types, and calls it on several sets of 
 Differences are printed.
 """
 
+import itertools
 import math
 import random
 import re
@@ -130,7 +131,9 @@ def check(topic, seed, folder):
         )
         types = [(str(value.dtype), value.shape, value.strides) for value in arguments[:2]]
         if got_warnings != expected_warnings:
-            print(f"{topic} {seed}: warned {got_warnings[:4]}, not {expected_warnings[:4]}: {statements}")
+            pairs = itertools.zip_longest(got_warnings, expected_warnings)
+            given, wanted = next(pair for pair in pairs if pair[0] != pair[1])
+            print(f"{topic} {seed}: warned {given}, not {wanted}: {statements}")
         for statement, wanted, result in zip(statements, expected, got, strict=False):
             if describe(result) != describe(wanted):
                 case = f"{topic} {seed}: {statement} on {types} {arguments[-4:]}"

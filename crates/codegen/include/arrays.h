@@ -70,9 +70,12 @@ FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_
 #ifdef __clang__
 #define FZ_VECTORIZED static __attribute__((noinline))
 #define FZ_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+/* clang takes any such hint as leave to regroup a sum of floats. */
+#define FZ_INDEPENDENT_BUT_FOR_SUMS
 #else
 #define FZ_VECTORIZED static __attribute__((noinline, hot, optimize("tree-loop-vectorize", "vect-cost-model=dynamic", "wrapv", FZ_ROUNDING)))
 #define FZ_INDEPENDENT _Pragma("GCC ivdep")
+#define FZ_INDEPENDENT_BUT_FOR_SUMS FZ_INDEPENDENT
 #endif
 
 /* Calls a function that writes through its last argument. Taking the address of the variable itself would

@@ -313,7 +313,7 @@ static inline int64_t fz_rank_str(fz_str text) {
     FZ_INLINE bool deque_rotate_##h(fz_head *deque, int64_t steps) { return fz_deque_rotate((fz_deque *)deque, steps, sizeof(item_##t)); }
 
 /* Dicts and sets. `k` and `v` name the types of keys and values, and a set's values are units.
- * A key also needs `hash_k` or `quick_hash_k`, and `equal_k`. */
+ * A key also needs `hash_k` or `quick_hash_k`, and `equal_k`, and that of a set `has_count_k`. */
 
 #define FZ_TABLE(h, kind, first, hasher, k, v)                                               \
     typedef struct { int64_t hash; k key FZ_SLOT; v value FZ_SLOT; } entry_##h;              \
@@ -340,6 +340,7 @@ static inline int64_t fz_rank_str(fz_str text) {
         table_release_##h((entry_##h *)entry, 0);                                            \
     }                                                                                        \
     static inline void table_release_all_##h(fz_head *table, int depth) {                    \
+        if (table->flags & FZ_PLAIN_KEYS) return;                                            \
         void *entry;                                                                         \
         FZ_EACH_OF_##kind(entry, (fz_##kind *)table, sizeof(entry_##h)) table_release_##h(entry, depth); \
     }                                                                                        \
@@ -412,9 +413,12 @@ typedef struct { unsigned short position; } fz_hint;
     static inline bool set_add_##h(fz_head *set, int64_t hash, k key) {                      \
         int outcome = fz_set_add((fz_set *)set, hash, &key, sizeof key, sizeof(entry_##h), same_key_##h); \
         if (outcome == FZ_SET_ADDED) retain_##k(key);                                        \
+        if (has_count_##k(key)) set->flags &= ~FZ_PLAIN_KEYS;                                \
         return outcome != FZ_SET_NO_MEMORY;                                                  \
     }                                                                                        \
     static inline bool set_merge_##h(fz_head *set, fz_head *other) {                         \
-        return fz_set_merge((fz_set *)set, (fz_set *)other, sizeof(entry_##h), same_key_##h, retain_key_##h); \
+        bool are_plain = other->flags & FZ_PLAIN_KEYS;                                       \
+        if (!are_plain) set->flags &= ~FZ_PLAIN_KEYS;                                        \
+        return fz_set_merge((fz_set *)set, (fz_set *)other, sizeof(entry_##h), same_key_##h, are_plain ? NULL : retain_key_##h); \
     }                                                                                        \
     static inline k set_pop_##h(fz_head *set) { return ((entry_##h *)fz_set_pop((fz_set *)set, sizeof(entry_##h)))->key; }

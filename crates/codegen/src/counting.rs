@@ -60,6 +60,24 @@ impl Unit<'_> {
         format!("abandon_{name}({value});")
     }
 
+    /// The function says whether retaining a value could do anything.
+    pub fn has_count_helper(&mut self, ty: &Type) -> String {
+        let name = self.c_type(ty);
+        self.helper(format!("has_count_{name}"), "bool", &format!("{name} v"), |unit| {
+            let body = unit.for_each_arm("v", ty, |unit, value, arm| match arm.atoms().last() {
+                _ if !arm.is_counted() => String::new(),
+                Some(Atom::Str) => format!("return fz_str_is_long({value});"),
+                Some(Atom::Struct(_, fields)) => (fields.iter().enumerate())
+                    .map(|(index, field)| {
+                        format!("if ({}({value}.m{index})) return true; ", unit.has_count_helper(field))
+                    })
+                    .collect(),
+                _ => "return true;".into(),
+            });
+            body + " return false;"
+        })
+    }
+
     pub fn retain_helper(&mut self, threads: Threads, ty: &Type) -> String {
         let (name, suffix) = (self.c_type(ty), threads.suffix());
         self.helper(format!("retain_{name}{suffix}"), &name, &format!("{name} v"), |unit| {

@@ -56,8 +56,9 @@ impl Unit<'_> {
     }
 
     fn hash_arm(&mut self, value: &str, arm: &Type, is_dict: bool) -> String {
+        let tuple = if is_dict { "fz_quick_hash_tuple" } else { "fz_hash_tuple" };
         let mix = |hash: String| {
-            format!("if ((item = {hash}) == -1) return -1; state = fz_hash_tuple_add(state, item); ")
+            format!("if ((item = {hash}) == -1) return -1; state = {tuple}_add(state, item); ")
         };
         let start = "uint64_t state = fz_hash_tuple_start(); int64_t item; ";
         let hash = match arm.atoms().last() {
@@ -88,7 +89,7 @@ impl Unit<'_> {
                         mix(format!("{}({value}.m{index})", self.hash_helper(field, is_dict)))
                     })
                     .collect();
-                return format!("{start}{items}return fz_hash_tuple_finish(state, {});", fields.len());
+                return format!("{start}{items}return {tuple}_finish(state, {});", fields.len());
             }
             Some(Atom::Heap(_)) => {
                 let mut text = if arm.has(&Atom::None) {
@@ -102,7 +103,7 @@ impl Unit<'_> {
                     let item = mix(format!("{hash}(list_items_h{layout}({value})[i].value)"));
                     text += &format!(
                         "if ({value}->layout == {layout}) {{ {start}int64_t length = ((fz_list *){value})->length; \
-                         for (int64_t i = 0; i < length; i++) {{ {item}}} return fz_hash_tuple_finish(state, length); }} "
+                         for (int64_t i = 0; i < length; i++) {{ {item}}} return {tuple}_finish(state, length); }} "
                     );
                 }
                 if let Some(heap) = self.heap_in(arm, &HeapKind::FrozenSet) {

@@ -205,6 +205,7 @@ impl Unit<'_> {
         let is_counted = keys.is_counted() || values.is_counted();
         let free = |size: u32| format!("table_delete_h{id}(object, depth, {is_counted}, {size});");
         let HeapKind::Dict(class) = heap.kind else {
+            self.has_count_helper(keys);
             emit!(self.containers, "FZ_SET({arguments})");
             let is_frozen = heap.kind == HeapKind::FrozenSet;
             return (SET_SIZE, LayoutKind::Set { is_frozen, key, stride }, free(SET_SIZE));

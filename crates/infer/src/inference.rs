@@ -56,8 +56,8 @@ pub struct Inference<'w> {
     pub reaches_anything: bool,
     /// A weak reference could show that a variable has let go of an object early.
     pub may_use_weak_references: bool,
-    /// So could a file that is closed.
-    pub has_generators_with_files: bool,
+    /// So could a generator that is closed.
+    pub watches_generators: bool,
     /// Those of them whose native code would exit.
     pub interpreted_generators: BTreeSet<CodeId>,
 }
@@ -153,7 +153,7 @@ impl<'w> Inference<'w> {
             has_wide_remainders: false,
             reaches_anything: false,
             may_use_weak_references: false,
-            has_generators_with_files: false,
+            watches_generators: false,
             interpreted_generators: BTreeSet::new(),
         }
     }

@@ -34,6 +34,7 @@ pub const STANDARD_MODULES: &[&str] = &[
     "bisect",
     "collections",
     "colorsys",
+    "contextlib",
     "csv",
     "enum",
     "fractions",
@@ -95,6 +96,14 @@ pub fn is_called_out(module: &str, qualname: &str) -> bool {
                 )
         }
         "collections" => qualname == "namedtuple",
+        "contextlib" => !matches!(
+            qualname.split_once('.'),
+            Some(
+                ("suppress" | "nullcontext" | "closing" | "contextmanager", _)
+                    | ("_GeneratorContextManagerBase", "__init__")
+                    | ("_GeneratorContextManager", _)
+            )
+        ),
         "functools" => !qualname.starts_with('_') || qualname.starts_with("_lru_cache_wrapper"),
         _ => false,
     }

@@ -71,3 +71,11 @@ FZ_INLINE int64_t fz_hash_tuple_finish(uint64_t state, long long length) {
     state += (uint64_t)length ^ (2870177450012600261ull ^ 3527539);
     return state == (uint64_t)-1 ? 1546275796 : (int64_t)state;
 }
+
+/* The same for a dict, whose order does not show its hashes. */
+FZ_INLINE uint64_t fz_quick_hash_tuple_add(uint64_t state, int64_t item_hash) {
+    state = (state ^ item_hash) * 0x9e3779b97f4a7c15ull;
+    return state << 26 | state >> 38;
+}
+
+FZ_INLINE int64_t fz_quick_hash_tuple_finish(uint64_t state, long long length) { return state & INT64_MAX; }

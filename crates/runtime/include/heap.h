@@ -63,6 +63,7 @@ typedef struct fz_head {
 
 enum {
     FZ_SHIFTED = 1,     /* A list whose data starts some way into its buffer. */
+    FZ_PLAIN_KEYS = 4,  /* A set that has never held a key with a count, such as a long string. */
     FZ_ORDER_SHIFT = 4, /* The bits from here up name the order of an instance's fields. */
 };
 

@@ -29,7 +29,7 @@ FZ_INLINE double fz_squares_total(const fz_squares *squares) {
 }
 
 /* A NaN if the largest coordinate is neither zero nor of moderate size. A zero coordinate changes nothing. */
-FZ_OUTLINE __attribute__((const)) double fz_norm(double x, double y, double z) {
+FZ_OUTLINE __attribute__((const)) double fz_norm_as_host(double x, double y, double z) {
     double size = __builtin_fabs(x);
     if (__builtin_fabs(y) > size) size = __builtin_fabs(y);
     if (__builtin_fabs(z) > size) size = __builtin_fabs(z);
@@ -44,4 +44,26 @@ FZ_OUTLINE __attribute__((const)) double fz_norm(double x, double y, double z) {
     double root = __builtin_sqrt(fz_squares_total(&squares));
     fz_add_square(&squares, -1, root);
     return (root + fz_squares_total(&squares) / (2 * root)) * unit.real;
+}
+
+/* Adds a square to a sum, and both rounding errors to `error`. */
+FZ_INLINE double fz_sum_with_square(double sum, double x, double *error) {
+    double square = x * x, total = sum + square, added = total - sum;
+    *error += fz_fma(x, x, -square) + ((sum - (total - added)) + (square - added));
+    return total;
+}
+
+/* The host carries about a hundred bits, and so gives the nearest double unless the root is all but half-way between two. */
+static inline double fz_norm(double x, double y, double z) {
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+    double sum = x * x, error = fz_fma(x, x, -sum);
+    sum = fz_sum_with_square(sum, y, &error);
+    if (z != 0) sum = fz_sum_with_square(sum, z, &error);
+    if (FZ_LIKELY(sum > 0x1p-400 && sum < 0x1p400)) {
+        double root = __builtin_sqrt(sum), correction = (fz_fma(-root, root, sum) + error) / (root + root);
+        double nearest = root + correction * (1 + 0x1p-30);
+        if (FZ_LIKELY(nearest == root + correction * (1 - 0x1p-30))) return nearest;
+    }
+#endif
+    return fz_norm_as_host(x, y, z);
 }

@@ -42,6 +42,7 @@ FZ_INLINE void fz_set_reset(fz_set *set, size_t stride) {
 
 static inline fz_set *fz_set_new(uint16_t layout, size_t stride) {
     fz_set *set = fz_new(sizeof(fz_set), layout);
+    set->head.flags = FZ_PLAIN_KEYS;
     set->finger = 0;
     fz_set_reset(set, stride);
     return set;
@@ -59,6 +60,7 @@ FZ_INLINE void fz_set_swap(fz_set *a, fz_set *b) {
     fz_set was_a = *a, was_b = *b;
     *a = (fz_set){was_a.head, was_b.length, was_b.fill, was_b.mask, was_a.finger, was_b.table};
     *b = (fz_set){was_b.head, was_a.length, was_a.fill, was_a.mask, was_b.finger, was_a.table};
+    a->head.flags = was_b.head.flags, b->head.flags = was_a.head.flags;
 }
 
 /* The key's slot, or else the first vacant one. With no `equal`, nothing matches. */

@@ -134,6 +134,14 @@ static inline bool fz_str_contains(fz_str text, fz_str part) {
     return ((low - ones) | (high - ones)) & ones << 7;
 }
 
+/* `startswith` or `endswith`. */
+static inline bool fz_str_is_affix(fz_str text, fz_str affix, bool at_end) {
+    if ((int64_t)(text.high | affix.high) < 0 || !affix.high) return fz_str_has_affix(text, affix, at_end);
+    int64_t length = affix.high >> 56, rest = (text.high >> 56) - length;
+    unsigned __int128 part = fz_str_bytes(text) >> (at_end ? 8 * rest & 127 : 0);
+    return (rest >= 0) & !((part ^ fz_str_bytes(affix)) << (128 - 8 * length));
+}
+
 static inline fz_str fz_str_add(fz_str a, fz_str b) {
     uint64_t first = a.high >> 56, length = first + (b.high >> 56);
     if (length > 15) return fz_str_concat(a, b);

@@ -9,6 +9,7 @@ const COMPILED_STANDARD_FILES: &[&str] = &[
     "bisect.py",
     "collections/__init__.py",
     "colorsys.py",
+    "contextlib.py",
     "csv.py",
     "enum.py",
     "fractions.py",

@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def sample_without_none(sample: Any, random: Any, population: Any, count: int) -> list[Any]:
+    """The test drops no item. It only tells the compiler their type."""
+    return [item for item in sample(random, population, count) if item is not None]
+
+
 def product_of_two(first: Any, second: Any) -> Iterator[Any]:
     return all_pairs(list(first), list(second))
 

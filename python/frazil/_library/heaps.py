@@ -26,8 +26,9 @@ def settle(heap: list[Any], top: int, reverse: bool | None) -> None:
     """Sink an item to a leaf, and let it rise again."""
     position, count = top, len(heap)
     while (child := 2 * position + 1) < count:
-        if child + 1 < count and not precedes(heap[child], heap[child + 1], reverse):
-            child += 1
+        if child + 1 < count:
+            # Either child is as likely, so a branch would be mispredicted.
+            child += not precedes(heap[child], heap[child + 1], reverse)
         swap_items(heap, position, child)
         position = child
     rise(heap, top, position, reverse)

@@ -61,16 +61,28 @@ def assign_slice(target: list[Any], where: slice, items: Any) -> None:
 
 
 def join(separator: str, pieces: Any) -> str:
+    """Pieces are added up while their sum is a short string, which takes no memory."""
+    earlier: list[str] | None = None
     text, rest = "", iter(pieces)
     if tells_own_size(rest):
         try_size(rest)
     for count, piece in enumerate(rest):
         if type(piece) is not str:
             leave()
+            text = separator.join([*(earlier or ()), text])
             # The filler gives an error message the right position.
             return text + separator.join([""] * count + [piece, *rest])[len(separator) * max(count - 1, 0) :]
-        text = text + separator + piece if count and separator else text + piece
-    return text
+        if not count or len(text) + len(separator) + len(piece) <= 15:
+            text = text + separator + piece if count and separator else text + piece
+            continue
+        if earlier is None:
+            earlier = []
+        earlier.append(text)
+        text = piece
+    if earlier is None:
+        return text
+    earlier.append(text)
+    return separator.join(earlier)
 
 
 def contains(items: Any, wanted: Any, negate: bool) -> bool:

@@ -67,14 +67,17 @@ def end_of_search(items: Any, low: int, high: int | None) -> int:
     return len(items) if high is None or high == -1 else high
 
 
+def either(test: bool, yes: int, no: int) -> int:
+    """A search goes each way at random, which a branch would mispredict."""
+    return no ^ (yes ^ no) & -test
+
+
 def bisect_left(items: Any, wanted: Any, /, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:
     high = end_of_search(items, lo, hi)
     while lo < high:
         middle = (lo + high) >> 1
-        if (items[middle] if key is None else key(items[middle])) < wanted:
-            lo = middle + 1
-        else:
-            high = middle
+        is_before = not (items[middle] if key is None else key(items[middle])) < wanted
+        lo, high = either(is_before, lo, middle + 1), either(is_before, middle, high)
     return +lo
 
 
@@ -82,10 +85,8 @@ def bisect_right(items: Any, wanted: Any, /, lo: int = 0, hi: int | None = None,
     high = end_of_search(items, lo, hi)
     while lo < high:
         middle = (lo + high) >> 1
-        if wanted < (items[middle] if key is None else key(items[middle])):
-            high = middle
-        else:
-            lo = middle + 1
+        is_after = not wanted < (items[middle] if key is None else key(items[middle]))
+        lo, high = either(is_after, middle + 1, lo), either(is_after, high, middle)
     return +lo
 
 

@@ -184,7 +184,13 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line(&format!("while (laps > 0) {{ int64_t batch = laps < FZ_BATCH ? laps : FZ_BATCH, lap = 0; int failed = 0, failed_before = 0; {limits}"));
         fast.stages.iter().for_each(|stage| self.write_stage(fast, stage, checks_floats));
         self.line(&format!("{load}{save}{fetch}"));
-        self.line(if fast.has_independent_laps { "FZ_INDEPENDENT do {" } else { "do {" });
+        let may_sum =
+            params.len() > fast.counters.len() || !kept.is_empty() || !self.last_postponed(fast).is_empty();
+        self.line(match (fast.has_independent_laps, may_sum) {
+            (false, _) => "do {",
+            (true, false) => "FZ_INDEPENDENT do {",
+            (true, true) => "FZ_INDEPENDENT_BUT_FOR_SUMS do {",
+        });
         fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles, &stores));
         self.line(&format!(
             "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",

@@ -62,7 +62,7 @@ impl<'p> FunctionWriter<'_, 'p> {
                         .iter()
                         .filter(|it| it.inner_loop == Some(*index) && Rows(nest).has_hoisted(it.inst));
                     loads.for_each(|load| self.write_instruction(load.inst));
-                    self.line("{ int64_t lap = 0; FZ_INDEPENDENT do {");
+                    self.line("{ int64_t lap = 0; FZ_INDEPENDENT_BUT_FOR_SUMS do {");
                 }
                 Piece::End(index) => self.line(&format!("}} while (++lap < laps{index}); }}")),
                 Piece::Blocks(range) => self.write_piece(fast, nest, range.clone(), &Rows(nest)),

@@ -415,7 +415,9 @@ impl Builder<'_, '_> {
             if b.special_method(&atom, "__enter__")?.and(b.special_method(&atom, "__exit__")?).is_none() {
                 return Err(Stop::Unsupported);
             }
-            b.leave_generator_with_files_to_cpython();
+            if b.is_in_generator_with_files() {
+                b.leave_closing_generator_to_cpython();
+            }
             let method = b.special_method(&atom, name)?.ok_or(Stop::Unsupported)?;
             Ok(b.pack(StructKind::Bound, &[method, manager]))
         })
@@ -435,7 +437,7 @@ impl Builder<'_, '_> {
     /// `object.__setattr__`.
     pub(super) fn set_field(&mut self, object: Value, name: &Name, value: Value) -> Step {
         if is_special(name) {
-            return Err(Stop::Unsupported);
+            return if self.is_making_context_manager() { Ok(self.none()) } else { Err(Stop::Unsupported) };
         }
         let object = self.without_none(object, name)?;
         let ty = self.ty(value);

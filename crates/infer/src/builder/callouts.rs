@@ -136,6 +136,8 @@ impl Builder<'_, '_> {
     fn is_plain_data(&self, ty: &Type, seen: &mut Vec<HeapId>) -> bool {
         ty.all(|atom| match atom {
             Atom::Object | Atom::Symbol(_) => false,
+            // It warns when it is taken as a real number, and a warning needs the user's frame.
+            Atom::NumpyScalar(dtype) => !dtype.is_complex(),
             Atom::Struct(
                 StructKind::Tuple
                 | StructKind::Complex

@@ -103,6 +103,11 @@ impl Builder<'_, '_> {
         if (self.cx.module_of(code), &*callee.qualname) == ("collections", "Counter.most_common") {
             return self.call_library_with("most_common", args);
         }
+        if (self.cx.module_of(code), &*callee.qualname) == ("random", "Random.sample")
+            && let Some(step) = self.draw_sample(function, args)
+        {
+            return step;
+        }
         if self.cx.module_of(code) == "statistics"
             && let Some(step) = self.call_exact_statistic(function, &callee.qualname, args)
         {
@@ -115,6 +120,7 @@ impl Builder<'_, '_> {
         if (self.is_nested && !is_generator)
             || (is_called_out(self.cx.module_of(code), &callee.qualname)
                 && !self.is_integer_seeding(&callee.qualname, args))
+            || self.is_loose_context_manager(self.cx.module_of(code), &callee.qualname)
             || callee.obstacle(None).is_some()
             || (is_generator && (constructing.is_some() || !self.can_make_generator(code, &callee)))
         {

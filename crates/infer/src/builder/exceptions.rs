@@ -31,8 +31,8 @@ impl Builder<'_, '_> {
             Entry::Root { loop_index: Some(index), .. } => Some(&self.flow.loops[index as usize]),
             _ => None,
         };
-        let handlers = self.flow.handlers_around(self.point.block);
-        handlers.take_while(move |handler| root.is_none_or(|root| root.contains(handler.blocks.start)))
+        let (handlers, limit) = (self.flow.handlers_around(self.point.block), self.closing_loop().or(root));
+        handlers.take_while(move |handler| limit.is_none_or(|limit| limit.contains(handler.blocks.start)))
     }
 
     fn caught_in_function(&self) -> Errors {
@@ -43,8 +43,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn caught(&self) -> Errors {
-        if self.imitates_iterator() {
-            Errors::NONE
+        if self.imitates_iterator() || self.closing_loop().is_some() {
+            self.caught_in_function()
         } else {
             self.caught_in_function() | self.template().caught
         }

@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
             && self.flow.register(register).kind == RegisterKind::Variable
             && (ty.has(&Atom::Object)
                 || (may_be_watched && ty.holds(&may_be_referent))
-                || (self.cx.has_generators_with_files && ty.holds(&is_generator)))
+                || (self.cx.watches_generators && ty.holds(&is_generator)))
     }
 
     fn frame(&self, point: Point, pending: bool, mut env: Env) -> Frame {
@@ -142,7 +142,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn remark(&mut self, kind: RemarkKind, reason: String) {
         if matches!(kind, RemarkKind::Exit | RemarkKind::Unseen) {
-            self.leave_generator_with_files_to_cpython();
+            self.leave_closing_generator_to_cpython();
         }
         self.remarks.push(Remark { code: self.code, point: self.point, kind, reason });
     }

@@ -1,53 +1,16 @@
 //! A generator is a heap object that holds its suspended registers, and a function that resumes it.
 
 use frazil_abi::{CodeId, StructKind};
-use frazil_flow::{self as flow, Errors, Reg, Terminator};
+use frazil_flow::{self as flow, Reg, Terminator};
 use frazil_ir::{Atom, CONTENTS, End, Field, HeapKind, Op, Value, primitives as p};
 
 use super::binding::Arguments;
+use super::closing::{Closing, closing_of};
 use super::iteration::Advance;
 use super::{Builder, Step, Stop};
 use crate::inference::{Demand, Entry};
 
-/// What has to run when a suspended generator is dropped.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Closing {
-    Nothing,
-    /// Only CPython can see the effect, so that may wait for the next call out.
-    Files,
-    Anything,
-}
-
-fn closing_of(function: &flow::Function) -> Closing {
-    let is_yield = |instr: &flow::Instr| matches!(instr.op, flow::Op::Yield(_) | flow::Op::YieldFrom(_));
-    let yielding =
-        (0..).map(flow::BlockId).zip(&function.blocks).filter(|(_, it)| it.instrs.iter().any(is_yield));
-    let closing = |handler: &flow::Handler| match handler.catches {
-        catches if !catches.meets(Errors::CLOSING) => Closing::Nothing,
-        catches if catches == Errors::CLOSING | Errors::SUPPRESSED && function.manages_only_files() => {
-            Closing::Files
-        }
-        _ => Closing::Anything,
-    };
-    yielding.flat_map(|(id, _)| function.handlers_around(id)).map(closing).max().unwrap_or(Closing::Nothing)
-}
-
 impl Builder<'_, '_> {
-    pub(super) fn can_make_generator(&self, code: CodeId, function: &flow::Function) -> bool {
-        closing_of(function) != Closing::Anything && !self.cx.interpreted_generators.contains(&code)
-    }
-
-    pub(super) fn is_in_generator_with_files(&self) -> bool {
-        self.generator.is_some() && closing_of(&self.flow) == Closing::Files
-    }
-
-    /// CPython reads a file as quickly as resume code would after an exit, and then the consumer stays native.
-    pub(super) fn leave_generator_with_files_to_cpython(&mut self) {
-        if self.is_in_generator_with_files() {
-            self.cx.lattice.changed |= self.cx.interpreted_generators.insert(self.code);
-        }
-    }
-
     /// `args` are the generator and any value to send.
     pub(super) fn advance_generator(
         &mut self,
@@ -102,10 +65,7 @@ impl Builder<'_, '_> {
         let heap = self.site(HeapKind::Generator(code));
         self.cx.lattice.grow_field(heap, CONTENTS, &[Atom::Absent, Atom::None].into_iter().collect());
         let generator = self.new_record(HeapKind::Generator(code), &[state]);
-        if closing_of(function) == Closing::Files {
-            self.cx.lattice.changed |= !std::mem::replace(&mut self.cx.has_generators_with_files, true);
-            self.fill(&p::WATCH_GENERATOR, &[generator]);
-        }
+        self.watch_for_dropping(generator, function);
         generator
     }
 

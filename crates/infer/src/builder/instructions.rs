@@ -115,6 +115,10 @@ impl Builder<'_, '_> {
             Op::YieldFrom(register) => self.delegate(*register, v[0]),
             Op::ContextMethod { name, .. } => self.context_method(v[0], name),
             Op::Python { meaning, .. } => self.rare_operation(meaning, &v),
+            Op::DeleteAttr { name, .. } if self.is_entering_own_manager(v[0]) => {
+                let none = self.none();
+                self.set_field(v[0], name, none)
+            }
             Op::DeleteGlobal(_) | Op::DeleteAttr { .. } => Err(Stop::Unsupported),
             Op::DeleteCell(_) | Op::Next(_) | Op::Unsupported(_) => {
                 self.exit_because(self.describe_instruction())

@@ -11,6 +11,7 @@ mod callables;
 mod callouts;
 mod calls;
 mod classes;
+mod closing;
 mod comparisons;
 mod complex;
 mod control;
@@ -35,7 +36,6 @@ mod keyword_dicts;
 mod mappings;
 mod math;
 mod methods;
-mod missing_keys;
 mod modular;
 mod numbers;
 mod numpy;
@@ -43,6 +43,7 @@ mod operators;
 mod packed;
 mod paths;
 mod patterns;
+mod quiet_clauses;
 mod reflection;
 mod seeds;
 mod sequences;
@@ -117,6 +118,8 @@ pub struct Builder<'i, 'w> {
     has_effect: bool,
     /// The value being built is not the instruction's result, so nothing may call or call out.
     is_nested: bool,
+    /// The indexes of the loops over a generator that has to be closed if it is dropped.
+    closing_loops: Vec<usize>,
     /// A failure of the current instruction leads to a handler instead of an exit.
     catches_failures: bool,
     stand_in: StandIn,
@@ -162,6 +165,7 @@ impl<'i, 'w> Builder<'i, 'w> {
             checkpoint: Checkpoint::new(point, Env::new()),
             has_effect: false,
             is_nested: false,
+            closing_loops: Vec::new(),
             catches_failures: false,
             stand_in: StandIn::Nothing,
             generator: None,

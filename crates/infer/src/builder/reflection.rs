@@ -16,6 +16,8 @@ impl Builder<'_, '_> {
     /// Gives nothing for another function.
     pub(super) fn reflective_function(&mut self, name: &str, args: &[Value]) -> Option<Step> {
         Some(match (name.strip_prefix("builtins.")?, args) {
+            // It asks for a docstring, which `set_field` drops.
+            ("getattr", &[_, name, _]) if self.is_making_context_manager() => Ok(name),
             ("getattr", &[object, name]) => {
                 self.by_name(object, name, &mut |b, name| b.get_attribute(object, name))
             }

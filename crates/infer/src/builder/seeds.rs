@@ -1,11 +1,11 @@
-//! Making and seeding a `random.Random`, as a simulation does for each of its trials.
+//! Making and seeding a `random.Random`, as a simulation does for each of its trials, and sampling with one.
 
-use frazil_abi::{ORIGINAL, SymbolId};
-use frazil_ir::{Atom, Op, Value};
+use frazil_abi::{ORIGINAL, StructKind, SymbolId};
+use frazil_ir::{Atom, CONTENTS, HeapKind, Op, Type, Value};
 
-use super::Builder;
 use super::binding::Arguments;
 use super::direct::DirectCall;
+use super::{Builder, Step};
 
 impl Builder<'_, '_> {
     /// The twister's state is always in a CPython object, so the original is made at once.
@@ -16,6 +16,26 @@ impl Builder<'_, '_> {
         self.push(Op::StoreField(ORIGINAL.into()), &[instance, original], None, None);
         self.has_effect = had_effect;
         instance
+    }
+
+    /// `sample` starts its result as a list of `None`, which would stay in the type of every item drawn.
+    pub(super) fn draw_sample(&mut self, sample: Value, args: &Arguments) -> Option<Step> {
+        let [Some(random), Some(population), Some(count)] = args.by_name(["self", "population", "k"])? else {
+            return None;
+        };
+        let may_be_none = |items: &Type| items.has(&Atom::None) || items.has(&Atom::Object);
+        let is_free_of_none = |atom: &Atom| match atom {
+            Atom::Str | Atom::Struct(StructKind::Range, _) => true,
+            Atom::Struct(StructKind::Tuple, items) => !items.iter().any(may_be_none),
+            Atom::Heap(heap)
+                if matches!(self.heap_kind(atom), Some(HeapKind::List(None) | HeapKind::Tuple)) =>
+            {
+                !may_be_none(&self.cx.lattice.field_type(*heap, CONTENTS))
+            }
+            _ => false,
+        };
+        (!self.cx.is_library(self.code) && self.ty(population).all(is_free_of_none))
+            .then(|| self.call_library("sample_without_none", &[sample, random, population, count]))
     }
 
     /// Other seeds go through `hashlib` or the system.

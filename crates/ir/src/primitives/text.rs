@@ -18,7 +18,7 @@ primitives! {
     CHR: Str, fails("(uint64_t)$0 >= 0x110000"), code("fz_str_from_code_point($0)");
     ORD: Int, fails("fz_str_length($0) != 1"), code("fz_str_code_point($0, 0)");
 
-    STR_HAS_AFFIX: Bool, code("fz_str_has_affix($+)");
+    STR_HAS_AFFIX: Bool, code("fz_str_is_affix($+)");
     STR_FIND: Int, code("fz_str_find($+)");
     STR_COUNT: Int, code("fz_str_count($+)");
     STR_LOWER: Str, fails("fz_str_failed($r = fz_str_lower($0))");

@@ -1,4 +1,4 @@
-//! Generators that yield inside `with open(...)`. One that is dropped unfinished is handed to CPython, which closes it.
+//! Generators that yield inside `with` or `try`. One that is dropped unfinished is handed to CPython, which closes it.
 
 use frazil_abi::{Form, LayoutKind, StructKind, Unit};
 use pyo3::prelude::*;
@@ -8,11 +8,19 @@ use crate::memory::{Address, Reference};
 
 impl Session {
     pub(crate) fn watch_generator(&mut self, generator: Address) {
+        // A loop that makes one in each lap may never call out.
+        while let Some(&last) = self.open_generators.last()
+            && !self.may_need_closing(last)
+            && last.head().count.get() == 1
+        {
+            self.open_generators.pop();
+            self.release_reference(Reference::Native(last));
+        }
         generator.head().retain();
         self.open_generators.push(generator);
     }
 
-    fn may_hold_file(&self, generator: Address) -> bool {
+    fn may_need_closing(&self, generator: Address) -> bool {
         let LayoutKind::Generator { state, .. } = self.tables.layout(generator.layout()).kind else {
             unreachable!("only generators are watched")
         };
@@ -27,7 +35,7 @@ impl Session {
         let is_dropped = |generator: &Address| generator.head().count.get() == 1;
         while let Some(index) = self.open_generators.iter().position(is_dropped) {
             let generator = self.open_generators.remove(index);
-            let is_open = self.may_hold_file(generator);
+            let is_open = self.may_need_closing(generator);
             if is_open {
                 self.start_writing();
                 self.write_object(generator)?;
@@ -45,7 +53,7 @@ impl Session {
     /// At the end of a run. Any that nothing else holds are closed with the rest of the graveyard.
     pub(super) fn write_open_generators(&mut self) -> PyResult<()> {
         for generator in std::mem::take(&mut self.open_generators) {
-            if self.may_hold_file(generator) {
+            if self.may_need_closing(generator) {
                 self.write_object(generator)?;
             }
         }

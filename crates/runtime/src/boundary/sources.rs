@@ -194,9 +194,11 @@ impl Session {
             plain.iter().filter(|byte| is_delimiter(byte)).count() + 1,
             stride,
         )?;
-        for (index, field) in plain.split(is_delimiter).enumerate() {
-            tables.set_arm(item, row.list().item(index, stride), item_tag, Text::from_ascii(field));
-        }
+        let mut index = 0;
+        text.split_ascii(plain.len(), dialect.delimiter, usize::MAX, |field| {
+            tables.set_arm(item, row.list().item(index, stride), item_tag, field);
+            index += 1;
+        });
         tables.set_arm(slot.repr, buffer.slot(slot), list_tag, row);
         Some(())
     }

@@ -3,7 +3,7 @@
 //! Take away the counts that objects give each other, and whatever still has a count is held from outside:
 //! by the C stack, a place or a link. What those objects cannot reach is garbage.
 
-use frazil_abi::{Form, Layout, LayoutId, LayoutKind};
+use frazil_abi::{Form, LayoutId, LayoutKind};
 
 use super::{Address, Heap, Reference};
 use crate::tables::Tables;
@@ -16,6 +16,8 @@ const BYTES_WORTH_A_SWEEP: usize = 1024;
 enum Children {
     /// It cannot be in a cycle itself.
     Innocent,
+    /// It holds no native object.
+    Nothing,
     /// Plain pointers at these offsets, each there if the presence word has its bit.
     Fields(Vec<(usize, u64)>),
     /// A list of plain pointers.
@@ -39,8 +41,9 @@ impl<'t> Suspects<'t> {
 
     fn among(tables: &'t Tables, are_suspects: Vec<bool>) -> Self {
         let is_pointer = |repr| matches!(tables.form(repr), Form::Pointer { .. });
-        let describe = |(layout, is_suspect): (&Layout, bool)| match &layout.kind {
+        let describe = |(id, is_suspect): (LayoutId, bool)| match &tables.layout(id).kind {
             _ if !is_suspect => Children::Innocent,
+            _ if tables.layouts_held_by(id).is_empty() => Children::Nothing,
             LayoutKind::List { item, .. } if is_pointer(*item) => Children::Items,
             LayoutKind::Instance { fields, .. }
                 if fields
@@ -54,7 +57,7 @@ impl<'t> Suspects<'t> {
             }
             _ => Children::Other,
         };
-        Self { tables, children: tables.manifest.layouts.iter().zip(are_suspects).map(describe).collect() }
+        Self { tables, children: (0..).map(LayoutId::new).zip(are_suspects).map(describe).collect() }
     }
 
     pub(crate) fn include(&self, object: Address) -> bool {
@@ -73,7 +76,7 @@ impl<'t> Suspects<'t> {
             }
         };
         match &self.children[object.layout().index()] {
-            Children::Innocent => {}
+            Children::Innocent | Children::Nothing => {}
             Children::Fields(fields) => {
                 let present = object.presence().get();
                 fields

@@ -6,6 +6,8 @@ use frazil_abi::{ENTRY_KEY, LayoutId, LayoutKind};
 
 use super::{Address, Heap};
 
+/// `FZ_PLAIN_KEYS`, which only generated code keeps up.
+const PLAIN_KEYS: u16 = 4;
 /// The hash of a dict's removed entry or of a set's dummy.
 pub(crate) const REMOVED: i64 = -1;
 /// The hash of a set's slot that has never been used.
@@ -263,6 +265,7 @@ impl Heap {
     pub(crate) fn size_set(&mut self, set: &Set, mask: usize, stride: u32) -> Option<()> {
         set.table.set(self.new_block((mask + 1) * stride as usize)?);
         set.mask.set(mask);
+        set.head.flags.set(set.head.flags.get() & !PLAIN_KEYS);
         set.slots(stride).for_each(|slot| slot.set(VACANT));
         Some(())
     }

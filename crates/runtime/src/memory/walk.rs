@@ -47,6 +47,7 @@ impl Tables {
         }
     }
 
+    #[inline]
     pub(crate) fn set_arm<T: Copy>(&self, repr: ReprId, at: Address, arm: usize, payload: T) {
         if let Form::Tagged { tag_offset, .. } = self.form(repr) {
             at.plus(*tag_offset as usize).set(arm);

@@ -34,8 +34,27 @@ fn plain(text: &Text) -> Option<&str> {
     Some(unsafe { str::from_utf8_unchecked(bytes.trim_ascii()) })
 }
 
+/// Reads one to eight decimal digits at once, since their number is too random to loop over.
+#[inline]
+fn few_digits(text: Text) -> Option<i64> {
+    const ONES: u64 = u64::MAX / 255;
+    let digits = (text.word()? ^ (ONES * u64::from(b'0'))) << (64 - 8 * text.len());
+    let pairs = (digits.wrapping_mul(10).wrapping_add(digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let are_digits = (digits + ONES * (0x80 - 10)) & (ONES << 7) == 0;
+    are_digits.then(|| ((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
+}
+
 /// The base is from 2 to 36.
 pub(super) extern "C" fn str_to_int(text: Text, base: u32) -> Big {
+    match few_digits(text) {
+        Some(value) if base == 10 => Big::small(value),
+        _ => any_int(text, base),
+    }
+}
+
+#[inline(never)]
+fn any_int(text: Text, base: u32) -> Big {
     plain(&text).and_then(|digits| i64::from_str_radix(digits, base).ok()).map_or_else(
         || {
             Big::adopt(with_cpython(None, || {

@@ -81,6 +81,9 @@ impl Printer<'_, '_> {
     fn try_node(&mut self, body: &[Node], caught: Reg, handler: &[Node]) -> PyResult<()> {
         let [first, on_error] = [body, handler].map(|nodes| BlockId(Node::blocks_of(nodes).start));
         let outer = std::mem::replace(&mut self.mentioned, self.function.live_set(first.start()));
+        if Node::blocks_of(body).contains(&self.entry.point.block.0) {
+            self.mentioned.union(&self.function.live_set(self.entry.point));
+        }
         let starts_here = Node::blocks_of(handler).contains(&self.entry.point.block.0);
         let is_starting = format!("if {PC} == {}:", label(self.entry.point.block) + 1);
         self.listing.open("try:");

@@ -171,9 +171,13 @@ pub(in crate::values) extern "C" fn str_split(text: Text, separator: Text, limit
     if separator == Text::EMPTY {
         return Pieces::FAILED;
     }
-    if let (Some(bytes), Some(&[separator])) = (text.ascii().filter(|_| text.is_short()), separator.ascii()) {
-        let parts = bytes.splitn(limit.saturating_add(1), |byte| *byte == separator);
-        return Pieces::collect(|pieces| parts.for_each(|part| pieces.push(Text::from_ascii(part))));
+    /// In a longer text the parts may be long too, and then `memchr` wins.
+    const LONGEST_LINE: usize = 256;
+    if let (Width::Ascii, ..=LONGEST_LINE, Some(&[separator])) = (text.width(), text.len(), separator.ascii())
+    {
+        return Pieces::collect(|pieces| {
+            text.split_ascii(text.len(), separator, limit, |it| pieces.push(it))
+        });
     }
     Pieces::collect(|pieces| {
         let mut start = 0;

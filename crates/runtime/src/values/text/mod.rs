@@ -148,6 +148,12 @@ impl Text {
         u128::from(self.high << 8 >> 8) << 64 | u128::from(self.low)
     }
 
+    /// The characters of a short string that has from one to eight.
+    #[inline]
+    pub(super) fn word(self) -> Option<u64> {
+        (1..=8).contains(&(self.high >> LENGTH_BITS)).then_some(self.low)
+    }
+
     #[inline]
     pub(super) fn len(self) -> usize {
         (if self.is_short() { self.high >> LENGTH_BITS } else { self.high << 8 >> 8 }) as usize

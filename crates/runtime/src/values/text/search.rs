@@ -25,6 +25,31 @@ pub(super) fn find_bytes(bytes: &[u8], part: &[u8]) -> Option<usize> {
 }
 
 impl Text {
+    /// Visits the parts of an ASCII text's first `end` characters that lie between separators, of which it
+    /// takes at most `limit`. It looks at eight characters at once, since the parts' lengths are too random to loop over.
+    #[inline]
+    pub(crate) fn split_ascii(
+        self,
+        end: usize,
+        separator: u8,
+        mut limit: usize,
+        mut visit: impl FnMut(Self),
+    ) {
+        const ONES: u64 = u64::MAX / 255;
+        let mut start = 0;
+        for first in (0..end).step_by(8) {
+            let count = (end - first).min(8);
+            let differences = self.part(first..first + count).low ^ (ONES * u64::from(separator));
+            let mut found = !(differences + ONES * 0x7f) & (ONES << 7) >> (64 - 8 * count);
+            while found != 0 && limit != 0 {
+                let position = first + found.trailing_zeros() as usize / 8;
+                visit(self.part(start..position));
+                (start, found, limit) = (position + 1, found & (found - 1), limit - 1);
+            }
+        }
+        visit(self.part(start..end));
+    }
+
     /// The range that a method's `start` and `end` select, if `part` fits in it.
     fn window(self, part: Self, start: isize, end: isize) -> Option<Range<usize>> {
         let from_start =

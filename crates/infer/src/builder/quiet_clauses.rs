@@ -1,4 +1,4 @@
-//! `except KeyError: return -1`, `except KeyError: counts[word] = 1` and the like, with no exception made.
+//! `except KeyError: counts[word] = 1`, `except StopIteration: return False` and the like, with no exception made.
 //!
 //! Such a clause can neither raise nor call, so it has no way to see the exception. A blank one stands in for it.
 
@@ -13,10 +13,19 @@ use super::Builder;
 type Assigned = FxHashMap<Reg, Type>;
 
 impl Builder<'_, '_> {
-    /// The current instruction has not found its key. Gives nothing, having done nothing, if CPython must raise.
+    /// The current instruction has not found its item. Gives nothing, having done nothing, if CPython must raise.
     pub(super) fn skip_to_quiet_clause(&mut self) -> Option<()> {
         let flow = self.flow.clone();
-        let Op::GetItem { object, .. } = self.instr()?.op else { return None };
+        let error = match self.instr()?.op {
+            Op::GetItem { object, .. } if self.is_plain_dict(&self.ty(*self.env.get(&object)?)) => "KeyError",
+            Op::Call { callee, .. }
+                if self.builtin_name(self.ty(*self.env.get(&callee)?).single()?)?
+                    == "builtins.next".into() =>
+            {
+                "StopIteration"
+            }
+            _ => return None,
+        };
         let (caught, blocks) =
             self.handlers().next().map(|handler| (handler.caught, handler.blocks.clone()))?;
         let test = flow.block(blocks.start);
@@ -36,15 +45,14 @@ impl Builder<'_, '_> {
             Terminator::Return(_) => true,
             _ => false,
         };
-        let is_plain = self.is_plain_dict(&self.ty(*self.env.get(&object)?));
-        (&**name == "KeyError" && leaves && is_plain && self.is_built_in(name)).then_some(())?;
+        (&**name == error && leaves && self.is_built_in(name)).then_some(())?;
         let mut assigned = Assigned::default();
         for instr in &body.instrs {
             (!instr.op.operands().contains(&caught) && !self.overwrites_object(instr)).then_some(())?;
             let ty = self.quiet_result(&instr.op, &assigned)?;
             assigned.extend(instr.dst.map(|dst| (dst, ty)));
         }
-        let blank = self.python_constant("__import__('builtins').KeyError()".into());
+        let blank = self.python_constant(format!("__import__('builtins').{error}()"));
         self.env.insert(caught, blank);
         self.go_to(clause);
         Some(())
