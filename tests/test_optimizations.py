@@ -290,7 +290,7 @@ def test_a_context_manager_is_compiled_with_its_generator(ir_of):
 
 
 @pytest.mark.parametrize(("ending", "is_native"), [("pass", True), ("break", False)])
-def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(ir_of, ending, is_native):
+def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(write_program, cache_dir, ending, is_native):
     source = f"""
         def halves(n, log):
             try:
@@ -306,9 +306,11 @@ def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(ir_of, endin
                     {ending}
             return log
     """
-    # CPython's results have no type until they have been seen.
-    ir = ir_of(source, "3", exits=0 if is_native else 2)
-    assert ("CallOut" not in operations(ir)) == is_native
+    program = write_program(dedent(source) + "print(f(3))")
+    result = run_frazil(program, cache=cache_dir, eager=True, FRAZIL_LOG="1")
+    assert result.stdout == "[3]\n"
+    assert result.ran_natively
+    assert ("the call of `halves`" not in result.stderr) == is_native
 
 
 def test_a_sample_has_the_type_of_its_population(ir_of):

@@ -55,6 +55,16 @@ def broadcast_powers(values, exponent):
     return digest([(values**exponent,)])
 
 
+def lone_products(numbers, size):
+    rows = []
+    for i in range(len(numbers) - 2 * size):
+        factor, product = numbers[i : i + size], numbers[i + size : i + 2 * size].copy()
+        spread = product[:, None] * factor
+        product *= factor
+        rows.append((spread[0, 0], product[0], isinstance(product[0], complex)))
+    return digest(rows)
+
+
 dtypes = (np.int64, np.int16, np.uint64)
 call(scalar_powers, reals, reals.astype(np.float32), *(counts.astype(dtype) for dtype in dtypes))
 call(mixed_powers, reals, counts)
@@ -67,3 +77,5 @@ for vector in (reals, reals[::-1]):
     call(of_each, [vector[i : i + 1] for i in range(len(vector))])
 for exponent in (reals, np.array([0.5]), np.array([-1.0]), np.broadcast_to(0.5, reals.shape)):
     call(broadcast_powers, reals, exponent)
+for size in (2, 1):
+    call(lone_products, reals + 1j * reals[::-1], size)

@@ -32,7 +32,8 @@ const LEAST_ENTRIES: u32 = 3;
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
 const EAGER_PATIENCE: Duration = Duration::from_secs(1);
 const SHORT_ACTIVATION: Duration = Duration::from_micros(500);
-const CALLOUT_COST_NANOS: u64 = 120;
+/// As `CALL_COST` in the runtime.
+const CALLOUT_COST_NANOS: u64 = 350;
 /// What the clock shows for a run that does nothing, and what the hook costs outside the timed part.
 const TIMER_NOISE: Duration = Duration::from_nanos(40);
 const HOOK_COST: Duration = Duration::from_nanos(150);

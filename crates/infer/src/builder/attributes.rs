@@ -1,6 +1,6 @@
 //! Reading and writing attributes of instances, classes, modules and built-in values.
 
-use frazil_abi::{Cause, Description, Place, StructKind, Symbol, SymbolId};
+use frazil_abi::{Cause, Description, Place, Reach, StructKind, Symbol, SymbolId};
 use frazil_flow::{self as flow, Const, Name};
 use frazil_ir::{Atom, DICT_FACTORY, HeapId, HeapKind, Op, Type, Value, primitives as p};
 
@@ -330,6 +330,9 @@ impl Builder<'_, '_> {
                 self.load_bound_place(place)
             }
             Symbol::Class(class) if &**name == "__name__" => Ok(self.literal(Const::Str(class.name))),
+            Symbol::Function { .. } if self.is_reading_name_of_function(name) => {
+                self.call_out(Reach::Operands, Atom::Str.into())
+            }
             Symbol::Class(_) => match self.look_up(id, name) {
                 Definition::Place(place)
                     if !is_special(name) || self.cx.place_type(place).all(|atom| self.is_function(atom)) =>
@@ -361,6 +364,13 @@ impl Builder<'_, '_> {
             }
             _ => Err(Stop::Unsupported),
         }
+    }
+
+    /// Such an attribute is always a string, and no code runs for it.
+    fn is_reading_name_of_function(&self, name: &str) -> bool {
+        matches!(name, "__name__" | "__qualname__")
+            && !self.is_nested
+            && matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::GetAttr { .. }))
     }
 
     fn get_super_attribute(&mut self, proxy: Value, name: &Name) -> Step {

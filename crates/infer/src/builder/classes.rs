@@ -244,6 +244,9 @@ impl Builder<'_, '_> {
         if atom.is_double() {
             ancestry.extend(self.cx.world.builtin("builtins.float"));
         }
+        if matches!(atom, Atom::NumpyScalar(dtype) if dtype.is_complex()) {
+            ancestry.extend(self.cx.world.builtin("builtins.complex"));
+        }
         if self.is_dict(atom) {
             ancestry.extend(self.cx.world.builtin("builtins.dict"));
         }

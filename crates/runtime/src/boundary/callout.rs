@@ -31,7 +31,7 @@ use crate::{CalloutExit, Misfit};
 const FULLEST_GRAVEYARD: usize = 1024;
 
 #[derive(Default)]
-struct CallSite {
+pub(super) struct CallSite {
     /// It holds the globals, so it lasts for one run.
     stub: Option<Owned>,
     /// Whether the instruction touches nothing but its operands.
@@ -41,16 +41,16 @@ struct CallSite {
     is_attribute: bool,
     is_positional_call: bool,
     logging: Role,
-    timing: Timing,
+    pub(super) timing: Timing,
 }
 
 pub(super) struct Calls {
-    sites: Vec<CallSite>,
+    pub(super) sites: Vec<CallSite>,
     pub(super) harmless_symbols: Vec<harmless::SymbolHarm>,
     /// Whether native code writes a place that harmless functions read, such as `sys.stdout`.
     writes_system_state: bool,
-    /// Known only until Python code next runs.
-    has_signal_handlers: Option<bool>,
+    /// Known until a call out next needs a sync, as one of `signal.signal` does.
+    pub(super) has_signal_handlers: Option<bool>,
     /// As it is under `frazil profile`. It is looked up before the first call.
     pub(super) was_traced: bool,
     pub(super) source: Option<Source>,
@@ -148,8 +148,8 @@ impl Session {
         // A sync knows how to give up, so one is made when the other ways are not paying.
         let is_paying = self.calls.costs.count_call();
         if is_paying
-            && self.is_undisturbed()
             && (callout.reach == Reach::Operands || self.is_harmless_call(index, buffer))
+            && self.is_undisturbed()
         {
             let ended = self.call_quickly(index, buffer);
             let site = &mut self.calls.sites[index];
@@ -160,7 +160,6 @@ impl Session {
             let why = Misfit::because("a call out could reach the generator that makes it");
             Err(Box::new((LastCall::Declined { index, operands }, CalloutExit::ChangedAssumption(*why))))
         } else {
-            let began = began.unwrap_or_else(Instant::now);
             self.call_array_workers_off();
             self.exports.context.plain_file.set(Address::NULL);
             self.collect_linked_garbage().map_err(raised)?;
@@ -169,7 +168,7 @@ impl Session {
                 && self.is_self_contained(index)
                 && !other_threads_exist(py());
             let watched = if can_watch { self.call_watched(index, buffer, began) } else { None };
-            watched.unwrap_or_else(|| self.call_with_sync(index, buffer, began))
+            watched.unwrap_or_else(|| self.call_with_sync(index, buffer, began.unwrap_or_else(Instant::now)))
         }
     }
 
@@ -279,7 +278,10 @@ impl Session {
 
     pub(super) fn push_operands(&mut self, operands: &[Slot], buffer: Address) -> PyResult<()> {
         for &operand in operands {
-            let object = self.write(operand.repr, buffer.slot(operand))?;
+            let object = match self.tables.form(operand.repr) {
+                Form::Str => self.write_passing_text(buffer.slot(operand).get()),
+                _ => self.write(operand.repr, buffer.slot(operand))?,
+            };
             self.calls.operands.push(object);
         }
         Ok(())
@@ -359,7 +361,6 @@ impl Session {
         }
         set_in_native_code(true);
         self.collector_was_on = cpython::set_collector(false);
-        self.calls.has_signal_handlers = None;
         result
     }
 

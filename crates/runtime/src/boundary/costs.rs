@@ -14,8 +14,8 @@ const NATIVE_GAIN: u32 = 6;
 const JUDGING_PERIOD: u64 = 4096;
 
 // A clock cannot tell these from the operation itself.
-/// What any call costs beyond that.
-const CALL_COST: Duration = Duration::from_nanos(120);
+/// What any call costs beyond that. A third is its own. The rest makes up for the part that passes for native work.
+const CALL_COST: Duration = Duration::from_nanos(350);
 /// What watching its frames adds.
 const WATCH_COST: Duration = Duration::from_nanos(250);
 /// CPython gets or sets an attribute in next to no time, so nearly all of such a call is a cost, up to this much.
@@ -33,15 +33,18 @@ fn two_readings() -> Duration {
     *TIME
 }
 
-/// How long the quick calls of one site take. Reading the clock would be a good part of a brief one.
+/// How long the calls of one site take. Reading the clock would be a good part of a brief one.
 #[derive(Default)]
 pub(super) struct Timing {
     last: Duration,
     untimed_calls: u8,
+    /// What the last watched call that was timed added to the three times of [`Costs`].
+    last_watched: [Duration; 3],
 }
 
 impl Timing {
     const BRIEF: Duration = Duration::from_micros(1);
+    const BRIEF_IF_WATCHED: Duration = Duration::from_micros(4);
     const PERIOD: u8 = 13;
 
     pub(super) fn begin(&self) -> Option<Instant> {
@@ -63,8 +66,17 @@ impl Timing {
     }
 }
 
+/// The clock of a watched call, which may have stopped.
+#[derive(Clone, Copy)]
+pub(super) struct Watch {
+    began: Option<Instant>,
+    before: [Duration; 3],
+}
+
 pub(super) struct Costs {
     began: Instant,
+    /// The watched call under way is taken to cost what an earlier one did.
+    is_untimed: bool,
     pub(super) count: u64,
     untimed_calls: u64,
     /// What CPython would have spent too.
@@ -74,12 +86,24 @@ pub(super) struct Costs {
     synced_during_calls: Duration,
     /// The part of `sync_time` that went on the first few calls, and says nothing about later ones.
     warm_up: Duration,
+    /// The `sync_time` at which the calls are judged again.
+    next_judgement: Duration,
 }
 
 impl From<Instant> for Costs {
     fn from(began: Instant) -> Self {
         let [call_time, sync_time, synced_during_calls, warm_up] = [Duration::ZERO; 4];
-        Self { began, count: 0, untimed_calls: 0, call_time, sync_time, synced_during_calls, warm_up }
+        Self {
+            began,
+            is_untimed: false,
+            count: 0,
+            untimed_calls: 0,
+            next_judgement: PATIENCE,
+            call_time,
+            sync_time,
+            synced_during_calls,
+            warm_up,
+        }
     }
 }
 
@@ -90,8 +114,12 @@ impl Costs {
         if self.count == FEW_CALLS {
             self.warm_up = self.sync_time.min(LONG_PATIENCE);
         }
-        let is_due = self.count.is_multiple_of(JUDGING_PERIOD) || self.sync_time > PATIENCE;
-        !is_due || self.is_paying(Instant::now())
+        if !self.count.is_multiple_of(JUDGING_PERIOD) && self.sync_time < self.next_judgement {
+            return true;
+        }
+        let is_paying = self.is_paying(Instant::now());
+        self.next_judgement = if is_paying { self.sync_time + PATIENCE / 8 } else { Duration::ZERO };
+        is_paying
     }
 
     /// `began` is what `timing` gave for this call.
@@ -101,8 +129,35 @@ impl Costs {
         self.add_call(taken, if is_attribute { ATTRIBUTE_COST } else { Duration::ZERO });
     }
 
-    pub(super) fn add_watched_call(&mut self, taken: Duration) {
-        self.add_call(taken, WATCH_COST);
+    /// `began` is what `timing` gave for this call.
+    pub(super) fn begin_watched_call(&mut self, began: Option<Instant>) -> Watch {
+        self.is_untimed = began.is_none();
+        Watch { began, before: [self.call_time, self.sync_time, self.synced_during_calls] }
+    }
+
+    /// Gives nothing during a watched call that is not timed.
+    pub(super) fn now(&self) -> Option<Instant> {
+        (!self.is_untimed).then(Instant::now)
+    }
+
+    /// `call` has what `now` gave around the call itself.
+    pub(super) fn end_watched_call(&mut self, timing: &mut Timing, watch: Watch, call: [Option<Instant>; 2]) {
+        self.is_untimed = false;
+        let (Some(began), [Some(called), Some(returned)]) = (watch.began, call) else {
+            let [call_time, sync_time, synced_during_calls] = timing.last_watched;
+            self.call_time += call_time;
+            self.sync_time += sync_time.saturating_sub(two_readings());
+            self.synced_during_calls += synced_during_calls;
+            self.untimed_calls += 1;
+            timing.untimed_calls -= 1;
+            return;
+        };
+        let taken = began.elapsed();
+        self.add_call(returned - called, WATCH_COST);
+        self.sync_time += taken - (returned - called);
+        let after = [self.call_time, self.sync_time, self.synced_during_calls];
+        timing.last_watched = [0, 1, 2].map(|index| after[index] - watch.before[index]);
+        timing.untimed_calls = if taken < Timing::BRIEF_IF_WATCHED { Timing::PERIOD - 1 } else { 0 };
     }
 
     fn add_call(&mut self, taken: Duration, most_wasted: Duration) {

@@ -43,7 +43,7 @@ const REFLECTIVE_NAMES: &[&str] = &[
 ];
 /// So can these modules, or they start code that is not watched.
 const REFLECTIVE_MODULES: &[&str] =
-    &["inspect", "threading", "pdb", "bdb", "doctest", "pkgutil", "unittest.mock"];
+    &["inspect", "threading", "pdb", "bdb", "doctest", "pkgutil", "signal", "unittest.mock"];
 const MOST_CLEAN_OBJECTS: usize = 4096;
 const CODE_CAN_SUSPEND: i32 = ffi::CO_GENERATOR | ffi::CO_COROUTINE | ffi::CO_ASYNC_GENERATOR;
 

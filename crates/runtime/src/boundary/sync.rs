@@ -71,6 +71,7 @@ impl Session {
     pub(super) fn sync_in(&mut self, callout: &Callout, now: Instant) -> Result<(), Box<CalloutExit>> {
         let changed = |misfit: Box<Misfit>| Box::new(CalloutExit::ChangedAssumption(*misfit));
         self.call_workers_off();
+        self.calls.has_signal_handlers = None;
         if !self.calls.costs.is_paying(now) {
             return Err(Box::new(CalloutExit::NotPaying));
         }

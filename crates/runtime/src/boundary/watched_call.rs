@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use frazil_abi::Callout;
 use frazil_sources::cpython::{Frame, stop_watching_frames, watch_frames};
@@ -37,13 +37,13 @@ fn before_frame(frame: Frame<'_>, depth: u32) {
     }
     // SAFETY: the session is waiting in `call_watched` for the call that has started this frame.
     let session = unsafe { &mut *session };
-    let (collects, began) = (cpython::set_collector(false), Instant::now());
+    let (collects, began) = (cpython::set_collector(false), session.calls.costs.now());
     let is_bounded = catch_unwind(AssertUnwindSafe(|| {
         depth < DEEPEST_WATCHED_FRAME
             && !frazil_sources::cpython::other_threads_exist(py())
             && session.expose_frame(frame).is_ok()
     }));
-    session.calls.costs.add_sync_during_call(began.elapsed());
+    session.calls.costs.add_sync_during_call(began.map_or(Duration::ZERO, |began| began.elapsed()));
     if !is_bounded.unwrap_or_else(|panic| session.panic.replace(panic).is_some()) {
         expose_everything();
     }
@@ -66,20 +66,21 @@ impl Session {
         &mut self,
         index: usize,
         buffer: Address,
-        began: Instant,
+        began: Option<Instant>,
     ) -> Option<Result<(), Box<Stop>>> {
         let callout = &self.tables.manifest.callouts[index];
         let stub = self.stub(index).ok()?;
         if !watch_frames(py(), before_frame) {
             return None;
         }
+        let watch = self.calls.costs.begin_watched_call(began);
         let exposed = self.expose_call(callout, buffer);
         let counts = self.reference_counts();
         WATCHED.0.set(Some((self, Some(stub.function_code()))));
         if exposed.is_err() {
             expose_everything();
         }
-        let called = Instant::now();
+        let called = self.calls.costs.now();
         let result = if self.calls.operands.len() == callout.operands.len() {
             self.run_with_interpreter(index, |session| {
                 session.exposure.may_leak |= session.reference_counts_differ(&counts);
@@ -90,13 +91,11 @@ impl Session {
         if WATCHED.0.take().is_some() {
             stop_watching_frames(py());
         }
-        let returned = Instant::now();
-        self.calls.costs.add_watched_call(returned - called);
-        self.calls.costs.sync_time += called - began;
+        let returned = self.calls.costs.now();
 
-        let ended = self.end_watched_call(callout, result, buffer, returned);
+        let ended = self.end_watched_call(callout, result, buffer);
         self.exposure.end_call();
-        self.calls.costs.sync_time += returned.elapsed();
+        self.calls.costs.end_watched_call(&mut self.calls.sites[index].timing, watch, [called, returned]);
         Some(ended)
     }
 
@@ -145,10 +144,9 @@ impl Session {
         callout: &Callout,
         result: PyResult<Owned>,
         buffer: Address,
-        now: Instant,
     ) -> Result<(), Box<Stop>> {
         let read = if self.saved.are_originals_ahead {
-            self.sync_in(callout, now)
+            self.sync_in(callout, Instant::now())
         } else {
             self.read_exposed_again().and_then(|()| self.check_nothing_unexpected_changed(callout)).map_err(
                 |misfit| {

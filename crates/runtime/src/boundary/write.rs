@@ -156,11 +156,15 @@ impl Session {
 
     /// A string that equals a literal goes back as the object that CPython has for it.
     fn write_text(&self, text: Text) -> Owned {
-        match self.tables.short_literals.get(&text) {
-            Some(literal) => literal.owned(),
-            None if self.writing.is_throw_away => text.to_temporary(),
-            None => text.to_object(),
+        if self.writing.is_throw_away {
+            return self.write_passing_text(text);
         }
+        self.tables.short_literals.get(&text).map_or_else(|| text.to_object(), |literal| literal.owned())
+    }
+
+    /// The same, for a string that is unlikely to be kept.
+    pub(super) fn write_passing_text(&self, text: Text) -> Owned {
+        self.tables.short_literals.get(&text).map_or_else(|| text.to_temporary(), |literal| literal.owned())
     }
 
     fn write_float(&mut self, value: f64) -> PyResult<Owned> {

@@ -176,6 +176,9 @@ impl Builder<'_, '_> {
             if name == "power" {
                 self.guess_is_not_broadcast(args[1])?;
             }
+            if plan.input.is_complex() && matches!(name, "multiply" | "square") {
+                self.guess_has_several_products(args, out)?;
+            }
         }
         let mut expression = Expression::default();
         let nodes = args[..count]
@@ -201,6 +204,19 @@ impl Builder<'_, '_> {
             self.guess(&p::REQUIRE, &[is_forward], None)?;
         }
         Ok(())
+    }
+
+    /// NumPy does not fuse a lone product of complex numbers if it is stored in place, or broadcast.
+    fn guess_has_several_products(&mut self, args: &[Value], out: Option<Value>) -> Step<()> {
+        let mut ranks: Vec<_> =
+            args.iter().filter_map(|arg| Some((self.array_type(*arg).ok()?.rank, *arg))).collect();
+        ranks.sort();
+        let highest = ranks.last().filter(|(rank, _)| *rank != ranks[0].0).map(|(_, array)| *array);
+        let Some(array) = out.or(highest) else { return Ok(()) };
+        let (count, minus_one) = (self.element_count(array)?, self.int(-1));
+        let others = self.prim(&p::WRAPPING_ADD, &[count, minus_one]);
+        let has_others = self.prim(&p::NONZERO, &[others]);
+        self.guess(&p::REQUIRE, &[has_others], None).map(drop)
     }
 
     /// NumPy takes short cuts along an axis that an exponent is broadcast on.
