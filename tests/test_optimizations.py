@@ -290,7 +290,9 @@ def test_a_context_manager_is_compiled_with_its_generator(ir_of):
 
 
 @pytest.mark.parametrize(("ending", "is_native"), [("pass", True), ("break", False)])
-def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(write_program, cache_dir, ending, is_native):
+def test_a_generator_with_finally_is_native_if_it_is_run_to_its_end(
+    write_program, cache_dir, ending, is_native
+):
     source = f"""
         def halves(n, log):
             try:
