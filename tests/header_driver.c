@@ -97,6 +97,15 @@ O test_int_divide_by_constants(O object) {
     return Py_BuildValue("llll", fz_int_floor_divide(a, 8), fz_int_modulo(a, 8), fz_int_floor_divide(a, 10), fz_int_modulo(a, 10));
 }
 
+O test_float_simple_power(O x, O halves) {
+    double result;
+    return or_refused(fz_float_simple_power(float_(x), int_(halves), &result) ? from_float_(result) : NULL);
+}
+
+O test_float_modulo_constants(O x) {
+    return Py_BuildValue("dd", fz_float_modulo(float_(x), 360), fz_float_modulo(float_(x), 0.1));
+}
+
 O test_int_power_modulo(O a, O b, O m) { return from_int_(fz_int_power_modulo(int_(a), int_(b), int_(m))); }
 O test_wide_multiply_modulo(O a, O b, O c, O m) { return from_wide(fz_wide_multiply_modulo(wide(a), wide(b), wide(c), wide(m))); }
 O test_array_last(O array) { return from_float_(FZ_ARRAY_ITEMS(double, array)[fz_array_length(array) - 1]); }
@@ -225,7 +234,7 @@ O test_set_keys(O which) {
 
 O test_start(O marker) {
     refused = fz_incref(marker);
-    fz.square_margin = 0.5 / 0.47;
+    fz.power_margin = 0.5 / 0.47;
     fz.refill_objects = refill_objects;
     fz.refill_blocks = refill_blocks;
     fz.resize_large = resize_large;

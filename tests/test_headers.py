@@ -40,6 +40,7 @@ MAGNITUDES = [
     1e300,
 ]
 FLOATS = [*(x for m in [*MAGNITUDES, math.inf] for x in (m, -m)), math.nan]
+HALVES = [halves for halves in range(-31, 32) if halves]
 REFUSED = "refused"
 
 
@@ -55,14 +56,15 @@ class Driver:
         return lambda *arguments: function(*map(ctypes.py_object, arguments))
 
 
-@pytest.fixture(scope="module")
-def c(tmp_path_factory):
+@pytest.fixture(scope="module", params=[[], ["-march=native"]], ids=["portable", "native"])
+def c(tmp_path_factory, request):
     names = re.findall(r'include_str!\("\.\./(.+?)"\)', (RUNTIME / "src" / "lib.rs").read_text())
     source = "".join((RUNTIME / name).read_text() for name in names) + DRIVER.read_text()
     library = tmp_path_factory.mktemp("headers") / "driver.so"
     flags = ["-O2", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Werror", "-fPIC", "-shared"]
     version = f"-DFZ_PYTHON_MINOR={sys.version_info.minor}"
-    command = [os.environ.get("CC", "cc"), version, *flags, "-x", "c", "-", "-lm", "-o", str(library)]
+    command = [os.environ.get("CC", "cc"), version, *flags, *request.param]
+    command += ["-x", "c", "-", "-lm", "-o", str(library)]
     subprocess.run(command, input=source, text=True, check=True)
     driver = Driver(library)
     driver.start(REFUSED)
@@ -112,6 +114,8 @@ OPERATIONS = [
     ("float_modulo", operator.mod, 0, FLOATS, nonzero(FLOATS)),
     ("float_power", operator.pow, 0, FLOATS, FLOATS),
     ("float_square", lambda x: x**2, 0, FLOATS),
+    ("float_simple_power", lambda x, halves: x ** (halves / 2), 0, FLOATS, HALVES),
+    ("float_modulo_constants", lambda x: (x % 360, x % 0.1), 0, FLOATS),
     ("float_to_int", int, 64, FLOATS),
     ("float_floor_to_int", math.floor, 64, FLOATS),
     ("float_ceil_to_int", math.ceil, 64, FLOATS),
@@ -142,6 +146,22 @@ def test_rounding_on_random_operands(c):
         multiple = y * draw.getrandbits(draw.randint(1, 56))
         assert (c.float_modulo(multiple, y), c.float_floor_divide(multiple, y)) == divmod(multiple, y)[::-1]
         assert (c.int_true_divide(a, b), c.hash_float(anything)) == (a / b, hash(anything))
+
+
+def test_simple_powers_round_as_pow_does(c):
+    draw = random.Random(6)
+    for _ in range(100_000):
+        x, halves = draw.uniform(0.5, 2) * 2.0 ** draw.randint(-8, 8), draw.choice(HALVES)
+        assert c.float_simple_power(x, halves) == x ** (halves / 2), (x, halves)
+
+
+def test_remainders_near_whole_turns(c):
+    draw = random.Random(7)
+    for _ in range(20_000):
+        x = draw.choice([360.0, 0.1]) * draw.randint(-9, 9) * 2 ** draw.choice([0, 0, 20, 49, 53, 60])
+        for _ in range(draw.randrange(3)):
+            x = math.nextafter(x, draw.choice([-math.inf, math.inf]))
+        assert repr(c.float_modulo_constants(x)) == repr((x % 360, x % 0.1)), x
 
 
 def test_remainders_of_wide_products(c):

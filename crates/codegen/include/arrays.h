@@ -213,7 +213,7 @@ FZ_INLINE double fz_small_power(double x, int n) {
             high = product;
         }
         double power = high + low, error = low - (power - high);
-        if (FZ_LIKELY(power + error * fz.square_margin == power)) return power;
+        if (FZ_LIKELY(power + error * fz.power_margin == power)) return power;
     }
 #endif
     return fz_pow(x, n);
@@ -309,7 +309,7 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 FZ_VECTORIZED FZ_WIDEST bool fz_square_all(const double *bases, double *squares, int64_t count) {
     int64_t is_unsure[FZ_BATCH];
     uint16_t unsure[FZ_BATCH + 1];
-    double margin = fz.square_margin;
+    double margin = fz.power_margin;
     FZ_INDEPENDENT for (int64_t i = 0; i < count; i++) {
         double x = bases[i], square = squares[i] = x * x;
 #if defined FZ_HAS_X86_FMA || defined __aarch64__

@@ -121,6 +121,7 @@ primitives! {
     FLOAT_MODULO: Float, code("fz_float_modulo($0, $1)");
     FLOAT_POWER: Float, fails("!fz_float_power($0, $1, &$r)");
     FLOAT_SQUARE: Float, fails("!fz_float_square($0, &$r)");
+    FLOAT_SIMPLE_POWER: Float, fails("!fz_float_simple_power($0, $1, &$r)");
     FLOAT_NEGATE: Float, code("-$0");
     FLOAT_ABSOLUTE: Float, code("__builtin_fabs($0)");
     FLOAT_FLOOR: Float, code("fz_float_floor($0)");

@@ -12,7 +12,8 @@ typedef struct fz_dict {
     long long mask; /* The index has mask + 1 slots, of which at most one in FZ_SLOTS_AN_ENTRY is used. */
     struct fz_index_slot { uint32_t entry; /* From 1; 0 is empty. */ } *index;
     struct fz_entries *entries;
-    long long first; /* Every entry before this one has been removed. */
+    uint32_t first;    /* Every entry before this one has been removed. */
+    uint32_t capacity; /* The entries that there is space for. */
 } fz_dict;
 
 /* Each collision is a branch that cannot be predicted, so the index is sparse. */
@@ -26,7 +27,7 @@ FZ_INLINE void *fz_dict_entry(const fz_dict *dict, long long position, size_t st
     return (char *)dict->entries + position * stride;
 }
 
-FZ_INLINE size_t fz_dict_capacity(const fz_dict *dict) { return (size_t)(dict->mask + 1) / FZ_SLOTS_AN_ENTRY; }
+FZ_INLINE size_t fz_dict_index_bytes(const fz_dict *dict) { return dict->mask ? 4 * (dict->mask + 1) : 0; }
 
 /* The first probe is the hash's low bits, so neighbouring integers share cache lines. The step to later
  * ones depends on all its bits, so strided integers part after one collision. */
@@ -36,7 +37,7 @@ FZ_INLINE size_t fz_dict_step(int64_t hash) {
 }
 
 FZ_INLINE void fz_dict_reset(fz_dict *dict) {
-    dict->length = dict->used = dict->room = dict->mask = dict->first = 0;
+    dict->length = dict->used = dict->room = dict->mask = dict->first = dict->capacity = 0;
     dict->index = (struct fz_index_slot *)&fz.empty_index;
     dict->entries = NULL;
 }
@@ -49,8 +50,8 @@ FZ_INLINE fz_dict *fz_dict_new(uint16_t layout, size_t size) {
 }
 
 static inline void fz_dict_free_storage(fz_dict *dict, size_t stride) {
-    fz_block_delete(dict->index, fz_dict_capacity(dict) * FZ_INDEX_BYTES_AN_ENTRY);
-    fz_block_delete(dict->entries, fz_dict_capacity(dict) * stride);
+    fz_block_delete(dict->index, fz_dict_index_bytes(dict));
+    fz_block_delete(dict->entries, dict->capacity * stride);
 }
 
 static inline void fz_dict_clear(fz_dict *dict, size_t stride) {
@@ -82,7 +83,7 @@ FZ_INLINE void fz_dict_enter(fz_dict *dict, int64_t hash, long long position) {
 FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) {
     if (needed > 1ll << 31) return false;
     /* A dict that has begun to grow skips a size, unless that would take it off the free lists. */
-    size_t old_capacity = fz_dict_capacity(dict);
+    size_t old_capacity = dict->capacity;
     size_t capacity = old_capacity && needed > 4 && 16 * stride <= FZ_LARGEST_SMALL_BLOCK ? 16 : 4;
     while (capacity < (size_t)needed) capacity *= 2;
     void *index = fz_block_new(capacity * FZ_INDEX_BYTES_AN_ENTRY);
@@ -96,7 +97,7 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
         fz_block_delete(index, capacity * FZ_INDEX_BYTES_AN_ENTRY);
         return false;
     }
-    fz_block_delete(dict->index, old_capacity * FZ_INDEX_BYTES_AN_ENTRY);
+    fz_block_delete(dict->index, fz_dict_index_bytes(dict));
     dict->index = __builtin_memset(index, 0, capacity * FZ_INDEX_BYTES_AN_ENTRY);
     dict->entries = (struct fz_entries *)to;
     dict->mask = capacity * FZ_SLOTS_AN_ENTRY - 1;
@@ -109,6 +110,7 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
     }
     if (moves) fz_block_delete(from, old_capacity * stride);
     dict->first = 0;
+    dict->capacity = capacity;
     dict->used = kept;
     dict->room = capacity - kept;
     return true;
@@ -189,11 +191,11 @@ FZ_INLINE void fz_dict_look_ahead(const fz_dict *dict, int64_t position, size_t 
 /* Fills an empty dict with a bitwise copy, whose keys and values the caller retains. */
 FZ_OUTLINE bool fz_dict_copy(fz_dict *copy, const fz_dict *dict, size_t stride) {
     if (dict->length && !fz_dict_rebuild(copy, dict->length, stride)) return false;
-    if (dict->length && dict->used == dict->length && copy->mask == dict->mask && copy->room - dict->length == dict->room) {
-        __builtin_memcpy(copy->index, dict->index, fz_dict_capacity(dict) * FZ_INDEX_BYTES_AN_ENTRY);
+    if (dict->length && dict->used == dict->length && copy->mask == dict->mask && dict->capacity - dict->length == dict->room) {
+        __builtin_memcpy(copy->index, dict->index, fz_dict_index_bytes(dict));
         __builtin_memcpy(copy->entries, dict->entries, dict->length * stride);
         copy->length = copy->used = dict->length;
-        copy->room = dict->room;
+        copy->room -= dict->length;
         return true;
     }
     int64_t position = 0;

@@ -92,7 +92,7 @@ typedef struct fz_context {
     uint32_t guard;
     /* The index of every dict that has never had an entry. */
     uint32_t empty_index;
-    double square_margin;
+    double power_margin;
     /* The file that `note_plain_file` last accepted, while that still holds. */
     fz_object *plain_file;
     /* The exception whose handler is running natively around the current call, or null. */

@@ -22,6 +22,10 @@ FZ_INLINE bool fz_is_power_of_two_constant(int64_t value) {
     return __builtin_constant_p(value) && value > 0 && (value & (value - 1)) == 0;
 }
 
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+#define FZ_HAS_FMA
+#endif
+
 /* `a * b + c`, rounded once. */
 FZ_INLINE double fz_fma(double a, double b, double c) {
 #ifdef FZ_HAS_X86_FMA
@@ -119,7 +123,7 @@ FZ_INLINE double fz_float_remainder(double a, double b) {
     double size = __builtin_fabs(a), unit = __builtin_fabs(b);
     if (size < unit) return a;
     if (size < unit + unit) return __builtin_copysign(size - unit, a);
-#if defined FZ_HAS_X86_FMA || defined __aarch64__
+#ifdef FZ_HAS_FMA
     /* Rounding makes the quotient at most one too large, so what is left is less than a unit, and exact. */
     double quotient = size / unit;
     if (FZ_LIKELY(quotient < 0x1p52)) {
@@ -130,10 +134,20 @@ FZ_INLINE double fz_float_remainder(double a, double b) {
     return fz_fmod(a, b);
 }
 
-static inline double fz_float_modulo(double a, double b) {
+FZ_PURE double fz_any_float_modulo(double a, double b) {
     double remainder = fz_float_remainder(a, b);
     if (remainder == 0) return __builtin_copysign(0, b);
     return (b < 0) != (remainder < 0) ? remainder + b : remainder;
+}
+
+/* Angles and periodic coordinates lie on either side of their range at random, so the usual case has no branch on
+ * that. The exact rest is rounded once, as CPython's sum of fmod and the divisor is. */
+static inline double fz_float_modulo(double a, double b) {
+#ifdef FZ_HAS_FMA
+    double quotient = __builtin_constant_p(b) ? a * (1 / b) : a / b, rest = fz_fma(-fz_float_floor(quotient), b, a);
+    if (FZ_LIKELY(rest >= 0 && rest < b)) return __builtin_fabs(rest);
+#endif
+    return fz_any_float_modulo(a, b);
 }
 
 static inline double fz_float_floor_divide(double a, double b) {
@@ -236,15 +250,51 @@ FZ_INLINE double fz_split_square_error(double x, double square) {
  * margin a NaN if it fails. */
 FZ_INLINE bool fz_float_square(double x, double *result) {
     double square = x * x;
-#if defined FZ_HAS_X86_FMA || defined __aarch64__
+#ifdef FZ_HAS_FMA
     double error = fz_fma(x, x, -square);
 #else
     double error = fz_split_square_error(x, square);
 #endif
     bool is_moderate = square < 0x1p100 && (square > 0x1p-100 || x == 0);
-    if (FZ_UNLIKELY(!(is_moderate && square + error * fz.square_margin == square))) return fz_float_power(x, 2, result);
+    if (FZ_UNLIKELY(!(is_moderate && square + error * fz.power_margin == square))) return fz_float_power(x, 2, result);
     *result = square;
     return true;
+}
+
+/* A number to about 100 bits, as a sum. */
+typedef struct fz_precise { double high, low; } fz_precise;
+
+FZ_INLINE fz_precise fz_precise_multiply(fz_precise a, fz_precise b) {
+    double high = a.high * b.high;
+    return (fz_precise){high, fz_fma(a.high, b.low, fz_fma(a.low, b.high, fz_fma(a.high, b.high, -high)))};
+}
+
+/* `x ** (halves / 2)` for a constant `halves` of at most 31, by the same argument as fz_float_square. */
+FZ_INLINE bool fz_float_simple_power(double x, int halves, double *result) {
+#ifdef FZ_HAS_FMA
+    int size = halves < 0 ? -halves : halves;
+    fz_precise base = {x, 0}, power = base;
+#define FZ_POWER_STEP(bit)                                                                   \
+    if (size >= 2 * bit) power = fz_precise_multiply(power, power);                          \
+    if (size >= 2 * bit && size & bit) power = fz_precise_multiply(power, base);
+    FZ_POWER_STEP(8) FZ_POWER_STEP(4) FZ_POWER_STEP(2)
+    if (size & 1) {
+        double root = __builtin_sqrt(x);
+        fz_precise half = {root, fz_fma(-root, root, x) * 0.5 / root};
+        power = size == 1 ? half : fz_precise_multiply(power, half);
+    }
+    if (halves < 0) {
+        double inverse = 1 / power.high;
+        power = (fz_precise){inverse, inverse * fz_fma(-inverse, power.low, fz_fma(-inverse, power.high, 1))};
+    }
+    double nearest = power.high + power.low, error = power.low - (nearest - power.high);
+    bool is_moderate = __builtin_fabs(nearest) < 0x1p100 && __builtin_fabs(nearest) > 0x1p-100;
+    if (FZ_LIKELY(is_moderate && nearest + error * fz.power_margin == nearest)) {
+        *result = nearest;
+        return true;
+    }
+#endif
+    return fz_float_power(x, halves / 2.0, result);
 }
 
 /* Floats to integers. False for a NaN, an infinity, or a result that does not fit. */

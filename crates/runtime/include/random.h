@@ -8,19 +8,25 @@ typedef struct fz_twister {
     uint32_t state[FZ_TWISTER_WORDS];
 } fz_twister;
 
-FZ_INLINE uint32_t fz_twist(uint32_t word, uint32_t next, uint32_t lagged) {
-    uint32_t joined = (word & 0x80000000u) | (next & 0x7fffffffu);
-    return lagged ^ joined >> 1 ^ (-(joined & 1) & 0x9908b0dfu);
+/* For words, or vectors of them. */
+#define FZ_TWIST(word, next, lagged) \
+    ((lagged) ^ (((word) & 0x80000000u) | ((next) & 0x7fffffffu)) >> 1 ^ (-((next) & 1) & 0x9908b0dfu))
+
+/* Renews the words from `start` to `end`. The vectors are spelt out, since a large region is not vectorized. */
+FZ_INLINE void fz_twist_words(uint32_t *state, int start, int end, int lag) {
+    typedef uint32_t eight __attribute__((vector_size(32), aligned(4), may_alias));
+    uint32_t *word = state + start;
+    for (; word + 8 <= state + end; word += 8)
+        *(eight *)word = FZ_TWIST(*(eight *)word, *(eight *)(word + 1), *(eight *)(word + lag));
+    for (; word < state + end; word++) *word = FZ_TWIST(*word, word[1], word[lag]);
 }
 
 FZ_OUTLINE void fz_twister_refill(fz_twister *twister) {
-    enum { N = FZ_TWISTER_WORDS, M = FZ_TWISTER_LAG, ROUND = (N - M) / 4 * 4 };
+    enum { N = FZ_TWISTER_WORDS, M = FZ_TWISTER_LAG };
     uint32_t *state = twister->state;
-    /* The long loops run a multiple of four times, which is when -O2 vectorizes them. */
-    for (int i = 0; i < ROUND; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M]);
-    for (int i = ROUND; i < N - M; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M]);
-    for (int i = N - M; i < N - 1; i++) state[i] = fz_twist(state[i], state[i + 1], state[i + M - N]);
-    state[N - 1] = fz_twist(state[N - 1], state[0], state[M - 1]);
+    fz_twist_words(state, 0, N - M, M);
+    fz_twist_words(state, N - M, N - 1, M - N);
+    state[N - 1] = FZ_TWIST(state[N - 1], state[0], state[M - 1]);
     twister->index = 0;
 }
 

@@ -196,7 +196,7 @@ impl Region {
         }
         let session = session.as_mut().expect("it has just been made");
         if context.owner.get() != Address::of(session.tables) {
-            context.square_margin.set(cpython::square_margin());
+            context.power_margin.set(cpython::power_margin());
             context.take_gil.set(Some(crate::gil::take));
             self.exports.install(session.tables, CALLBACKS);
         }

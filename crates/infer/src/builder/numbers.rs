@@ -155,6 +155,13 @@ impl<'i, 'w> Builder<'i, 'w> {
         self.widen(value, &Type::number())
     }
 
+    /// Twice the exponent, if a few products and a square root make the power.
+    fn halves_of_simple_exponent(&self, exponent: Value) -> Option<i64> {
+        let &Const::Float(bits) = self.constant(exponent)? else { return None };
+        let halves = 2.0 * f64::from_bits(bits);
+        (halves.fract() == 0.0 && (1.0..32.0).contains(&halves.abs())).then_some(halves as i64)
+    }
+
     fn float_arithmetic(&mut self, op: BinaryOp, a: Value, b: Value) -> Step {
         let (a, b) = (self.number_to_float(a), self.number_to_float(b));
         let primitive = match op {
@@ -166,6 +173,10 @@ impl<'i, 'w> Builder<'i, 'w> {
             BinaryOp::Mod => &p::FLOAT_MODULO,
             BinaryOp::Pow if self.constant(b) == Some(&Const::Float(2f64.to_bits())) => {
                 return Ok(self.prim(&p::FLOAT_SQUARE, &[a]));
+            }
+            BinaryOp::Pow if let Some(halves) = self.halves_of_simple_exponent(b) => {
+                let halves = self.int(halves);
+                return Ok(self.prim(&p::FLOAT_SIMPLE_POWER, &[a, halves]));
             }
             BinaryOp::Pow => &p::FLOAT_POWER,
             _ => return self.raises(),

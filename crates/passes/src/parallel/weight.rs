@@ -40,6 +40,7 @@ const SLOW_PRIMITIVES: &[&str] = &[
     "ERFC",
     "POW",
     "FLOAT_POWER",
+    "FLOAT_SIMPLE_POWER",
     "NP_LOOP",
     "NP_COMPLEX_LOOP",
     "NP_POWER",

@@ -52,9 +52,9 @@ pub(crate) fn twister_is_as_expected(class: Object) -> bool {
     *PASSED.get_or_init(py(), || test().unwrap_or(false))
 }
 
-/// The margin with which `fz_float_square` may multiply in place of `pow`, or a NaN if it never may.
-pub(crate) fn square_margin() -> f64 {
-    /// It admits products that are within 0.485 of a unit in the last place of the exact square. libm's `pow`
+/// The margin with which `number.h` may multiply in place of `pow`, or a NaN if it never may.
+pub(crate) fn power_margin() -> f64 {
+    /// It admits products that are within 0.485 of a unit in the last place of the exact power. libm's `pow`
     /// errs by at most 0.511 units, and by 0.0032 more for a result near 2**100.
     const MARGIN: f64 = 0.5 / 0.485;
     static TESTED: OnceLock<f64> = OnceLock::new();
@@ -62,8 +62,14 @@ pub(crate) fn square_margin() -> f64 {
         let agrees = (1..=1000_u64).all(|index| {
             let x =
                 f64::from_bits((1000 + index % 48) << 52 | index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 12);
-            let square = x * x;
-            square + x.mul_add(x, -square) * MARGIN != square || x.powf(black_box(2.0)) == square
+            let agrees = |high: f64, low: f64, exponent: f64| {
+                let nearest = high + low;
+                nearest + (low - (nearest - high)) * MARGIN != nearest || x.powf(black_box(exponent)) == nearest
+            };
+            let (square, cube) = (x * x, x * x * x);
+            let lost = x.mul_add(x, -square);
+            // Some libraries treat a square apart, and are less accurate otherwise.
+            agrees(square, lost, 2.0) && agrees(cube, x.mul_add(lost, x.mul_add(square, -cube)), 3.0)
         });
         if agrees { MARGIN } else { f64::NAN }
     })

@@ -16,7 +16,11 @@ pub(crate) const VACANT: i64 = 0x8080_8080_8080_8080_u64 as i64;
 const SHIFTED: u16 = 1;
 /// As in `dict.h`.
 const SLOTS_AN_ENTRY: usize = 4;
-const INDEX_BYTES_AN_ENTRY: usize = 4 * SLOTS_AN_ENTRY;
+const SLOT_BYTES: usize = 4;
+/// The first dicts to be copied in are mostly tables, as of bases or units. A sparser index spares each look-up in one
+/// a branch that cannot be predicted.
+const SMALL_TABLE: usize = 32;
+const SLOTS_OF_SMALL_TABLE: usize = 128;
 
 #[repr(C)]
 pub(crate) struct Head {
@@ -74,12 +78,13 @@ pub(crate) struct Dict {
     mask: Cell<usize>,
     index: Cell<Address>,
     entries: Cell<Address>,
-    first: Cell<usize>,
+    first: Cell<u32>,
+    capacity: Cell<u32>,
 }
 
 impl Dict {
-    fn capacity(&self) -> usize {
-        (self.mask.get() + 1) / SLOTS_AN_ENTRY
+    fn index_bytes(&self) -> usize {
+        if self.mask.get() == 0 { 0 } else { (self.mask.get() + 1) * SLOT_BYTES }
     }
 
     /// As `fz_dict_stamp`.
@@ -120,7 +125,7 @@ impl Dict {
             entry.set(hash);
             let step = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32 | 1;
             let mut slots = (0..).map(|probe: usize| {
-                self.index.get().plus((hash.wrapping_add(probe * step) & self.mask.get()) * 4)
+                self.index.get().plus((hash.wrapping_add(probe * step) & self.mask.get()) * SLOT_BYTES)
             });
             slots
                 .find(|slot| slot.get::<u32>() == 0)
@@ -245,19 +250,22 @@ impl Heap {
         Some(())
     }
 
-    /// Gives a dict that has no storage room for `length` entries.
+    /// Gives a dict that has no storage room for just `length` entries, since most copies are only read.
     pub(crate) fn size_dict(&mut self, dict: &Dict, length: usize, stride: u32) -> Option<()> {
-        let capacity = length.next_power_of_two().max(4);
-        let index = self.new_block(capacity * INDEX_BYTES_AN_ENTRY)?;
-        let Some(entries) = self.new_block(capacity * stride as usize) else {
-            self.delete_block(index, capacity * INDEX_BYTES_AN_ENTRY);
+        let capacity = u32::try_from(length).ok()?;
+        let least_slots = if self.is_small() && length <= SMALL_TABLE { SLOTS_OF_SMALL_TABLE } else { 0 };
+        let slots = least_slots.max(length.next_power_of_two().max(4) * SLOTS_AN_ENTRY);
+        let index = self.new_block(slots * SLOT_BYTES)?;
+        let Some(entries) = self.new_block(length * stride as usize) else {
+            self.delete_block(index, slots * SLOT_BYTES);
             return None;
         };
-        index.zero(capacity * INDEX_BYTES_AN_ENTRY);
+        index.zero(slots * SLOT_BYTES);
         dict.index.set(index);
         dict.entries.set(entries);
-        dict.mask.set(capacity * SLOTS_AN_ENTRY - 1);
-        dict.room.set(capacity);
+        dict.mask.set(slots - 1);
+        dict.room.set(length);
+        dict.capacity.set(capacity);
         Some(())
     }
 
@@ -334,10 +342,8 @@ pub(super) fn blocks(object: Address, kind: &LayoutKind) -> [(Address, usize); 2
         | LayoutKind::Deque { stride, .. } => [object.list().block(stride), NONE],
         LayoutKind::Dict { stride, .. } => {
             let dict = object.dict();
-            [
-                (dict.index.get(), dict.capacity() * INDEX_BYTES_AN_ENTRY),
-                (dict.entries.get(), dict.capacity() * stride as usize),
-            ]
+            let entry_bytes = dict.capacity.get() as usize * stride as usize;
+            [(dict.index.get(), dict.index_bytes()), (dict.entries.get(), entry_bytes)]
         }
         LayoutKind::Set { stride, .. } if !object.set_table().table.get().is_null() => {
             let set = object.set_table();

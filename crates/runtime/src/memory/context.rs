@@ -14,7 +14,7 @@ pub(crate) struct Context {
     pub(crate) depth_limit: Cell<i64>,
     pub(crate) guard: Cell<u32>,
     pub(super) empty_index: u32,
-    pub(crate) square_margin: Cell<f64>,
+    pub(crate) power_margin: Cell<f64>,
 
     pub(crate) plain_file: Cell<Address>,
     pub(crate) handled: Cell<Option<Object>>,

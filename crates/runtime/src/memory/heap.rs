@@ -74,6 +74,10 @@ impl Heap {
         self.slab_bytes + self.large_bytes
     }
 
+    pub(super) fn is_small(&self) -> bool {
+        self.size() < LARGEST_SLAB
+    }
+
     pub(crate) fn is_unused(&self) -> bool {
         self.arenas.is_empty()
     }

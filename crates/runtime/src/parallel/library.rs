@@ -48,7 +48,7 @@ impl Libraries {
     fn load(&self, zone: &Zone) -> Option<Exports> {
         let (copy, tables) = (with_memory_file(&self.image, Exports::load).ok()?, self.tables());
         copy.install(tables, worker::CALLBACKS);
-        copy.context.square_margin.set(self.original.context.square_margin.get());
+        copy.context.power_margin.set(self.original.context.power_margin.get());
         copy.context.zone.set([zone.start, zone.mask()]);
         copy.context.free_counted.set(Some(worker::free_counted));
         // A task may call a function that has a task of its own.
