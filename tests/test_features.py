@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import assert_same, cases
+from harness import QUICK_COMPILER, assert_same, cases, run_frazil
 
 FEATURES = list(Path(__file__).with_name("programs").glob("*.py"))
 # These lean on frames, or on layouts and behaviour that change between versions of CPython.
@@ -62,3 +62,13 @@ def test_forced_exits(program, shared_runs, cache_dir):
     result = shared_runs.with_forced_exits(program, "each", cache_dir)
     assert_same(result, shared_runs.cpython(program))
     assert result.stats["exits"] > 0
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("exits", [None, "each"])
+def test_comprehensions_are_taken_over_midway(exits, shared_runs, cache_dir):
+    program = Path(__file__).with_name("programs") / "midway_comprehensions.py"
+    settings = {"FRAZIL_EAGER_PERIOD": "3", "FRAZIL_FORCE_EXITS": exits, "CC": QUICK_COMPILER}
+    result = run_frazil(program, cache=cache_dir, eager=True, **settings)
+    assert_same(result, shared_runs.cpython(program))
+    assert result.stats["regions_entered"] >= 16

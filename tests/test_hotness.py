@@ -106,6 +106,22 @@ def test_a_comprehension_that_runs_once_is_native_in_a_later_run(place, write_pr
     assert results[-1].ran_natively
 
 
+@pytest.mark.parametrize("place", [str, in_main], ids=["module", "main"])
+def test_a_running_comprehension_goes_native(place, write_program, cache_dir):
+    body = f"print([i for i in range({LAPS}) if i % {LAPS // 3} == 5])\n"
+    result = run_frazil(write_program(place(body)), cache=cache_dir)
+    assert_prints(result, f"{list(range(5, LAPS, LAPS // 3))}\n")
+    assert result.ran_natively
+
+
+def test_sums_in_a_dict_fit_from_their_first_lap(write_program, cache_dir):
+    body = f"sums = {{0: 0, 1: 0}}\nfor i in range({LAPS}):\n    sums[i & 1] += 0.5\nprint(sums)\n"
+    for _ in range(2):
+        result = run_frazil(write_program(in_main(body)), cache=cache_dir)
+        assert_prints(result, f"{dict.fromkeys(range(2), LAPS / 4)}\n")
+        assert result.ran_natively and result.stats["misfits"] == 0
+
+
 def test_a_loop_over_a_chain_of_generators_is_native_in_a_later_run(write_program, cache_dir):
     program = write_program("""\
         def count(limit):

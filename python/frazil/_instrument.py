@@ -12,6 +12,12 @@ A hook is one constant, `K`. Here it is a placeholder string, which the engine r
     else:                       # So is a `for` statement over a generator, with the making of that.
         if -K: FINISH
 
+    try:                        # The laps of such a statement's one comprehension have a hook of their own.
+        x = [... for y in K @ items] % K    # `%` raises the exception in which the engine's run ended.
+    except:
+        if -K: +K; K.hide()
+        raise
+
     def f():
         if -K: FINISH           # The engine has run the call. Here `+K` gives the value, which is returned.
 
@@ -45,7 +51,7 @@ if TYPE_CHECKING:
     FunctionRow = tuple[str, int, int, int, bool, bool, list[LoopRow]]
 
 PLAIN, LOOPS, ENTRIES = range(3)
-_FOR, _WHILE, _ONCE = range(3)
+_FOR, _WHILE, _ONCE, _COMPREHENSION = range(4)
 
 # Any other decorator might read the function's bytecode.
 _KNOWN_DECORATORS = frozenset(
@@ -154,7 +160,8 @@ class _Instrumenter:
         for index, statement in enumerate(block):
             if isinstance(statement, _SIMPLE_STATEMENTS):
                 if owner is not None and not in_loop and self._is_mainly_comprehension(statement):
-                    block[index] = self._once(statement, statement, owner, left_alone)
+                    tapped = self._comprehension(statement, owner, left_alone)
+                    block[index] = self._once(tapped, statement, owner, left_alone)
             elif isinstance(statement, ast.FunctionDef):
                 self._function(statement, left_alone)
             elif isinstance(statement, ast.AsyncFunctionDef):
@@ -214,7 +221,7 @@ class _Instrumenter:
             return
 
         if isinstance(loop, ast.For):
-            loop.iter = _at(ast.BinOp(hook.constant(), ast.MatMult(), _as_tuple(loop.iter)), loop.iter)
+            loop.iter = hook.tap(loop.iter)
         else:
             loop.test = _at(ast.BoolOp(ast.And(), [hook.unary(ast.Invert()), loop.test]), loop.test)
         loop.orelse = [hook.after(loop.body, loop.orelse)]
@@ -232,6 +239,29 @@ class _Instrumenter:
         if left_alone and self._hooks != ENTRIES:
             return statement
         return hook.node(ast.If, hook.unary(ast.Invert()), [statement], [hook.after([statement], [])])
+
+    def _comprehension(self, statement: ast.stmt, owner: int, left_alone: bool) -> ast.stmt:
+        """Hook the laps of the statement's comprehension, if it repeats nothing else."""
+        nodes = list(_outside_comprehensions(statement))
+        match [node for node in nodes if _repeats(node) or self._drains_generator(node)]:
+            case [ast.ListComp() | ast.SetComp() | ast.DictComp() as comprehension]:
+                clause = comprehension.generators[0]
+            case _:
+                return statement
+        if isinstance(clause.iter, ast.Set):
+            return statement
+        loops = self.functions[owner][-1]
+        name = f"{owner} {len(loops)}"
+        last_line = comprehension.end_lineno or comprehension.lineno
+        loops.append((comprehension.lineno, comprehension.col_offset, last_line, _COMPREHENSION))
+        if left_alone and self._hooks != ENTRIES:
+            return statement
+
+        clause.iter = _Hook(name, clause.iter).tap(clause.iter)
+        ended = _at(ast.BinOp(comprehension, ast.Mod(), _Hook(name, comprehension).constant()), comprehension)
+        for parent in nodes:
+            _replace(parent, comprehension, ended)
+        return _at(_Hook(name, statement).hiding_in(statement), statement)
 
     def _is_mainly_comprehension(self, statement: ast.stmt) -> bool:
         text = b"".join(self._lines[statement.lineno - 1 : statement.end_lineno])
@@ -274,7 +304,7 @@ class _Instrumenter:
 class _Hook:
     """Builds the nodes of one hook, all at the start of the statement that it belongs to."""
 
-    def __init__(self, name: str, statement: ast.stmt) -> None:
+    def __init__(self, name: str, statement: ast.stmt | ast.expr) -> None:
         self._placeholder = f"\0frazil hook {name}"
         self._line = statement.lineno
         self._column = statement.col_offset
@@ -296,6 +326,9 @@ class _Hook:
         node.end_col_offset = self._column + len(name)
         return node
 
+    def tap(self, items: ast.expr) -> ast.expr:
+        return _at(ast.BinOp(self.constant(), ast.MatMult(), _as_tuple(items)), items)
+
     def after(self, lap: list[ast.stmt], otherwise: list[ast.stmt]) -> ast.stmt:
         returns = any(isinstance(statement, ast.Return) for statement in _statements(lap))
         on_return = self.node(ast.Return, self.attribute("value")) if returns else self.node(ast.Pass)
@@ -303,12 +336,30 @@ class _Hook:
         return self.node(ast.If, self.unary(ast.USub()), [finish], otherwise)
 
     def finish(self, body: ast.stmt) -> ast.stmt:
-        hide = self.node(ast.Expr, self.node(ast.Call, self.attribute("hide"), [], []))
-        handler = self.node(ast.ExceptHandler, None, None, [hide, self.node(ast.Raise)])
+        return self._reraising(body, self._hide())
+
+    def hiding_in(self, statement: ast.stmt) -> ast.stmt:
+        take = self.node(ast.Expr, self.unary(ast.UAdd()))
+        return self._reraising(statement, self.node(ast.If, self.unary(ast.USub()), [take, self._hide()], []))
+
+    def _hide(self) -> ast.stmt:
+        return self.node(ast.Expr, self.node(ast.Call, self.attribute("hide"), [], []))
+
+    def _reraising(self, body: ast.stmt, on_error: ast.stmt) -> ast.stmt:
+        handler = self.node(ast.ExceptHandler, None, None, [on_error, self.node(ast.Raise)])
         return self.node(ast.Try, [body], [handler], [], [])
 
 
-def _at(node: ast.expr, model: ast.expr) -> ast.expr:
+def _replace(parent: ast.AST, old: ast.expr, new: ast.expr) -> None:
+    for name in parent._fields:
+        field = getattr(parent, name, None)
+        if field is old:
+            setattr(parent, name, new)
+        elif isinstance(field, list) and old in field:
+            field[field.index(old)] = new
+
+
+def _at(node: "Node", model: ast.AST) -> "Node":
     for name in model._attributes:
         setattr(node, name, getattr(model, name))
     return node
@@ -359,7 +410,7 @@ def _outside_comprehensions(statement: ast.stmt) -> "Iterator[ast.AST]":
     while waiting:
         yield (node := waiting.pop())
         if not isinstance(node, (*_COMPREHENSIONS, ast.Lambda)):
-            waiting.extend(_children(node))
+            waiting.extend(_children(node, skipping="annotation"))
 
 
 def _repeats(node: ast.AST) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat, starmap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
     from types import TracebackType
     from typing import Any, ParamSpec, TypeVar
 
@@ -76,9 +76,19 @@ def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
     if items is None:
         yield repeat(generator.__next__)
     if is_running:
-        yield [generator.__next__]
+        yield [map(_last_step, [generator]).__next__]
+    del generator
     kinds: dict[str, Any] = {"mapped": map, "mapped_pairs": starmap, "filtered": filter}
     yield repeat(kinds[name](function, items).__next__)
+
+
+@_hidden
+def _last_step(generator: "Generator[Any, None, None]") -> "Any":
+    try:
+        return next(generator)
+    finally:
+        # Its variables would keep the item alive.
+        generator.close()
 
 
 def surviving(generator: "Iterator[Any]") -> "Iterator[Any]":

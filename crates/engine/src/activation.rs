@@ -1,7 +1,7 @@
 //! One running call or loop: where its registers are, and how it can end.
 
 use frazil_abi::{View, World};
-use frazil_flow::{Reg, RegisterKind};
+use frazil_flow::{Gathering, GatheringVariable, Reg, RegisterKind};
 use frazil_runtime::LiveWorld;
 use frazil_sources::cpython::Frame;
 use pyo3::ffi;
@@ -22,6 +22,8 @@ pub struct Activation<'a, 'py> {
 pub enum Host<'a> {
     /// The user's own frame. A `for` loop's iterator is in the tap.
     User(Option<&'a Tap>),
+    /// The user's own frame, while a comprehension waits for the tap's next item. Before 3.12 that has a frame of its own.
+    Comprehension { tap: &'a Tap, inner: Frame<'a> },
     /// A frame of resume code, where every register is a local.
     Resume,
 }
@@ -46,6 +48,14 @@ impl<'py> Activation<'_, 'py> {
         let is_iterator = root.as_loop().is_some_and(|root| root.iterator == Some(reg));
         match (self.host, register.kind) {
             (Host::User(tap), _) if is_iterator => tap.map(|tap| tap.iterator(self.py)),
+            (Host::Comprehension { tap, .. }, _) if is_iterator => Some(tap.iterator(self.py)),
+            _ if let Some(gathering) = root.gathering()
+                && gathering.has(reg) =>
+            {
+                self.read_in_comprehension(root, gathering, reg)
+            }
+            // It is needed only afterwards, and the comprehension's variable may have taken its slot.
+            _ if root.gathering().is_some_and(|gathering| gathering.hides(&register.name)) => None,
             // Any other is needed only after the loop. Resume code has it and the user's frame does not,
             // so leaving it out lets one variant serve both.
             (_, RegisterKind::Temporary) if !is_iterator => None,
@@ -57,6 +67,26 @@ impl<'py> Activation<'_, 'py> {
             }
             _ => self.frame.get_register(function, reg),
         }
+    }
+
+    fn read_in_comprehension(
+        &self,
+        root: &Root,
+        gathering: &Gathering,
+        reg: Reg,
+    ) -> Option<Bound<'py, PyAny>> {
+        let Host::Comprehension { tap, inner } = self.host else {
+            return self.frame.get_register(&root.source.function, reg);
+        };
+        let value = match gathering.variable(reg) {
+            Some(GatheringVariable { name, is_captured, .. }) => {
+                let index = inner.index_in_comprehension(name)?;
+                if *is_captured { inner.get_raw(index) } else { inner.get(index) }
+            }
+            // SAFETY: this host exists only while its tap is being asked for an item.
+            None => unsafe { inner.beneath(std::ptr::from_ref(tap).cast_mut().cast()) },
+        };
+        Some(value?.unbind().into_bound(self.py))
     }
 
     /// Objects to a root that overwrites a variable whose object must die at just that moment. While the
@@ -76,7 +106,7 @@ impl<'py> Activation<'_, 'py> {
         let reg = root.overwritten.iter().find(|&&reg| self.read(root, reg).is_some_and(is_watched))?;
         let reason = format!(
             "`{}` holds an object with a `__del__` or a weak reference",
-            function.register(*reg).name
+            function.register(*reg).name.split('%').next().unwrap_or_default()
         );
         Some(Verdict::Refused { reason, at: None })
     }
@@ -87,7 +117,11 @@ impl<'py> Activation<'_, 'py> {
         for (reg, value) in registers {
             let value = value.map(|value| value.into_bound(self.py));
             match (self.host, value) {
-                (Host::User(Some(tap)), Some(value)) if iterator == Some(reg) => tap.replace_iterator(value),
+                (Host::User(Some(tap)) | Host::Comprehension { tap, .. }, Some(value))
+                    if iterator == Some(reg) =>
+                {
+                    tap.replace_iterator(value);
+                }
                 (_, value) => self.frame.set_register(&root.source.function, reg, value),
             }
         }

@@ -128,7 +128,9 @@ fn prepare(site: &'static Site, activation: &Activation) -> PyResult<()> {
         if is_due && !site.is_given_up() && (site.want.get() == Want::Analysis || lacks_code) {
             analysis::analyse(site, activation, analysis::Moment::AtStart);
         }
-        if let (Host::User(_), Some(function)) = (activation.host, activation.frame.function()) {
+        if let (Host::User(_) | Host::Comprehension { .. }, Some(function)) =
+            (activation.host, activation.frame.function())
+        {
             unless_interrupted(py, site.unit.refresh_function(&function))?;
         }
         Ok(())

@@ -22,8 +22,16 @@ const BUDGET: usize = 20_000;
 
 static NOTED: GilLocal<Cell<usize>> = GilLocal::new(Cell::new(0));
 
-/// Each bound variable's name, and its type if that is a scalar's.
-type Variables = Vec<(Py<PyAny>, Option<Scalar>)>;
+/// Each bound variable's name, and what it held.
+type Variables = Vec<(Py<PyAny>, Held)>;
+
+#[derive(Clone, Copy)]
+enum Held {
+    Scalar(Scalar),
+    /// A dict of sums that have yet to begin, as in `{name: 0 for name in names}`.
+    Zeros,
+    Other,
+}
 
 pub struct FirstSight {
     locals: Variables,
@@ -35,7 +43,7 @@ pub struct FirstSight {
 
 pub fn take(site: &Site, activation: &Activation) {
     let frames = std::iter::successors(Some(activation.frame), |frame| frame.back());
-    let is_loop = matches!(site.kind, Kind::For | Kind::While) && matches!(activation.host, Host::User(_));
+    let is_loop = !matches!(site.kind, Kind::Entry | Kind::Once) && !matches!(activation.host, Host::Resume);
     if !is_loop
         || site.is_awake()
         || NOTED.get() > BUDGET
@@ -46,7 +54,7 @@ pub fn take(site: &Site, activation: &Activation) {
     let globals = program::modules().into_iter().filter_map(|module| {
         let name = module.name.as_deref()?;
         let variables =
-            namespace(activation.py, name)?.iter().map(|(key, value)| (key.unbind(), scalar(&value)));
+            namespace(activation.py, name)?.iter().map(|(key, value)| (key.unbind(), held(&value)));
         Some((name, variables.collect::<Variables>()))
     });
     let sight = FirstSight {
@@ -74,7 +82,7 @@ fn locals(activation: &Activation) -> PyResult<Variables> {
     for name in frame.code().getattr(intern!(activation.py, "co_varnames"))?.try_iter()? {
         let name = name?;
         if let Some(value) = frame.index_of(name.extract()?).and_then(|index| frame.get(index)) {
-            variables.push((name.unbind(), scalar(&value)));
+            variables.push((name.unbind(), held(&value)));
         }
     }
     Ok(variables)
@@ -84,6 +92,16 @@ fn attributes(activation: &Activation) -> Vec<(Name, Name, Scalar)> {
     let frame = activation.frame;
     let values = (0..frame.slot_count()).filter_map(|index| frame.get(index));
     values.flat_map(|value| frazil_runtime::scalar_attributes(&value)).collect()
+}
+
+fn held(value: &Bound<PyAny>) -> Held {
+    let is_zero = |item: Bound<PyAny>| {
+        item.is_exact_instance_of::<PyInt>() && item.extract().is_ok_and(|int: i64| int == 0)
+    };
+    match value.cast_exact::<PyDict>() {
+        Ok(dict) if dict.iter().next().is_some_and(|(_, first)| is_zero(first)) => Held::Zeros,
+        _ => scalar(value).map_or(Held::Other, Held::Scalar),
+    }
 }
 
 fn scalar(value: &Bound<PyAny>) -> Option<Scalar> {
@@ -116,9 +134,12 @@ pub fn add_misfits(site: &Site, root: &Root, py: Python, manifest: &Manifest) ->
         Some((variables, name, place.slot.repr))
     });
 
-    let variables = locals
-        .chain(globals)
-        .filter_map(|(variables, name, repr)| Some((name, look_up(py, variables, name)?, repr)));
+    let variables =
+        locals.chain(globals).filter_map(|(variables, name, repr)| match look_up(py, variables, name) {
+            Held::Scalar(scalar) => Some((name, scalar, repr)),
+            Held::Zeros => Some((name, Scalar::Int(Width::Bits64), repr_of_float_values(manifest, repr)?)),
+            Held::Other => None,
+        });
     let attributes = sight
         .attributes
         .iter()
@@ -141,9 +162,17 @@ fn field_repr(manifest: &Manifest, qualname: &Name, name: &Name) -> Option<ReprI
     })
 }
 
-fn look_up(py: Python, variables: &Variables, name: &Name) -> Option<Scalar> {
+fn repr_of_float_values(manifest: &Manifest, dict: ReprId) -> Option<ReprId> {
+    let Form::Pointer { layouts, .. } = &manifest.reprs[dict.index()].form else { return None };
+    let LayoutKind::Dict { value, .. } = &manifest.layouts[layouts.first()?.index()].kind else {
+        return None;
+    };
+    matches!(manifest.reprs[value.repr.index()].form, Form::Float).then_some(value.repr)
+}
+
+fn look_up(py: Python, variables: &Variables, name: &Name) -> Held {
     let is_it = |key: &Py<PyAny>| key.bind(py).cast::<PyString>().is_ok_and(|key| *key == **name);
-    variables.iter().find(|(key, _)| is_it(key)).map_or(Some(Scalar::Absent), |&(_, scalar)| scalar)
+    variables.iter().find(|(key, _)| is_it(key)).map_or(Held::Scalar(Scalar::Absent), |&(_, held)| held)
 }
 
 fn fits(manifest: &Manifest, repr: ReprId, scalar: Scalar) -> bool {

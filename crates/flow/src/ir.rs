@@ -390,6 +390,24 @@ pub enum LoopKind {
     Once,
 }
 
+/// The temporaries of a comprehension that CPython has too, so that one which is under way can be taken over.
+#[derive(Clone, Debug)]
+pub struct Gathering {
+    /// Such as `<listcomp>`.
+    pub name: Name,
+    /// Holds the items so far.
+    pub container: Reg,
+    pub variables: Vec<GatheringVariable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GatheringVariable {
+    pub reg: Reg,
+    pub name: Name,
+    /// The register holds its cell.
+    pub is_captured: bool,
+}
+
 /// Control leaves a loop's blocks only by an exception or to one of its three targets.
 #[derive(Clone, Debug)]
 pub struct Loop {
@@ -403,6 +421,8 @@ pub struct Loop {
     pub end: BlockId,
     /// The register that a `for` loop's header advances.
     pub iterator: Option<Reg>,
+    /// For the outermost loop of a list, set or dict comprehension.
+    pub gathering: Option<Gathering>,
     /// Where the `else` clause starts.
     pub on_done: BlockId,
     pub on_break: Option<BlockId>,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    Arg, Block, BlockId, Function, Instr, Loop, Node, Op, Params, Point, Reg, RegSet, Register, RegisterKind,
-    Span, Terminator,
+    Arg, Block, BlockId, Function, Gathering, GatheringVariable, Instr, Loop, Node, Op, Params, Point, Reg,
+    RegSet, Register, RegisterKind, Span, Terminator,
 };
 
 impl Reg {
@@ -20,6 +20,21 @@ impl BlockId {
 
     pub fn start(self) -> Point {
         Point { block: self, index: 0 }
+    }
+}
+
+impl Gathering {
+    pub fn variable(&self, reg: Reg) -> Option<&GatheringVariable> {
+        self.variables.iter().find(|variable| variable.reg == reg)
+    }
+
+    pub fn has(&self, reg: Reg) -> bool {
+        reg == self.container || self.variable(reg).is_some()
+    }
+
+    /// Whether one of its variables has the name.
+    pub fn hides(&self, name: &str) -> bool {
+        self.variables.iter().any(|variable| *variable.name == *name)
     }
 }
 

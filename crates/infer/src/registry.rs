@@ -240,7 +240,7 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
     let name = name.strip_prefix("builtins.").unwrap_or(name);
     let returns = match name.rsplit_once('.').unwrap_or(("", name)) {
         ("", "print") => return Some((Returns::None, Reach::Anything)),
-        ("", "open" | "map" | "filter" | "enumerate" | "zip")
+        ("", "object" | "open" | "map" | "filter" | "enumerate" | "zip")
         | ("_csv", "reader" | "writer")
         | ("_io", "StringIO" | "BytesIO")
         | ("itertools", "chain" | "groupby" | "islice")
@@ -248,6 +248,7 @@ pub fn description(name: &str) -> Option<(Returns, Reach)> {
         ("", "hasattr" | "isinstance" | "issubclass" | "callable") => {
             return Some((Returns::Bool, Reach::Anything));
         }
+        ("_struct.Struct", "pack") => Returns::Bytes,
         ("array.array", "append" | "extend" | "pop" | "insert" | "reverse" | "tolist" | "frombytes") => {
             Returns::Unknown
         }

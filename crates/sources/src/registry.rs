@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use frazil_flow::{Function, FunctionKind, Host, LoopKind};
+use frazil_flow::{Function, FunctionKind, Host, Loop, LoopKind};
 use pyo3::intern;
 use pyo3::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -108,12 +108,34 @@ pub fn loop_at(
     line: u32,
     column: u32,
 ) -> Option<(Arc<Source>, u32)> {
+    only_loop(py, path, code, |info| {
+        info.kind != LoopKind::Comprehension && (info.span.line, info.span.column) == (line, column)
+    })
+}
+
+/// Likewise, the outermost loop of a list, set or dict comprehension.
+pub fn comprehension_at(
+    py: Python<'_>,
+    path: &str,
+    code: &Bound<'_, PyAny>,
+    line: u32,
+    column: u32,
+) -> Option<(Arc<Source>, u32)> {
+    only_loop(py, path, code, |info| {
+        info.gathering.is_some() && (info.span.line, info.span.column) == (line, column)
+    })
+}
+
+fn only_loop(
+    py: Python<'_>,
+    path: &str,
+    code: &Bound<'_, PyAny>,
+    is_wanted: impl Fn(&Loop) -> bool,
+) -> Option<(Arc<Source>, u32)> {
     let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
     let index_in = |function: &Function| {
-        let mut found = function.loops.iter().zip(0..).filter_map(|(info, index)| {
-            (info.kind != LoopKind::Comprehension && (info.span.line, info.span.column) == (line, column))
-                .then_some(index)
-        });
+        let mut found =
+            function.loops.iter().zip(0..).filter_map(|(info, index)| is_wanted(info).then_some(index));
         found.next().filter(|_| found.next().is_none())
     };
     let source = if code.getattr(intern!(py, "co_name")).ok()?.eq("<module>").ok()? {

@@ -31,6 +31,8 @@ const SPARED_SHARE: u32 = 4;
 const FEW_RUNS: u32 = 5;
 /// A build gives way to that of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
+/// The time of a site that only later runs can use counts this many times less.
+const DEFERRAL: u32 = 16;
 /// Nothing polls the queue while native code runs, so this many builds stand ready to follow the one under way.
 const MOST_FOLLOWERS: usize = 3;
 /// After this many failures the compiler itself is taken to be broken.
@@ -135,7 +137,7 @@ fn line_up_followers() {
     let queue = queue.make_contiguous();
     let (started, waiting) = queue.split_at_mut(queue.iter().take_while(|job| job.build.is_some()).count());
     let Some(mut last) = started.last().and_then(|job| job.build.as_ref()) else { return };
-    waiting.sort_by_key(|job| Reverse(job.need()));
+    waiting.sort_by_key(|job| Reverse(job.urgency()));
     for job in waiting.iter_mut().take((1 + MOST_FOLLOWERS).saturating_sub(started.len())) {
         // One that cannot start reports that when its turn comes.
         if job.site.is_given_up() || job.start(Some(last)).is_err() {
@@ -149,9 +151,9 @@ fn line_up_followers() {
 /// The loops that set a script up are compiled first, and are often over by the time that its main loop is hot.
 fn take_most_urgent() -> Option<Job> {
     let mut queue = QUEUE.borrow_mut();
-    let hottest = (0..queue.len()).min_by_key(|index| Reverse(queue[*index].need()))?;
+    let hottest = (0..queue.len()).min_by_key(|index| Reverse(queue[*index].urgency()))?;
     let keeps_its_turn = queue[0].build.as_ref().is_some_and(|build| {
-        queue[hottest].need() <= queue[0].need() * URGENCY || build.is_done(Duration::ZERO)
+        queue[hottest].urgency() <= queue[0].urgency() * URGENCY || build.is_done(Duration::ZERO)
     });
     if hottest == 0 || keeps_its_turn {
         return queue.pop_front();
@@ -247,6 +249,12 @@ impl Job {
         let site = self.site;
         let can_wait = (site.is_for_later_runs() && !site.replaces_its_laps()) || site.lies_in_native_site();
         if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
+    }
+
+    fn urgency(&self) -> Duration {
+        let is_deferred = self.site.is_for_later_runs() && !self.site.lies_in_native_site();
+        let later = if is_deferred { self.site.heat.total().max(self.earlier_need) } else { Duration::ZERO };
+        self.need().max(later / DEFERRAL)
     }
 
     /// A run that has gained much from other regions waits only once runs have lost as much time to this one's

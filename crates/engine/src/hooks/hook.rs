@@ -45,6 +45,7 @@ pub(super) fn create_type(py: Python) -> PyResult<Bound<PyAny>> {
     let getters = vec![value, ffi::PyGetSetDef::default()];
     let slots = [
         (ffi::Py_nb_matrix_multiply, start_for as *mut c_void),
+        (ffi::Py_nb_remainder, end_comprehension as *mut c_void),
         (ffi::Py_nb_invert, while_goes_on as *mut c_void),
         (ffi::Py_nb_negative, has_ending as *mut c_void),
         (ffi::Py_nb_positive, take_ending as *mut c_void),
@@ -76,7 +77,14 @@ pub fn origin_of(object: &Bound<PyAny>) -> Option<&'static str> {
 /// Offers the user's frame to the engine. Returns whether the engine has run the rest of the call or loop.
 pub(super) fn offer(py: Python, site: &'static Site, tap: Option<&Tap>) -> PyResult<bool> {
     let Some(frame) = Frame::current(py) else { return Ok(false) };
-    match entry::visit(site, &Activation { py, frame, host: Host::User(tap) })? {
+    let (frame, host) = match tap {
+        Some(tap) if site.kind == Kind::Comprehension => {
+            let Some(outer) = frame.around_comprehension() else { return Ok(false) };
+            (outer, Host::Comprehension { tap, inner: frame })
+        }
+        _ => (frame, Host::User(tap)),
+    };
+    match entry::visit(site, &Activation { py, frame, host })? {
         None => return Ok(false),
         Some(Ending::Done) => {}
         Some(ending) => ENDINGS.borrow_mut().push((frame.address(), ending)),
@@ -120,6 +128,24 @@ unsafe extern "C" fn start_for(hook: *mut PyObject, items: *mut PyObject) -> *mu
             Some(site) if !site.gate.is_closed() => tap::wrap_if_worthwhile(site, items),
             _ => ffi::Py_NewRef(items),
         }
+    }
+}
+
+/// `[...] % K`
+unsafe extern "C" fn end_comprehension(container: *mut PyObject, hook: *mut PyObject) -> *mut PyObject {
+    // SAFETY: CPython holds the GIL and passes two live objects. It also calls this slot for `hook % other`.
+    unsafe {
+        if ffi::Py_TYPE(hook) != HOOK_TYPE.get() {
+            return ffi::Py_NewRef(ffi::Py_NotImplemented());
+        }
+        if !ENDINGS.borrow().is_empty()
+            && let Some((frame, Ending::Raised(error))) = pop_ending(Python::assume_attached())
+        {
+            // This tells the handler that the exception is not the statement's own.
+            ENDINGS.borrow_mut().push((frame, Ending::Break));
+            return slot_body(|_| Err(error));
+        }
+        ffi::Py_NewRef(container)
     }
 }
 

@@ -13,6 +13,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::Arc;
 
+use frazil_flow::LoopKind;
 use frazil_sources::Source;
 pub use gate::Gate;
 pub use hook::{new_hook, origin_of};
@@ -22,7 +23,7 @@ use pyo3::prelude::*;
 pub use tap::Tap;
 
 use crate::gil::GilLocal;
-use crate::program;
+use crate::program::{self, Kind, Site};
 
 type TypeCell = GilLocal<Cell<*mut ffi::PyTypeObject>>;
 
@@ -36,12 +37,15 @@ pub fn create_types(py: Python) -> PyResult<Bound<PyAny>> {
 pub fn for_resume_code(py: Python, source: &Arc<Source>, loop_index: u32) -> Option<Py<PyAny>> {
     let module = program::module_at(&source.path).filter(|module| *module.text == *source.text())?;
     let resumed = &source.function.loops[loop_index as usize];
-    let is_there = |site: &&program::Site| {
-        site.kind != program::Kind::Entry
-            && (site.line, site.column) == (resumed.span.line, resumed.span.column)
+    let is_there = |site: &&Site| {
+        let is_alike = match site.kind {
+            Kind::Entry => false,
+            Kind::Comprehension => resumed.gathering.is_some() && site.has_native_code(),
+            Kind::For | Kind::While | Kind::Once => resumed.kind != LoopKind::Comprehension,
+        };
+        is_alike && (site.line, site.column) == (resumed.span.line, resumed.span.column)
     };
-    let site =
-        module.sites().find(is_there).filter(|_| resumed.kind != frazil_flow::LoopKind::Comprehension)?;
+    let site = module.sites().find(is_there)?;
     if !module.is_hooked() && !site.eager.replace(true) {
         // Only `jit` runs this file's code natively, and no sampler will come by.
         site.retune();

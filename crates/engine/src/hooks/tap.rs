@@ -1,4 +1,4 @@
-//! The iterator that stands between a `for` loop and its items, so that the engine gets a turn before each lap.
+//! The iterator that stands between a `for` loop or a comprehension and its items, so that the engine gets a turn before each lap.
 
 use std::cell::Cell;
 use std::ffi::c_void;

@@ -10,7 +10,7 @@ use pyo3::{intern, marshal};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::unit::{FunctionRow, Slot};
-use super::{Hooks, Site, Unit, Verdict};
+use super::{Hooks, Kind, Site, Unit, Verdict};
 use crate::cache::{self, Key, Shelf, records};
 use crate::hooks;
 use crate::settings::options;
@@ -210,6 +210,9 @@ impl Module {
                 site.eager.set(options().eager);
                 site.in_profile.set(profile.contains(&site.label.get()));
                 shipped::wake(site);
+                if site.kind == Kind::Comprehension && (options().profile.is_some() || options().is_built) {
+                    site.give_up(Verdict::Remembered("a build starts it with its statement".into()));
+                }
                 site.retune();
             }
             unit.refresh(py)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use frazil_flow::{BlockId, Loop, Point, Reg, RegisterKind};
+use frazil_flow::{BlockId, Gathering, Loop, Point, Reg, RegisterKind};
 use frazil_sources::Source;
 use pyo3::prelude::*;
 
@@ -30,6 +30,8 @@ pub enum Kind {
     While,
     /// A statement with a comprehension. It can be entered only at its start, and so most often in a later run.
     Once,
+    /// The laps of such a statement's one list, set or dict comprehension, which can be taken over midway.
+    Comprehension,
 }
 
 /// What the site should do the next time that its hook runs.
@@ -81,6 +83,10 @@ pub struct Root {
 impl Root {
     pub fn as_loop(&self) -> Option<&Loop> {
         self.loop_index.map(|index| &self.source.function.loops[index as usize])
+    }
+
+    pub fn gathering(&self) -> Option<&Gathering> {
+        self.as_loop()?.gathering.as_ref()
     }
 
     pub fn start(&self) -> Point {
@@ -179,8 +185,13 @@ impl Site {
         let path = &self.unit.module.path;
         let found = self.unit.any_code(py).and_then(|code| match self.kind {
             Kind::Entry => Some((frazil_sources::source_of(&code)?, None)),
-            Kind::For | Kind::While | Kind::Once => {
-                let (source, index) = frazil_sources::loop_at(py, path, &code, self.line, self.column)?;
+            kind => {
+                let find = if kind == Kind::Comprehension {
+                    frazil_sources::comprehension_at
+                } else {
+                    frazil_sources::loop_at
+                };
+                let (source, index) = find(py, path, &code, self.line, self.column)?;
                 Some((source, Some(index)))
             }
         });
@@ -216,7 +227,10 @@ impl Site {
                 written.filter(|reg| reg.0 < function.params.count()).collect()
             }
         };
-        overwritten.retain(|&reg| function.register(reg).kind == RegisterKind::Variable);
+        let gathering = loop_index.and_then(|index| function.loops[index as usize].gathering.as_ref());
+        overwritten.retain(|&reg| {
+            function.register(reg).kind == RegisterKind::Variable || gathering.is_some_and(|it| it.has(reg))
+        });
         let mut root = Root { source, loop_index, inputs: Vec::new(), overwritten, key };
         root.inputs = function.live_at(root.start());
         Ok(root)
@@ -241,17 +255,26 @@ impl Site {
 
     /// If this is the site of a whole `for` statement, that of its laps.
     pub fn laps(&self) -> Option<&'static Self> {
+        self.before_statement()
+            .filter(|site| site.kind == Kind::For && (site.line..=site.last_line).contains(&self.line))
+    }
+
+    /// If this is the site of a statement, that of the laps of its comprehension.
+    pub fn comprehension(&self) -> Option<&'static Self> {
+        self.before_statement().filter(|site| site.kind == Kind::Comprehension)
+    }
+
+    fn before_statement(&self) -> Option<&'static Self> {
         let mut loops = self.unit.loops().windows(2);
-        let previous = loops.find(|pair| std::ptr::eq(pair[1], self) && self.kind == Kind::Once)?[0];
-        (previous.kind == Kind::For && (previous.line..=previous.last_line).contains(&self.line))
-            .then_some(previous)
+        Some(loops.find(|pair| std::ptr::eq(pair[1], self) && self.kind == Kind::Once)?[0])
     }
 
     /// What kind of statement it is, for a site other than a function's entry.
     pub fn noun(&self) -> &'static str {
         match self.kind {
             Kind::Once if self.laps().is_some() => "start of the loop",
-            Kind::Once => "comprehension",
+            Kind::Once if self.comprehension().is_some() => "start of the comprehension",
+            Kind::Once | Kind::Comprehension => "comprehension",
             _ => "loop",
         }
     }

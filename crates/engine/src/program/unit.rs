@@ -86,7 +86,13 @@ impl Unit {
             unit.entry.get_or_init(|| Site::new(unit, Kind::Entry, def_line, 0, last_line));
         }
         let new_loop = |(line, column, last_line, kind): (_, _, _, usize)| {
-            Site::new(unit, [Kind::For, Kind::While, Kind::Once][kind], line, column, last_line)
+            Site::new(
+                unit,
+                [Kind::For, Kind::While, Kind::Once, Kind::Comprehension][kind],
+                line,
+                column,
+                last_line,
+            )
         };
         unit.loops.get_or_init(|| loops.into_iter().map(new_loop).collect());
         unit
@@ -163,14 +169,14 @@ impl Unit {
     }
 
     fn wanted_hooks(&self) -> Hooks {
-        let is_idle_statement =
-            |site: &Site| site.kind == Kind::Once && !site.is_awake() && !site.is_compiling();
+        let is_statement = |site: &Site| matches!(site.kind, Kind::Once | Kind::Comprehension);
+        let is_idle_statement = |site: &Site| is_statement(site) && !site.is_awake() && !site.is_compiling();
         let is_body = std::ptr::eq(self, self.module.body());
         if is_body || self.left_alone.get() || !(self.module.is_hooked() || self.jitted.get()) {
             self.current.get()
         } else if self.entry().is_some_and(Site::needs_entry_hook) {
             Hooks::Entries
-        } else if self.loops().iter().all(|site| site.kind == Kind::Once) && self.module.is_hooked() {
+        } else if self.loops().iter().all(|site| is_statement(site)) && self.module.is_hooked() {
             // This form has next to no hooks, and is at hand.
             Hooks::Loops
         } else if self.loops().iter().all(|site| site.is_given_up() || is_idle_statement(site)) {

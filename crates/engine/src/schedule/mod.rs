@@ -236,7 +236,8 @@ fn consider(py: Python, candidate: &Running) -> Walk {
 fn prepare_for_later_runs(py: Python, candidate: &Running) {
     let site = candidate.site;
     // A loop that can be taken over midway needs nothing more.
-    let is_needed = site.laps().is_none_or(|laps| {
+    let under_way = site.comprehension().filter(|laps| laps.gate.tap().is_some());
+    let is_needed = site.laps().or(under_way).is_none_or(|laps| {
         let share = laps.heat.native_share.get().filter(|_| laps.want.get() == Want::Nothing);
         laps.is_given_up() || share.is_some_and(|share| share < SATISFYING_SHARE)
     });
@@ -267,7 +268,11 @@ fn will_run_again(py: Python, site: &Site) -> bool {
         Kind::Entry => site.gate.ticks() > 0,
         Kind::While => true,
         Kind::Once => false,
-        Kind::For => site.gate.starts() > 1 || site.gate.tap().is_some_and(|tap| tap.may_have_items(py)),
+        // One that runs often is left to the sites around it.
+        Kind::Comprehension if site.starts() > FEW_STARTS => false,
+        Kind::For | Kind::Comprehension => {
+            site.gate.starts() > 1 || site.gate.tap().is_some_and(|tap| tap.may_have_items(py))
+        }
     }
 }
 
@@ -289,6 +294,8 @@ fn analyse_soon(py: Python, candidate: &Running) {
         Kind::Entry => &*root.source.function.name != "__init__" && keeps_its_arguments(root),
         Kind::For => tap.is_some(),
         Kind::While | Kind::Once => true,
+        // Its items can be found on the stack only while it waits for the tap.
+        Kind::Comprehension => false,
     };
     // A site with short laps is about to reach its hook anyway, where the inputs are exact.
     let laps_are_short =

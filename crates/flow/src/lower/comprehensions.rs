@@ -4,7 +4,7 @@ use ruff_python_ast::{self as ast, Comprehension, Expr};
 use ruff_text_size::Ranged;
 
 use super::Lowering;
-use crate::{Growth, LoopKind, Meaning, Node, Op, Reg, Span};
+use crate::{Gathering, GatheringVariable, Growth, LoopKind, Meaning, Name, Node, Op, Reg, Span};
 
 /// What the innermost loop does.
 #[derive(Clone, Copy)]
@@ -50,13 +50,30 @@ impl<'a> Lowering<'a> {
         self.code.jump(start);
         let outer_nodes = self.code.begin_nodes();
         self.code.place(start);
+        let (name, outermost) = (Name::from(self.unit.scopes[scope].name), self.code.loops.len());
         self.clauses(clauses, iterator, self.span(expr), element);
+        self.code.loops[outermost].gathering =
+            Some(Gathering { name: name.clone(), container: result, variables: self.gathering_variables() });
         self.code.jump(end);
         let body = self.code.end_nodes(outer_nodes);
-        self.code.add_node(Node::Comprehension { name: self.unit.scopes[scope].name.into(), body });
+        self.code.add_node(Node::Comprehension { name, body });
         self.scope = outer_scope;
         self.code.place(end);
         result
+    }
+
+    fn gathering_variables(&self) -> Vec<GatheringVariable> {
+        let captured = &self.unit.scopes[self.scope].captured;
+        let own = self.variables.iter().filter(|((owner, _), _)| *owner == self.scope);
+        let mut variables: Vec<_> = own
+            .map(|((_, name), &reg)| GatheringVariable {
+                reg,
+                name: name.clone(),
+                is_captured: captured.contains(&**name),
+            })
+            .collect();
+        variables.sort_by_key(|variable| variable.reg);
+        variables
     }
 
     pub(super) fn generator(&mut self, generator: &'a ast::ExprGenerator) -> Reg {

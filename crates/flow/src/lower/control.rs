@@ -123,6 +123,7 @@ impl<'a> Lowering<'a> {
             header: first,
             end: first,
             iterator,
+            gathering: None,
             on_done,
             on_break: None,
             on_return: None,

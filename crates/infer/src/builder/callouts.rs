@@ -34,6 +34,12 @@ impl Builder<'_, '_> {
             {
                 Atom::Object.into()
             }
+            // Only a path is divided by a string.
+            Some(flow::Op::Binary { op: BinaryOp::Div, right, .. })
+                if self.env.get(right).is_some_and(|name| self.ty(*name).is(&Atom::Str)) =>
+            {
+                Atom::Object.into()
+            }
             _ => Type::never(),
         };
         let operands = self.operand_values()?;

@@ -18,7 +18,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
-pub(crate) use self_test::{self_test, power_margin, twister_is_as_expected};
+pub(crate) use self_test::{power_margin, self_test, twister_is_as_expected};
 
 use crate::memory::Address;
 

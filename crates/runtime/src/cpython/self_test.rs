@@ -64,7 +64,8 @@ pub(crate) fn power_margin() -> f64 {
                 f64::from_bits((1000 + index % 48) << 52 | index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 12);
             let agrees = |high: f64, low: f64, exponent: f64| {
                 let nearest = high + low;
-                nearest + (low - (nearest - high)) * MARGIN != nearest || x.powf(black_box(exponent)) == nearest
+                nearest + (low - (nearest - high)) * MARGIN != nearest
+                    || x.powf(black_box(exponent)) == nearest
             };
             let (square, cube) = (x * x, x * x * x);
             let lost = x.mul_add(x, -square);

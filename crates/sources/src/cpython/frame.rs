@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use frazil_flow::{Function, Reg, Register, RegisterKind};
 use pyo3::ffi::{self, PyObject};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
@@ -11,9 +12,9 @@ use super::code::cell_storage;
 use super::layout::{
     CODE_LOCAL_KINDS, CODE_LOCAL_NAMES, FIRST_SHIM_OWNER, FRAME_TOP, KINDS_OF_CELL, field, layout,
 };
-use super::minor_version;
 use super::reference::FrameReference;
 use super::thread::thread_state;
+use super::{comprehensions_have_frames, minor_version};
 
 const WORD: usize = size_of::<usize>();
 
@@ -31,6 +32,10 @@ pub(crate) fn local_name(register: &Register) -> Cow<'_, str> {
         RegisterKind::Temporary => format!("<temporary {}>", register.name).into(),
         RegisterKind::Variable | RegisterKind::Cell => Cow::Borrowed(&register.name),
     }
+}
+
+fn is_named(local: &Bound<'_, PyAny>, name: &str) -> bool {
+    local.cast::<PyString>().is_ok_and(|local| local == name)
 }
 
 impl<'py> Frame<'py> {
@@ -66,6 +71,23 @@ impl<'py> Frame<'py> {
     pub fn back(&self) -> Option<Self> {
         // SAFETY: this frame is running, and so are those behind it.
         unsafe { Frame::first_from(self.py, *field(self.raw, layout(self.py).frame_previous)) }
+    }
+
+    /// For a frame that is running a list, set or dict comprehension: that of the code around it.
+    pub fn around_comprehension(&self) -> Option<Self> {
+        if comprehensions_have_frames(self.py) { self.back() } else { Some(*self) }
+    }
+
+    /// What lies just under the iterator on the value stack.
+    ///
+    /// # Safety
+    /// The frame is waiting for that iterator's next item. Only the slots up to it are then known to be in use.
+    pub unsafe fn beneath(&self, iterator: *mut PyObject) -> Option<Bound<'py, PyAny>> {
+        let size: usize = self.code().getattr(intern!(self.py, "co_stacksize")).ok()?.extract().ok()?;
+        let at = |index| self.object(layout(self.py).frame_locals + (self.slot_count() + index) * WORD);
+        let index = (0..size).find(|&index| at(index) == iterator)?.checked_sub(1)?;
+        // SAFETY: the caller's promise.
+        unsafe { Bound::from_borrowed_ptr_or_opt(self.py, at(index)) }
     }
 
     /// Skips the shims that mark calls from C.
@@ -133,7 +155,13 @@ impl<'py> Frame<'py> {
     pub fn index_of(&self, name: &str) -> Option<usize> {
         let names = self.code_field::<PyTuple>(CODE_LOCAL_NAMES);
         // From the end, because an inlined comprehension's variable may hide a free one of its name.
-        names.as_slice().iter().rposition(|local| local.cast::<PyString>().is_ok_and(|local| local == name))
+        names.as_slice().iter().rposition(|local| is_named(local, name))
+    }
+
+    /// The same, for a variable of the comprehension that is running.
+    pub fn index_in_comprehension(&self, name: &str) -> Option<usize> {
+        let names = self.code_field::<PyTuple>(CODE_LOCAL_NAMES);
+        names.as_slice().iter().position(|local| is_named(local, name))
     }
 
     /// Whether CPython keeps this variable in a cell.

@@ -119,14 +119,31 @@ impl Printer<'_, '_> {
     }
 
     fn comprehension(&mut self, name: &Name, body: &[Node]) -> PyResult<()> {
-        let py = self.listing.py();
         let first_loop = body.iter().find_map(|node| match node {
-            Node::Loop { index, .. } if comprehensions_have_frames(py) && !self.source.is_library => {
-                Some(*index)
-            }
+            Node::Loop { index, .. } => Some(*index),
             _ => None,
         });
         let Some(index) = first_loop else { return self.nodes(body) };
+        self.in_comprehension(name, index, body)
+    }
+
+    /// The whole function, or the body of the root loop.
+    pub(super) fn root(&mut self, nodes: &[Node]) -> PyResult<()> {
+        let function = self.function;
+        match self.entry.root_loop {
+            Some(index) if let Some(gathering) = &function.loops[index as usize].gathering => {
+                self.in_comprehension(&gathering.name, index, nodes)
+            }
+            _ => self.nodes(nodes),
+        }
+    }
+
+    /// `index` is that of its outermost loop.
+    fn in_comprehension(&mut self, name: &Name, index: u32, body: &[Node]) -> PyResult<()> {
+        let py = self.listing.py();
+        if !comprehensions_have_frames(py) || self.source.is_library {
+            return self.nodes(body);
+        }
         self.listing.open("try:");
         self.nodes(body)?;
         self.listing.close();

@@ -150,7 +150,7 @@ pub(crate) fn body<'py>(
     printer.prologue(nodes)?;
     printer.listing.open("try:");
     if printer.is_inside(entry.point.block) {
-        printer.nodes(nodes)?;
+        printer.root(nodes)?;
     } else {
         printer.edge(entry.point.block, &RegSet::new(function), entry.point.block)?;
     }
