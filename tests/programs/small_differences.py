@@ -62,6 +62,11 @@ def renames_keys(table):
         table[key + 10] = table.pop(key)
 
 
+def reorders(table):
+    for key in table:
+        table.move_to_end(key)
+
+
 def pops_unhashable(table):
     return table.pop([], 1)
 
@@ -117,6 +122,7 @@ def calls_old_closure(instance, replacement):
 sweep(asks_for_size, [Sized(3), Sized(-1), Sized(None)])
 call(asks_for_hint, Hinting(), Hinting())
 sweep(renames_keys, [{1: 2}, {1: 2, 3: 4}])
+sweep(reorders, [OrderedDict.fromkeys(range(length)) for length in range(1, 10)])
 sweep(pops_unhashable, [{}, {1: 2}, OrderedDict()])
 call(assigns_function, [1])
 call(equals_itself, {1: 2})

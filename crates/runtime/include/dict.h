@@ -116,10 +116,24 @@ FZ_OUTLINE bool fz_dict_rebuild(fz_dict *dict, long long needed, size_t stride) 
     return true;
 }
 
+/* A copy from CPython has no spare entries, though its index has room for more. It first takes those, with every
+ * entry left at its position, since CPython's table would not move them under a loop so soon either. */
+FZ_OUTLINE bool fz_dict_make_room(fz_dict *dict, size_t stride) {
+    size_t capacity = dict->capacity, rounded = 4;
+    while (rounded < capacity) rounded *= 2;
+    if (!capacity || capacity == rounded) return fz_dict_rebuild(dict, dict->length + dict->length / 2 + 1, stride);
+    void *entries = fz_block_resize(dict->entries, capacity * stride, rounded * stride, dict->used * stride);
+    if (!entries) return false;
+    dict->entries = entries;
+    dict->capacity = rounded;
+    dict->room = rounded - capacity;
+    return true;
+}
+
 /* A new last entry, for a key that is not in the dict. The caller stores the key and the value. Null when
  * there is no memory. Entries may move. */
 FZ_INLINE void *fz_dict_append(fz_dict *dict, int64_t hash, size_t stride) {
-    if (FZ_UNLIKELY(!dict->room) && !fz_dict_rebuild(dict, dict->length + dict->length / 2 + 1, stride)) return NULL;
+    if (FZ_UNLIKELY(!dict->room) && !fz_dict_make_room(dict, stride)) return NULL;
     fz_dict_enter(dict, hash, dict->used);
     void *entry = fz_dict_entry(dict, dict->used, stride);
     FZ_ENTRY_HASH(entry) = hash;
@@ -152,7 +166,7 @@ static inline void *fz_dict_last(fz_dict *dict, size_t stride) {
 }
 
 /* It changes when the keys or their order do. */
-FZ_INLINE int64_t fz_dict_stamp(const fz_dict *dict) { return dict->length << 32 ^ dict->room; }
+FZ_INLINE int64_t fz_dict_stamp(const fz_dict *dict) { return dict->length << 32 ^ (dict->room + dict->capacity); }
 
 FZ_OUTLINE bool fz_dict_move_to_end(fz_dict *dict, void *entry, size_t stride) {
     if (entry == fz_dict_last(dict, stride)) return true;

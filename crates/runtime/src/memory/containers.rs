@@ -89,7 +89,7 @@ impl Dict {
 
     /// As `fz_dict_stamp`.
     pub(crate) fn stamp(&self) -> i64 {
-        (self.length.get() << 32 ^ self.room.get()) as i64
+        (self.length.get() << 32 ^ (self.room.get() + self.capacity.get() as usize)) as i64
     }
 
     /// The entries before `position` that have not been removed.
