@@ -119,10 +119,11 @@ def test_a_misspelt_directive_gets_a_warning_with_its_line(script, tmp_path):
         assert re.fullmatch(r"frazil: warning: .*script.py:14: .*did you mean `parallel`.*\n", result.stderr)
 
 
-def test_random_nests_give_the_serial_result(tmp_path):
+@pytest.mark.parametrize("generator", ["nests.py", "array_laps.py"])
+def test_random_nests_give_the_serial_result(generator, tmp_path):
     program = tmp_path / "nests.py"
     count = "200" if os.environ.get("FRAZIL_TEST_ALL") else "8"
-    program.write_text(run(sys.executable, ROOT / "tests" / "fuzz" / "nests.py", "48", count).stdout)
+    program.write_text(run(sys.executable, ROOT / "tests" / "fuzz" / generator, "48", count).stdout)
     result = run_frazil(program, cache=tmp_path / "cache", eager=True, FRAZIL_THREADS="2")
     assert_same(result, run_cpython(program))
     assert result.stats["parallel_loops"] >= int(count) // 2

@@ -22,9 +22,8 @@ const MOST_ELEMENTS: i64 = 16;
 pub fn run(program: &mut Program) {
     let mut notes = Vec::new();
     for (function, sizes) in super::with_sizes(program) {
-        let found = function.insts().filter_map(|inst| Some((Small::made_by(inst, function, &sizes)?, inst)));
         let mut small = Vec::new();
-        for (array, inst) in found.filter(|(array, _)| !array.escapes(function)) {
+        for (array, inst) in Small::all_of(function, &sizes) {
             let text = format!("an array of shape {:?} stays on the stack", array.lengths);
             notes.extend(inst.guard.as_ref().map(|guard| Note::at(guard, text)));
             small.push(array);
@@ -35,6 +34,15 @@ pub fn run(program: &mut Program) {
         }
     }
     program.notes.extend(notes);
+}
+
+/// For each function, the arrays that [`run`] would move.
+pub fn candidates(program: &Program) -> Vec<Vec<Value>> {
+    if !program.functions.iter().any(super::has_numpy) {
+        return vec![Vec::new(); program.functions.len()];
+    }
+    let of_one = |(function, sizes)| Small::all_of(function, &sizes).map(|(array, _)| array.value).collect();
+    program.functions.iter().zip(super::sizes::of(program)).map(of_one).collect()
 }
 
 struct Small {
@@ -57,6 +65,12 @@ fn define(function: &mut Function, insts: &mut Vec<Inst>, op: Op, args: Vec<Valu
 }
 
 impl Small {
+    /// Each with the instruction that makes it.
+    fn all_of<'f>(function: &'f Function, sizes: &Sizes) -> impl Iterator<Item = (Self, &'f Inst)> {
+        let found = function.insts().filter_map(|inst| Some((Self::made_by(inst, function, sizes)?, inst)));
+        found.filter(|(array, _)| !array.escapes(function))
+    }
+
     fn made_by(inst: &Inst, function: &Function, sizes: &Sizes) -> Option<Self> {
         let value = inst.dst?;
         let Some(&Atom::Array(ty)) = function.ty(value).single() else { return None };

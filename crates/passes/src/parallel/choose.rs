@@ -106,11 +106,15 @@ impl<'l> Chooser<'l> {
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
-            let is_tolerable = |hindrance: &Hindrance| {
-                *hindrance == Hindrance::Callout
-                    && chooser.before_work.contains(&node)
-                    && (lap.inst(node).and_then(called).is_none() || lap.nodes[&node].weight < WORTH_A_TASK)
-                    && is_occasional(lap.function, node)
+            let is_tolerable = |hindrance: &Hindrance| match hindrance {
+                Hindrance::WholeArrays => method != Method::Logs,
+                Hindrance::Callout => {
+                    chooser.before_work.contains(&node)
+                        && (lap.inst(node).and_then(called).is_none()
+                            || lap.nodes[&node].weight < WORTH_A_TASK)
+                        && is_occasional(lap.function, node)
+                }
+                Hindrance::Interpreter | Hindrance::Random => false,
             };
             let hindrance = lap.nodes[&node].hindrance.filter(|hindrance| !is_tolerable(hindrance));
             if let Some(objection) = hindrance.map(Objection::Hindered).or_else(conflict) {

@@ -27,13 +27,16 @@ mod weight;
 
 use std::collections::BTreeMap;
 
-use frazil_ir::{BlockId, CallGraph, Function, FunctionId, Note, Program};
+use frazil_ir::{BlockId, CallGraph, Function, FunctionId, Note, Op, Program, Value};
 
 use self::choose::{Chooser, Method};
 use self::footprint::{Footprints, called};
 use self::lap::{Lap, Nodes, split_into_nodes};
+use self::outline::ways_out;
+use self::part::Part;
 use self::plan::Plan;
 use crate::arrays::fast_loops::loops_in_lanes;
+use crate::arrays::stack;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
 
@@ -47,12 +50,14 @@ pub fn run(program: &mut Program) {
     }
     let graph = CallGraph::of(program);
     let footprints = Footprints::of(program, &graph);
+    let on_stack = stack::candidates(program);
     let (mut functions, mut searches) = (vec![(FunctionId(0), true)], Vec::new());
     while let Some(&(id, is_outermost)) = functions.get(searches.len()) {
         // The runtime follows one run of a loop at a time.
         let function = &program.functions[id.index()];
         let mut search = Search::new(function, is_outermost, graph.is_recursive(id));
         search.in_lanes = loops_in_lanes(function, program.fastmath);
+        search.on_stack = on_stack[id.index()].clone();
         search.share_laps(program, &footprints);
         for (callee, is_in_loop) in search.callees_outside_tasks() {
             if functions.iter().all(|(other, _)| *other != callee) {
@@ -78,6 +83,8 @@ struct Search {
     headers: Vec<BlockId>,
     /// Those of them that get a task only if the user asks for one.
     in_lanes: Vec<BlockId>,
+    /// The small arrays, which could not stay on the stack if a task gave them.
+    on_stack: Vec<Value>,
     /// No loop of the region lies around the function.
     is_outermost: bool,
     has_tasks: bool,
@@ -103,6 +110,7 @@ impl Search {
             function,
             headers,
             in_lanes: Vec::new(),
+            on_stack: Vec::new(),
             is_outermost,
             has_tasks: false,
             taken: Nodes::new(),
@@ -128,7 +136,7 @@ impl Search {
                 if self.in_lanes.contains(&header) && !lap.is_declared {
                     break;
                 }
-                let Some(plan) = best_plan(&lap, methods, taken) else {
+                let Some(plan) = self.best_plan(&lap, methods, taken) else {
                     if !has_task && !is_inside {
                         let is_telling = lap.is_declared || (self.is_outermost && lap.is_outermost);
                         let note = is_telling.then(|| notes::serial(&lap, &Chooser::objections(&lap, taken)));
@@ -155,12 +163,34 @@ impl Search {
             let Some((function, outer)) = lap.and_then(|lap| strips::cut(&lap)) else { continue };
             let lap = Lap::at(program, footprints, &function, outer);
             if let Some(plan) =
-                lap.and_then(|lap| best_plan(&lap, &[Method::Pure, Method::Logs], &self.taken))
+                lap.and_then(|lap| self.best_plan(&lap, &[Method::Pure, Method::Logs], &self.taken))
             {
                 self.adopt(program, plan);
                 self.serial.remove(&header);
             }
         }
+    }
+
+    /// Of equally heavy parts it takes that of the first method.
+    fn best_plan(&self, lap: &Lap, methods: &[Method], taken: &Nodes) -> Option<Plan> {
+        let parts = methods.iter().filter_map(|method| Chooser::new(lap, *method, taken)?.best());
+        let mut parts: Vec<_> = parts.filter(|part| !self.gives_small_array(lap, part)).collect();
+        // Logs cost more, so they must win by a margin.
+        parts.sort_by_key(|part| std::cmp::Reverse(part.weight >> u32::from(!part.late.nodes.is_empty())));
+        parts.iter().find_map(|part| Plan::new(lap, part))
+    }
+
+    fn gives_small_array(&self, lap: &Lap, part: &Part) -> bool {
+        let is_small = |value: &Value| self.on_stack.contains(value);
+        let is_view_of_small = |value: &Value| {
+            lap.inst(lap.homes[value])
+                .is_some_and(|inst| inst.op == Op::Pack && inst.args.iter().any(is_small))
+        };
+        !self.on_stack.is_empty()
+            && ways_out(lap, part)
+                .iter()
+                .flat_map(|way| &way.outputs)
+                .any(|value| is_small(value) || is_view_of_small(value))
     }
 
     fn adopt(&mut self, program: &mut Program, plan: Plan) {
@@ -181,13 +211,4 @@ impl Search {
         };
         nodes.filter_map(call).collect()
     }
-}
-
-/// Of equally heavy parts it takes that of the first method.
-fn best_plan(lap: &Lap, methods: &[Method], taken: &Nodes) -> Option<Plan> {
-    let mut parts: Vec<_> =
-        methods.iter().filter_map(|method| Chooser::new(lap, *method, taken)?.best()).collect();
-    // Logs cost more, so they must win by a margin.
-    parts.sort_by_key(|part| std::cmp::Reverse(part.weight >> u32::from(!part.late.nodes.is_empty())));
-    parts.iter().find_map(|part| Plan::new(lap, part))
 }

@@ -80,9 +80,7 @@ pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)]) -> Note {
         Objection::Hindered(Hindrance::Callout | Hindrance::Interpreter) => {
             "this needs CPython, which only one thread can run".into()
         }
-        Objection::Hindered(Hindrance::WholeArrays) => {
-            "this works on whole arrays, which only one thread can make".into()
-        }
+        Objection::Hindered(Hindrance::WholeArrays) => unreachable!("a pure task may work on whole arrays"),
         Objection::Conflict(access) if access.is_write => {
             format!("{} is changed here, in the middle of the work", subject(access.origin.root))
         }
@@ -111,7 +109,8 @@ fn trace(lap: &Lap, user: BlockId, root: Root, seen: &mut Nodes) -> (BlockId, Ob
         lap.predecessors[home.index()].iter().flat_map(|source| lap.function.block(*source).end.args());
     let mut sources = lap.operands(home).chain(incoming.copied()).filter(|value| !lap.can_foresee(*value));
     let changing = node.accesses.iter().find(|access| lap.written.contains(&access.location));
-    match (node.hindrance, sources.next(), changing) {
+    match (node.hindrance.filter(|hindrance| *hindrance != Hindrance::WholeArrays), sources.next(), changing)
+    {
         (Some(hindrance), ..) => (home, Objection::Hindered(hindrance)),
         (_, Some(source), _) => trace(lap, user, Root::Given(source), seen),
         (.., Some(access)) => match access.location {

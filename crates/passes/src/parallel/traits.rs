@@ -8,12 +8,13 @@ use super::feeds::is_step;
 use super::footprint::has_elements;
 use crate::polls::natural_loops;
 
-/// Why only the program's own thread can run an instruction.
+/// What keeps an instruction out of a task, the mildest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hindrance {
+    /// It bars only a task with logs, whose records would not follow what becomes of an array.
+    WholeArrays,
     /// On a worker it only makes the task fail, so a task may have one that it seldom reaches.
     Callout,
-    WholeArrays,
     Interpreter,
     Random,
 }
@@ -54,14 +55,33 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
         {
             None
         }
-        () if result.any(|atom| matches!(atom, Atom::Array(_))) => Some(Hindrance::WholeArrays),
-        () if [&p::ARRAY_DOT, &p::REQUIRE_APPENDABLE].contains(&primitive) => Some(Hindrance::WholeArrays),
+        () if sweeps_arrays(primitive) || [&p::ARRAY_NEW, &p::ARRAY_VIEW].contains(&primitive) => {
+            Some(Hindrance::WholeArrays)
+        }
+        () if result.any(|atom| matches!(atom, Atom::Array(_))) || *primitive == p::REQUIRE_APPENDABLE => {
+            Some(Hindrance::Interpreter)
+        }
         () if result.any(is_pythons) || result.any(is_data) || takes(&|ty| ty.any(is_pythons)) => {
             Some(Hindrance::Interpreter)
         }
         () if writes(primitive) && !takes(&has_elements) => Some(Hindrance::Interpreter),
         () => None,
     }
+}
+
+/// Whether it computes a number or a new array from whole ones.
+pub fn sweeps_arrays(primitive: &Primitive) -> bool {
+    [
+        &p::ARRAY_RANGE,
+        &p::ARRAY_NONZERO,
+        &p::ARRAY_TAKE,
+        &p::ARRAY_CONCATENATE,
+        &p::ARRAY_SORT,
+        &p::ARRAY_CUMULATIVE_SUM,
+        &p::ARRAY_DOT,
+        &p::ARRAY_MATMUL,
+    ]
+    .contains(&primitive)
 }
 
 /// Whether each lap of the block's innermost loop, or else each call of the function, can get by without it.
@@ -110,7 +130,7 @@ pub fn source_of_result(primitive: &Primitive) -> Source {
     let makers =
         [&p::LIST_NEW, &p::TABLE_NEW, &p::DEQUE_NEW, &p::STR_SPLIT, &p::STR_SPLIT_WORDS, &p::ARRAY_NEW];
     match () {
-        () if makers.contains(&primitive) => Source::New,
+        () if makers.contains(&primitive) || sweeps_arrays(primitive) => Source::New,
         () if *primitive == p::ARRAY_VIEW => Source::Operand,
         () if primitive.result == Yields::Item || [&p::LIST_TAKE, &p::SET_POP].contains(&primitive) => {
             Source::Item

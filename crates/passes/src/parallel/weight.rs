@@ -4,7 +4,7 @@ use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Yields, primiti
 
 use super::lap::Lap;
 use super::late::Late;
-use super::traits::is_occasional;
+use super::traits::{is_occasional, sweeps_arrays};
 use crate::polls::natural_loops;
 
 pub type Weight = u64;
@@ -55,8 +55,9 @@ pub fn of_instruction(inst: &Inst, functions: &[Weight]) -> Weight {
     match inst.op {
         Op::Call(callee) => functions[callee.index()] + 1,
         Op::New => ALLOCATION,
+        Op::Kernel(_) => WORTH_A_TASK,
         Op::Primitive(primitive) | Op::Try(primitive) => match primitive.result {
-            _ if LONG_PRIMITIVES.contains(&primitive.name) => WORTH_A_TASK,
+            _ if LONG_PRIMITIVES.contains(&primitive.name) || sweeps_arrays(primitive) => WORTH_A_TASK,
             _ if SLOW_PRIMITIVES.contains(&primitive.name) => LIBRARY_CALL,
             Yields::Owned | Yields::Str | Yields::Big if primitive.fails.is_some() => ALLOCATION,
             _ => 0,

@@ -52,7 +52,7 @@ pub(crate) extern "C" fn take() {
 }
 
 pub(crate) fn is_surely_held() -> bool {
-    !alarm::has_listeners()
+    !alarm::has_listeners() && !crate::parallel::worker::is_current_thread()
 }
 
 /// Runs work on this many elements that touches no object, and leaves the GIL as it found it.

@@ -10,11 +10,11 @@ use crate::memory::Address;
 
 /// Offsets in `PyArrayObject_fields`.
 pub(super) const DATA: usize = 16;
-const RANK: usize = 24;
-const LENGTHS: usize = 32;
-const STRIDES: usize = 40;
+pub(super) const RANK: usize = 24;
+pub(super) const LENGTHS: usize = 32;
+pub(super) const STRIDES: usize = 40;
 pub(super) const BASE: usize = 48;
-const DESCRIPTOR: usize = 56;
+pub(super) const DESCRIPTOR: usize = 56;
 const FLAGS: usize = 64;
 pub(super) const WEAK_REFERENCES: usize = 72;
 pub(super) const BUFFER_INFO: usize = 80;
@@ -56,6 +56,10 @@ impl Array {
 
     pub(super) fn flags(self) -> u32 {
         self.field(FLAGS).get()
+    }
+
+    pub(super) fn copy_flags(self, other: Self) {
+        self.field(FLAGS).set(other.flags());
     }
 
     pub(super) fn lengths(self) -> &'static [i64] {

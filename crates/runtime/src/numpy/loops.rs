@@ -1,6 +1,6 @@
 //! The inner loops of NumPy's ufuncs.
 
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use frazil_abi::{DType, UFUNC_LOOPS};
 
@@ -8,7 +8,6 @@ use super::api::{api, type_number};
 use super::errors;
 use crate::cpython::{Object, intern};
 use crate::memory::Address;
-use crate::parallel::worker::with_cpython;
 
 /// Offsets in `PyUFuncObject`.
 const OPERAND_COUNT: usize = 24;
@@ -77,6 +76,18 @@ impl Loop {
     }
 }
 
+/// Must come before any task, since a worker cannot look one up.
+pub(crate) fn find_all_loops() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        for (name, by_dtype) in UFUNC_LOOPS.iter().zip(&FOUND) {
+            for (dtype, found) in DType::ALL.into_iter().zip(by_dtype) {
+                Loop::find(name, dtype).into_iter().for_each(|own| _ = found.set(own));
+            }
+        }
+    });
+}
+
 /// `operands` and `steps` have an entry for each input and for the output. A loop may lower the flags that
 /// the rest of a kernel has raised.
 pub(super) extern "C" fn apply(
@@ -87,8 +98,7 @@ pub(super) extern "C" fn apply(
     steps: *const i64,
     is_in_kernel: bool,
 ) {
-    let known = FOUND[ufunc][dtype as usize].get().copied();
-    let Some(found) = known.or_else(|| with_cpython(None, || Some(Loop::of(ufunc, dtype)))) else { return };
+    let found = Loop::of(ufunc, dtype);
     if !is_in_kernel {
         return (found.function)(operands, &count, steps, found.data);
     }

@@ -1,6 +1,6 @@
 //! NumPy, reached at run time through the C API of the copy that the program has imported.
 //!
-//! A native array is always a real `ndarray`, so it crosses the boundary as it is. The functions here are
+//! Outside a worker, a native array is a real `ndarray`, so it crosses the boundary as it is. The functions here are
 //! what `arrays.h` calls. Each either does its whole work, or changes nothing and reports failure so that
 //! NumPy can do the operation again, with its own errors and warnings.
 
@@ -18,6 +18,7 @@ mod random;
 mod reduce;
 mod scratch;
 mod spread;
+mod stand_ins;
 mod sweep;
 mod values;
 mod vectors;
@@ -27,7 +28,9 @@ use std::cell::Cell;
 pub(crate) use array::row_memory;
 pub(crate) use errors::{follow_errstate, follow_errstate_quickly, follow_program, has_signalled};
 pub(crate) use generator::is_usable as is_usable_generator;
+pub(crate) use loops::find_all_loops;
 pub(crate) use pool::trim;
+pub(crate) use stand_ins::{StandIns, adopt};
 pub(crate) use values::{
     ExactType, function_name, is_random_generator, may_be_function, new_result, new_scalar, scalar_address,
     suits, type_of,

@@ -5,13 +5,14 @@ use std::cell::Cell;
 
 use frazil_abi::{DType, HIGHEST_RANK, Order};
 
-use super::Shared;
 use super::api::api;
 use super::array::{
     ALIGNED, Array, BASE, BUFFER_INFO, DATA, HANDLER, OWNS_DATA, Operand, Shape, WEAK_REFERENCES, WRITEABLE,
 };
+use super::{Shared, stand_ins};
 use crate::cpython::Object;
 use crate::memory::Address;
+use crate::parallel::worker;
 
 const SHELVES: usize = 64;
 const SHELF_DEPTH: usize = 6;
@@ -76,6 +77,10 @@ pub(super) fn owns_plain_memory(array: Array) -> bool {
 
 /// Takes over the last reference to an array, unless its death could run Python code.
 pub(super) extern "C" fn recycle(array: Array) -> bool {
+    if worker::is_current_thread() {
+        stand_ins::release(array);
+        return true;
+    }
     crate::gil::take();
     if array.object().references() > 1 {
         return false;
@@ -85,6 +90,10 @@ pub(super) extern "C" fn recycle(array: Array) -> bool {
     let Some(dtype) = array.dtype_if_supported().filter(|_| is_usable) else { return false };
     let bytes = match array.object().member(BASE) {
         None if owns_plain_memory(array) => array.count() * dtype.size(),
+        None if stand_ins::was_adopted(array) => {
+            free(array);
+            return true;
+        }
         Some(base) if array.flags() & OWNS_DATA == 0 => {
             if base.references() > 1 {
                 drop(base.assume_owned());
@@ -111,6 +120,9 @@ pub(super) extern "C" fn recycle(array: Array) -> bool {
 
 /// Drops a reference to an array that this module has just made.
 pub(super) fn discard(array: Array) {
+    if worker::is_current_thread() {
+        return stand_ins::release(array);
+    }
     crate::gil::take();
     if array.object().references() > 1 || !recycle(array) {
         free(array);
@@ -127,8 +139,13 @@ pub(crate) fn trim() {
 
 /// Its elements are not initialised.
 pub(super) fn allocate(dtype: DType, shape: &Shape) -> Option<Array> {
-    let pooled = take(Key::new(dtype, shape.rank, shape.count() * dtype.size()));
-    Some(laid_out(pooled.or_else(|| api().allocate(dtype, shape.lengths()))?, dtype, shape))
+    let bytes = shape.count() * dtype.size();
+    let array = if worker::is_current_thread() {
+        stand_ins::new(dtype, shape.rank, Some(bytes))
+    } else {
+        take(Key::new(dtype, shape.rank, bytes)).or_else(|| api().allocate(dtype, shape.lengths()))
+    };
+    Some(laid_out(array?, dtype, shape))
 }
 
 fn laid_out(array: Array, dtype: DType, shape: &Shape) -> Array {
@@ -152,7 +169,7 @@ pub(super) extern "C" fn new_array(
     };
     shape.lengths().iter().try_fold(dtype.size(), grow)?;
     let bytes = shape.count() * dtype.size();
-    if is_zeroed && bytes > LARGEST_CLEARED {
+    if is_zeroed && bytes > LARGEST_CLEARED && !worker::is_current_thread() {
         return Some(laid_out(api().zeros(dtype, shape.lengths())?, dtype, &shape));
     }
     let array = allocate(dtype, &shape)?;
@@ -164,14 +181,24 @@ pub(super) extern "C" fn new_array(
 
 pub(super) extern "C" fn new_view(parent: Array, view: &Operand) -> Array {
     let (dtype, lengths) = (view.dtype, view.lengths());
-    let array = take(Key::new(dtype, lengths.len(), VIEW))
-        .or_else(|| api().wrap(dtype, &[1; HIGHEST_RANK][..lengths.len()], parent.data()))
-        .expect("there is memory for a view");
+    let is_in_task = worker::is_current_thread();
+    let array = if is_in_task {
+        stand_ins::new(dtype, lengths.len(), None)
+    } else {
+        take(Key::new(dtype, lengths.len(), VIEW))
+            .or_else(|| api().wrap(dtype, &[1; HIGHEST_RANK][..lengths.len()], parent.data()))
+    };
+    let array = array.expect("there is memory for a view");
     array.field(DATA).set(view.data);
     array.set_axes(lengths, view.strides(), dtype.size(), ALIGNED | parent.flags() & WRITEABLE);
     // As in NumPy, the base of a view of a view is the array that owns the memory.
     let is_array = |base: &Object| parent.flags() & OWNS_DATA == 0 && base.class() == api().array_class;
     let owner = parent.object().member(BASE).filter(is_array).unwrap_or(parent.object());
-    array.field(BASE).set(Object::leak(owner.owned()));
+    if is_in_task {
+        worker::retain(owner.address());
+    } else {
+        Object::leak(owner.owned());
+    }
+    array.field(BASE).set(owner);
     array
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::errors;
 use super::sweep::TILE;
-use crate::parallel::{chores, has_threads};
+use crate::parallel::{chores, has_threads, worker};
 
 /// The elements in a part, and the fewest parts that are worth timing.
 pub(super) const PART: i64 = 8 * TILE;
@@ -26,7 +26,7 @@ impl<W: Fn(usize)> Shared<W> {
 
 #[inline]
 pub(super) fn is_long(elements: i64) -> bool {
-    elements >= FEWEST_PARTS * PART && has_threads()
+    elements >= FEWEST_PARTS * PART && has_threads() && !worker::is_current_thread()
 }
 
 /// Covers the positions `0..count` with calls of `work`, each for a start and an end.

@@ -1,6 +1,6 @@
 //! Copies what a task has made into the loop's heap, and counts the references that the task did not.
 
-use frazil_abi::{Form, ReprId};
+use frazil_abi::{Form, NumpyType, ReprId};
 use rustc_hash::FxHashMap;
 
 use super::scratch::Zone;
@@ -40,6 +40,9 @@ impl<'h> Adoption<'h> {
                 at.set(at.get::<Text>().copied());
             }
             Form::Big if is_workers(at.plus(8).get()) => at.set(at.get::<Big>().copied()),
+            Form::Numpy(NumpyType::Array(_)) if is_workers(at.get()) => {
+                at.set(crate::numpy::adopt(at.get(), is_workers));
+            }
             _ => tables.each_reference(repr, at, &mut crate::memory::Reference::retain),
         }
     }

@@ -227,6 +227,9 @@ impl Job {
             let own_end = usize::from(first_lap == self.lap);
             let places = (0..self.libraries.tables().places_size() / 8)
                 .map(|word| original.places.plus(8 * word).get());
+            if original.numpy.is_some() {
+                crate::numpy::find_all_loops();
+            }
             let depth_limit = original.context.depth_limit.get();
             let setting = Setting {
                 shape: self.shape,

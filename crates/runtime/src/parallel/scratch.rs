@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::lock::lock;
 use crate::memory::{Address, end_quarantine};
+use crate::numpy::StandIns;
 
 const ARENA_SIZE: usize = 1 << 18;
 const SLAB_SIZE: usize = 1 << 10;
@@ -102,6 +103,7 @@ pub(super) struct Scratch {
     large_bytes: usize,
     /// Strings and big integers, in chains by the power of two of their size.
     free_counted: [Address; COUNTED_CLASSES],
+    pub(super) stand_ins: StandIns,
     zone_is_filling: bool,
 }
 
@@ -114,12 +116,14 @@ impl Scratch {
             large_blocks: FxHashSet::default(),
             large_bytes: 0,
             free_counted: [Address::NULL; _],
+            stand_ins: StandIns::default(),
             zone_is_filling: false,
         }
     }
 
     pub(super) fn is_too_large(&self) -> bool {
-        self.zone_is_filling || self.arenas.len() * ARENA_SIZE + self.large_bytes > MOST_BYTES
+        self.zone_is_filling
+            || self.arenas.len() * ARENA_SIZE + self.large_bytes + self.stand_ins.bytes > MOST_BYTES
     }
 
     fn carve(&mut self, size: usize) -> Address {
@@ -171,6 +175,15 @@ impl Scratch {
         Some(block)
     }
 
+    /// Room for an array, with a block of `size` bytes.
+    pub(super) fn new_stand_in(&mut self, size: usize) -> Option<Address> {
+        if !self.stand_ins.has_blank() {
+            let room = self.carve(StandIns::SIZE);
+            self.stand_ins.add_blank(room);
+        }
+        self.stand_ins.take(size, MOST_BYTES)
+    }
+
     pub(super) fn free_counted(&mut self, block: Address) {
         let chain = &mut self.free_counted[block.plus(8).get::<usize>()];
         block.set(std::mem::replace(chain, block));
@@ -179,6 +192,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        // They lie in the arenas.
+        drop(std::mem::take(&mut self.stand_ins));
         #[expect(clippy::iter_over_hash_type, reason = "the order of freeing does not matter")]
         for block in self.large_blocks.drain() {
             crate::memory::resize_with_malloc(block, 0);

@@ -11,6 +11,7 @@ use super::window::{Entry, Outcome, Window};
 use crate::callbacks::Callbacks;
 use crate::cpython::Object;
 use crate::memory::Address;
+use crate::numpy::StandIns;
 use crate::region::Exports;
 
 thread_local! {
@@ -152,6 +153,14 @@ pub(crate) fn new_counted(size: usize) -> Option<Address> {
 
 pub(crate) extern "C" fn free_counted(block: Address) {
     in_task().scratch.free_counted(block);
+}
+
+pub(crate) fn new_stand_in(size: usize) -> Option<Address> {
+    in_task().allocate(|scratch| scratch.new_stand_in(size))
+}
+
+pub(crate) fn stand_ins() -> &'static mut StandIns {
+    &mut in_task().scratch.stand_ins
 }
 
 /// As `fz_incref`.
