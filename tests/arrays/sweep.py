@@ -21,7 +21,7 @@ from statements import DTYPES, TOPICS
 
 PARAMETERS = "a, b, m, v, w, k, s, t, n, x"
 STATEMENTS = 12
-LENGTHS = {1: [1, 3, 9, 40, 131, 1030, 9001], 2: [1, 2, 3, 4, 17, 70], 3: [1, 2, 3, 5, 13]}
+LENGTHS = {1: [1, 3, 9, 29, 40, 131, 1030, 9001], 2: [1, 2, 3, 4, 17, 70], 3: [1, 2, 3, 5, 13]}
 SPECIAL_FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, math.inf, -math.inf, math.nan, 1e-40, 3e38, 1e300]
 LAYOUTS = {
     "rows": lambda array: array,

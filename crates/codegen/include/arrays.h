@@ -97,7 +97,7 @@ FZ_EXPORT extern __typeof__(fz_numpy) fz_numpy_runtime __attribute__((alias("fz_
     (*({ typedef __typeof__(like) __attribute__((may_alias)) element; (element *)((char *)(data) + (offset)); }))
 
 /* Dead vectors of a few doubles wait here, by length, so that a temporary one costs no more than a few loads. */
-enum { FZ_SHORT = 16, FZ_MOST_SPARES = 7, FZ_FLOAT64 = 10, FZ_COMPLEX128 = 11, FZ_FLAGS_OF_NEW_VECTOR = 0x507 };
+enum { FZ_SHORT = 32, FZ_MOST_SPARES = 7, FZ_FLOAT64 = 10, FZ_COMPLEX128 = 11, FZ_FLAGS_OF_NEW_VECTOR = 0x507 };
 static struct fz_spares { long long count; fz_object *vectors[FZ_MOST_SPARES]; } fz_spares[FZ_SHORT + 1];
 
 FZ_OUTLINE void fz_release_last_array(fz_object *object) {

@@ -138,6 +138,14 @@ impl FunctionWriter<'_, '_> {
                 let is_unique = if dtype.is_float() { "is_done &= all != 0; " } else { "" };
                 (format!("{element} all; {}", each(&step)), format!("{is_unique}{dst} = all;"))
             }
+            Sink::Reduce(reduction @ (Reduction::ArgMin | Reduction::ArgMax), _) if !dtype.is_complex() => {
+                let order = if reduction == Reduction::ArgMin { "<" } else { ">" };
+                let step = format!(
+                    "is_done &= {result} == {result}; bool wins = !i | ({result} {order} best); \
+                     all = wins ? i : all; best = wins ? {result} : best;"
+                );
+                (format!("int64_t all = 0; {element} best = 0; {}", each(&step)), format!("{dst} = all;"))
+            }
             Sink::Reduce(Reduction::Sum, _) if dtype != DType::Bool => {
                 (fold(0, "+"), format!("{dst} = all;"))
             }

@@ -16,7 +16,7 @@ use super::sizes::{Size, Sizes, compute};
 use crate::defer::add_recipe;
 use crate::simplify::{simplify, substitute};
 
-/// As many as a kernel does on the spot.
+/// No more than a kernel does on the spot.
 const MOST_ELEMENTS: i64 = 16;
 
 pub fn run(program: &mut Program) {

@@ -7,18 +7,76 @@ use super::pool;
 use super::sweep::copy_elements;
 use crate::memory::Address;
 
+/// A vector of booleans with no gaps, less the false ones at its end.
+struct Mask {
+    bytes: &'static [u8],
+    count: i64,
+}
+
+impl Mask {
+    /// Its count fits in a byte.
+    const RUN: usize = 128;
+
+    /// It may lie in the workspace.
+    fn of(vector: Array) -> Option<Self> {
+        let (mut data, length, stride) = (vector.data(), vector.lengths()[0], vector.strides()[0]);
+        if stride != 1 && length > 1 {
+            data = super::scratch::workspace(length)?;
+            copy_elements((data, 1), (vector.data(), stride), length, DType::Bool);
+        }
+        let all: &[u8] = data.items(length as usize);
+        // Sums of bytes take the fewest vector instructions.
+        let count_of = |run: &[u8]| i64::from(run.iter().map(|byte| u8::from(*byte != 0)).sum::<u8>());
+        let (mut count, mut end) = (0, 0);
+        for (index, own) in all.chunks(Self::RUN).map(count_of).enumerate().filter(|(_, own)| *own > 0) {
+            (count, end) = (count + own, all.len().min((index + 1) * Self::RUN));
+        }
+        let end = all[..end].iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+        Some(Self { bytes: &all[..end], count })
+    }
+
+    /// A new vector with the item for each position that is true.
+    fn select<T: Copy>(&self, dtype: DType, item: impl Fn(i64) -> T) -> Option<Array> {
+        let result = pool::allocate(dtype, &Shape::new(&[self.count]))?;
+        let (mut to, (words, rest)) = (result.data(), self.bytes.as_chunks::<8>());
+        // With no branch, an unwanted item is written too. A wanted one always comes to replace it.
+        let mut keep = |position: i64, byte: u8| {
+            to.set(item(position));
+            to = to.plus(usize::from(byte != 0) * size_of::<T>());
+        };
+        for (start, word) in (0..).step_by(8).zip(words) {
+            match u64::from_ne_bytes(*word) {
+                0 => {}
+                0x0101_0101_0101_0101 => {
+                    (start..start + 8).for_each(|position| keep(position, 1));
+                }
+                _ => (start..).zip(word).for_each(|(position, byte)| keep(position, *byte)),
+            }
+        }
+        (8 * words.len() as i64..).zip(rest).for_each(|(position, byte)| keep(position, *byte));
+        Some(result)
+    }
+}
+
 /// The positions at which a vector of booleans is true.
 pub(super) extern "C" fn nonzero(mask: Array) -> Option<Array> {
-    let (data, length, stride) = (mask.data(), mask.lengths()[0], mask.strides()[0]);
-    // One more than can be needed, so that the loop has no branch.
-    let (found, mut count) = (super::scratch::workspace((length + 1) * 8)?, 0);
-    for position in 0..length {
-        found.offset(count * 8).set(position);
-        count += i64::from(data.offset(position * stride).get::<u8>() != 0);
+    Mask::of(mask)?.select(DType::I64, |position| position)
+}
+
+/// `array[mask]`, for a mask as long as the first axis.
+fn take_masked(array: Array, mask: Array) -> Option<Array> {
+    let (data, dtype, stride) = (array.data(), array.dtype(), array.strides()[0]);
+    match (array.rank(), dtype.size()) {
+        (1, 8) => Mask::of(mask)?.select(dtype, |position| data.offset(position * stride).get::<u64>()),
+        (1, 4) => Mask::of(mask)?.select(dtype, |position| data.offset(position * stride).get::<u32>()),
+        (1, 1) => Mask::of(mask)?.select(dtype, |position| data.offset(position * stride).get::<u8>()),
+        _ => {
+            let positions = nonzero(mask)?;
+            let result = take(array, positions);
+            pool::discard(positions);
+            result
+        }
     }
-    let positions = pool::allocate(DType::I64, &Shape::new(&[count]))?;
-    positions.data().copy_from(found, count as usize * 8);
-    Some(positions)
 }
 
 /// What one index selects: a number of elements, and how many bytes apart they are.
@@ -32,19 +90,28 @@ fn item_of(array: &Operand) -> Option<(i64, i64)> {
 }
 
 /// `int64` indexes in C order, if they all lie within `length` of either end.
-fn checked_indexes(indexes: Array, length: i64) -> Option<impl Iterator<Item = i64> + Clone> {
+fn checked_indexes(indexes: Array, length: i64) -> Option<impl Iterator<Item = i64>> {
     let stride = match indexes.strides() {
         &[stride] => stride,
         _ => indexes.is_c_contiguous().then_some(8)?,
     };
     let data = indexes.data();
     let all = (0..indexes.count()).map(move |position| data.offset(position * stride).get::<i64>());
-    let fitted = all.map(move |index| index + (index >> 63 & length));
-    fitted.clone().fold(true, |fit, index| fit & ((index as u64) < length as u64)).then_some(fitted)
+    // Negative for an index that is out of range. Unlike a comparison, this vectorizes on any processor.
+    let add_margins =
+        |margins: i64, index: i64| margins | index.wrapping_add(length) | (length - 1).wrapping_sub(index);
+    let margins = match stride {
+        8 => data.items(indexes.count() as usize).iter().copied().fold(0, add_margins),
+        _ => all.clone().fold(0, add_margins),
+    };
+    (margins >= 0).then(|| all.map(move |index| index + (index >> 63 & length)))
 }
 
-/// `array[indexes]`.
+/// `array[indexes]`, which are `int64` or a mask.
 pub(super) extern "C" fn take(array: Array, indexes: Array) -> Option<Array> {
+    if indexes.dtype() == DType::Bool {
+        return take_masked(array, indexes);
+    }
     let source = array.operand();
     let ((count, step), dtype, stride) = (item_of(&source)?, source.dtype, source.strides()[0]);
     let positions = checked_indexes(indexes, source.lengths()[0])?;

@@ -1,10 +1,12 @@
 //! Reduces a kernel's elements as they are made, in the order in which NumPy would combine them.
 
 use std::cell::Cell;
+use std::ffi::c_int;
 use std::ops::Add;
 
 use frazil_abi::{DType, Order, Reduction};
 
+use super::api::api;
 use super::array::{Array, Shape};
 use super::errors::{remember_flags, runs_quietly};
 use super::loops::{self, Loop};
@@ -14,6 +16,9 @@ use super::spread;
 use super::sweep::{Kernel, Sweep, TILE};
 use crate::gil;
 use crate::memory::Address;
+
+/// From this many elements, NumPy's vector code finds the best one sooner than a plain loop.
+const LONG_SEARCH: i64 = 64;
 
 /// Runs the body with `$T` as the Rust type of a dtype's elements.
 macro_rules! with_element_type {
@@ -183,6 +188,7 @@ impl Reducer<'_> {
         match (self.reduction, self.dtype) {
             (Reduction::Sum, DType::F64) => self.map_rows(length, to, |row| 0.0 + pairwise_sum::<f64>(row)),
             (Reduction::Sum, DType::F32) => self.map_rows(length, to, |row| 0.0 + pairwise_sum::<f32>(row)),
+            (Reduction::ArgMin | Reduction::ArgMax, _) if length >= LONG_SEARCH => return false,
             (Reduction::ArgMin, DType::F64) => self.map_rows(length, to, |row| best_position(row, f64::lt)),
             (Reduction::ArgMax, DType::F64) => self.map_rows(length, to, |row| best_position(row, f64::gt)),
             _ => return false,
@@ -311,13 +317,29 @@ impl Reducer<'_> {
         for offset in (0..length).step_by(TILE as usize) {
             let count = (length - offset).min(TILE);
             let values: &[T] = self.elements(start + offset, count).items(count as usize);
-            let position = best_position(values, &is_better);
+            let position = if count < LONG_SEARCH {
+                best_position(values, &is_better)
+            } else {
+                self.search_in_numpy(values)
+            };
             let value = values[position as usize];
             if best.is_none_or(|(_, old)| best_position(&[old, value], &is_better) == 1) {
                 best = Some((offset + position, value));
             }
         }
         best.map_or(0, |(position, _)| position)
+    }
+
+    fn search_in_numpy<T>(&self, values: &[T]) -> i64 {
+        /// Positions in `PyArray_ArrFuncs`.
+        const ARGMAX: usize = 26;
+        const ARGMIN: usize = 46;
+        let function = if self.reduction == Reduction::ArgMax { ARGMAX } else { ARGMIN };
+        let search: extern "C" fn(*const T, usize, &mut i64, Address) -> c_int =
+            api().array_functions(self.dtype).plus(function * 8).get();
+        let mut position = 0;
+        search(values.as_ptr(), values.len(), &mut position, Address::NULL);
+        position
     }
 }
 

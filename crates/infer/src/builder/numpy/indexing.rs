@@ -129,7 +129,7 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// An array and the `int64` indexes along its first axis that stand for a mask or an index array.
+    /// An array, and the `int64` indexes or the vector of booleans that select along its first axis.
     fn as_indexed(&mut self, array: Value, selector: Value, subscript: Value) -> Step<(Value, Value)> {
         let (ty, by) = (self.array_type(array)?, self.array_type(selector)?);
         only_if(!by.dtype.is_inexact() && by.dtype != DType::U64)?;
@@ -139,9 +139,7 @@ impl Builder<'_, '_> {
         }
         only_if(by.rank == 1 || (by.rank == ty.rank && subscript == selector))?;
         self.require_same_lengths(array, selector)?;
-        let (array, mask) =
-            if by.rank == 1 { (array, selector) } else { (self.raveled(array)?, self.raveled(selector)?) };
-        Ok((array, self.nonzero(mask)?))
+        Ok(if by.rank == 1 { (array, selector) } else { (self.raveled(array)?, self.raveled(selector)?) })
     }
 
     /// The second array's axes must match the first of the other's.
@@ -207,6 +205,7 @@ impl Builder<'_, '_> {
         }
         let (target, indexes) = self.as_indexed(target, selector, subscript)?;
         only_if(self.array_type(indexes)?.rank == 1)?;
+        let indexes = if by.dtype == DType::Bool { self.nonzero(indexes)? } else { indexes };
         let values = if self.is_array(value) {
             self.with_dtype(value, ty.dtype)?
         } else {
