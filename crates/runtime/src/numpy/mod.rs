@@ -12,6 +12,7 @@ mod indexing;
 mod join;
 mod kernels;
 mod loops;
+mod pairwise;
 mod pool;
 mod products;
 mod random;

@@ -10,6 +10,7 @@ use super::api::api;
 use super::array::{Array, Shape};
 use super::errors::{remember_flags, runs_quietly};
 use super::loops::{self, Loop};
+use super::pairwise::{first_half, fold_halves, pairwise_sum};
 use super::pool;
 use super::scratch::{REDUCTION_BUFFER, buffer};
 use super::spread;
@@ -208,13 +209,25 @@ impl Reducer<'_> {
         }
     }
 
+    /// Whether the elements after one with this value can change nothing, not even by a warning.
+    fn is_settled_by(&self, value: Address) -> bool {
+        let is_true = || value.get::<u8>() != 0;
+        self.dtype == DType::Bool
+            && !self.sweep.kernel.may_signal
+            && match self.reduction {
+                Reduction::Any | Reduction::ArgMax => is_true(),
+                Reduction::All | Reduction::ArgMin => !is_true(),
+                _ => false,
+            }
+    }
+
     fn fold_by_loop(&mut self, start: i64, length: i64, to: Address) {
         let (combiner, end) = (self.combiner(), start + length);
         if length > 0 {
             self.elements(start, length.min(TILE));
         }
         let mut position = start + self.start_from(start, 1, to);
-        while position < end {
+        while position < end && !self.is_settled_by(to) {
             let count = (end - position).min(TILE - (position - start) % TILE);
             combiner.run(count, [to, self.elements(position, count), to], [0, self.dtype.size(), 0]);
             position += count;
@@ -326,6 +339,9 @@ impl Reducer<'_> {
             if best.is_none_or(|(_, old)| best_position(&[old, value], &is_better) == 1) {
                 best = Some((offset + position, value));
             }
+            if self.is_settled_by(Address::of(&value)) {
+                break;
+            }
         }
         best.map_or(0, |(position, _)| position)
     }
@@ -354,41 +370,4 @@ fn best_position<T: Copy + PartialOrd>(values: &[T], is_better: impl Fn(&T, &T) 
         std::hint::select_unpredictable(is_better(&other.1, &best.1), other, best)
     };
     (0..).zip(values.iter().copied()).reduce(keep_better).map_or(0, |(position, _)| position)
-}
-
-/// Adds up what `branch` gives for each start and length of at most a part.
-fn fold_halves<T: Add<Output = T>>(start: i64, length: i64, branch: &mut impl FnMut(i64, i64) -> T) -> T {
-    if length <= spread::PART {
-        return branch(start, length);
-    }
-    let half = first_half(length as usize) as i64;
-    fold_halves(start, half, branch) + fold_halves(start + half, length - half, branch)
-}
-
-fn first_half(length: usize) -> usize {
-    length / 2 / 8 * 8
-}
-
-/// NumPy's order of additions, for one term or more.
-#[inline]
-fn pairwise_sum<T: Copy + Add<Output = T>>(terms: &[T]) -> T {
-    if terms.len() < 8 {
-        terms[1..].iter().fold(terms[0], |sum, term| sum + *term)
-    } else {
-        long_pairwise_sum(terms)
-    }
-}
-
-fn long_pairwise_sum<T: Copy + Add<Output = T>>(terms: &[T]) -> T {
-    if terms.len() > 128 {
-        let (left, right) = terms.split_at(first_half(terms.len()));
-        return long_pairwise_sum(left) + long_pairwise_sum(right);
-    }
-    let (groups, rest) = terms.as_chunks::<8>();
-    let mut s = groups[0];
-    for group in &groups[1..] {
-        s = std::array::from_fn(|lane| s[lane] + group[lane]);
-    }
-    let sum = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
-    rest.iter().fold(sum, |sum, term| sum + *term)
 }
