@@ -40,8 +40,11 @@ const FLAGS: &[&str] = &[
 /// A region of more lines than this would often outlast the program at `-O2`.
 const LARGE_REGION: usize = 2000;
 
-/// For gcc, `-O1` and the cheap parts of `-O2`. It takes a third less time. [`SCRIPT`] does without them if they
-/// are refused.
+/// gcc may merge a helper with an equal one that only exits call. It then takes all the code after each call for cold,
+/// and optimizes that for size. [`SCRIPT`] does without these flags, and the next, if they are refused.
+const GCC_FLAGS: &str = "-fno-ipa-icf";
+
+/// In their place for a large region: `-O1` and the cheap parts of `-O2`. It takes a third less time.
 const QUICKER_FLAGS: &str = "-O1 -fstrict-aliasing -freorder-blocks-algorithm=stc -freorder-blocks-and-partition \
     -fcaller-saves -fipa-ra -fipa-sra -finline-small-functions -fexpensive-optimizations -fpeephole2 \
     -foptimize-sibling-calls -falign-loops -falign-functions";
@@ -55,7 +58,7 @@ finish() { trap '' PIPE; rm -rf "$TMPDIR" "$stem.busy"; echo >&3; kill -KILL 0; 
 { read _ <&3; finish; } &
 while test -d "$AFTER"; do sleep 0.02; done
 build() { "$@" -o out region.c -lm >log 2>&1; }
-if { build "$@" $QUICKER -march=native || { grep -q -e -fipa -e -freorder log && build "$@" -march=native; } ||
+if { build "$@" $FOR_GCC -march=native || { grep -q -e ipa- -e -freorder log && build "$@" -march=native; } ||
         { grep -q march log && build "$@"; }; } &&
     test -s out && printf '%s' "${stem##*/}" >>out && sum=$(cksum <out) && printf '\n%s\n' "$sum" >>out
 then mv -f out "$stem.so" && rm -f "$stem"
@@ -145,7 +148,7 @@ impl Build {
                 .args([object.stem(), &compiler.program])
                 .args(&compiler.arguments)
                 .args(flags())
-                .env("QUICKER", if is_large { QUICKER_FLAGS } else { "" })
+                .env("FOR_GCC", if is_large { QUICKER_FLAGS } else { GCC_FLAGS })
                 .env("AFTER", after.map_or(Path::new(""), |build| &build.scratch))
                 .env("TMPDIR", scratch.path())
                 // Zig would otherwise keep a copy of every region for ever.

@@ -1,6 +1,6 @@
 //! A rough measure of how long code takes, which ranks the candidates. The runtime measures what really pays.
 
-use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Yields, primitives as p};
+use frazil_ir::{BlockId, CallGraph, Function, Inst, Op, Program, Sink, Yields, primitives as p};
 
 use super::lap::Lap;
 use super::late::Late;
@@ -55,6 +55,10 @@ pub fn of_instruction(inst: &Inst, functions: &[Weight]) -> Weight {
     match inst.op {
         Op::Call(callee) => functions[callee.index()] + 1,
         Op::New => ALLOCATION,
+        // Another thread would only leave a copy or a fill in the wrong cache.
+        Op::Kernel(ref kernel) if kernel.operations() == 0 && !matches!(kernel.sink, Sink::Reduce(..)) => {
+            ALLOCATION
+        }
         Op::Kernel(_) => WORTH_A_TASK,
         Op::Primitive(primitive) | Op::Try(primitive) => match primitive.result {
             _ if LONG_PRIMITIVES.contains(&primitive.name) || sweeps_arrays(primitive) => WORTH_A_TASK,
