@@ -319,7 +319,7 @@ impl Job {
         self.ledger.add_cost(pool::wait_until(|_| window.try_to_close()));
         window.undo();
         self.reserved.free(number);
-        self.ledger.add_window(next + 1, collected, window.task_time());
+        self.ledger.add_window(next + 1, collected, window.task_time(), self.shape.task.has_logs);
         window
     }
 }

@@ -61,7 +61,13 @@ impl Ledger {
         self.balance -= cost.as_nanos() as i64;
     }
 
-    pub(super) fn add_window(&mut self, offered: usize, collected: u32, task_time: Option<Duration>) {
+    pub(super) fn add_window(
+        &mut self,
+        offered: usize,
+        collected: u32,
+        task_time: Option<Duration>,
+        has_logs: bool,
+    ) {
         self.task_time = task_time.or(self.task_time);
         // Logging slows a task down, so the worker's time would flatter it.
         let (own_time, own_laps) = std::mem::take(&mut self.own_laps);
@@ -71,8 +77,10 @@ impl Ledger {
         (self.offered, self.collected) =
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;
-        // Two busy threads slow each other down, so a narrow gain is really a loss.
-        self.balance += spared.as_nanos() as i64 * 2 / 3 - WINDOW_NANOSECONDS;
+        // Two busy threads slow each other down, so a narrow gain is really a loss. Logs add to the total work,
+        // which is all that counts where the two share a core.
+        let percent = if has_logs { 25 } else { 67 };
+        self.balance += spared.as_nanos() as i64 * percent / 100 - WINDOW_NANOSECONDS;
         if self.balance > MOST_CREDIT {
             (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);
         }
