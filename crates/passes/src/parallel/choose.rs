@@ -1,6 +1,6 @@
 //! Finds the heaviest part of a lap that can be a task.
 
-use frazil_ir::{Atom, BlockId, Dominators, End, Op};
+use frazil_ir::{Atom, BlockId, Dominators, End, Op, primitives as p};
 
 use super::buffers::Buffer;
 use super::cells::PrivateCell;
@@ -103,11 +103,17 @@ impl<'l> Chooser<'l> {
         let (barred, late, objections) = (taken.clone(), Nodes::new(), Vec::new());
         let mut chooser =
             Self { lap, method, barred, late, before_work, passengers, claims, cells, buffers, objections };
+        // A task would hide from the `growth` pass what the final size depends on.
+        let grows_array = lap
+            .order
+            .iter()
+            .filter_map(|node| lap.inst(*node))
+            .any(|inst| inst.op == Op::Primitive(&p::ARRAY_APPEND));
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);
             let is_tolerable = |hindrance: &Hindrance| match hindrance {
-                Hindrance::WholeArrays => method != Method::Logs,
+                Hindrance::WholeArrays => method != Method::Logs && !grows_array,
                 Hindrance::Callout => {
                     chooser.before_work.contains(&node)
                         && (lap.inst(node).and_then(called).is_none()

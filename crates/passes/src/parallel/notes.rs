@@ -80,7 +80,9 @@ pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)]) -> Note {
         Objection::Hindered(Hindrance::Callout | Hindrance::Interpreter) => {
             "this needs CPython, which only one thread can run".into()
         }
-        Objection::Hindered(Hindrance::WholeArrays) => unreachable!("a pure task may work on whole arrays"),
+        Objection::Hindered(Hindrance::WholeArrays) => {
+            "this works on whole arrays in a loop that also grows one".into()
+        }
         Objection::Conflict(access) if access.is_write => {
             format!("{} is changed here, in the middle of the work", subject(access.origin.root))
         }

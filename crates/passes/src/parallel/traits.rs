@@ -11,7 +11,7 @@ use crate::polls::natural_loops;
 /// What keeps an instruction out of a task, the mildest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hindrance {
-    /// It bars only a task with logs, whose records would not follow what becomes of an array.
+    /// It bars a task with logs, whose records would not follow what becomes of an array, and few others.
     WholeArrays,
     /// On a worker it only makes the task fail, so a task may have one that it seldom reaches.
     Callout,
