@@ -52,7 +52,8 @@ TOPICS = {
         *(f"r = np.{dtype}({operand})" for dtype in DTYPES for operand in "snx"),
         *expressions("""
             s ** 3; (s + x) ** 6; (s * 1.1) ** 12; -s; ~s; abs(s); not s; int(s); float(s); round(s);
-            s.item(); max(s, t); min(s, x); math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3];
+            s.item(); max(s, t); min(s, x); max(0, s, x);
+            math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3];
             isinstance(s, float); np.clip(s, 1, 5); np.clip(x, s, 7); sum(k); sum(v[(0 < v) & (v < 9)]);
             max(v); divmod(s, t); s in (1, 2.0); f'{s}'
         """),
@@ -88,14 +89,34 @@ TOPICS = {
         np.dot(a, v); np.dot(w, a); np.dot(a, a.T); a.T.dot(b); np.matmul(a.T, w); a[:, 0] @ w;
         v[1:] @ v[:-1]; np.dot(a[0], v); np.eye(n); np.identity(len(v)) @ v; a.var(); np.std(a);
         v.std(ddof=1); a.var(axis=0); np.std(a, axis=-1); a.std(0, ddof=n); np.var(a, axis=1, ddof=2);
-        (a * b).var(); a.T.std(axis=0)
+        (a * b).var(); a.T.std(axis=0); np.linalg.solve(a[:3, :3], v[:3]); np.linalg.solve(a[:2, 1::-1], b[:2]);
+        np.linalg.inv(a[:4, :4]); np.linalg.inv(a[::-1][:2, :2].T); np.linalg.det(a[:3, :3]); np.linalg.det(a @ a.T);
+        np.linalg.cholesky(a[:3] @ a[:3].T); np.linalg.solve(a.T @ a + np.eye(len(v)), v[::-1])
+    """),
+    "recipes": expressions("""
+        np.median(a); np.median(v[:4]); np.percentile(a, 30); np.percentile(v, x); np.percentile(w, 100);
+        np.quantile(v, 0.75); np.quantile(a, 1 / x); np.ptp(a); np.average(v, weights=v[::-1]); np.trapezoid(v);
+        np.average(v, weights=w); np.trapezoid(v, v[::-1]); np.trapezoid(w, dx=x); np.nansum(v); np.nanmean(w);
+        np.nanmin(v); np.nanmax(-w); np.linalg.norm(a[:, 0]); np.linalg.norm(v[::-2]); np.trace(a); a.T.trace();
+        np.polyval(v[:5], x); np.polyval(w[:n], s); np.digitize(x, np.arange(n + 2) / 2); np.digitize(s, v[:3]);
+        np.array_equal(a, b); np.array_equal(v, v); np.array_equal(v, w); np.array_equal(a, a[0]);
+        np.isclose(a, b); np.isclose(s, x, 0.5); np.isclose(x, 1.7); np.isclose(v, 2.0, atol=x);
+        np.allclose(a, a * 1.000001); np.allclose(v, x, rtol=0.9); np.round(v, n); np.round(x, 1); round(s, 2);
+        w.round(3); np.linspace(0, x, n); np.linspace(s, 7.3); np.linspace(n, 1, 9, endpoint=False);
+        np.cumprod(v[:40]); w.cumprod(); np.bincount(abs(k)); np.bincount(k, minlength=n);
+        np.bincount(abs(k), v[:5]); np.bincount(v % 9); np.unique(v); np.unique(k[:n]); np.diag(v[:9]);
+        np.roll(v, n); np.roll(w[:n], -1); np.roll(a, 1, 0); np.roll(a, k[0], axis=-1); np.roll(a, 2, n);
+        np.roll(a, 1); np.repeat(v, n); w.repeat(3); np.delete(v, n); np.delete(w, k[0]); np.take(w, k);
+        np.take(a, k); np.flipud(a); np.fliplr(a); np.expand_dims(a, -1); np.expand_dims(v, 0)
     """),
     "short": [
         *expressions("""
             v[:3] * x + w[:3]; v[:3] / w[-3:]; np.sqrt(v[:4] - 1); (v[:7] * v[-7:]).sum(); v[:8].sum();
             v[::-1][:5].mean(); (v[:16] > 1).any(); v[:3].all(); (v[:3] > s).sum();
             np.where(w[:2] > 1, 1 / w[:2], x); v[:3] + w[:1]; 1 / (v[:3] * s); v[:3].astype(np.float32);
-            np.zeros(3) - v[:3]; np.rint(v[:17] / t)
+            np.zeros(3) - v[:3]; np.rint(v[:17] / t); v[:6].prod(); a[:3, :3].sum(); a[1:6, ::2].mean();
+            (a[:5, :5] * b[-5:, -5:]).sum(); a[:4, :3].T.sum(); a[::-1, ::-1][:3, :4].prod(); a[:3, :3].max();
+            a[:2, :5].argmin(); (a[:3, :2] > b[:3, :1]).any(); (a[:4, :4] * a[:4, :4].T).sum()
         """),
         *updates("""
             r[:3] += b[:3] * x
@@ -135,6 +156,10 @@ TOPICS = {
         for i in range(3): r[i] += b[2 - i] / a[i]
         for i in range(2, -1, -1): r[i] = r[i + 1] if w[i] > 1 else x
         for i in range(2): r[-1] = r[-1] * w[i]; r[0] = i
+        for i in range(1, len(r)): r[i] = b[i] + min(r[i - 1], a[i], b[i - 1])
+        for i in range(len(r)): r[i] = max(0, a[i]) - min(b[i], 1.5) + max(a[i], -a[i])
+        for i in range(len(r)): r[i] = a[i] if b[i] > a[i] else b[i]
+        for i in range(len(r)): r[k[i % 5]] = max(x, r[i]) * min(s, a[i])
         for row in r: row += 1 / row
         for i in range(len(r)): q = b[i] / a[i]; r[i] = q if w[i] > 1 else 0
         for i in range(len(r)): r[0] = a[i] / b[i]

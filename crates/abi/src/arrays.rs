@@ -180,6 +180,19 @@ pub enum Reduction {
     ArgMax,
 }
 
+/// What makes a new array from a matrix and a second operand, which the last three ignore.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Algebra {
+    Matmul,
+    Dot,
+    Solve,
+    Inverse,
+    Cholesky,
+    /// It gives a vector of one element.
+    Determinant,
+}
+
 /// The ufuncs whose own inner loops native code calls, so as to get the same bits. Generated code passes
 /// one as its position here.
 pub const UFUNC_LOOPS: &[&str] = &[

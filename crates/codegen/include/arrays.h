@@ -50,7 +50,7 @@ static struct {
     fz_object *(*cumulative_sum)(fz_object *terms);
     fz_object *(*sort)(fz_object *vector, bool is_stable, bool gives_order);
     bool (*dot)(const fz_operand *a, const fz_operand *b, void *result);
-    fz_object *(*matrix_product)(const fz_operand *a, const fz_operand *b, bool is_dot);
+    fz_object *(*algebra)(const fz_operand *a, const fz_operand *b, uint8_t routine);
     bool (*uniform)(double *result);
     bool (*normal)(double *result);
     bool (*integer)(int64_t low, int64_t high, int64_t *result);
@@ -190,6 +190,20 @@ FZ_INLINE fz_object *fz_append(fz_object *head, fz_object *tail, bool is_held_by
 float fz_powf(float, float) __asm__("powf") __attribute__((const, nothrow, leaf));
 
 #define FZ_OF_FLOAT(function, x) _Generic(x, float: __builtin_##function##f(x), default: __builtin_##function(x))
+
+#define FZ_BLENDED_EXTREME(order, a, b) (__builtin_is##order(a, b) ? a : b)
+#if defined __x86_64__ && defined __AVX__ && !defined FZ_FASTMATH
+/* The instruction would raise a flag for a NaN. */
+#define FZ_EXTREME(which, order, a, b) ({                                                    \
+    __auto_type extreme = b;                                                                 \
+    if (FZ_UNLIKELY(__builtin_isunordered(a, b))) FZ_SELDOM;                                 \
+    else if (sizeof a == 8) __asm__("v" #which "sd %2, %1, %0" : "=x"(extreme) : "x"(a), "x"(b)); \
+    else __asm__("v" #which "ss %2, %1, %0" : "=x"(extreme) : "x"(a), "x"(b));               \
+    extreme;                                                                                 \
+})
+#else
+#define FZ_EXTREME(which, order, a, b) FZ_BLENDED_EXTREME(order, a, b)
+#endif
 
 /* Whether an integer is in the range of the type of `like`. */
 #define FZ_FITS(like, x) (((__typeof__(x))(__typeof__(like))(x) == (x)) & (((__typeof__(like))(x) < 0) == ((x) < 0)))

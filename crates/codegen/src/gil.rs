@@ -14,7 +14,7 @@ const NEED_NO_OBJECT: [&Primitive; 11] = [
     &p::ARRAY_STORE,
     &p::ARRAY_NEW,
     &p::ARRAY_DOT,
-    &p::ARRAY_MATMUL,
+    &p::ARRAY_ALGEBRA,
     &p::REQUIRE_C_CONTIGUOUS,
     &p::REQUIRE_APART,
 ];

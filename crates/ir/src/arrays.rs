@@ -209,6 +209,8 @@ pub enum Role {
     /// A store to a global, which is made once for each batch.
     Postponed,
     Plain,
+    /// The lesser or the greater of two floats, in a loop that may be vectorized.
+    Blended,
     /// A poll, for which the end of a batch stands in.
     Skipped,
 }

@@ -187,6 +187,9 @@ primitives! {
     // It never fails, but only a check both stays in place and counts as having no effect.
     MARK_REACHED: Nothing, fails("(*(volatile char *)$0 = 1, 0)");
     REQUIRE_SHORT_RANGE: Nothing, fails("fz_magnitude($1 - $0) >> 28");
+    // A counter, and its horizon or its limit.
+    BEFORE_HORIZON: Bool, code("FZ_LIKELY($0 < $1)");
+    NEXT_HORIZON: Int, code("(uint64_t)$1 - $0 > 1024 ? $0 + 1024 : $1");
     RANGE_CONTINUES: Bool, code("$2 > 0 ? $0 < $1 : $0 > $1");
 
     // Lists, and tuples on the heap. Indexes are checked beforehand.

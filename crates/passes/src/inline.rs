@@ -81,7 +81,7 @@ fn call_sites(function: &Function) -> Vec<(BlockId, usize, FunctionId)> {
     sites
 }
 
-fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function) {
+pub fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function) {
     let after = caller.add_block();
     let rest = caller.block_mut(block).insts.split_off(index + 1);
     let call = caller.block_mut(block).insts.pop().expect("the call is there");
@@ -119,7 +119,7 @@ fn splice(caller: &mut Function, block: BlockId, index: usize, callee: &Function
     caller.states.append(&mut copy.states);
 }
 
-fn drop_uncalled(program: &mut Program) {
+pub fn drop_uncalled(program: &mut Program) {
     let mut used = CallGraph::of(program).bottom_up;
     used.sort();
     let mut ids = (0..).map(FunctionId);

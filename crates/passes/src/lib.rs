@@ -14,8 +14,10 @@ mod parallel;
 mod polls;
 mod presence;
 mod ranges;
+mod recipes;
 mod repeats;
 mod simplify;
+mod strips;
 mod thread;
 mod updates;
 mod variable;
@@ -34,6 +36,7 @@ const fn optional(name: &'static str, run: fn(&mut Program)) -> Pass {
 }
 
 const PASSES: &[Pass] = &[
+    Pass { name: "recipes", run: recipes::run, is_optional: false },
     optional("depth", polls::keep_depth_checks_in_recursions),
     optional("inline", inline::run),
     optional("escape", escape::run),
@@ -54,6 +57,7 @@ const PASSES: &[Pass] = &[
     optional("stack", arrays::stack::run),
     optional("unroll", arrays::unroll::run),
     optional("sums", arrays::sums::run),
+    optional("extremes", arrays::extremes::run),
     optional("ranges", ranges::run),
     optional("repeats", repeats::run),
     optional("simplify", simplify::run),
@@ -63,6 +67,7 @@ const PASSES: &[Pass] = &[
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
     optional("fast-loops", arrays::fast_loops::run),
+    optional("strips", strips::run),
     optional("notes", arrays::notes::run),
 ];
 

@@ -255,8 +255,12 @@ FZ_INLINE bool fz_float_square(double x, double *result) {
 #else
     double error = fz_split_square_error(x, square);
 #endif
-    bool is_moderate = square < 0x1p100 && (square > 0x1p-100 || x == 0);
-    if (FZ_UNLIKELY(!(is_moderate && square + error * fz.power_margin == square))) return fz_float_power(x, 2, result);
+    /* No square rounds up to a power of two, so the gap above it serves for both sides. */
+    bool is_clear = __builtin_islessequal(square + __builtin_fabs(error) * fz.power_margin, square);
+    uint64_t bits;
+    __builtin_memcpy(&bits, &square, sizeof bits);
+    bool is_moderate = (bits >> 52) - (1023 - 100) < 200;
+    if (FZ_UNLIKELY(!is_moderate || !is_clear) && x != 0) return fz_float_power(x, 2, result);
     *result = square;
     return true;
 }

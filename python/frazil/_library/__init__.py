@@ -1,7 +1,7 @@
 """Built-ins written in Python, which the compiler compiles in place of CPython's own.
 
-Native code can exit in the middle of one, so each must also do the right thing in CPython, and must
-leave the raising of errors to the real built-in. The compiler finds them here by name.
+Native code can exit in the middle of one, `recipes` aside, so each must also do the right thing in CPython,
+and must leave the raising of errors to the real built-in. The compiler finds them here by name.
 """
 
 from .arrays import *  # noqa: F403
@@ -16,6 +16,7 @@ from .moments import *  # noqa: F403
 from .numbers import *  # noqa: F403
 from .objects import *  # noqa: F403
 from .operators import *  # noqa: F403
+from .recipes import *  # noqa: F403
 from .reductions import *  # noqa: F403
 from .sequences import *  # noqa: F403
 from .sets import *  # noqa: F403

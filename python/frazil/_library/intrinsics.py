@@ -17,6 +17,13 @@ class Missing:
     """Stands for an argument that was not given."""
 
 
+class NumPy:
+    """Its attributes are NumPy's own functions, whatever the program has put in their place."""
+
+
+np: Any = NumPy
+
+
 class Failure:
     """The exception that is being handled, as an item: see `frazil._resume.surviving`."""
 

@@ -94,11 +94,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             [(store, _)] => size_of(function.ty(store.args[3])) <= 8,
             _ => stores.is_empty(),
         };
-        let widest = if (stores_one_number && fast.nest.is_none()) || self.unit.program.fastmath {
-            " FZ_WIDEST"
-        } else {
-            ""
-        };
+        let widest = if (stores_one_number) || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
@@ -412,6 +408,10 @@ impl<'p> FunctionWriter<'_, 'p> {
                 return self.write_instruction(inst);
             }
             Role::Invariant | Role::Skipped => return,
+            Role::Blended => {
+                let order = if inst.op == Op::Primitive(&p::NP_LESSER) { "less" } else { "greater" };
+                format!("$r = FZ_BLENDED_EXTREME({order}, $0, $1);")
+            }
             Role::Postponed => format!("{} = $0;", postponed_name(inst)),
             Role::Affine => unchecked(inst).into(),
             Role::CheckedLater if let (Op::Widen, Some(dst)) = (&inst.op, inst.dst) => {

@@ -1,9 +1,9 @@
-//! Does a kernel on the spot when its vectors have only a few elements, as positions and forces do.
+//! Does a kernel on the spot when its arrays have only a few elements, as positions, forces and windows do.
 //!
-//! The runtime's way costs more to set up than such vectors take to compute. It still takes over wherever a value
+//! The runtime's way costs more to set up than such arrays take to compute. It still takes over wherever a value
 //! is not finite, since only it can tell whether NumPy would warn.
 
-use frazil_abi::{DType, Order, Reduction};
+use frazil_abi::{DType, Reduction};
 use frazil_ir::{Atom, Inst, Kernel, Node, Sink, Value, Work};
 
 use super::element_type;
@@ -15,11 +15,63 @@ const MOST_NODES: usize = 48;
 /// A sum of many terms takes a second copy of the kernel.
 const MOST_NODES_OF_LONG_SUM: usize = 12;
 
-/// The C for the parts of a vector.
-struct Vector {
+/// The C for the parts of an array.
+struct Elements {
     data: String,
+    axes: Vec<Axis>,
+}
+
+struct Axis {
     length: String,
     stride: String,
+}
+
+impl Elements {
+    /// That of element `i` of a vector, or of a matrix's at `row` and `column`.
+    fn offset(&self) -> String {
+        match &self.axes[..] {
+            [rows, columns] => format!("row * {} + column * {}", rows.stride, columns.stride),
+            axes => format!("i * {}", axes[0].stride),
+        }
+    }
+}
+
+/// The loop over the `n` elements of the operands, and the conditions under which it takes them in NumPy's order.
+struct Walk {
+    count: String,
+    head: String,
+    conditions: Vec<String>,
+}
+
+impl Walk {
+    /// Only a reduction is worth its code for matrices, as over a window of an image.
+    fn over(operands: &[Elements], kernel: &Kernel) -> Option<Self> {
+        // The length of a target on the stack is a literal.
+        let model = if kernel.sink == Sink::Store { operands.last() } else { operands.first() }?;
+        operands.iter().all(|other| other.axes.len() == model.axes.len()).then_some(())?;
+        let pairs = operands.iter().flat_map(|other| other.axes.iter().zip(&model.axes));
+        let mut conditions: Vec<String> =
+            pairs.map(|(own, axis)| format!("{} == {}", own.length, axis.length)).collect();
+        match (&model.axes[..], kernel.sink) {
+            ([only], _) => Some(Self {
+                count: only.length.clone(),
+                head: "for (int64_t i = 0; i < n; i++)".into(),
+                conditions,
+            }),
+            ([rows, columns], Sink::Reduce(_, None)) if kernel.nodes.len() <= MOST_NODES_OF_LONG_SUM => {
+                conditions.extend(operands.iter().map(|it| {
+                    format!("fz_magnitude({}) >= fz_magnitude({})", it.axes[0].stride, it.axes[1].stride)
+                }));
+                let (rows, columns) = (&rows.length, &columns.length);
+                let head = format!(
+                    "for (int64_t row = 0, i = 0; row < {rows}; row++) \
+                     for (int64_t column = 0; column < {columns}; column++, i++)"
+                );
+                Some(Self { count: format!("{rows} * {columns}"), head, conditions })
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Whether the node cannot be finite unless this operand is.
@@ -42,20 +94,29 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn vector(&self, value: Value) -> Option<Vector> {
-        let ty = self.function.ty(value);
-        match ty.single()? {
-            Atom::Array(array) if array.rank == 1 => {
-                let field = |name| format!("((fz_ndarray *){value})->{name}");
-                let is_dense = array.order == Order::Rows;
-                let stride = if is_dense { array.dtype.size().to_string() } else { field("strides->value") };
-                Some(Vector { data: field("data"), length: field("lengths->value"), stride })
+    fn elements(&self, value: Value) -> Option<Elements> {
+        match self.function.ty(value).single()? {
+            Atom::Array(array) => {
+                let field = |name: &str| format!("((fz_ndarray *){value})->{name}");
+                let axis = |axis: usize| Axis {
+                    length: field(&format!("lengths[{axis}].value")),
+                    stride: match array.order.dense_axis(array.rank) == Some(axis) {
+                        true => array.dtype.size().to_string(),
+                        false => field(&format!("strides[{axis}].value")),
+                    },
+                };
+                Some(Elements { data: field("data"), axes: (0..array.rank).map(axis).collect() })
             }
-            Atom::Struct(_, parts) if parts[3].fields().len() == 1 => Some(Vector {
-                data: format!("{value}.m1"),
-                length: format!("{value}.m3.m0"),
-                stride: format!("{value}.m4.m0"),
-            }),
+            Atom::Struct(_, parts) => {
+                let axis = |axis| Axis {
+                    length: format!("{value}.m3.m{axis}"),
+                    stride: format!("{value}.m4.m{axis}"),
+                };
+                Some(Elements {
+                    data: format!("{value}.m1"),
+                    axes: (0..parts[3].fields().len()).map(axis).collect(),
+                })
+            }
             _ => None,
         }
     }
@@ -65,16 +126,16 @@ impl FunctionWriter<'_, '_> {
         let is_scalar =
             |value: &Value| matches!(self.function.ty(*value).single(), Some(Atom::NumpyScalar(_)));
         let arrays = inst.args.iter().filter(|arg| !is_scalar(arg));
-        let vectors: Vec<Vector> = arrays.map(|array| self.vector(*array)).collect::<Option<_>>()?;
-        let (first, last) = (vectors.first().filter(|_| kernel.nodes.len() <= MOST_NODES)?, vectors.last()?);
+        let operands: Vec<Elements> = arrays.map(|array| self.elements(*array)).collect::<Option<_>>()?;
+        let (first, last) =
+            (operands.first().filter(|_| kernel.nodes.len() <= MOST_NODES)?, operands.last()?);
+        let Walk { count, head, mut conditions } = Walk::over(&operands, kernel)?;
 
         let mut lap = String::new();
         for (index, node) in kernel.nodes.iter().enumerate() {
             let expression = match node.work {
-                Work::Operand(operand) => match self.vector(inst.args[operand]) {
-                    Some(Vector { data, stride, .. }) => {
-                        format!("FZ_ELEMENT(n{index}, {data}, i * {stride})")
-                    }
+                Work::Operand(operand) => match self.elements(inst.args[operand]) {
+                    Some(array) => format!("FZ_ELEMENT(n{index}, {}, {})", array.data, array.offset()),
                     None => inst.args[operand].to_string(),
                 },
                 Work::Inline(primitive) if node.dtype.is_float() || !node.may_signal => {
@@ -90,9 +151,7 @@ impl FunctionWriter<'_, '_> {
 
         let (dtype, result) = (kernel.dtype(), format!("n{}", kernel.nodes.len() - 1));
         let (element, dst) = (element_type(dtype), inst.dst.map(|dst| dst.to_string()).unwrap_or_default());
-        let mut conditions: Vec<String> =
-            vectors.iter().map(|other| format!("{} == n", other.length)).collect();
-        let each = |step: &str| format!("for (int64_t i = 0; i < n; i++) {{ {lap}{step} }} ");
+        let each = |step: &str| format!("{head} {{ {lap}{step} }} ");
         let copy_to = |data: &str, stride: &str| {
             format!("for (int64_t i = 0; i < n; i++) FZ_ELEMENT(*all, {data}, i * {stride}) = all[i];")
         };
@@ -110,9 +169,9 @@ impl FunctionWriter<'_, '_> {
             Sink::Store => {
                 // A plain copy between vectors that overlap may read what it has just written.
                 if kernel.operations() == 0 {
-                    conditions.push(format!("{} == {}", first.stride, last.stride));
+                    conditions.push(format!("{} == {}", first.axes[0].stride, last.axes[0].stride));
                 }
-                (keep_all(), format!("if (is_done) {}", copy_to(&last.data, &last.stride)))
+                (keep_all(), format!("if (is_done) {}", copy_to(&last.data, &last.axes[0].stride)))
             }
             Sink::Reduce(reduction @ (Reduction::Sum | Reduction::Mean), _) if dtype.is_float() => {
                 let mut work = fold(0, "+");
@@ -149,16 +208,17 @@ impl FunctionWriter<'_, '_> {
             Sink::Reduce(Reduction::Sum, _) if dtype != DType::Bool => {
                 (fold(0, "+"), format!("{dst} = all;"))
             }
+            Sink::Reduce(Reduction::Product, _) if dtype.is_float() => {
+                (fold(1, "*"), format!("is_done &= __builtin_isfinite(all) != 0; {dst} = all;"))
+            }
             Sink::Reduce(Reduction::Any, _) => (fold(0, "| !!"), format!("{dst} = all;")),
             Sink::Reduce(Reduction::All, _) => (fold(1, "& !!"), format!("{dst} = all;")),
             Sink::Reduce(..) => return None,
         };
         let conditions: String = conditions.iter().map(|condition| format!(" && {condition}")).collect();
         Some(format!(
-            "const int64_t n = {}, rows = 0; bool is_done = n >= 1 && n <= {longest}{conditions}; \
-             if (is_done) {{ {work} {finish} }} is_done;",
-            // That of a target on the stack is a literal.
-            if kernel.sink == Sink::Store { &last.length } else { &first.length }
+            "const int64_t n = {count}, rows = 0; bool is_done = n >= 1 && n <= {longest}{conditions}; \
+             if (is_done) {{ {work} {finish} }} is_done;"
         ))
     }
 }

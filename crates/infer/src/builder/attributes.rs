@@ -329,6 +329,9 @@ impl Builder<'_, '_> {
                 }
                 self.load_bound_place(place)
             }
+            Symbol::Class(class) if class.library_name.as_deref() == Some("NumPy") => {
+                self.original_of_numpy(name)
+            }
             Symbol::Class(class) if &**name == "__name__" => Ok(self.literal(Const::Str(class.name))),
             Symbol::Function { .. } if self.is_reading_name_of_function(name) => {
                 self.call_out(Reach::Operands, Atom::Str.into())

@@ -41,8 +41,8 @@ primitives! {
     ARRAY_CUMULATIVE_SUM: Owned, fails("!($r = fz_numpy.cumulative_sum($0))");
     // As with a kernel, an operand of these may be a tuple of what `ARRAY_VIEW` takes.
     ARRAY_DOT: Owned, fails("!FZ_INTO($r, dot, $x, $y)");
-    // Operand 2 says whether it stands for `numpy.dot`.
-    ARRAY_MATMUL: Owned, fails("!($r = fz_numpy.matrix_product($x, $y, $2))");
+    // Operand 2 is an `Algebra`.
+    ARRAY_ALGEBRA: Owned, fails("!($r = fz_numpy.algebra($x, $y, $2))");
 
     RANDOM_STATE_UNIFORM: Float, fails("!FZ_INTO($r, uniform)"), effect(Changes);
     RANDOM_STATE_NORMAL: Float, fails("!FZ_INTO($r, normal)"), effect(Changes);
@@ -106,6 +106,11 @@ primitives! {
     NP_COMPLEX: Owned, code("__builtin_complex((double)$0, (double)$1)");
     NP_REAL: Owned, code("__real__ $0");
     NP_IMAGINARY: Owned, code("__imag__ $0");
+    // The first of two floats if it is the less, or the greater, and otherwise the second.
+    NP_LESSER: Owned, code("FZ_EXTREME(min, less, $0, $1)");
+    NP_GREATER: Owned, code("FZ_EXTREME(max, greater, $0, $1)");
+    // A union of numbers, from a condition that chooses the tag of one of two others, and its value.
+    WITH_CHOSEN_TAG: Owned, code("(__typeof__($r)){.as.real = $3, .tag = $0 ? $1.tag : $2.tag}");
     // A `float | numpy.float64`, from its value and whether it is the second.
     EITHER_FLOAT: Owned, code("(__typeof__($r)){.as.real = $0, .tag = $1}");
 }

@@ -36,7 +36,7 @@ pub fn run(program: &mut Program) {
 
 pub(super) fn may_lower_flags(inst: &Inst) -> bool {
     let calls_numpy =
-        [&p::NP_LOOP, &p::NP_COMPLEX_LOOP, &p::ARRAY_DOT, &p::ARRAY_MATMUL, &p::ARRAY_CUMULATIVE_SUM];
+        [&p::NP_LOOP, &p::NP_COMPLEX_LOOP, &p::ARRAY_DOT, &p::ARRAY_ALGEBRA, &p::ARRAY_CUMULATIVE_SUM];
     matches!(inst.op, Op::Kernel(_)) || super::is(inst, &calls_numpy)
 }
 

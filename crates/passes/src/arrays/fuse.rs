@@ -76,7 +76,7 @@ fn fuse(function: &mut Function, block: usize, first: usize) -> Option<()> {
     Some(())
 }
 
-fn joined(function: &Function, producer: &Inst, consumer: &Inst) -> Option<(Op, Vec<Value>)> {
+pub fn joined(function: &Function, producer: &Inst, consumer: &Inst) -> Option<(Op, Vec<Value>)> {
     let (inner, outer, result) = (kernel_of(producer)?, kernel_of(consumer)?, producer.dst?);
     let array = |value: &Value| {
         if let Some(Atom::Array(array)) = function.ty(*value).single() { Some(*array) } else { None }
@@ -109,7 +109,7 @@ fn joined(function: &Function, producer: &Inst, consumer: &Inst) -> Option<(Op, 
 }
 
 /// Appends a kernel's nodes, with one node standing in for one of its operands. Gives that of its result.
-fn copy_nodes(
+pub fn copy_nodes(
     kernel: &Kernel,
     args: &[Value],
     replaced: Option<(Value, usize)>,

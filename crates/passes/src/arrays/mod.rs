@@ -1,6 +1,7 @@
 //! Passes over code that uses NumPy's arrays.
 
 pub mod checks;
+pub mod extremes;
 pub mod fast_loops;
 pub mod fastmath;
 pub mod fuse;

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use frazil_abi::Algebra;
 use frazil_flow::Const;
 use frazil_ir::{Atom, CallGraph, End, Function, INT, Inst, Op, Program, Sink, Value, primitives as p};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -215,7 +216,12 @@ impl<'a> Inference<'a> {
         match &inst.op {
             _ if rank == 0 => Vec::new(),
             _ if is(inst, &[&p::ARRAY_NEW, &p::ARRAY_VIEW]) => self.numbers(inst.args[3]),
-            _ if is(inst, &[&p::ARRAY_MATMUL]) => {
+            _ if is(inst, &[&p::ARRAY_ALGEBRA]) => {
+                let routine = self.number(inst.args[2]).literal();
+                if routine.is_none_or(|routine| routine == Algebra::Determinant as i64) {
+                    return Vec::new();
+                }
+                // The others all have the shape of a product.
                 let (mut left, right) = (self.lengths(inst.args[0]), self.lengths(inst.args[1]));
                 left.pop();
                 left.into_iter().chain(right.into_iter().skip(1)).collect()

@@ -53,7 +53,7 @@ struct Small {
 
 /// Whether its operands may be the parts of views.
 fn takes_parts(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Kernel(_)) || is(inst, &[&p::ARRAY_DOT, &p::ARRAY_MATMUL])
+    matches!(inst.op, Op::Kernel(_)) || is(inst, &[&p::ARRAY_DOT, &p::ARRAY_ALGEBRA])
 }
 
 fn define(function: &mut Function, insts: &mut Vec<Inst>, op: Op, args: Vec<Value>) -> Value {

@@ -39,7 +39,7 @@ fn see_through_views(function: &mut Function) {
         for mut inst in std::mem::take(&mut function.blocks[block].insts) {
             let parts = inst.args.first().and_then(|array| view(*array)).map(|view| &view.args);
             match parts {
-                _ if matches!(inst.op, Op::Kernel(_)) || is(&inst, &[&p::ARRAY_DOT, &p::ARRAY_MATMUL]) => {
+                _ if matches!(inst.op, Op::Kernel(_)) || is(&inst, &[&p::ARRAY_DOT, &p::ARRAY_ALGEBRA]) => {
                     for arg in &mut inst.args {
                         let Some(view) = view(*arg) else { continue };
                         let parts = [&[owner(*arg)], &view.args[1..]].concat();

@@ -22,6 +22,7 @@ mod replay;
 mod schedule;
 mod scout;
 mod strips;
+mod terms;
 mod traits;
 mod weight;
 
@@ -71,6 +72,7 @@ pub fn run(program: &mut Program) {
         program.notes.extend(search.serial.into_values().flatten());
         if search.has_tasks {
             simplify(&mut search.function);
+            terms::put_back(&mut search.function, &search.terms);
             program.functions[id.index()] = search.function;
         }
     }
@@ -80,6 +82,8 @@ pub fn run(program: &mut Program) {
 struct Search {
     /// Split into nodes.
     function: Function,
+    /// The arrays that hold what has been taken out of fused stores.
+    terms: Vec<Value>,
     headers: Vec<BlockId>,
     /// Those of them that get a task only if the user asks for one.
     in_lanes: Vec<BlockId>,
@@ -99,6 +103,7 @@ struct Search {
 impl Search {
     fn new(function: &Function, is_outermost: bool, is_recursive: bool) -> Self {
         let mut function = function.clone();
+        let terms = terms::take_out(&mut function);
         let blocks = (0..function.blocks.len()).map(BlockId::new);
         split_into_nodes(&mut function, blocks);
         let headers = natural_loops(&function)
@@ -108,6 +113,7 @@ impl Search {
             .collect();
         Self {
             function,
+            terms,
             headers,
             in_lanes: Vec::new(),
             on_stack: Vec::new(),

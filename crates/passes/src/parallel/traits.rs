@@ -79,7 +79,7 @@ pub fn sweeps_arrays(primitive: &Primitive) -> bool {
         &p::ARRAY_SORT,
         &p::ARRAY_CUMULATIVE_SUM,
         &p::ARRAY_DOT,
-        &p::ARRAY_MATMUL,
+        &p::ARRAY_ALGEBRA,
     ]
     .contains(&primitive)
 }

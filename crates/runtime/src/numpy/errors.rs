@@ -22,6 +22,8 @@ const FLAGS: [c_int; 3] = if cfg!(target_arch = "x86_64") { [4, 8, 1] } else { [
 /// Where NumPy's error mask has the three bits that say what to do about each of those, and about underflow.
 const MODES: [u32; 3] = [0, 3, 9];
 const UNDERFLOW_MODE: u32 = 6;
+/// How many scattered elements NumPy gathers at a time. That shows in the last digits of a sum.
+pub(super) const USUAL_BUFFER_SIZE: i64 = 8192;
 
 /// The latest `errstate` that was looked at, which is kept alive and never changes, and the flags that it reports.
 static LATEST_STATE: super::Shared<Cell<Option<(Object, c_int)>>> = super::Shared(Cell::new(None));
@@ -69,8 +71,11 @@ pub(crate) fn follow_errstate_quickly(region: &Exported) -> Fit {
 
 #[cold]
 fn read_new_state(api: &Api, state: Owned) -> Fit<c_int> {
-    let Errstate { mask, .. } =
+    let Errstate { mask, buffer_size } =
         errstate(api).ok_or_else(|| Misfit::because("NumPy's `errstate` cannot be read"))?;
+    if (buffer_size as i64) < USUAL_BUFFER_SIZE {
+        return Err(Misfit::because("NumPy has been given a smaller buffer than usual"));
+    }
     let is_reported = |mode: u32| mask >> mode & 7 != 0;
     // Native code looks at the flags only after a result that is not finite.
     if is_reported(UNDERFLOW_MODE) {

@@ -37,7 +37,8 @@ impl Loop {
     #[inline]
     pub(super) fn of(ufunc: usize, dtype: DType) -> Self {
         let find = || {
-            Self::find(UFUNC_LOOPS[ufunc], dtype).expect("the compiler asks only for loops that NumPy has")
+            Self::find(api().core, UFUNC_LOOPS[ufunc], dtype)
+                .expect("the compiler asks only for loops that NumPy has")
         };
         let found = &FOUND[ufunc][dtype as usize];
         *found.get().unwrap_or_else(|| {
@@ -47,8 +48,8 @@ impl Loop {
     }
 
     #[cold]
-    fn find(name: &str, dtype: DType) -> Option<Self> {
-        let ufunc = api().core.dict_get(Object::of(&intern(name)))?.address();
+    pub(super) fn find(namespace: Object, name: &str, dtype: DType) -> Option<Self> {
+        let ufunc = namespace.dict_get(Object::of(&intern(name)))?.address();
         let [operands, loops] =
             [OPERAND_COUNT, LOOP_COUNT].map(|field| ufunc.plus(field).get::<i32>() as usize);
         let types: &[u8] = ufunc.plus(TYPES).get::<Address>().items(operands * loops);
@@ -70,8 +71,8 @@ impl Loop {
         (self.function)(operands.as_ptr(), &count, steps.as_ptr(), self.data);
     }
 
-    /// For `matmul`. The first length and the first three steps are those of the stack of matrices.
-    pub(super) fn run_on_matrices(self, lengths: [i64; 4], operands: [Address; 3], steps: [i64; 9]) {
+    /// The first length, and the first step for each operand, are those of the stack of matrices.
+    pub(super) fn run_on_matrices(self, lengths: &[i64], operands: &[Address], steps: &[i64]) {
         (self.function)(operands.as_ptr(), lengths.as_ptr(), steps.as_ptr(), self.data);
     }
 }
@@ -80,9 +81,10 @@ impl Loop {
 pub(crate) fn find_all_loops() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
+        super::algebra::solvers();
         for (name, by_dtype) in UFUNC_LOOPS.iter().zip(&FOUND) {
             for (dtype, found) in DType::ALL.into_iter().zip(by_dtype) {
-                Loop::find(name, dtype).into_iter().for_each(|own| _ = found.set(own));
+                Loop::find(api().core, name, dtype).into_iter().for_each(|own| _ = found.set(own));
             }
         }
     });

@@ -4,6 +4,7 @@
 //! what `arrays.h` calls. Each either does its whole work, or changes nothing and reports failure so that
 //! NumPy can do the operation again, with its own errors and warnings.
 
+mod algebra;
 mod api;
 mod array;
 mod errors;
@@ -80,7 +81,7 @@ impl Exported {
             vectors::cumulative_sum as _,
             vectors::sort as _,
             products::dot as _,
-            products::matrix_product as _,
+            algebra::apply as _,
             random::uniform as _,
             random::normal as _,
             random::integer as _,

@@ -11,7 +11,7 @@ use crate::memory::Address;
 /// The position of `dotfunc` in `PyArray_ArrFuncs`.
 const DOT_FUNCTION: usize = 27;
 /// BLAS does about this many multiplications in the time that a kernel takes over one element.
-const PRODUCTS_PER_ELEMENT: i64 = 8;
+pub(super) const PRODUCTS_PER_ELEMENT: i64 = 8;
 
 /// `a @ b` for two vectors.
 pub(super) extern "C" fn dot(a: &Operand, b: &Operand, result: Address) -> bool {
@@ -54,7 +54,7 @@ fn is_plain_factor(operand: &Operand) -> bool {
 }
 
 /// `a @ b`, or else `numpy.dot(a, b)`, where one at least is a matrix.
-pub(super) extern "C" fn matrix_product(a: &Operand, b: &Operand, is_dot: bool) -> Option<Array> {
+pub(super) fn matrix_product(a: &Operand, b: &Operand, is_dot: bool) -> Option<Array> {
     let (has_rows, has_columns, dtype) = (a.lengths().len() == 2, b.lengths().len() == 2, a.dtype);
     let [rows, across] = if has_rows { [axis(a, 0), axis(a, 1)] } else { [MISSING, axis(a, 0)] };
     let [down, columns] = [axis(b, 0), if has_columns { axis(b, 1) } else { MISSING }];
@@ -68,7 +68,7 @@ pub(super) extern "C" fn matrix_product(a: &Operand, b: &Operand, is_dot: bool) 
     let column_step = if columns.0 == 1 { 0 } else { dtype.size() };
     let steps = [0, 0, 0, rows.1, across.1, down.1, columns.1, row_step, column_step];
     let run =
-        |_| matmul.run_on_matrices([1, rows.0, down.0, columns.0], [a.data, b.data, result.data()], steps);
+        |_| matmul.run_on_matrices(&[1, rows.0, down.0, columns.0], &[a.data, b.data, result.data()], &steps);
     let work = count.saturating_mul(down.0) / PRODUCTS_PER_ELEMENT;
     let is_quiet = gil::released_for(work, || runs_quietly(dtype.is_float(), run));
     if !is_quiet {

@@ -8,7 +8,7 @@ use frazil_abi::{DType, Order, Reduction};
 
 use super::api::api;
 use super::array::{Array, Shape};
-use super::errors::{remember_flags, runs_quietly};
+use super::errors::{USUAL_BUFFER_SIZE, remember_flags, runs_quietly};
 use super::loops::{self, Loop};
 use super::pairwise::{first_half, fold_halves, pairwise_sum};
 use super::pool;
@@ -51,7 +51,7 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
         kernel.dtype.is_float() && matches!(reduction, Reduction::Sum | Reduction::Mean | Reduction::Product);
     // NumPy adds up scattered elements a buffer at a time.
     let is_scattered = kernel.run.is_none() && sweep.rank > 1 && axis.is_none();
-    if (length == 0 && !has_identity) || (rounds && is_scattered) {
+    if (length == 0 && !has_identity) || (rounds && is_scattered && length > USUAL_BUFFER_SIZE) {
         return None;
     }
     let may_signal = kernel.may_signal || rounds;

@@ -1,6 +1,6 @@
 //! Sends NumPy's functions, methods and attributes, and Python's built-ins on NumPy's values, to their native forms.
 
-use frazil_abi::{DType, Order, Reduction, StructKind};
+use frazil_abi::{Algebra, DType, Order, Reduction, StructKind};
 use frazil_flow::{self as flow, Name};
 use frazil_ir::{Atom, Value, primitives as p};
 
@@ -14,8 +14,22 @@ use crate::builder::{Builder, Step, Stop};
 use crate::registry;
 
 /// The methods that do what the function of the same name does, besides the reductions.
-const METHODS: &[&str] =
-    &["argsort", "cumsum", "dot", "clip", "ravel", "nonzero", "round", "searchsorted", "std", "var"];
+const METHODS: &[&str] = &[
+    "argsort",
+    "clip",
+    "cumprod",
+    "cumsum",
+    "dot",
+    "nonzero",
+    "ravel",
+    "repeat",
+    "round",
+    "searchsorted",
+    "std",
+    "take",
+    "trace",
+    "var",
+];
 /// Through these a program can change an array's shape or flags in place, which native code reads only once.
 const RESHAPING_ATTRIBUTES: &[&str] = &["resize", "setflags", "flags", "__setstate__"];
 
@@ -58,7 +72,10 @@ impl Builder<'_, '_> {
     pub(in crate::builder) fn call_numpy(&mut self, name: &str, args: &Arguments) -> Step {
         let name = name.strip_prefix("numpy.").unwrap_or(name);
         self.dispatch_arguments(args, &mut |b, args| {
-            let step = b.numpy_function(name, args);
+            let step = match b.numpy_function(name, args) {
+                Err(Stop::Unsupported) => b.follow_recipe(name, args),
+                step => step,
+            };
             b.or_call_numpy_function(step, name, args)
         })
     }
@@ -66,7 +83,10 @@ impl Builder<'_, '_> {
     /// The receiver has been dispatched on, and is the first argument.
     pub(in crate::builder) fn call_numpy_method(&mut self, name: &str, args: &Arguments) -> Step {
         self.dispatch_arguments(args, &mut |b, args| {
-            let step = b.numpy_method(name, args);
+            let step = match b.numpy_method(name, args) {
+                Err(Stop::Unsupported) if METHODS.contains(&name) => b.follow_recipe(name, args),
+                step => step,
+            };
             b.or_call_numpy_function(step, &format!("ndarray.{name}"), args)
         })
     }
@@ -217,6 +237,11 @@ impl Builder<'_, '_> {
                 let [array, axis] = self.bind_to(args, ["m", "axis"])?;
                 self.flipped(given(array)?, axis)
             }
+            "expand_dims" => {
+                let [array, axis] = self.bind_to(args, ["a", "axis"])?;
+                let position = self.axis_number(given(axis)?, self.array_type(given(array)?)?.rank + 1)?;
+                self.with_new_axis(given(array)?, position)
+            }
             "count_nonzero" => {
                 let [array, axis] = self.bind_to(args, ["a", "axis"])?;
                 let mask = self.with_dtype(given(array)?, DType::Bool)?;
@@ -265,6 +290,10 @@ impl Builder<'_, '_> {
             _ if let Some(name) = name.strip_prefix("random.") => self.random_draw(name, args),
             ("cross", &[a, b]) => self.cross(a, b),
             ("linalg.norm", &[vector]) => self.vector_norm(vector),
+            ("linalg.solve", &[a, b]) => self.factorized(Algebra::Solve, a, b),
+            ("linalg.inv", &[a]) => self.factorized(Algebra::Inverse, a, a),
+            ("linalg.cholesky", &[a]) => self.factorized(Algebra::Cholesky, a, a),
+            ("linalg.det", &[a]) => self.factorized(Algebra::Determinant, a, a),
             ("outer", &[a, b]) => {
                 let (a, b) = (self.as_vector(a)?, self.as_vector(b)?);
                 let factors = [self.with_new_axis(a, 1)?, self.with_new_axis(b, 0)?];
@@ -384,6 +413,12 @@ impl Builder<'_, '_> {
                 if self.ty(value).all(|atom| Kind::of(atom).is_some_and(|kind| kind.dtype().is_float())) =>
             {
                 Self::as_python_number
+            }
+            ("round", &[value, digits])
+                if self.ty(value).is(&Atom::NumpyScalar(DType::F64))
+                    && self.ty(digits).is(&frazil_ir::INT) =>
+            {
+                return Some(self.follow_recipe("round", args));
             }
             _ if takes_floats => Self::as_python_float,
             _ => return None,

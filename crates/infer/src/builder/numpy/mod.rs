@@ -13,6 +13,7 @@ mod indexing;
 mod joins;
 mod predictions;
 mod random;
+mod recipes;
 mod reductions;
 mod scalars;
 mod ufuncs;

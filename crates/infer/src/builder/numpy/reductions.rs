@@ -1,6 +1,6 @@
 //! Sums, extremes and the like, and products of vectors and matrices.
 
-use frazil_abi::{ArrayType, Cause, DType, Order, Reduction, StructKind};
+use frazil_abi::{Algebra, ArrayType, Cause, DType, Order, Reduction, StructKind};
 use frazil_flow::{BinaryOp, CompareOp};
 use frazil_ir::{Atom, Sink, Value, primitives as p};
 
@@ -151,8 +151,12 @@ impl Builder<'_, '_> {
         only_if(left.rank <= 2 && right.rank <= 2 && left.dtype == right.dtype && !left.dtype.is_complex())?;
         self.may_guess()?;
         if let rank @ 1.. = left.rank + right.rank - 2 {
-            let (result, is_dot) = (ArrayType::new(left.dtype, rank, Order::Rows), self.bool(is_dot));
-            return self.guess(&p::ARRAY_MATMUL, &[a, b, is_dot], Some(result));
+            let routine = self.int(if is_dot { Algebra::Dot } else { Algebra::Matmul } as i64);
+            return self.guess(
+                &p::ARRAY_ALGEBRA,
+                &[a, b, routine],
+                Some(ArrayType::new(left.dtype, rank, Order::Rows)),
+            );
         }
         Ok(self.emit(
             frazil_ir::Op::Primitive(&p::ARRAY_DOT),
@@ -175,6 +179,17 @@ impl Builder<'_, '_> {
             builder.ufunc("multiply", &factors, None)
         };
         self.branch(is_single, product, |_| Ok(sum))
+    }
+
+    /// A function of `numpy.linalg` on a matrix of doubles. One that takes no second operand is given the first again.
+    pub(super) fn factorized(&mut self, routine: Algebra, a: Value, b: Value) -> Step {
+        let (left, right) = (self.array_type(a)?, self.array_type(b)?);
+        only_if(left.rank == 2 && right.rank <= 2 && [left.dtype, right.dtype] == [DType::F64; 2])?;
+        let (is_scalar, zero) = (routine == Algebra::Determinant, self.int(0));
+        let ty = ArrayType::new(DType::F64, if is_scalar { 1 } else { right.rank }, Order::Rows);
+        let args = [a, b, self.int(routine as i64)];
+        let result = self.guess(&p::ARRAY_ALGEBRA, &args, Some(ty))?;
+        if is_scalar { self.array_item(result, zero) } else { Ok(result) }
     }
 
     /// `numpy.linalg.norm` of a dense vector of floats.

@@ -204,7 +204,20 @@ impl<'a> Planner<'a> {
         let roles = || blocks.iter().flat_map(|(_, roles)| roles);
         let has_independent_laps = roles().any(|role| matches!(role, Role::Store | Role::IrregularStore))
             && self.insts().zip(roles()).all(is_accounted_for);
+        if has_independent_laps && self.function.block(self.this.header).params.len() == counters.len() {
+            self.blend_extremes(&mut blocks);
+        }
         Ok(FastLoop { blocks, forks, counters, range, has_independent_laps, stages, fewest_laps, nest: None })
+    }
+
+    fn blend_extremes(&self, blocks: &mut [(BlockId, Vec<Role>)]) {
+        for (id, roles) in blocks {
+            for (inst, role) in self.function.block(*id).insts.iter().zip(roles) {
+                if *role == Role::Plain && matches!(primitive_name(inst), "NP_LESSER" | "NP_GREATER") {
+                    *role = Role::Blended;
+                }
+            }
+        }
     }
 
     /// The counters and the range of the loop itself.
@@ -375,7 +388,7 @@ impl<'a> Planner<'a> {
             matches!(name, "INDEX" | "NATURAL_INDEX"),
         );
         let reads_elements =
-            name.starts_with("BUFFER_GET") || matches!(name, "ARRAY_LOAD" | "ARRAY_DOT" | "ARRAY_MATMUL");
+            name.starts_with("BUFFER_GET") || matches!(name, "ARRAY_LOAD" | "ARRAY_DOT" | "ARRAY_ALGEBRA");
         // These are harmless to run in a lap that would have passed them by.
         let is_harmless = is_sum
             || is_product

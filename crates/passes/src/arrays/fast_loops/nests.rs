@@ -26,6 +26,16 @@ impl Planner<'_> {
         let order =
             self.order(&blocks, &pieces, &counters, may_regroup).ok_or("its laps depend on each other")?;
         self.witness_unneeded(&mut blocks);
+        // The last piece of a nest in lanes runs lap by lap, as far as it carries anything.
+        let in_turn = match pieces.last() {
+            Some(Piece::Blocks(last))
+                if self.function.block(self.this.header).params.len() > counters.len() =>
+            {
+                last.start
+            }
+            _ => blocks.len(),
+        };
+        self.blend_extremes(&mut blocks[..in_turn]);
         Ok(FastLoop {
             blocks,
             forks,
@@ -124,7 +134,7 @@ impl Planner<'_> {
     ) -> Option<NestOrder> {
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             "ARRAY_LOAD" => *role == Role::Load,
-            "ARRAY_DOT" | "ARRAY_MATMUL" => false,
+            "ARRAY_DOT" | "ARRAY_ALGEBRA" => false,
             name => *role != Role::Batched && !name.starts_with("BUFFER_GET"),
         };
         self.insts().zip(blocks.iter().flat_map(|(_, roles)| roles)).all(is_accounted_for).then_some(())?;

@@ -30,9 +30,12 @@ impl Planner<'_> {
                     Role::IrregularStore => self.varying.contains(&inst.args[2]),
                     _ => inst.dst.is_some_and(|dst| needed.contains(&dst)),
                 };
-                if is_needed && !primitive_name(inst).contains("SELECT") {
-                    needed.extend(&inst.args);
-                }
+                let always_read = match primitive_name(inst) {
+                    "NP_SELECT" => &[],
+                    "WITH_CHOSEN_TAG" => &inst.args[3..],
+                    _ => &inst.args[..],
+                };
+                needed.extend(always_read.iter().filter(|_| is_needed));
             }
             for (inst, role) in block.insts.iter().zip(roles) {
                 let is_late_check = *role == Role::CheckedLater && primitive_name(inst) == "NP_CHECK";
