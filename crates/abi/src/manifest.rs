@@ -63,6 +63,7 @@ pub struct Task {
     pub claims: Vec<Claim>,
     pub has_logs: bool,
     pub reads_arrays: bool,
+    pub counts_shared_objects: bool,
     /// It cannot tell an input with one of these layouts from another that has the same items.
     pub twins: Vec<crate::LayoutId>,
 }

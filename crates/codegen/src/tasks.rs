@@ -79,6 +79,7 @@ impl Unit<'_> {
                 claims: claims(task, inputs.fields().len()),
                 has_logs: task.has_logs,
                 reads_arrays: task.reads_arrays,
+                counts_shared_objects: task.counts_shared_objects,
                 twins: task.twins.iter().map(|heap| self.layout(*heap)).collect(),
             }
         });

@@ -172,6 +172,9 @@ primitives! {
     ISNAN: Bool, code("$0 != $0");
     ISINF: Bool, code("__builtin_isinf($0)");
     ISFINITE: Bool, code("__builtin_isfinite($0)");
+    // The operands are those of a `DIRECT_CALL` that makes a twister.
+    RANDOM_NEW: Owned, fails("!FZ_NEW_TWISTER($r, FZ_CALL_DIRECTLY($0, $1, $2, $A, $r, $R))"), effect(Changes);
+    RANDOM_SEED: Nothing, code("fz_seed_twister($0, $1)"), effect(Changes);
     RANDOM_FLOAT: Float, code("fz_random_float($0)"), effect(Changes);
     RANDOM_BITS: Int, fails("(uint64_t)$1 > 63"), code("fz_random_bits($0, $1)"), effect(Changes);
     RANDOM_WIDE_BITS: Wide, code("fz_random_wide_bits($0, $1)"), effect(Changes);

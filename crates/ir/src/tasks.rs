@@ -31,6 +31,9 @@ pub struct Task {
     /// The loop has work to do on its results, up to a [`Step::EndReplay`].
     pub has_logs: bool,
     pub reads_arrays: bool,
+    /// The loop's own part would keep writing the counts of objects that the workers read, and so stall them all. Its
+    /// thread therefore does its share as a worker does.
+    pub counts_shared_objects: bool,
     /// Its scout makes inputs of these types itself. The task cannot tell them from the loop's if their items are the same.
     pub twins: Vec<HeapId>,
     /// The loop's header.

@@ -66,6 +66,7 @@ const PASSES: &[Pass] = &[
     optional("recurrences", arrays::recurrences::run),
     // After every pass that changes the code, so that none has counts to keep right.
     Pass { name: "ownership", run: ownership::run, is_optional: false },
+    optional("contention", parallel::contention::run),
     optional("fast-loops", arrays::fast_loops::run),
     optional("strips", strips::run),
     optional("notes", arrays::notes::run),

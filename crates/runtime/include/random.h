@@ -8,6 +8,31 @@ typedef struct fz_twister {
     uint32_t state[FZ_TWISTER_WORDS];
 } fz_twister;
 
+FZ_ROUTINE(fz_object *, new_private_twister, void);
+
+/* A worker makes one that CPython never sees. */
+#define FZ_NEW_TWISTER(result, call) (fz_has_tasks && fz.zone ? (result = fz_new_private_twister()) != NULL : (call))
+
+/* `generator.seed(seed)`, whose key is the one or two words of the seed's magnitude. */
+FZ_OUTLINE void fz_seed_twister(fz_object *generator, int64_t seed) {
+    enum { N = FZ_TWISTER_WORDS };
+    fz_twister *twister = (fz_twister *)generator;
+    uint64_t key = fz_magnitude(seed);
+    uint32_t *state = twister->state, last = state[0] = 19650218, blank = last;
+    /* The first round mixes the key into a fixed sequence, and comes round to word 1 again. */
+    for (uint32_t i = 1; i <= N; i++) {
+        uint32_t part = key >> 32 ? (i - 1) % 2 : 0;
+        blank = i < N ? 1812433253u * (blank ^ blank >> 30) + i : state[1];
+        last = state[i < N ? i : 1] = (blank ^ (last ^ last >> 30) * 1664525u) + (uint32_t)(key >> 32 * part) + part;
+    }
+    for (uint32_t step = 2; step <= N; step++) {
+        uint32_t i = step < N ? step : 1;
+        last = state[i] = (state[i] ^ (last ^ last >> 30) * 1566083941u) - i;
+    }
+    state[0] = 0x80000000u;
+    twister->index = N;
+}
+
 /* For words, or vectors of them. */
 #define FZ_TWIST(word, next, lagged) \
     ((lagged) ^ (((word) & 0x80000000u) | ((next) & 0x7fffffffu)) >> 1 ^ (-((next) & 1) & 0x9908b0dfu))

@@ -3,7 +3,7 @@
 
 use frazil_abi::{Cause, StructKind, Width};
 use frazil_flow::Const;
-use frazil_ir::{Atom, INT, Op, Type, Value, primitives as p};
+use frazil_ir::{Atom, INT, Op, Primitive, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::{Builder, Step};
@@ -15,13 +15,13 @@ pub struct DirectCall {
     /// A Python expression for the function.
     function: String,
     result: Type,
-    has_effect: bool,
+    primitive: &'static Primitive,
     cause: Cause,
 }
 
 impl DirectCall {
     pub fn new(function: impl Into<String>, result: Type) -> Self {
-        Self { function: function.into(), result, has_effect: false, cause: Cause::Raises }
+        Self { function: function.into(), result, primitive: &p::DIRECT_CALL, cause: Cause::Raises }
     }
 
     /// A result of another type shows that the guess was wrong.
@@ -30,7 +30,11 @@ impl DirectCall {
     }
 
     pub fn with_effect(self, has_effect: bool) -> Self {
-        Self { has_effect, ..self }
+        self.by(if has_effect { &p::DIRECT_CHANGE } else { &p::DIRECT_CALL })
+    }
+
+    pub fn by(self, primitive: &'static Primitive) -> Self {
+        Self { primitive, ..self }
     }
 
     /// The built-in with this dotted name.
@@ -92,14 +96,13 @@ impl Builder<'_, '_> {
         let names: String = args.keywords.iter().map(|(name, _)| format!("'{name}', ")).collect();
         let [function, keywords] = [call.function, format!("({names})")].map(|it| self.python_constant(it));
         let arguments = self.pack(StructKind::Tuple, &args.values());
-        let primitive = if call.has_effect { &p::DIRECT_CHANGE } else { &p::DIRECT_CALL };
         let result = self.emit(
-            Op::Primitive(primitive),
+            Op::Primitive(call.primitive),
             &[function, keywords, arguments],
             call.result,
             Some(call.cause),
         );
-        self.has_effect |= call.has_effect;
+        self.has_effect |= call.primitive.has_effect();
         result
     }
 

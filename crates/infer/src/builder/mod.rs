@@ -140,7 +140,7 @@ impl<'i, 'w> Builder<'i, 'w> {
     pub fn new(cx: &'i mut Inference<'w>, id: FunctionId) -> Self {
         let code = cx.templates[id.index()].code;
         let flow = cx.world.function(code);
-        if flow.may_use_weak_references {
+        if flow.may_use_weak_references && cx.is_users(code) {
             cx.lattice.changed |= !std::mem::replace(&mut cx.may_use_weak_references, true);
         }
         let point = Point { block: flow::BlockId(0), index: 0 };

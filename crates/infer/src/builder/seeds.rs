@@ -1,7 +1,7 @@
 //! Making and seeding a `random.Random`, as a simulation does for each of its trials, and sampling with one.
 
 use frazil_abi::{ORIGINAL, StructKind, SymbolId};
-use frazil_ir::{Atom, CONTENTS, HeapKind, Op, Type, Value};
+use frazil_ir::{Atom, CONTENTS, HeapKind, INT, Op, Type, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::direct::DirectCall;
@@ -11,7 +11,7 @@ impl Builder<'_, '_> {
     /// The twister's state is always in a CPython object, so the original is made at once.
     pub(super) fn new_random(&mut self, class: SymbolId) -> Value {
         let (args, had_effect) = (Arguments::positional(&[self.unit(Atom::Symbol(class))]), self.has_effect);
-        let call = DirectCall::named("_random.Random.__new__", Atom::Object.into()).with_effect(true);
+        let call = DirectCall::named("_random.Random.__new__", Atom::Object.into()).by(&p::RANDOM_NEW);
         let (original, instance) = (self.call_directly(call, &args), self.blank_instance(class));
         self.push(Op::StoreField(ORIGINAL.into()), &[instance, original], None, None);
         self.has_effect = had_effect;
@@ -46,7 +46,12 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn seed_random(&mut self, random: Value, seed: Value) -> Value {
-        let args = Arguments::positional(&[self.load_attribute(random, &ORIGINAL.into(), None), seed]);
+        let twister = self.load_attribute(random, &ORIGINAL.into(), None);
+        if self.ty(seed).is(&INT) {
+            self.prim(&p::RANDOM_SEED, &[twister, seed]);
+            return self.none();
+        }
+        let args = Arguments::positional(&[twister, seed]);
         self.call_directly(
             DirectCall::named("_random.Random.seed", Atom::None.into()).with_effect(true),
             &args,

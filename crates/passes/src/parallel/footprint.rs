@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use frazil_abi::ORIGINAL;
 use frazil_ir::{
     Atom, BlockId, CallGraph, End, Function, FunctionId, HeapId, Inst, Op, PlaceId, Primitive, Program, Sink,
     Type, Value, Yields, primitives as p,
@@ -48,6 +49,12 @@ pub struct Access {
     pub location: Location,
     pub origin: Origin,
     pub is_write: bool,
+}
+
+impl Access {
+    pub fn is_draw(&self) -> bool {
+        matches!(&self.location, Location::Field(_, name) if &**name == ORIGINAL)
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -290,7 +297,9 @@ impl<'a> Tracer<'a> {
             heaps.map(|heap| (inst.args[0], Location::Field(heap, name.clone()), is_write)).collect()
         };
         match &inst.op {
-            Op::LoadField(name) | Op::HasField(name) => field(name, false),
+            // A twister is loaded only to be drawn from or seeded.
+            Op::LoadField(name) => field(name, &**name == ORIGINAL),
+            Op::HasField(name) => field(name, false),
             Op::StoreField(name) | Op::InitField(name) | Op::TakeField(name) => field(name, true),
             Op::Kernel(kernel) => {
                 let target = (kernel.sink == Sink::Store).then(|| inst.args.len() - 1);

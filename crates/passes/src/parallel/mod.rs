@@ -8,6 +8,7 @@ mod buffers;
 mod cells;
 mod choose;
 mod claims;
+pub mod contention;
 mod emit;
 mod feeds;
 mod footprint;

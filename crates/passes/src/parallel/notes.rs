@@ -73,10 +73,10 @@ pub fn serial(lap: &Lap, objections: &[(BlockId, Objection)]) -> Note {
         String::new(),
     );
     let mut subject = |root| name(lap, root, &mut note).unwrap_or_else(|| "an object".into());
+    const DRAWS: &str = "random numbers are drawn here, and must keep their order";
     let reason = match objection {
-        Objection::Hindered(Hindrance::Random) => {
-            "random numbers are drawn here, and must keep their order".into()
-        }
+        Objection::Hindered(Hindrance::Random) => DRAWS.into(),
+        Objection::Conflict(access) if access.is_draw() => DRAWS.into(),
         Objection::Hindered(Hindrance::Callout | Hindrance::Interpreter) => {
             "this needs CPython, which only one thread can run".into()
         }

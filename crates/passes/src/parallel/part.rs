@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use frazil_ir::{BlockId, End, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value};
+use frazil_abi::ORIGINAL;
+use frazil_ir::{Atom, BlockId, End, Function, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value, primitives as p};
 
 use super::apart::Pair;
 use super::buffers::Buffer;
@@ -184,12 +185,20 @@ fn is_repeatable(inst: &Inst) -> bool {
 }
 
 /// Whether values of these types can be copied from a worker's memory. A table cannot if a key's hash may be
-/// its address.
+/// its address, and nor can a twister that the worker has made.
 pub fn can_be_moved<'t>(lap: &'t Lap, types: impl Iterator<Item = &'t Type>) -> bool {
-    let program = lap.program;
+    let (program, types): (_, Vec<&Type>) = (lap.program, types.collect());
+    let reached = reachable_heaps(program, types.iter().copied());
+    let makes_twisters =
+        || program.functions.iter().flat_map(Function::insts).any(|inst| inst.op == Op::Primitive(&p::RANDOM_NEW));
+    let has_twister = types.iter().any(|ty| ty.holds(&|atom| *atom == Atom::Object))
+        || reached.iter().any(|heap| program.heap(*heap).field_index(ORIGINAL).is_some());
+    if has_twister && makes_twisters() {
+        return false;
+    }
     let hashes_by_value =
         |heap: &HeapId| matches!(program.heap(*heap).kind, HeapKind::Tuple | HeapKind::FrozenSet);
-    let tables = reachable_heaps(program, types)
+    let tables = reached
         .into_iter()
         .map(|heap| program.heap(heap))
         .filter(|heap| heap.is_table());

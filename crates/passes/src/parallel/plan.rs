@@ -63,6 +63,7 @@ impl Plan {
                 claims: part.claims.iter().map(|claim| claim.row.is_some()).collect(),
                 has_logs: !lists.is_empty(),
                 reads_arrays: part.accesses(lap).any(|access| access.location == Location::Elements),
+                counts_shared_objects: false,
                 twins: if part.claims.is_empty() {
                     feeds::twins(lap, &(&given_back | &logged))
                 } else {

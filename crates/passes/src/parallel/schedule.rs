@@ -240,14 +240,16 @@ impl Schedule {
     }
 }
 
-/// Whether the node writes to an object that the same inner lap has made, before that comes to the update.
+/// Whether the node writes before the update can be reached: outside the inner loops, or to an object that the same
+/// inner lap has made.
 fn builds_before(lap: &Lap, node: BlockId, update: &Update) -> bool {
     let object = lap.inst(node).filter(|inst| called(inst).is_none()).map(|inst| lap.homes[&inst.args[0]]);
     let is_made =
         |inst: &Inst| [Op::New, Op::Primitive(&p::LIST_NEW), Op::Primitive(&p::TABLE_NEW)].contains(&inst.op);
-    object.is_some_and(|home| {
+    let is_of_inner_lap = |home: BlockId| {
         lap.nodes.get(&home).is_some_and(|home| home.depth > 0) && lap.inst(home).is_some_and(is_made)
-    }) && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
+    };
+    (!lap.nodes[&node].is_inner() || object.is_some_and(is_of_inner_lap)) && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
 }
 
 /// Gives what is now known at the key, if that has changed.

@@ -37,7 +37,11 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
     let is_on_container = inst.args.first().is_some_and(|first| function.ty(*first).heaps().next().is_some());
     let takes = |test: &dyn Fn(&Type) -> bool| inst.args.iter().any(|arg| test(function.ty(*arg)));
     match () {
-        () if primitive.name.starts_with("RANDOM_") => Some(Hindrance::Random),
+        // A draw from a `random.Random` counts as a write to its instance.
+        () if primitive.name.starts_with("RANDOM_") => {
+            let is_numpys = ["RANDOM_STATE_", "RANDOM_GENERATOR_"].iter().any(|it| primitive.name.starts_with(it));
+            is_numpys.then_some(Hindrance::Random)
+        }
         () if [
             &p::DIRECT_CALL,
             &p::DIRECT_CHANGE,

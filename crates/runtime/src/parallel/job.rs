@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use super::claims::{self, Reserved};
 use super::ledger::{Ledger, Sharing};
 use super::window::{Entry, Outcome, Setting, Shape, Window};
+use super::worker::Visit;
 use super::{Libraries, pool};
+use crate::boundary::Breaker;
 use crate::memory::Address;
 use crate::tables::Tables;
 
@@ -83,6 +85,19 @@ struct Open {
     /// The first lap that it does not cover.
     end_lap: u64,
     collected: u32,
+    /// Where the loop's thread has done its own entries as a worker does.
+    visit: Option<Visit>,
+}
+
+impl Open {
+    fn work_on(&mut self, entry: Entry, breaker: Breaker) -> bool {
+        if self.visit.is_none() {
+            self.visit = Visit::of_loop(&self.window, breaker.word());
+        }
+        let is_done = self.visit.as_mut().is_some_and(|visit| visit.run(entry));
+        entry.mark(if is_done { Outcome::Collected } else { Outcome::Failed });
+        is_done
+    }
 }
 
 /// The window that the scout is filling.
@@ -251,6 +266,7 @@ impl Job {
                 own_end,
                 end_lap: self.unscouted,
                 collected: 0,
+                visit: None,
             });
         }
         self.ledger.add_cost(began.elapsed());
@@ -260,7 +276,7 @@ impl Job {
     pub(super) fn find(
         &mut self,
         fit: impl FnOnce(Address) -> bool,
-        is_interrupted: impl Fn() -> bool,
+        breaker: Breaker,
     ) -> Found {
         let Some(open) = self.open.front_mut() else { return Found::Nothing };
         let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
@@ -274,10 +290,18 @@ impl Job {
         }
         let is_own = index < open.own_end;
         let has_same_limit = window.depth_limit <= self.libraries.original.context.depth_limit.get();
-        if !is_this_laps
-            || !has_same_limit
-            || !((is_own && self.shape.task.claims.is_empty()) || fit(entry.inputs()))
-        {
+        // A visit would lower the floating-point flags, which the loop may have yet to look at.
+        let acts_as_worker = self.shape.task.counts_shared_objects && self.libraries.original.numpy.is_none();
+        let ignores_guess = is_own && !acts_as_worker && self.shape.task.claims.is_empty();
+        if !is_this_laps || !has_same_limit || !(ignores_guess || fit(entry.inputs())) {
+            return Found::Nothing;
+        }
+        if is_own && acts_as_worker {
+            let began = Instant::now();
+            if open.work_on(entry, breaker) {
+                return Found::Results(entry);
+            }
+            self.ledger.add_cost(began.elapsed());
             return Found::Nothing;
         }
         if is_own {
@@ -288,7 +312,7 @@ impl Job {
         let patience = if window.is_insistent.load(Relaxed) { INSISTENT_PATIENCE } else { PATIENCE };
         let is_over = |waited| match entry.outcome() {
             Outcome::Waiting => waited > patience,
-            Outcome::Started => is_interrupted(),
+            Outcome::Started => breaker.is_set(),
             Outcome::Done | Outcome::Failed | Outcome::Collected => true,
         };
         self.ledger.add_cost(pool::wait_until(is_over));
@@ -314,8 +338,9 @@ impl Job {
         (self.unscouted, self.is_blocked, self.own_lap_began) = (0, false, None);
     }
 
-    fn close(&mut self, Open { window, number, collected, next, .. }: Open) -> Arc<Window> {
+    fn close(&mut self, Open { window, number, collected, next, visit, .. }: Open) -> Arc<Window> {
         pool::withdraw(&window);
+        window.keep(visit.map(Visit::leftovers));
         self.ledger.add_cost(pool::wait_until(|_| window.try_to_close()));
         window.undo();
         self.reserved.free(number);

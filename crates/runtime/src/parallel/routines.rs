@@ -86,7 +86,7 @@ impl Session {
         let shape = job.shape;
         let entry = match job.find(
             |guess| tables.are_same(shape.task.inputs, guess, inputs, &shape.task.twins),
-            || breaker.is_set(),
+            breaker,
         ) {
             Found::Results(entry) => entry,
             Found::Nothing if !shape.task.claims.is_empty() => {

@@ -164,7 +164,7 @@ impl Scratch {
 
     /// A block that starts as a CPython object does, with one reference, but has its size in place of a type.
     pub(super) fn new_counted(&mut self, size: usize) -> Option<Address> {
-        let class = size.div_ceil(SMALLEST_COUNTED).checked_next_power_of_two()?.ilog2() as usize;
+        let class = counted_class(size)?;
         let mut block = *self.free_counted.get(class)?;
         if block.is_null() {
             block = self.carve(SMALLEST_COUNTED << class);
@@ -173,6 +173,11 @@ impl Scratch {
         }
         block.set([1, class]);
         Some(block)
+    }
+
+    /// Whether an object is such a block, of about this size.
+    pub(super) fn is_counted_of_size(object: Address, size: usize) -> bool {
+        Some(object.plus(8).get()) == counted_class(size)
     }
 
     /// Room for an array, with a block of `size` bytes.
@@ -188,6 +193,10 @@ impl Scratch {
         let chain = &mut self.free_counted[block.plus(8).get::<usize>()];
         block.set(std::mem::replace(chain, block));
     }
+}
+
+fn counted_class(size: usize) -> Option<usize> {
+    Some(size.div_ceil(SMALLEST_COUNTED).checked_next_power_of_two()?.ilog2() as usize)
 }
 
 impl Drop for Scratch {

@@ -191,11 +191,15 @@ impl Window {
     }
 
     pub(super) fn depart(&self, left: Option<(Scratch, Undo)>) {
+        self.keep(left);
+        self.visitors.fetch_sub(1, SeqCst);
+    }
+
+    pub(super) fn keep(&self, left: Option<(Scratch, Undo)>) {
         if let Some((scratch, undo)) = left {
             lock(&self.scratch).push(scratch);
             lock(&self.undo).push(undo);
         }
-        self.visitors.fetch_sub(1, SeqCst);
     }
 
     pub(super) fn add_work(&self, entries: usize, time: Duration) {

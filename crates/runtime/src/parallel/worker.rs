@@ -1,6 +1,7 @@
 //! A worker's side: doing tasks, and what generated code and the routines call while it does.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -9,13 +10,13 @@ use super::pool::STACK_SIZE;
 use super::scratch::{Scratch, Zone};
 use super::window::{Entry, Outcome, Window};
 use crate::callbacks::Callbacks;
-use crate::cpython::Object;
+use crate::cpython::{BODY, Object};
 use crate::memory::Address;
 use crate::numpy::StandIns;
 use crate::region::Exports;
 
 thread_local! {
-    static CURRENT: Cell<*mut Visit<'static>> = const { Cell::new(std::ptr::null_mut()) };
+    static CURRENT: Cell<*mut Visit> = const { Cell::new(std::ptr::null_mut()) };
 }
 
 /// Spares a program that has no workers the look at a thread-local variable.
@@ -23,10 +24,15 @@ static ANY_HAS_STARTED: AtomicBool = AtomicBool::new(false);
 /// What the context's breaker points at once a task has been spoilt.
 static ALL_ONES: u32 = u32::MAX;
 
-/// One worker's work on one window.
-struct Visit<'w> {
-    window: &'w Window,
+/// That of `fz_twister`.
+const TWISTER_SIZE: usize = BODY + 4 * 625;
+
+/// One worker's work on one window. The loop's own thread may act as a worker too.
+pub(super) struct Visit {
+    window: Arc<Window>,
     library: Exports,
+    /// What the task polls.
+    breaker: *const u32,
     zone: &'static Zone,
     scratch: Scratch,
     undo: Undo,
@@ -36,13 +42,12 @@ struct Visit<'w> {
 
 /// Does entries of a window until none is left.
 pub(super) fn visit(
-    window: &Window,
+    window: &Arc<Window>,
     worker: usize,
     threads: usize,
     zone: &'static Zone,
     may_go_on: impl Fn() -> bool,
 ) {
-    ANY_HAS_STARTED.store(true, Relaxed);
     let library = window.libraries.copy_for(worker, zone);
     window.arrive();
     let mut visit = None;
@@ -58,11 +63,24 @@ pub(super) fn visit(
         }
         window.add_work(done, began.elapsed());
     }
-    window.depart(visit.map(|visit| (visit.scratch, visit.undo)));
+    window.depart(visit.map(Visit::leftovers));
 }
 
-impl<'w> Visit<'w> {
-    fn new(window: &'w Window, library: Exports, zone: &'static Zone) -> Self {
+impl Visit {
+    /// That of the loop's own thread, whose tasks give up when it is interrupted. It has a library for each task,
+    /// since one loop may run inside another.
+    pub(super) fn of_loop(window: &Arc<Window>, breaker: *const u32) -> Option<Self> {
+        let zone = Zone::get()?;
+        let library = window.libraries.copy_for(usize::MAX - window.shape.index as usize, zone)?;
+        Some(Self { breaker, ..Self::new(window, library, zone) })
+    }
+
+    pub(super) fn leftovers(self) -> (Scratch, Undo) {
+        (self.scratch, self.undo)
+    }
+
+    fn new(window: &Arc<Window>, library: Exports, zone: &'static Zone) -> Self {
+        ANY_HAS_STARTED.store(true, Relaxed);
         let (context, manifest) = (library.context, &window.libraries.tables().manifest);
         context.forget_free_lists();
         let by_stack = STACK_SIZE / 2 / manifest.frame_bytes.max(16) as usize;
@@ -71,26 +89,27 @@ impl<'w> Visit<'w> {
         if let Some((copy, original)) = library.numpy.zip(window.libraries.original.numpy) {
             crate::numpy::follow_program(copy, original);
         }
-        Self { window, library, zone, scratch: Scratch::new(zone), undo: Undo::default(), is_spoilt: false }
+        let (window, breaker) = (window.clone(), window.cancelled.as_ptr());
+        Self { window, library, breaker, zone, scratch: Scratch::new(zone), undo: Undo::default(), is_spoilt: false }
     }
 
-    fn run(&mut self, entry: Entry) -> bool {
-        let (window, library) = (self.window, self.library);
+    pub(super) fn run(&mut self, entry: Entry) -> bool {
+        let (shape, depth, library) = (self.window.shape, self.window.depth, self.library);
         if self.scratch.is_too_large() {
             return false;
         }
         entry.mark(Outcome::Started);
-        let mut claimed = claims::ranges(window.libraries.tables(), window.shape.task, entry.inputs());
+        let mut claimed = claims::ranges(self.window.libraries.tables(), shape.task, entry.inputs());
         if !claimed.all(|range| range.is_some_and(|range| self.undo.save(entry, range))) {
             return false;
         }
         self.is_spoilt = false;
-        library.context.breaker.set(window.cancelled.as_ptr());
+        library.context.breaker.set(self.breaker);
         let run_task = library.run_task.expect("a library with tasks exports it");
-        CURRENT.set(std::ptr::from_mut(self).cast());
-        let has_returned = run_task(window.shape.index, entry.inputs(), entry.results(), window.depth);
+        CURRENT.set(std::ptr::from_mut(self));
+        let has_returned = run_task(shape.index, entry.inputs(), entry.results(), depth);
         CURRENT.set(std::ptr::null_mut());
-        for store in &window.shape.stores {
+        for store in &shape.stores {
             let (flag, place) = (library.stores.plus(store.flag), library.places.slot(store.place));
             if flag.get() {
                 let (is_stored, value) = entry.stored(store);
@@ -120,7 +139,7 @@ impl<'w> Visit<'w> {
 }
 
 #[inline]
-fn current() -> Option<&'static mut Visit<'static>> {
+fn current() -> Option<&'static mut Visit> {
     // SAFETY: `Visit::run` lends the visit for as long as the task runs, and no function here calls another.
     ANY_HAS_STARTED.load(Relaxed).then(|| unsafe { CURRENT.get().as_mut() })?
 }
@@ -149,6 +168,15 @@ pub(crate) fn is_ours(object: Address) -> bool {
 /// A block for a string or a big integer, with one reference.
 pub(crate) fn new_counted(size: usize) -> Option<Address> {
     current()?.allocate(|scratch| scratch.new_counted(size))
+}
+
+/// It stands in for a `_random.Random`, and is never handed to the loop.
+pub(crate) extern "C" fn new_private_twister() -> Address {
+    let twister = new_counted(TWISTER_SIZE).unwrap_or(Address::NULL);
+    if !twister.is_null() {
+        twister.plus(BODY).zero(TWISTER_SIZE - BODY);
+    }
+    twister
 }
 
 pub(crate) extern "C" fn free_counted(block: Address) {
@@ -181,7 +209,7 @@ pub(crate) fn release(object: Address) {
     }
 }
 
-fn in_task() -> &'static mut Visit<'static> {
+fn in_task() -> &'static mut Visit {
     current().expect("only a worker's library calls this")
 }
 
@@ -238,8 +266,8 @@ extern "C" fn resize_large(block: Address, old_size: usize, new_size: usize) -> 
     in_task().allocate(|scratch| scratch.resize_large(block, old_size, new_size))
 }
 
-extern "C" fn bury(_object: Object) {
-    spoil();
+extern "C" fn bury(object: Object) {
+    if Scratch::is_counted_of_size(object.address(), TWISTER_SIZE) { free_counted(object.address()) } else { spoil() }
 }
 
 extern "C" fn refuse_object(_object: Object) -> bool {

@@ -52,6 +52,7 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         callbacks { call_directly watch_generator }
         format { str_repr str_from_int str_from_float format_int format_float format_str round_to_places }
         crate::parallel::routines { begin_lap look_further foresee publish collect end_replay leave_loop are_disjoint }
+        crate::parallel::worker { new_private_twister }
         moments { exact_moment }
         parse { str_to_int str_to_float }
         sort { sort_by_ints sort_by_floats sort_by_keys sort_by_ranked_keys }
