@@ -89,6 +89,26 @@ def test_last_digits(shared_runs):
     assert result.stats["regions_entered"] >= 6
 
 
+@pytest.mark.parametrize("with_hard_cases", [False, True])
+def test_recipes_are_native_and_leave_hard_cases_to_numpy(with_hard_cases, write_program, cache_dir):
+    driver = write_program(f"""
+        import sys
+        import frazil
+
+        sys.path.insert(0, {str(SWEEP.parent)!r})
+        import recipes
+
+        for kernel in (recipes.statistics, recipes.comparisons, recipes.new_arrays, recipes.algebra):
+            frazil.jit(kernel, strict={not with_hard_cases})
+        recipes.main({with_hard_cases})
+    """)
+    expected = run_cpython(driver, FRAZIL_DISABLE="1")
+    result = run_cpython(driver, FRAZIL_CACHE_DIR=cache_dir, FRAZIL_LOG="1")
+    assert (expected.exit_code, result.exit_code, result.stdout) == (0, 0, expected.stdout)
+    assert result.stderr.count(": entered: ") >= 4
+    assert with_hard_cases or not re.search("Callout at|exit", result.stderr)
+
+
 def test_known_sizes(shared_runs, cache_dir):
     program = SWEEP.with_name("sizes.py")
     expected, result = shared_runs.cpython(program), shared_runs.eager(program)

@@ -322,3 +322,27 @@ def test_a_sample_has_the_type_of_its_population(ir_of):
     """
     ir = ir_of(source, "['a', 'b', 'c']", prelude="import random; random.seed(1)")
     assert signatures(ir, "f") == ["list[str]"]
+
+
+@pytest.mark.parametrize(("change", "is_copied"), [("pass", False), ("xs[-1] = total", True)])
+def test_a_slice_is_read_in_place_while_its_list_stays_the_same(ir_of, change, is_copied):
+    source = f"""
+        def f(xs):
+            total = 0
+            for x in xs[:0:-2]:
+                total += x
+                {change}
+            return total
+    """
+    assert ("list_extend" in operations(ir_of(source, "[1, 2, 3, 4, 5]"))) == is_copied
+
+
+def test_a_standard_module_that_names_weakref_keeps_no_variable_alive(ir_of):
+    source = """
+        def f(rows):
+            counts = Counter()
+            for row in rows:
+                counts[row[0]] += 1
+            return len(counts)
+    """
+    assert "KeepAlive" not in operations(ir_of(source, "[[1], [2], [1]]", "from collections import Counter"))

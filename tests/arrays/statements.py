@@ -89,25 +89,27 @@ TOPICS = {
         np.dot(a, v); np.dot(w, a); np.dot(a, a.T); a.T.dot(b); np.matmul(a.T, w); a[:, 0] @ w;
         v[1:] @ v[:-1]; np.dot(a[0], v); np.eye(n); np.identity(len(v)) @ v; a.var(); np.std(a);
         v.std(ddof=1); a.var(axis=0); np.std(a, axis=-1); a.std(0, ddof=n); np.var(a, axis=1, ddof=2);
-        (a * b).var(); a.T.std(axis=0); np.linalg.solve(a[:3, :3], v[:3]); np.linalg.solve(a[:2, 1::-1], b[:2]);
-        np.linalg.inv(a[:4, :4]); np.linalg.inv(a[::-1][:2, :2].T); np.linalg.det(a[:3, :3]); np.linalg.det(a @ a.T);
-        np.linalg.cholesky(a[:3] @ a[:3].T); np.linalg.solve(a.T @ a + np.eye(len(v)), v[::-1])
+        (a * b).var(); a.T.std(axis=0); np.linalg.solve(a[:3, :3], v[:3]);
+        np.linalg.solve(a[:2, 1::-1], b[:2]); np.linalg.inv(a[:4, :4]); np.linalg.inv(a[::-1][:2, :2].T);
+        np.linalg.det(a[:3, :3]); np.linalg.det(a @ a.T); np.linalg.cholesky(a[:3] @ a[:3].T);
+        np.linalg.solve(a.T @ a + np.eye(len(v)), v[::-1])
     """),
     "recipes": expressions("""
         np.median(a); np.median(v[:4]); np.percentile(a, 30); np.percentile(v, x); np.percentile(w, 100);
-        np.quantile(v, 0.75); np.quantile(a, 1 / x); np.ptp(a); np.average(v, weights=v[::-1]); np.trapezoid(v);
-        np.average(v, weights=w); np.trapezoid(v, v[::-1]); np.trapezoid(w, dx=x); np.nansum(v); np.nanmean(w);
-        np.nanmin(v); np.nanmax(-w); np.linalg.norm(a[:, 0]); np.linalg.norm(v[::-2]); np.trace(a); a.T.trace();
-        np.polyval(v[:5], x); np.polyval(w[:n], s); np.digitize(x, np.arange(n + 2) / 2); np.digitize(s, v[:3]);
-        np.array_equal(a, b); np.array_equal(v, v); np.array_equal(v, w); np.array_equal(a, a[0]);
-        np.isclose(a, b); np.isclose(s, x, 0.5); np.isclose(x, 1.7); np.isclose(v, 2.0, atol=x);
-        np.allclose(a, a * 1.000001); np.allclose(v, x, rtol=0.9); np.round(v, n); np.round(x, 1); round(s, 2);
-        w.round(3); np.linspace(0, x, n); np.linspace(s, 7.3); np.linspace(n, 1, 9, endpoint=False);
-        np.cumprod(v[:40]); w.cumprod(); np.bincount(abs(k)); np.bincount(k, minlength=n);
-        np.bincount(abs(k), v[:5]); np.bincount(v % 9); np.unique(v); np.unique(k[:n]); np.diag(v[:9]);
-        np.roll(v, n); np.roll(w[:n], -1); np.roll(a, 1, 0); np.roll(a, k[0], axis=-1); np.roll(a, 2, n);
-        np.roll(a, 1); np.repeat(v, n); w.repeat(3); np.delete(v, n); np.delete(w, k[0]); np.take(w, k);
-        np.take(a, k); np.flipud(a); np.fliplr(a); np.expand_dims(a, -1); np.expand_dims(v, 0)
+        np.quantile(v, 0.75); np.quantile(a, 1 / x); np.ptp(a); np.average(v, weights=v[::-1]);
+        np.trapezoid(v); np.average(v, weights=w); np.trapezoid(v, v[::-1]); np.trapezoid(w, dx=x);
+        np.nansum(v); np.nanmean(w); np.nanmin(v); np.nanmax(-w); np.linalg.norm(a[:, 0]);
+        np.linalg.norm(v[::-2]); np.trace(a); a.T.trace(); np.polyval(v[:5], x); np.polyval(w[:n], s);
+        np.digitize(x, np.arange(n + 2) / 2); np.digitize(s, v[:3]); np.array_equal(a, b);
+        np.array_equal(v, v); np.array_equal(v, w); np.array_equal(a, a[0]); np.isclose(a, b);
+        np.isclose(s, x, 0.5); np.isclose(x, 1.7); np.isclose(v, 2.0, atol=x); np.allclose(a, a * 1.000001);
+        np.allclose(v, x, rtol=0.9); np.round(v, n); np.round(x, 1); round(s, 2); w.round(3);
+        np.linspace(0, x, n); np.linspace(s, 7.3); np.linspace(n, 1, 9, endpoint=False); np.cumprod(v[:40]);
+        w.cumprod(); np.bincount(abs(k)); np.bincount(k, minlength=n); np.bincount(abs(k), v[:5]);
+        np.bincount(v % 9); np.unique(v); np.unique(k[:n]); np.diag(v[:9]); np.roll(v, n); np.roll(w[:n], -1);
+        np.roll(a, 1, 0); np.roll(a, k[0], axis=-1); np.roll(a, 2, n); np.roll(a, 1); np.repeat(v, n);
+        w.repeat(3); np.delete(v, n); np.delete(w, k[0]); np.take(w, k); np.take(a, k); np.flipud(a);
+        np.fliplr(a); np.expand_dims(a, -1); np.expand_dims(v, 0)
     """),
     "short": [
         *expressions("""

@@ -51,3 +51,34 @@ sweep(delete, FIVE, BOUNDS, BOUNDS, STEPS)
 sweep(overlap, FIVE, BOUNDS)
 sweep(copy_is_shallow, [[[0.5], [2.0]]])
 sweep(ranges, BOUNDS, BOUNDS, STEPS)
+
+
+def read_in_place(xs, stop):
+    seen = []
+    for i in range(len(xs)):
+        rest = xs[i + 1 :]
+        for x, y in zip(rest[::-2], xs[1:], strict=False):
+            seen.append(f"{x * y // (stop - x)} of {len(rest)}")
+    return seen
+
+
+def changed_while_read(xs, change):
+    total, window = 0, xs[1:4]
+    for x in window:
+        change(xs)
+        total = total * 10 + x
+    return total, window[0]
+
+
+def double_all(xs):
+    for i in range(len(xs)):
+        xs[i] *= 2
+
+
+print(read_in_place([1, 2, 3, 4, 5, 6], 0), read_in_place([1, 2**40, 3, 2**41, 5], 0))
+try:
+    read_in_place([1, 2, 3, 4, 5, 6], 2)
+except ZeroDivisionError as error:
+    print(error)
+for change in (double_all, list.reverse, list.pop, len, print):
+    print(changed_while_read([1, 2, 3, 4, 5], change))

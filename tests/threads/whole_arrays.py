@@ -35,6 +35,21 @@ def shared_selections(x, matrix, count):
     return totals
 
 
+def shared_accumulation(x, count):
+    total, table = np.zeros(len(x)), np.empty((count, len(x)))
+    for i in range(count):
+        total += i * np.exp(-((x - i) ** 2) / 9)
+    for i in range(count):
+        table[i] = np.sin(x * i) * np.cos(x)
+    return total, table
+
+
+def accumulation_through_an_alias(total, alias, count):
+    for i in range(count):
+        total += np.sin(alias * i)
+    return total
+
+
 def pieces(grid, i):
     whole = np.sqrt(grid + i)
     return (
@@ -128,6 +143,8 @@ shared_while_apart(values[:150], values[150:])
 shared_while_apart(values[:200], values[100:])
 print(values.tolist())
 print(too_large_for_a_worker(6))
+print([part.tolist() for part in shared_accumulation(values[:40].copy(), 120)])
+print(accumulation_through_an_alias(values, values[::-1], 100).tolist())
 
 # A lap at the top level leaves its arrays in globals.
 best = 0.0

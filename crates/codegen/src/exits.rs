@@ -117,6 +117,14 @@ impl<'p> FunctionWriter<'_, 'p> {
                     "{declaration} = fz_copy_for_exit({dtype}, {size}, {data}, FZ_ADDRESS_OF_COPY({lengths}), {rank}); "
                 )
             }
+            Recipe::Slice(parts) => {
+                let (layout, count) = (self.container_name(ty), parts[3]);
+                format!(
+                    "{declaration} = list_new_{layout}({count}); \
+                     if (!{name} || !list_extend_{layout}({name}, {})) __builtin_trap(); ",
+                    list(parts)
+                )
+            }
             Recipe::Widen(source) => format!(
                 "{declaration} = {}; ",
                 self.unit.convert(&source.to_string(), function.ty(*source), ty)

@@ -277,7 +277,7 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
         text
     }
 
-    fn container_name(&mut self, container: &Type) -> String {
+    pub fn container_name(&mut self, container: &Type) -> String {
         match container.single() {
             Some(Atom::Heap(heap)) => format!("h{}", self.unit.layout(*heap).0),
             Some(Atom::Buffer(Buffer::Array(code))) => char::from(*code).into(),

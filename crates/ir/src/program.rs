@@ -223,4 +223,6 @@ pub enum Recipe {
     View(Vec<Value>),
     /// A new array, from the address and the shape of one that lies on the stack.
     Copy(Vec<Value>),
+    /// A new list, from another and the start, step and count of some of its items.
+    Slice(Vec<Value>),
 }

@@ -75,7 +75,9 @@ impl Recipe {
     pub fn operands(&self) -> Vec<Value> {
         match self {
             Self::Record(fields) => fields.iter().map(|(_, value)| *value).collect(),
-            Self::Pack(values) | Self::View(values) | Self::Copy(values) => values.clone(),
+            Self::Pack(values) | Self::View(values) | Self::Copy(values) | Self::Slice(values) => {
+                values.clone()
+            }
             Self::Widen(value) => vec![*value],
         }
     }
@@ -114,9 +116,10 @@ impl State {
             visit(&mut object.value);
             match &mut object.recipe {
                 Recipe::Record(fields) => fields.iter_mut().for_each(|(_, value)| visit(value)),
-                Recipe::Pack(values) | Recipe::View(values) | Recipe::Copy(values) => {
-                    values.iter_mut().for_each(&mut visit)
-                }
+                Recipe::Pack(values)
+                | Recipe::View(values)
+                | Recipe::Copy(values)
+                | Recipe::Slice(values) => values.iter_mut().for_each(&mut visit),
                 Recipe::Widen(value) => visit(value),
             }
         }

@@ -17,6 +17,7 @@ mod ranges;
 mod recipes;
 mod repeats;
 mod simplify;
+mod slices;
 mod strips;
 mod thread;
 mod updates;
@@ -46,6 +47,7 @@ const PASSES: &[Pass] = &[
     optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),
+    optional("slices", slices::run),
     optional("fuse", arrays::fuse::run),
     // Fusion needs to see which arrays are the operands of a kernel, and ranges gain from equal lengths.
     optional("views", arrays::views::run),

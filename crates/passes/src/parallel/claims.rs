@@ -26,7 +26,9 @@ pub struct Claim {
 
 impl Claim {
     pub fn covers(&self, access: &Access) -> bool {
-        self.locations.contains(&access.location) && !access.is_draw() && (self.row.is_none() || access.origin.root == self.holder)
+        self.locations.contains(&access.location)
+            && !access.is_draw()
+            && (self.row.is_none() || access.origin.root == self.holder)
     }
 
     /// What the runtime needs in order to find the memory.

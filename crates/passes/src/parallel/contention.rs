@@ -13,17 +13,27 @@ pub fn run(program: &mut Program) {
         let task = &program.tasks.list[index];
         let counts_often = |id: FunctionId| {
             let function = &program.functions[id.index()];
-            let is_shared = |atom: &Atom| atom.heap().is_some_and(|heap| program.tasks.shared.contains(&heap));
+            let is_shared =
+                |atom: &Atom| atom.heap().is_some_and(|heap| program.tasks.shared.contains(&heap));
             // A tuple may be a record for a log, which the loop's own part does without.
             let counts = |inst: &Inst| {
                 let ty = || function.ty(inst.args[0]);
-                inst.op == Op::Retain && if task.has_logs { ty().any(is_shared) } else { ty().holds(&is_shared) }
+                inst.op == Op::Retain
+                    && if task.has_logs { ty().any(is_shared) } else { ty().holds(&is_shared) }
             };
             let loops = natural_loops(function);
             let is_repeated = |block: usize| id != task.function || loops.iter().any(|(_, body)| body[block]);
-            function.blocks.iter().enumerate().any(|(block, it)| is_repeated(block) && it.insts.iter().any(counts))
+            function
+                .blocks
+                .iter()
+                .enumerate()
+                .any(|(block, it)| is_repeated(block) && it.insts.iter().any(counts))
         };
-        let mut reached = graph.bottom_up.iter().copied().filter(|id| *id == task.function || graph.reaches(task.function, *id));
+        let mut reached = graph
+            .bottom_up
+            .iter()
+            .copied()
+            .filter(|id| *id == task.function || graph.reaches(task.function, *id));
         program.tasks.list[index].counts_shared_objects = reached.any(counts_often);
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use frazil_abi::ORIGINAL;
-use frazil_ir::{Atom, BlockId, End, Function, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value, primitives as p};
+use frazil_ir::{
+    Atom, BlockId, End, Function, HeapId, HeapKind, Inst, Op, PlaceId, Type, Value, primitives as p,
+};
 
 use super::apart::Pair;
 use super::buffers::Buffer;
@@ -189,8 +191,13 @@ fn is_repeatable(inst: &Inst) -> bool {
 pub fn can_be_moved<'t>(lap: &'t Lap, types: impl Iterator<Item = &'t Type>) -> bool {
     let (program, types): (_, Vec<&Type>) = (lap.program, types.collect());
     let reached = reachable_heaps(program, types.iter().copied());
-    let makes_twisters =
-        || program.functions.iter().flat_map(Function::insts).any(|inst| inst.op == Op::Primitive(&p::RANDOM_NEW));
+    let makes_twisters = || {
+        program
+            .functions
+            .iter()
+            .flat_map(Function::insts)
+            .any(|inst| inst.op == Op::Primitive(&p::RANDOM_NEW))
+    };
     let has_twister = types.iter().any(|ty| ty.holds(&|atom| *atom == Atom::Object))
         || reached.iter().any(|heap| program.heap(*heap).field_index(ORIGINAL).is_some());
     if has_twister && makes_twisters() {
@@ -198,9 +205,6 @@ pub fn can_be_moved<'t>(lap: &'t Lap, types: impl Iterator<Item = &'t Type>) -> 
     }
     let hashes_by_value =
         |heap: &HeapId| matches!(program.heap(*heap).kind, HeapKind::Tuple | HeapKind::FrozenSet);
-    let tables = reached
-        .into_iter()
-        .map(|heap| program.heap(heap))
-        .filter(|heap| heap.is_table());
+    let tables = reached.into_iter().map(|heap| program.heap(heap)).filter(|heap| heap.is_table());
     reachable_heaps(program, tables.map(|table| table.contents())).iter().all(hashes_by_value)
 }

@@ -249,7 +249,8 @@ fn builds_before(lap: &Lap, node: BlockId, update: &Update) -> bool {
     let is_of_inner_lap = |home: BlockId| {
         lap.nodes.get(&home).is_some_and(|home| home.depth > 0) && lap.inst(home).is_some_and(is_made)
     };
-    (!lap.nodes[&node].is_inner() || object.is_some_and(is_of_inner_lap)) && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
+    (!lap.nodes[&node].is_inner() || object.is_some_and(is_of_inner_lap))
+        && lap.nodes[&node].position < lap.nodes[&update.nodes[0]].position
 }
 
 /// Gives what is now known at the key, if that has changed.

@@ -39,7 +39,8 @@ fn of_primitive(function: &Function, inst: &Inst, primitive: &Primitive) -> Opti
     match () {
         // A draw from a `random.Random` counts as a write to its instance.
         () if primitive.name.starts_with("RANDOM_") => {
-            let is_numpys = ["RANDOM_STATE_", "RANDOM_GENERATOR_"].iter().any(|it| primitive.name.starts_with(it));
+            let is_numpys =
+                ["RANDOM_STATE_", "RANDOM_GENERATOR_"].iter().any(|it| primitive.name.starts_with(it));
             is_numpys.then_some(Hindrance::Random)
         }
         () if [

@@ -273,11 +273,7 @@ impl Job {
     }
 
     /// Looks for this lap's entry, with inputs that `fit`. It waits for one that is under way.
-    pub(super) fn find(
-        &mut self,
-        fit: impl FnOnce(Address) -> bool,
-        breaker: Breaker,
-    ) -> Found {
+    pub(super) fn find(&mut self, fit: impl FnOnce(Address) -> bool, breaker: Breaker) -> Found {
         let Some(open) = self.open.front_mut() else { return Found::Nothing };
         let (window, lap_of) = (&open.window, |index| open.window.entry(index).lap().get::<u64>());
         let Some(index) = (open.next..window.len()).find(|index| lap_of(*index) >= self.lap) else {

@@ -84,10 +84,9 @@ impl Session {
         let (tables, breaker) = (self.tables, self.breaker);
         let job = &mut self.jobs.list[task];
         let shape = job.shape;
-        let entry = match job.find(
-            |guess| tables.are_same(shape.task.inputs, guess, inputs, &shape.task.twins),
-            breaker,
-        ) {
+        let entry = match job
+            .find(|guess| tables.are_same(shape.task.inputs, guess, inputs, &shape.task.twins), breaker)
+        {
             Found::Results(entry) => entry,
             Found::Nothing if !shape.task.claims.is_empty() => {
                 // The loop is about to write where a worker may have written.

@@ -90,7 +90,15 @@ impl Visit {
             crate::numpy::follow_program(copy, original);
         }
         let (window, breaker) = (window.clone(), window.cancelled.as_ptr());
-        Self { window, library, breaker, zone, scratch: Scratch::new(zone), undo: Undo::default(), is_spoilt: false }
+        Self {
+            window,
+            library,
+            breaker,
+            zone,
+            scratch: Scratch::new(zone),
+            undo: Undo::default(),
+            is_spoilt: false,
+        }
     }
 
     pub(super) fn run(&mut self, entry: Entry) -> bool {
@@ -267,7 +275,11 @@ extern "C" fn resize_large(block: Address, old_size: usize, new_size: usize) -> 
 }
 
 extern "C" fn bury(object: Object) {
-    if Scratch::is_counted_of_size(object.address(), TWISTER_SIZE) { free_counted(object.address()) } else { spoil() }
+    if Scratch::is_counted_of_size(object.address(), TWISTER_SIZE) {
+        free_counted(object.address())
+    } else {
+        spoil()
+    }
 }
 
 extern "C" fn refuse_object(_object: Object) -> bool {
