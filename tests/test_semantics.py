@@ -50,8 +50,8 @@ def test_eager(program, shared_runs):
 def test_forced_exits(program, mode, shared_runs, cache_dir):
     result = shared_runs.with_forced_exits(program, mode, cache_dir)
     assert_same(result, shared_runs.cpython(program))
-    # The guards that a worker passes do not count towards N.
-    if result.ran_natively and (mode == "each" or not result.stats["parallel_loops"]):
+    # The guards that a worker passes do not count towards N, and a whole loop may pass fewer than a hundred.
+    if result.ran_natively and (mode == "each" or (mode == "7" and not result.stats["parallel_loops"])):
         assert result.stats["exits"] > 0
 
 

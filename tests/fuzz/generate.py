@@ -11,6 +11,8 @@ import textwrap
 import grammar
 
 PARAMETERS = "a, b, x, y, s, n"
+# Before 3.11.4, CPython stores these in the wrong order.
+SAME_TARGETS = re.compile(r"^(\w+), \1 =")
 HOLE = re.compile(r"<([a-z]+)((?: [a-z])*)>|\$([a-z]+)")
 BOUND_TYPES = {"i": "int", "j": "int", "f": "float", "c": "str", "o": "body"}
 DEEPEST_BLOCK = 2
@@ -92,7 +94,7 @@ class Function:
                 return self.fill(self.rng.choice(grammar.SLICES), depth - 1, bound)
             return f"({self.expression(hole[1], depth, (*bound, *hole[2].split()))})"
 
-        return HOLE.sub(replace, form)
+        return SAME_TARGETS.sub(r"_, \1 =", HOLE.sub(replace, form))
 
     def expression(self, kind, depth, bound):
         choices = self.expressions.get(kind)
