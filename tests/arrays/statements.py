@@ -77,7 +77,8 @@ TOPICS = {
             for axis in ("", "axis=0", "axis=-1", "1")
         ),
         *expressions("""
-            np.sum(v); np.count_nonzero(a); np.count_nonzero(m, axis=0); np.cumsum(v); a.cumsum();
+            np.sum(v); m.sum(); (a > b).sum(); m[:0].sum(); np.count_nonzero(a);
+            np.count_nonzero(m, axis=0); np.cumsum(v); a.cumsum();
             np.diff(v); v @ v; np.dot(v, v); np.dot(w, w[::-1]); np.linalg.norm(v); np.sum(np.exp(a - b));
             a.std(); a @ v; np.cross(v[:3], v[-3:]); np.sort(v); np.searchsorted(np.sort(v), s);
             np.sort(v).searchsorted(x, side="right"); np.abs(a - b).max(); np.argsort(v); w[::-1].argsort();

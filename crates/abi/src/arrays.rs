@@ -178,6 +178,8 @@ pub enum Reduction {
     All,
     ArgMin,
     ArgMax,
+    /// The sum of all of an array of booleans, which are not first made integers.
+    Count,
 }
 
 /// What makes a new array from a matrix and a second operand, which the last three ignore.

@@ -299,7 +299,7 @@ FZ_SUM_IN_PAIRS(double)
 
 /* Fast loops. */
 
-enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
+enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512, FZ_MOST_STAGED = 1024 };
 
 /* Arithmetic that gives whether it overflowed, in a form that vectorizes. */
 #define FZ_IS_SIGNED(x) ((__typeof__(x))-1 < 0)
@@ -321,21 +321,27 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512 };
 
 /* fz_float_square for many. It fails unless they are all finite, and so has raised no flag that matters. */
 FZ_VECTORIZED FZ_WIDEST bool fz_square_all(const double *bases, double *squares, int64_t count) {
-    int64_t is_unsure[FZ_BATCH];
-    uint16_t unsure[FZ_BATCH + 1];
-    double margin = fz.power_margin;
-    FZ_INDEPENDENT for (int64_t i = 0; i < count; i++) {
-        double x = bases[i], square = squares[i] = x * x;
-#if defined FZ_HAS_X86_FMA || defined __aarch64__
-        double error = __builtin_fma(x, x, -square);
-#else
-        double error = fz_split_square_error(x, square);
-#endif
-        is_unsure[i] = !((square < 0x1p100) & ((square > 0x1p-100) | (x == 0)) & (square + error * margin == square));
-    }
-    /* Listing them first spares a wrong prediction for each. */
+    uint16_t unsure[FZ_MOST_STAGED + 4];
     int64_t listed = 0;
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) unsure[listed] = i, listed += is_unsure[i];
+    double margin = fz.power_margin;
+    for (int64_t start = 0; start < count; start += 64) {
+        uint64_t bits = 0, length = count - start < 64 ? count - start : 64;
+        FZ_INDEPENDENT for (uint64_t i = 0; i < length; i++) {
+            double x = bases[start + i], square = squares[start + i] = x * x;
+#if defined FZ_HAS_X86_FMA || defined __aarch64__
+            double error = __builtin_fma(x, x, -square);
+#else
+            double error = fz_split_square_error(x, square);
+#endif
+            bits |= (uint64_t)!((square < 0x1p100) & ((square > 0x1p-100) | (x == 0)) & (square + error * margin == square)) << i;
+        }
+        /* Listing them first, four at a time, spares a wrong prediction for each. */
+        uint16_t *next = unsure + listed;
+        listed += __builtin_popcountll(bits);
+        do {
+            _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++, bits &= bits - 1) *next++ = start + __builtin_ctzll(bits | 1ull << 63);
+        } while (bits);
+    }
     bool are_finite = true;
     for (int64_t k = 0; k < listed; k++) are_finite &= __builtin_isfinite(squares[unsure[k]] = fz_pow(bases[unsure[k]], 2)) != 0;
     return are_finite;

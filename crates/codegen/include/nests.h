@@ -17,6 +17,9 @@ enum { FZ_FEWEST_LANES = 4, FZ_WIDE_BATCH = 256, FZ_MOST_LANES = FZ_WIDE_BATCH *
 #define FZ_SAVE_LANES(old, at, step) fz_copy_elements((char *)old, sizeof *old, (char *)at, step, batch, sizeof *old)
 #define FZ_RESTORE_LANES(old, at, step) fz_copy_elements((char *)at, step, (char *)old, sizeof *old, batch, sizeof *old)
 
+/* Room for the bases and the squares of all the inner laps of a batch. */
+#define FZ_STAGE_OF_LANES(value) double value##_operands[FZ_MOST_STAGED] __attribute__((aligned(64))), value##_all[FZ_MOST_STAGED] __attribute__((aligned(64)))
+
 /* A few laps that are left over join the last batch. */
 #define FZ_LANES_TO_FILL (laps <= width + width / 2 ? laps : width)
 

@@ -30,7 +30,7 @@ fn postponed_name(store: &Inst) -> String {
     format!("postponed{}", place.0)
 }
 
-fn is_staged(fast: &FastLoop, inst: &Inst) -> bool {
+pub(super) fn is_staged(fast: &FastLoop, inst: &Inst) -> bool {
     inst.dst.is_some_and(|dst| fast.stages.iter().any(|stage| stage.needs.contains(&dst)))
 }
 
@@ -221,19 +221,14 @@ impl<'p> FunctionWriter<'_, 'p> {
 
     /// Leaves the results of the call, for each lap of the batch, in an array.
     fn write_stage(&mut self, fast: &'p FastLoop, stage: &Stage, checks_floats: bool) {
-        let (lap, result) = (self.with_role(fast, |_| true), stage.result);
-        let call = lap.iter().find(|(inst, _)| inst.dst == Some(result)).expect("the call is in the loop").0;
+        let result = stage.result;
         self.line(&format!(
             "FZ_STAGE({result}); FZ_INDEPENDENT for (int64_t lap = 0; lap < batch; lap++) {{"
         ));
         for (counter, step) in &fast.counters {
             self.line(&format!("{counter} = state->{counter} + lap * {step};"));
         }
-        for &(inst, role) in
-            lap.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| stage.needs.contains(&dst)))
-        {
-            self.write_in_lap(inst, role, "failed");
-        }
+        let call = self.write_operands(fast, stage);
         let flags = if checks_floats { " || fz_flags_after_storing($r_operands)" } else { "" };
         let template = if call.op == Op::Primitive(&p::NP_LOOP) {
             format!(
@@ -244,6 +239,15 @@ impl<'p> FunctionWriter<'_, 'p> {
         };
         let statement = self.expand(&template, call);
         self.line(&statement);
+    }
+
+    /// Writes what a stage's call needs in one lap, and gives the call.
+    pub(super) fn write_operands(&mut self, fast: &'p FastLoop, stage: &Stage) -> &'p Inst {
+        let lap = self.with_role(fast, |_| true);
+        for &(inst, role) in lap.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| stage.needs.contains(&dst))) {
+            self.write_in_lap(inst, role, "failed");
+        }
+        lap.iter().find(|(inst, _)| inst.dst == Some(stage.result)).expect("the call is in the loop").0
     }
 
     pub(super) fn write_invariants(&mut self, fast: &'p FastLoop) {

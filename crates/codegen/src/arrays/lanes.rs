@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use frazil_ir::{BlockId, End, FastLoop, Function, Inst, Nest, NestOrder, Op, Piece, Role, Value};
+use frazil_ir::{BlockId, End, FastLoop, Function, Inst, Nest, NestOrder, Op, Piece, Role, Stage, Value};
 
-use super::fast_loops::element_of;
+use super::fast_loops::{element_of, is_staged};
 use super::nests::{Access, Passage};
 use crate::functions::FunctionWriter;
 use crate::reprs::{arms, is_tagged};
@@ -20,7 +20,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         accesses: &[Access<'p>],
         may_fail: bool,
     ) -> String {
-        self.write_width(nest, accesses);
+        self.write_width(fast, nest, accesses);
         let lanes = Lanes::of(self.unit, self.function, fast, nest);
         let [mut declare, mut save, mut restore] = [lanes.declarations(), String::new(), String::new()];
         for (k, store) in accesses.iter().enumerate().filter(|(_, access)| access.is_store() && may_fail) {
@@ -46,7 +46,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         restore
     }
 
-    fn write_width(&mut self, nest: &Nest, accesses: &[Access]) {
+    fn write_width(&mut self, fast: &FastLoop, nest: &Nest, accesses: &[Access]) {
         self.line("int64_t width = FZ_WIDE_BATCH;");
         for (k, access) in accesses.iter().enumerate() {
             let element = element_of(access.inst);
@@ -60,6 +60,34 @@ impl<'p> FunctionWriter<'_, 'p> {
             ));
         }
         self.line("if (width > FZ_MOST_WORK / work) width = FZ_MOST_WORK / work;");
+        if fast.stages.is_empty() {
+            return;
+        }
+        // A longer inner loop fills a stage by itself.
+        self.line("if (laps0 > FZ_MOST_STAGED / 8) return;");
+        self.line("if (width > FZ_MOST_STAGED * 2 / 3 / laps0) width = FZ_MOST_STAGED * 2 / 3 / laps0;");
+        // A stage loads ahead of every store, even those of its own lane.
+        let reach = |k: usize, from: usize| format!("step{k}, at{k} - at{from} + low{k}, at{k} - at{from} + high{k}");
+        for (load, _) in accesses.iter().enumerate().filter(|(_, it)| is_staged(fast, it.inst)) {
+            for (store, _) in accesses.iter().enumerate().filter(|(_, it)| it.is_store()) {
+                let (first, second) = (reach(store, store), reach(load, store));
+                self.line(&format!("if (fz_lanes_before_meeting(laps, {first}, {second}) < laps) return;"));
+            }
+        }
+    }
+
+    /// Leaves the squares for all the inner laps of the batch in an array, with the lanes of each side by side.
+    fn write_squares(&mut self, fast: &'p FastLoop, stage: &Stage, counters: &str) {
+        let result = stage.result;
+        self.line(&format!("FZ_STAGE_OF_LANES({result}); for (int64_t lap0 = 0; lap0 < laps0; lap0++) {{"));
+        let earlier = fast.stages.iter().take_while(|other| other.result != result);
+        self.line(&earlier.map(results_of_inner_lap).collect::<String>());
+        self.line(&format!("FZ_INDEPENDENT for (int64_t lap = 0; lap < batch; lap++) {{ {counters}"));
+        let base = self.write_operands(fast, stage).args[0];
+        self.line(&format!(
+            "{result}_operands[lap0 * batch + lap] = {base}; }} }} \
+             failed |= !fz_square_all({result}_operands, {result}_all, laps0 * batch);"
+        ));
     }
 
     fn write_lane_pieces(&mut self, fast: &'p FastLoop, nest: &Nest, lanes: &Lanes, ordered: &[usize]) {
@@ -69,15 +97,17 @@ impl<'p> FunctionWriter<'_, 'p> {
         for (number, piece) in nest.pieces.iter().enumerate() {
             match *piece {
                 Piece::Start(index) => {
-                    self.line(&format!(
-                        "for (int64_t lap{index} = 0; lap{index} < laps{index}; lap{index}++) {{"
-                    ));
                     let counters = nest.loops[index].counters.iter();
                     affine.push(
                         counters
                             .map(|[it, start, step]| format!("{it} = {start} + lap{index} * {step}; "))
                             .collect(),
                     );
+                    fast.stages.iter().for_each(|stage| self.write_squares(fast, stage, &affine.concat()));
+                    self.line(&format!(
+                        "for (int64_t lap{index} = 0; lap{index} < laps{index}; lap{index}++) {{ {}",
+                        fast.stages.iter().map(results_of_inner_lap).collect::<String>()
+                    ));
                 }
                 Piece::End(_) => {
                     self.line("}");
@@ -106,6 +136,10 @@ impl<'p> FunctionWriter<'_, 'p> {
             }
         }
     }
+}
+
+fn results_of_inner_lap(stage: &Stage) -> String {
+    format!("const double *{0}_results = {0}_all + lap0 * batch; ", stage.result)
 }
 
 /// Statements that shorten the batch until no lap touches what another stores to, other than in an ordered piece.

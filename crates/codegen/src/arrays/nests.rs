@@ -44,9 +44,10 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.write_reaches(fast, nest, &accesses);
 
         let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
+        let may_fail = !late.is_empty() || !fast.stages.is_empty();
         let restore = match nest.order {
-            NestOrder::Rows => self.write_rows(fast, nest, &accesses, !late.is_empty()),
-            NestOrder::Lanes { .. } => self.write_lanes(fast, nest, &accesses, !late.is_empty()),
+            NestOrder::Rows => self.write_rows(fast, nest, &accesses, may_fail),
+            NestOrder::Lanes { .. } => self.write_lanes(fast, nest, &accesses, may_fail),
         };
         let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };

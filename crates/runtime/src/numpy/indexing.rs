@@ -13,10 +13,15 @@ struct Mask {
     count: i64,
 }
 
-impl Mask {
-    /// Its count fits in a byte.
-    const RUN: usize = 128;
+/// The count of so many booleans fits in a byte.
+const RUN: usize = 128;
 
+pub(super) fn count_true(bytes: &[u8]) -> i64 {
+    // Sums of bytes take the fewest vector instructions.
+    bytes.chunks(RUN).map(|run| i64::from(run.iter().map(|byte| u8::from(*byte != 0)).sum::<u8>())).sum()
+}
+
+impl Mask {
     /// It may lie in the workspace.
     fn of(vector: Array) -> Option<Self> {
         let (mut data, length, stride) = (vector.data(), vector.lengths()[0], vector.strides()[0]);
@@ -25,11 +30,9 @@ impl Mask {
             copy_elements((data, 1), (vector.data(), stride), length, DType::Bool);
         }
         let all: &[u8] = data.items(length as usize);
-        // Sums of bytes take the fewest vector instructions.
-        let count_of = |run: &[u8]| i64::from(run.iter().map(|byte| u8::from(*byte != 0)).sum::<u8>());
         let (mut count, mut end) = (0, 0);
-        for (index, own) in all.chunks(Self::RUN).map(count_of).enumerate().filter(|(_, own)| *own > 0) {
-            (count, end) = (count + own, all.len().min((index + 1) * Self::RUN));
+        for (index, own) in all.chunks(RUN).map(count_true).enumerate().filter(|(_, own)| *own > 0) {
+            (count, end) = (count + own, all.len().min((index + 1) * RUN));
         }
         let end = all[..end].iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
         Some(Self { bytes: &all[..end], count })

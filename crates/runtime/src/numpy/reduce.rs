@@ -9,6 +9,7 @@ use frazil_abi::{DType, Order, Reduction};
 use super::api::api;
 use super::array::{Array, Shape};
 use super::errors::{USUAL_BUFFER_SIZE, remember_flags, runs_quietly};
+use super::indexing::count_true;
 use super::loops::{self, Loop};
 use super::pairwise::{first_half, fold_halves, pairwise_sum};
 use super::pool;
@@ -46,7 +47,7 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
     let sweep = Sweep::new(kernel, None, &shape);
     let length = axis.map_or(shape.count(), |axis| shape.lengths()[axis]);
     let has_identity =
-        matches!(reduction, Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All);
+        matches!(reduction, Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All | Reduction::Count);
     let rounds =
         kernel.dtype.is_float() && matches!(reduction, Reduction::Sum | Reduction::Mean | Reduction::Product);
     // NumPy adds up scattered elements a buffer at a time.
@@ -174,6 +175,13 @@ impl Reducer<'_> {
             }
             (Reduction::ArgMax, _) => {
                 to.set(with_element_type!(self.dtype, T => self.search(start, length, T::gt)))
+            }
+            (Reduction::Count, _) => {
+                let count_in_tile = |first| {
+                    let count = TILE.min(start + length - first);
+                    count_true(self.elements(first, count).items(count as usize))
+                };
+                to.set((start..start + length).step_by(TILE as usize).map(count_in_tile).sum::<i64>());
             }
             _ => self.fold_by_loop(start, length, to),
         }

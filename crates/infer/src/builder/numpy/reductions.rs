@@ -25,7 +25,7 @@ pub(super) fn reduction_named(name: &str) -> Option<Reduction> {
 /// The dtype that a reduction works in.
 pub(super) fn working_dtype(reduction: Reduction, dtype: DType) -> DType {
     match reduction {
-        Reduction::Any | Reduction::All => DType::Bool,
+        Reduction::Any | Reduction::All | Reduction::Count => DType::Bool,
         _ if dtype.is_inexact() => dtype,
         Reduction::Mean => DType::F64,
         Reduction::Sum | Reduction::Product if dtype.is_integer() && !dtype.is_signed() => DType::U64,
@@ -35,7 +35,7 @@ pub(super) fn working_dtype(reduction: Reduction, dtype: DType) -> DType {
 }
 
 pub(super) fn reduced_dtype(reduction: Reduction, dtype: DType) -> DType {
-    if matches!(reduction, Reduction::ArgMin | Reduction::ArgMax) {
+    if matches!(reduction, Reduction::ArgMin | Reduction::ArgMax | Reduction::Count) {
         DType::I64
     } else {
         working_dtype(reduction, dtype)
@@ -47,6 +47,8 @@ impl Builder<'_, '_> {
         let ty = self.array_type(array)?;
         only_if(!ty.dtype.is_complex())?;
         let axis = axis.map(|axis| self.axis_number(axis, ty.rank)).transpose()?.filter(|_| ty.rank > 1);
+        let is_count = (reduction, ty.dtype, axis) == (Reduction::Sum, DType::Bool, None);
+        let reduction = if is_count { Reduction::Count } else { reduction };
         // NumPy converts integers a buffer at a time, which shows in the sum only if that rounds.
         only_if(reduction != Reduction::Mean || ty.dtype.is_float() || ty.dtype.size() <= 2)?;
         if ty.rank > 1 {

@@ -25,6 +25,10 @@ impl Planner<'_> {
         let loops = loops.ok_or("an inner loop differs from lap to lap")?;
         let order =
             self.order(&blocks, &pieces, &counters, may_regroup).ok_or("its laps depend on each other")?;
+        let stages = match (order, &self.inner[..]) {
+            (NestOrder::Lanes { .. }, [only]) => self.stages(&mut blocks, only).unwrap_or_default(),
+            _ => Vec::new(),
+        };
         self.witness_unneeded(&mut blocks);
         // The last piece of a nest in lanes runs lap by lap, as far as it carries anything.
         let in_turn = match pieces.last() {
@@ -42,7 +46,7 @@ impl Planner<'_> {
             counters,
             range,
             has_independent_laps: true,
-            stages: Vec::new(),
+            stages,
             fewest_laps: FEWEST_LAPS,
             nest: Some(Nest { loops, pieces, order }),
         })

@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 
 use frazil_ir::{BlockId, Inst, Role, Stage};
 
-use super::{Planner, primitive_name};
+use super::{Loop, Planner, primitive_name};
 
 /// Each takes room on the stack for its operands and its results.
 const MOST_STAGES: usize = 8;
 
 impl Planner<'_> {
-    /// Gives nothing if some call must wait for an earlier lap.
-    pub(super) fn stages(&self, blocks: &mut [(BlockId, Vec<Role>)]) -> Option<Vec<Stage>> {
+    /// For the calls in this loop, or in the one inside it. Gives nothing if some call must wait for an earlier lap.
+    pub(super) fn stages(&self, blocks: &mut [(BlockId, Vec<Role>)], within: &Loop) -> Option<Vec<Stage>> {
         let (mut lap, mut stages) = (Vec::new(), Vec::new());
         let calls = self.count("NP_LOOP");
         for (id, roles) in blocks {
@@ -22,6 +22,7 @@ impl Planner<'_> {
                 let may_be_batched = primitive_name(inst) == "FLOAT_SQUARE"
                     && *role == Role::CheckedLater
                     && stages.len() + calls < MOST_STAGES
+                    && within.has(*id)
                     && !self.is_conditional(*id);
                 if *role == Role::Batched {
                     stages.push(self.stage(inst, &lap)?);
