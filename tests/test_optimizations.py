@@ -346,3 +346,11 @@ def test_a_standard_module_that_names_weakref_keeps_no_variable_alive(ir_of):
             return len(counts)
     """
     assert "KeepAlive" not in operations(ir_of(source, "[[1], [2], [1]]", "from collections import Counter"))
+
+
+def test_a_clamped_index_is_known_not_to_be_negative(ir_of):
+    source = """
+        def f(xs):
+            return [xs[max(i - 1, 0)] for i in range(len(xs))]
+    """
+    assert "index" not in operations(ir_of(source, "[1, 2, 3]"))

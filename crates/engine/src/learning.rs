@@ -32,8 +32,6 @@ const LEAST_ENTRIES: u32 = 3;
 const PLAIN_LOSS: Duration = Duration::from_millis(60);
 const EAGER_PATIENCE: Duration = Duration::from_secs(1);
 const SHORT_ACTIVATION: Duration = Duration::from_micros(500);
-/// As `CALL_COST` in the runtime.
-const CALLOUT_COST_NANOS: u64 = 350;
 /// What the clock shows for a run that does nothing, and what the hook costs outside the timed part.
 const TIMER_NOISE: Duration = Duration::from_nanos(40);
 const HOOK_COST: Duration = Duration::from_nanos(150);
@@ -284,7 +282,7 @@ impl Ledger {
     }
 
     pub fn add_run(&self, run: &Run, total: Duration) {
-        let callout_cost = Duration::from_nanos(run.callout_count * CALLOUT_COST_NANOS);
+        let callout_cost = frazil_runtime::CALL_COST.mul_f64(run.callout_count as f64);
         let overhead = total.saturating_sub(run.native + run.callouts) + callout_cost + HOOK_COST;
         self.entries.set(self.entries.get().saturating_add(1));
         self.native.set(self.native.get() + run.native.saturating_sub(TIMER_NOISE));

@@ -107,7 +107,7 @@ pub struct FastLoop {
     /// Each batch is cut short enough that none of its laps touches what another stores to, and the C
     /// compiler is told so. That takes an affine address for every load, and a moving one for every store.
     pub has_independent_laps: bool,
-    /// One for each [`Role::Batched`] call, in their order.
+    /// One for each [`Role::Batched`] call, in their order. A nest has them only for the squares of its one inner loop.
     pub stages: Vec<Stage>,
     /// With fewer to go, it is passed by.
     pub fewest_laps: u64,

@@ -137,7 +137,10 @@ impl<'a> Analysis<'a> {
             }
             if let End::Jump(target, args) = &block.end {
                 for (param, arg) in function.block(*target).params.iter().zip(args) {
-                    changed |= function.ty(*param).is(&INT) && self.include(*param, self.range(*arg, &facts));
+                    // As in `max(i - 1, 0)` while `i` is thought to be zero, the jump may not be possible yet.
+                    let range = Some(self.bounds(*arg, &facts)).filter(|range| range.low <= range.high);
+                    changed |= function.ty(*param).is(&INT)
+                        && range.is_some_and(|range| self.include(*param, range));
                 }
             }
             at_end[id.index()] = facts;
@@ -165,7 +168,8 @@ impl<'a> Analysis<'a> {
         self.ranges[value.index()].unwrap_or(ANY)
     }
 
-    fn range(&self, value: Value, facts: &Facts) -> Range {
+    /// It is empty in code that cannot run.
+    fn bounds(&self, value: Value, facts: &Facts) -> Range {
         let mut range = self.own_range(value);
         for fact in each(facts) {
             if fact.low == value {
@@ -174,7 +178,11 @@ impl<'a> Analysis<'a> {
                 range.low = range.low.max(self.own_range(fact.low).low + fact.gap);
             }
         }
-        // An empty range belongs to code that cannot run.
+        range
+    }
+
+    fn range(&self, value: Value, facts: &Facts) -> Range {
+        let range = self.bounds(value, facts);
         Range { low: range.low.min(range.high), ..range }.clamped(ANY)
     }
 

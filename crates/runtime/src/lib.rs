@@ -19,7 +19,7 @@ mod tables;
 mod values;
 mod view;
 
-pub use boundary::{Called, PlainCall};
+pub use boundary::{CALL_COST, Called, PlainCall};
 pub use callbacks::{ForceExits, force_exits, in_native_code, runs_begun};
 pub use cpython::raise_later;
 pub use intrinsics::add_intrinsics;

@@ -108,9 +108,7 @@ pub fn loop_at(
     line: u32,
     column: u32,
 ) -> Option<(Arc<Source>, u32)> {
-    only_loop(py, path, code, |info| {
-        info.kind != LoopKind::Comprehension && (info.span.line, info.span.column) == (line, column)
-    })
+    only_loop(py, path, code, (line, column), |info| info.kind != LoopKind::Comprehension)
 }
 
 /// Likewise, the outermost loop of a list, set or dict comprehension.
@@ -121,17 +119,17 @@ pub fn comprehension_at(
     line: u32,
     column: u32,
 ) -> Option<(Arc<Source>, u32)> {
-    only_loop(py, path, code, |info| {
-        info.gathering.is_some() && (info.span.line, info.span.column) == (line, column)
-    })
+    only_loop(py, path, code, (line, column), |info| info.gathering.is_some())
 }
 
 fn only_loop(
     py: Python<'_>,
     path: &str,
     code: &Bound<'_, PyAny>,
-    is_wanted: impl Fn(&Loop) -> bool,
+    start: (u32, u32),
+    is_of_kind: impl Fn(&Loop) -> bool,
 ) -> Option<(Arc<Source>, u32)> {
+    let is_wanted = |info: &Loop| (info.span.line, info.span.column) == start && is_of_kind(info);
     let _loan = RecursionLoan::new(py, RecursionLoan::FOR_OWN_WORK);
     let index_in = |function: &Function| {
         let mut found =

@@ -22,6 +22,9 @@ Handle = tuple[int, int, int]
 # A label for the engine, and a shared library.
 Built = tuple[bytes, bytes]
 
+# gcc may merge a helper with one that only exits call, and then take the code around its calls for cold.
+_NO_MERGING = "-fno-ipa-icf"
+
 
 @dataclass
 class Request:
@@ -115,7 +118,17 @@ def compiler_command(cpu: str) -> list[str]:
     if command is None:
         raise ShippingError("a build needs a C compiler")
     is_zig = any(Path(word).name in ("zig", "ziglang") for word in command)
+    if _accepts(command, _NO_MERGING):
+        command.append(_NO_MERGING)
     return [*command, f"-march={cpu.replace('-', '_') if is_zig else cpu}"]
+
+
+def _accepts(command: list[str], flag: str) -> bool:
+    try:
+        trial = [*command, flag, "-E", "-x", "c", os.devnull]
+        return subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 def compile_all(regions: list[Generated], command: list[str]) -> dict[str, list[Built]]:

@@ -244,7 +244,9 @@ impl<'p> FunctionWriter<'_, 'p> {
     /// Writes what a stage's call needs in one lap, and gives the call.
     pub(super) fn write_operands(&mut self, fast: &'p FastLoop, stage: &Stage) -> &'p Inst {
         let lap = self.with_role(fast, |_| true);
-        for &(inst, role) in lap.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| stage.needs.contains(&dst))) {
+        for &(inst, role) in
+            lap.iter().filter(|(inst, _)| inst.dst.is_some_and(|dst| stage.needs.contains(&dst)))
+        {
             self.write_in_lap(inst, role, "failed");
         }
         lap.iter().find(|(inst, _)| inst.dst == Some(stage.result)).expect("the call is in the loop").0

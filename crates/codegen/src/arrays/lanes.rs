@@ -67,7 +67,8 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.line("if (laps0 > FZ_MOST_STAGED / 8) return;");
         self.line("if (width > FZ_MOST_STAGED * 2 / 3 / laps0) width = FZ_MOST_STAGED * 2 / 3 / laps0;");
         // A stage loads ahead of every store, even those of its own lane.
-        let reach = |k: usize, from: usize| format!("step{k}, at{k} - at{from} + low{k}, at{k} - at{from} + high{k}");
+        let reach =
+            |k: usize, from: usize| format!("step{k}, at{k} - at{from} + low{k}, at{k} - at{from} + high{k}");
         for (load, _) in accesses.iter().enumerate().filter(|(_, it)| is_staged(fast, it.inst)) {
             for (store, _) in accesses.iter().enumerate().filter(|(_, it)| it.is_store()) {
                 let (first, second) = (reach(store, store), reach(load, store));

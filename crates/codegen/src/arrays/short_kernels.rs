@@ -211,9 +211,10 @@ impl FunctionWriter<'_, '_> {
             Sink::Reduce(Reduction::Product, _) if dtype.is_float() => {
                 (fold(1, "*"), format!("is_done &= __builtin_isfinite(all) != 0; {dst} = all;"))
             }
-            Sink::Reduce(Reduction::Count, _) => {
-                (format!("int64_t all = 0; {}", each(&format!("all += !!{result};"))), format!("{dst} = all;"))
-            }
+            Sink::Reduce(Reduction::Count, _) => (
+                format!("int64_t all = 0; {}", each(&format!("all += !!{result};"))),
+                format!("{dst} = all;"),
+            ),
             Sink::Reduce(Reduction::Any, _) => (fold(0, "| !!"), format!("{dst} = all;")),
             Sink::Reduce(Reduction::All, _) => (fold(1, "& !!"), format!("{dst} = all;")),
             Sink::Reduce(..) => return None,

@@ -15,7 +15,7 @@ const JUDGING_PERIOD: u64 = 4096;
 
 // A clock cannot tell these from the operation itself.
 /// What any call costs beyond that. A third is its own. The rest makes up for the part that passes for native work.
-const CALL_COST: Duration = Duration::from_nanos(350);
+pub const CALL_COST: Duration = Duration::from_nanos(350);
 /// What watching its frames adds.
 const WATCH_COST: Duration = Duration::from_nanos(250);
 /// CPython gets or sets an attribute in next to no time, so nearly all of such a call is a cost, up to this much.

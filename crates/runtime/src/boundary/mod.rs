@@ -37,6 +37,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use costs::CALL_COST;
 pub(crate) use direct::DirectCall;
 use frazil_abi::{ReprId, Slot};
 use frazil_flow::Reg;

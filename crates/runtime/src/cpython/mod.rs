@@ -52,9 +52,14 @@ fn adopt(result: *mut ffi::PyObject) -> PyResult<Owned> {
 
 /// Calls a method of `arguments[0]`.
 pub(crate) fn call_method(name: Object, arguments: &[Owned]) -> PyResult<Owned> {
+    adopt(try_method(name, arguments))
+}
+
+/// The same, giving a new reference, or null with CPython's error set.
+pub(crate) fn try_method(name: Object, arguments: &[Owned]) -> *mut ffi::PyObject {
     let (start, keywords) = (arguments.as_ptr().cast(), std::ptr::null_mut());
     // SAFETY: a `Bound` is a transparent pointer, so the slice is a vector of live arguments.
-    adopt(unsafe { ffi::PyObject_VectorcallMethod(name.pointer(), start, arguments.len(), keywords) })
+    unsafe { ffi::PyObject_VectorcallMethod(name.pointer(), start, arguments.len(), keywords) }
 }
 
 pub(crate) fn intern(text: &str) -> Owned {

@@ -46,8 +46,10 @@ fn try_reduce(kernel: &Kernel, reduction: Reduction, axis: Option<usize>, result
     let shape = if is_search { shape } else { shape.nested_for(kernel.inputs()) };
     let sweep = Sweep::new(kernel, None, &shape);
     let length = axis.map_or(shape.count(), |axis| shape.lengths()[axis]);
-    let has_identity =
-        matches!(reduction, Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All | Reduction::Count);
+    let has_identity = matches!(
+        reduction,
+        Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All | Reduction::Count
+    );
     let rounds =
         kernel.dtype.is_float() && matches!(reduction, Reduction::Sum | Reduction::Mean | Reduction::Product);
     // NumPy adds up scattered elements a buffer at a time.

@@ -22,7 +22,7 @@ use pyo3::prelude::*;
 pub(crate) use text::Text;
 
 use crate::callbacks;
-use crate::cpython::{Object, Owned, py};
+use crate::cpython::{self, Object, Owned, py};
 use crate::memory::Address;
 use crate::parallel::worker::{self, with_cpython};
 
@@ -98,15 +98,7 @@ fn allocated(result: *mut ffi::PyObject) -> Owned {
 
 /// Has CPython call a method of `arguments[0]`, which is of a built-in type.
 fn call_method(name: Object, arguments: &[Owned]) -> Option<Owned> {
-    // SAFETY: a `Bound` is a transparent pointer, so the slice is a vector of live arguments.
-    checked(unsafe {
-        ffi::PyObject_VectorcallMethod(
-            name.pointer(),
-            arguments.as_ptr().cast(),
-            arguments.len(),
-            std::ptr::null_mut(),
-        )
-    })
+    checked(cpython::try_method(name, arguments))
 }
 
 /// A type for blocks that start like an object, so that one kind of count serves for them and for CPython's

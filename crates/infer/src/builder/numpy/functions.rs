@@ -175,9 +175,12 @@ impl Builder<'_, '_> {
                 let (model, ty) = (given(model)?, self.array_type(given(model)?)?);
                 let (dtype, number) =
                     (self.dtype_or(dtype, ty.dtype)?, self.int((name == "ones_like").into()));
-                if ty.rank > 1 && name == "empty_like" && ty.order == Order::Rows && self.may_guess().is_ok() {
+                if ty.rank > 1 && name == "empty_like" && ty.order == Order::Rows && self.may_guess().is_ok()
+                {
                     self.guess(&p::REQUIRE_C_CONTIGUOUS, &[model], None)?;
-                    return self.lengths(model).map(|lengths| self.new_array(&lengths, dtype, Order::Rows, false));
+                    return self
+                        .lengths(model)
+                        .map(|lengths| self.new_array(&lengths, dtype, Order::Rows, false));
                 }
                 if ty.rank > 1 || name == "ones_like" {
                     return self.filled_like(model, number, dtype);

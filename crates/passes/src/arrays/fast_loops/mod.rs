@@ -192,8 +192,9 @@ impl<'a> Planner<'a> {
         let (counters, range) = self.count_laps(fewest_laps)?;
         let (mut blocks, forks) = self.assign_roles()?;
         self.keep_elements(&mut blocks);
-        let stages =
-            self.stages(&mut blocks, self.this).ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
+        let stages = self
+            .stages(&mut blocks, self.this)
+            .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
         self.witness_unneeded(&mut blocks);
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             _ if matches!(role, Role::Kept(_)) => true,
