@@ -52,7 +52,7 @@ TOPICS = {
         *(f"r = np.{dtype}({operand})" for dtype in DTYPES for operand in "snx"),
         *expressions("""
             s ** 3; (s + x) ** 6; (s * 1.1) ** 12; -s; ~s; abs(s); not s; int(s); float(s); round(s);
-            s.item(); max(s, t); min(s, x); max(0, s, x);
+            s.item(); max(s, t); min(s, x); max(0, s, x); (s + t) % n; (s - n) % t;
             math.sqrt(abs(s)); math.floor(s); [1, 2, 3][s % 3];
             isinstance(s, float); np.clip(s, 1, 5); np.clip(x, s, 7); sum(k); sum(v[(0 < v) & (v < 9)]);
             max(v); divmod(s, t); s in (1, 2.0); f'{s}'

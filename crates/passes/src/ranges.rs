@@ -308,12 +308,19 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    fn is_fixed(&self, value: Value, facts: &Facts) -> bool {
+        match self.primitive(value) {
+            Some(("NP_CAST", &[source])) => self.is_fixed(source, facts),
+            _ => self.range(value, facts).low == self.range(value, facts).high,
+        }
+    }
+
     /// A sum or a difference, with no product among its terms.
     fn is_plain_sum(&self, value: Value) -> bool {
         let is_product = |term: &Value| self.primitive(*term).is_some_and(|(name, _)| name.ends_with("_MUL"));
-        self.primitive(value).is_some_and(|(name, terms)| {
-            matches!(name, "INT_ADD" | "INT_SUB" | "WRAPPING_ADD" | "WRAPPING_SUB")
-                && !terms.iter().any(is_product)
+        self.primitive(value).is_some_and(|(name, terms)| match name {
+            "NP_CAST" => self.is_plain_sum(terms[0]),
+            _ => (name.ends_with("_ADD") || name.ends_with("_SUB")) && !terms.iter().any(is_product),
         })
     }
 
@@ -335,7 +342,7 @@ impl<'a> Analysis<'a> {
             "INT_FLOOR_DIVIDE" if operand(0).low > ANY.low || operand(1).low >= 0 => {
                 &p::INT_FLOOR_DIVIDE_SAFE
             }
-            "INT_MODULO" if operand(1).low < operand(1).high && self.is_plain_sum(inst.args[0]) => {
+            "INT_MODULO" if !self.is_fixed(inst.args[1], facts) && self.is_plain_sum(inst.args[0]) => {
                 &p::NEAR_MODULO
             }
             "INT_MODULO" if operand(0).low >= 0 && operand(1).low >= 0 => &p::NATURAL_MODULO,
