@@ -16,6 +16,8 @@ from measure import Run, run_frazil
 from targets import Verdict
 
 FEWEST_REPEATS = {"parallel": 7, "threads": 3}
+# A short program is repeated until its runs on one thread take this long, since one slow spell can cover a few.
+LEAST_SECONDS = 1.0
 # A cache counts as warm once a run compiles nothing, or after this many.
 MOST_WARM_UPS = 8
 CORE_COUNTS = (16, 64)
@@ -88,7 +90,9 @@ def _measure(program: list[str], repeats: int, has_control: bool) -> Scaling:
                 if not on(threads).stats["compile_seconds"]:
                     break
         # They take turns, so that a slow spell of the machine does not fall on one alone.
-        rounds = [(on(1), on(2), list(pool.map(on, [1, 1] if has_control else []))) for _ in range(repeats)]
+        rounds: list[tuple[Run, Run, list[Run]]] = []
+        while len(rounds) < repeats or sum(first.seconds for first, _, _ in rounds) < LEAST_SECONDS:
+            rounds.append((on(1), on(2), list(pool.map(on, [1, 1] if has_control else []))))
 
     one, two = (
         min(runs, key=lambda run: run.seconds) for runs in ([r[0] for r in rounds], [r[1] for r in rounds])

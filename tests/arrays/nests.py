@@ -20,13 +20,8 @@ COLUMNS = ["k", "k", "k", "k + 1", "m - k", "i + k", "2 * k", "p"]
 TERMS = [
     *["{load} * {load}"] * 3,
     *["{load}", "{load} * t", "{load} / t ** 2", "({load} - {load}) ** 2", "abs({load} - {load})"],
-    *[
-        "(({load} - t) ** 2 + {own}) ** 2",
-        "min({load}, {load})",
-        "{load} * (i - k)",
-        "{load} / {load}",
-        "({load} if k != i else 0)",
-    ],
+    *["min({load}, {load})", "{load} * (i - k)", "{load} / {load}", "({load} if k != i else 0)"],
+    "(({load} - t) ** 2 + {own}) ** 2",
 ]
 # The bodies of `for i in ...`.
 LAPS = [

@@ -287,7 +287,9 @@ impl Job {
         let is_own = index < open.own_end;
         let has_same_limit = window.depth_limit <= self.libraries.original.context.depth_limit.get();
         // A visit would lower the floating-point flags, which the loop may have yet to look at.
-        let acts_as_worker = self.shape.task.counts_shared_objects && self.libraries.original.numpy.is_none();
+        let acts_as_worker = self.shape.task.counts_shared_objects
+            && self.libraries.original.numpy.is_none()
+            && (!self.shape.task.has_logs || self.ledger.has_long_laps());
         let ignores_guess = is_own && !acts_as_worker && self.shape.task.claims.is_empty();
         if !is_this_laps || !has_same_limit || !(ignores_guess || fit(entry.inputs())) {
             return Found::Nothing;

@@ -41,6 +41,7 @@ pub(super) struct Ledger {
     task_time: Option<Duration>,
     /// The time and the count of the laps that the loop has timed since the last window closed.
     own_laps: (Duration, u32),
+    last_own_lap: Duration,
     offered: u64,
     collected: u64,
     spared: Duration,
@@ -51,6 +52,7 @@ impl Ledger {
     pub(super) fn add_lap(&mut self, last_own: Option<Duration>) {
         if let Some(time) = last_own {
             self.own_laps = (self.own_laps.0 + time, self.own_laps.1 + 1);
+            self.last_own_lap = time;
         }
         self.laps_of_trial += 1;
         self.balance -= LAP_NANOSECONDS;
@@ -84,6 +86,11 @@ impl Ledger {
         if self.balance > MOST_CREDIT {
             (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);
         }
+    }
+
+    /// Whether the loop's own laps are long enough that logging and replaying them too would add little.
+    pub(super) fn has_long_laps(&self) -> bool {
+        self.last_own_lap >= WINDOW_TIME / 20
     }
 
     pub(super) fn is_losing(&self) -> bool {
