@@ -16,7 +16,7 @@ from measure import Run, run_frazil
 from targets import Verdict
 
 FEWEST_REPEATS = {"parallel": 7, "threads": 3}
-# A short program is repeated until its runs on one thread take this long, since one slow spell can cover a few.
+# A short program is repeated until its runs on one thread take this long, since a slow spell can cover a few.
 LEAST_SECONDS = 1.0
 # A cache counts as warm once a run compiles nothing, or after this many.
 MOST_WARM_UPS = 8
