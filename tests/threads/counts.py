@@ -52,6 +52,17 @@ def shared_pairs(sites):
     return bins
 
 
+def shared_captures(words, count):
+    found = []
+    for k in range(count):
+        word = words[k % len(words)]
+        found.append(
+            min((sum(a != b for a, b in zip(word, other[k % 3 :], strict=False)), other) for other in words)
+        )
+    return found
+
+
+print(shared_captures([f"{k * 7919:020d}" for k in range(30)], 200))
 root = tree(0, 127)
 paths = shared_paths(root, 400)
 print([[node.key for node in path] for path in paths], all(path[0] is root for path in paths))

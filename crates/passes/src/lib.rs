@@ -3,6 +3,7 @@
 //! `FRAZIL_SKIP=inline,escape` leaves optional passes out, to find the one behind a wrong answer.
 
 mod arrays;
+mod cells;
 mod defer;
 mod effects;
 mod escape;
@@ -47,6 +48,7 @@ const PASSES: &[Pass] = &[
     optional("wrap", wrap::run),
     // It needs each constructor inlined where its object is made.
     optional("presence", presence::run),
+    optional("cells", cells::run),
     optional("slices", slices::run),
     optional("fuse", arrays::fuse::run),
     // Fusion needs to see which arrays are the operands of a kernel, and ranges gain from equal lengths.
