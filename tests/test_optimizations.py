@@ -354,3 +354,15 @@ def test_a_clamped_index_is_known_not_to_be_negative(ir_of):
             return [xs[max(i - 1, 0)] for i in range(len(xs))]
     """
     assert "index" not in operations(ir_of(source, "[1, 2, 3]"))
+
+
+@pytest.mark.parametrize(
+    "select", ["nlargest(3, items)", "nsmallest(2, items, key=abs)", "nlargest(99, items)"]
+)
+def test_the_extremes_of_a_generator_are_found_with_no_exit(ir_of, select):
+    source = f"""
+        def f(n):
+            items = (k * 7 % 11 - 5 for k in range(n))
+            return heapq.{select}
+    """
+    assert "call_out" not in operations(ir_of(source, "20", "import heapq"))

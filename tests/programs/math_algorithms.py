@@ -49,3 +49,13 @@ for _ in range(30):
 sweep(counting, [0, 20, 21, 61, 62, 70, -1], [0, 3, 30, -1])
 sweep(closeness, [0.0, 1.0, 1e308, INF], [1 + 1e-10, 1.25, -1e308, INF], [0.2, 0.25, -1.0])
 sweep(to_bytes, [[], [0, 255], [1, 256], [1, None]])
+
+
+def far_apart(points):
+    return [math.dist(p, q) for p in points for q in points]
+
+
+for size in (1, 4, 7, 300):
+    points = [[math.sin(i * k + i) * 10.0 ** (i % 4) for k in range(size)] for i in range(12)]
+    print(far_apart(points), far_apart([*points[:2], [1e200] * size, [5e-324] * size, [math.inf] * size]))
+print(far_apart([(1, 2, 3, 4.5), (0, 0, 0, 0.0), (3, 4, 12, 84.0)]))

@@ -167,6 +167,7 @@ primitives! {
     FMOD: Float, fails("!__builtin_isfinite($r = fz_fmod($0, $1))");
     COPYSIGN: Float, code("__builtin_copysign($0, $1)");
     NORM: Float, code("fz_norm($+)");
+    CLEAR_NORM: Float, code("fz_clear_norm(FZ_ALL_ITEMS($0))");
     RADIANS: Float, code("$0 * (0x1.921fb54442d18p+1 / 180)");
     DEGREES: Float, code("$0 * (180 / 0x1.921fb54442d18p+1)");
     ISNAN: Bool, code("$0 != $0");

@@ -53,17 +53,34 @@ FZ_INLINE double fz_sum_with_square(double sum, double x, double *error) {
     return total;
 }
 
-/* The host carries about a hundred bits, and so gives the nearest double unless the root is all but half-way between two. */
-static inline double fz_norm(double x, double y, double z) {
+/* The host carries about a hundred bits, and so gives the nearest double unless the root is all but half-way between
+ * two. This gives a NaN then, for a sum of extreme size, and where there is no fused product. */
+FZ_INLINE double fz_clear_root(double sum, double error) {
 #if defined FZ_HAS_X86_FMA || defined __aarch64__
-    double sum = x * x, error = fz_fma(x, x, -sum);
-    sum = fz_sum_with_square(sum, y, &error);
-    if (z != 0) sum = fz_sum_with_square(sum, z, &error);
     if (FZ_LIKELY(sum > 0x1p-400 && sum < 0x1p400)) {
         double root = __builtin_sqrt(sum), correction = (fz_fma(-root, root, sum) + error) / (root + root);
         double nearest = root + correction * (1 + 0x1p-30);
         if (FZ_LIKELY(nearest == root + correction * (1 - 0x1p-30))) return nearest;
     }
 #endif
-    return fz_norm_as_host(x, y, z);
+    return __builtin_nan("");
+}
+
+static inline double fz_norm(double x, double y, double z) {
+    double sum = x * x, error = fz_fma(x, x, -sum);
+    sum = fz_sum_with_square(sum, y, &error);
+    if (z != 0) sum = fz_sum_with_square(sum, z, &error);
+    double root = fz_clear_root(sum, error);
+    return FZ_LIKELY(root == root) ? root : fz_norm_as_host(x, y, z);
+}
+
+/* For any number of coordinates, or else a NaN. The errors of a few hundred stay well within the margin. */
+FZ_OUTLINE double fz_clear_norm(const void *coordinates, int64_t count) {
+    double sum = 0, error = 0;
+    bool is_zero = true;
+    for (const double *x = coordinates; x < (const double *)coordinates + count; x++) {
+        sum = fz_sum_with_square(sum, *x, &error);
+        is_zero &= *x == 0;
+    }
+    return is_zero ? 0 : count <= 256 ? fz_clear_root(sum, error) : __builtin_nan("");
 }

@@ -78,3 +78,24 @@ def heap_from_list(heap: list[Any], /) -> None:
 def heap_from_list_reversed(heap: list[Any], /) -> None:
     for position in reversed(range(len(heap) >> 1)):
         settle(heap, position, True)
+
+
+class Endless:
+    """An iterator with a length. `nlargest` and `nsmallest` ask for one, and would catch the `TypeError`."""
+
+    def __init__(self, iterator: Any) -> None:
+        self.iterator = iterator
+
+    def __len__(self) -> int:
+        return 2**62
+
+    def __iter__(self) -> Any:
+        return self.iterator
+
+
+def select_lazily(select: Any, n: int, iterator: Any, key: Any) -> Any:
+    """`select` is one of those two."""
+    if n >= 2**62:
+        leave()
+        return select(n, iterator, key)
+    return select(n, Endless(iterator), key)

@@ -55,6 +55,11 @@ def exact_moment(values: list[float], kind: int, may_be_int: bool) -> float:
     return float("nan")
 
 
+def clear_norm(coordinates: list[float]) -> float:
+    """`math.hypot` of them, or NaN to leave it to that function, as this form always does."""
+    return float("nan")
+
+
 def tells_own_size(items: Any) -> bool:
     """Whether the program could notice being asked how many items there are."""
     return hasattr(type(items), "__len__") or hasattr(type(items), "__length_hint__")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import comb, dist, factorial, fsum, gcd, hypot, isclose, isfinite
 
-from .intrinsics import leave, loopable
+from .intrinsics import clear_norm, leave, loopable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,10 @@ def distance(p: Any, q: Any) -> float:
         return hypot(float(p[0]) - float(q[0]), float(p[1]) - float(q[1]))
     if len(p) == len(q) == 3:
         return hypot(float(p[0]) - float(q[0]), float(p[1]) - float(q[1]), float(p[2]) - float(q[2]))
+    if len(p) == len(q):
+        norm = clear_norm([float(p[i]) - float(q[i]) for i in range(len(p))])
+        if norm == norm:
+            return norm
     return dist(p, q)
 
 

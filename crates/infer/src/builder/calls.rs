@@ -108,6 +108,17 @@ impl Builder<'_, '_> {
         {
             return step;
         }
+        if matches!((self.cx.module_of(code), &*callee.qualname), ("heapq", "nlargest" | "nsmallest"))
+            && let Some([Some(count), Some(items), key]) = args.by_name(["n", "iterable", "key"])
+            && self.ty(count).is(&frazil_ir::INT)
+            && self.ty(items).all(|atom| self.is_iterator(atom) && self.user_class(atom).is_none())
+        {
+            let key = key.unwrap_or_else(|| self.none());
+            let args = Arguments::positional(&[function, count, items, key]);
+            if let Some(step) = self.call_stand_in("select_lazily", &args) {
+                return step;
+            }
+        }
         if self.cx.module_of(code) == "statistics"
             && let Some(step) = self.call_exact_statistic(function, &callee.qualname, args)
         {

@@ -18,7 +18,12 @@ impl Builder<'_, '_> {
             ("exact_moment", &[values, _, _]) if self.is_list_of(values, &Atom::Float) => {
                 Ok(self.prim(&p::EXACT_MOMENT, args))
             }
-            ("exact_moment", [_, _, _]) => Ok(self.literal(frazil_flow::Const::Float(f64::NAN.to_bits()))),
+            ("clear_norm", &[values]) if self.is_list_of(values, &Atom::Float) => {
+                Ok(self.prim(&p::CLEAR_NORM, args))
+            }
+            ("exact_moment", [_, _, _]) | ("clear_norm", [_]) => {
+                Ok(self.literal(frazil_flow::Const::Float(f64::NAN.to_bits())))
+            }
             ("surviving", &[generator]) => Ok(generator),
             ("loopable", &[iterator]) => {
                 let kind = |b: &mut Self, atom: &Atom| (*atom == Atom::Object, b.overrides(atom, "__next__"));
