@@ -18,6 +18,7 @@ pub struct FunctionWriter<'u, 'p> {
     pub unit: &'u mut Unit<'p>,
     pub id: FunctionId,
     pub function: &'p Function,
+    has_arrays: bool,
     pub body: String,
     /// Exit `i` has the label `xi`: what it saves, and what it then releases.
     pub stubs: IndexSet<(&'p State, &'p [Value])>,
@@ -26,7 +27,8 @@ pub struct FunctionWriter<'u, 'p> {
 impl<'u, 'p> FunctionWriter<'u, 'p> {
     pub fn new(unit: &'u mut Unit<'p>, id: FunctionId) -> Self {
         let function = &unit.program.functions[id.index()];
-        Self { unit, id, function, body: String::new(), stubs: IndexSet::new() }
+        let has_arrays = function.values.iter().any(|ty| ty.any(Atom::is_numpy));
+        Self { unit, id, function, has_arrays, body: String::new(), stubs: IndexSet::new() }
     }
 
     pub fn write(mut self) {
@@ -318,13 +320,26 @@ impl<'u, 'p> FunctionWriter<'u, 'p> {
             End::Unreachable => "__builtin_unreachable();".into(),
             End::Jump(target, args) => format!("{}goto b{};", self.moves(*target, args), target.0),
             End::Branch(condition, yes, no) => {
-                format!("if ({condition}) goto b{}; else goto b{};", yes.0, no.0)
+                format!("if ({}) goto b{}; else goto b{};", self.weighted(*condition, *yes, *no), yes.0, no.0)
             }
             End::Return(value) => format!("return {value};"),
             End::Exit(guard) => self.leave(guard),
             End::Finish(how, registers, values) => self.finish(*how, registers, values),
         };
         self.line(&text);
+    }
+
+    /// gcc takes a way that has exits for a rare one, and would put the body of an `if` over arrays out of line.
+    fn weighted(&self, condition: Value, yes: BlockId, no: BlockId) -> String {
+        let skips = |id| {
+            let block = self.function.block(id);
+            block.insts.is_empty() && matches!(block.end, End::Jump(..))
+        };
+        match (self.has_arrays, skips(yes), skips(no)) {
+            (true, false, true) => format!("FZ_USUALLY({condition})"),
+            (true, true, false) => format!("!FZ_USUALLY(!{condition})"),
+            _ => condition.to_string(),
+        }
     }
 
     /// Gives a block's parameters their values.

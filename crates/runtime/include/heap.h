@@ -37,6 +37,7 @@
 /* Declares `fz_name`, which the runtime points at its own function of that name when it loads the library. */
 #define FZ_ROUTINE(result, name, ...) FZ_EXPORT result (*fz_##name)(__VA_ARGS__)
 #define FZ_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define FZ_USUALLY(condition) __builtin_expect_with_probability(condition, 1, 0.75)
 #define FZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* gcc lets a store change the type of memory, as a free list does. clang has to be told. */
