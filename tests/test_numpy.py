@@ -355,3 +355,8 @@ def test_benchmark_command(tmp_path):
     assert result.exit_code == 0, result.stdout + result.stderr
     runs = json.loads(report.read_text())["suites"]["numpy"]["programs"]["groundwater_cg"]
     assert list(runs) == ["numpy", "frazil", "frazil run"]
+
+
+def test_the_lesser_of_two_floats_takes_no_branch(compiled):
+    body = "for j in range(1, 30):\n    a[1, j] = b[1, j] + min(a[0, j], a[1, j - 1], 7.5)"
+    assert compiled(body).read_text().count("np_lesser") == 2

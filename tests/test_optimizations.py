@@ -366,3 +366,14 @@ def test_the_extremes_of_a_generator_are_found_with_no_exit(ir_of, select):
             return heapq.{select}
     """
     assert "call_out" not in operations(ir_of(source, "20", "import heapq"))
+
+
+@pytest.mark.parametrize(("lap", "is_light"), [("n ^= xs[n & 1] + i", True), ("xs.insert(0, i)", False)])
+def test_only_a_loop_of_light_laps_polls_less_often(ir_of, lap, is_light):
+    source = f"""
+        def f(xs, n):
+            for i in range(n):
+                {lap}
+            return n, xs[0]
+    """
+    assert ("before_horizon" in operations(ir_of(source, "[1, 2], 2500"))) == is_light

@@ -2,10 +2,11 @@
 //!
 //! A loop's variable is such a cell once a generator expression reads it, and a scout could not foresee the load.
 
-use frazil_ir::{Atom, HeapKind, Op, Program, Value, primitives as p};
+use frazil_ir::{Atom, HeapKind, Op, Program, Value};
 use rustc_hash::FxHashMap;
 
-use crate::simplify::{simplify, substitute};
+use crate::effects::is_foreign;
+use crate::simplify::{replace_results, simplify};
 
 pub fn run(program: &mut Program) {
     for function in &mut program.functions {
@@ -35,24 +36,15 @@ pub fn run(program: &mut Program) {
                             .filter(|dst| holder == inst.args[0] && function.ty(*dst) == function.ty(value));
                         replacements.extend(dst.map(|dst| (dst, value)));
                     }
-                    Op::StoreField(_)
-                    | Op::InitField(_)
-                    | Op::TakeField(_)
-                    | Op::Call(_)
-                    | Op::CallOut { .. } => {
-                        stored.clear();
-                    }
-                    op if *op == Op::Primitive(&p::DIRECT_CHANGE) => stored.clear(),
+                    Op::StoreField(_) | Op::InitField(_) | Op::TakeField(_) | Op::Call(_) => stored.clear(),
+                    _ if is_foreign(inst) => stored.clear(),
                     _ => {}
                 }
             }
             at_end[id.index()] = stored;
         }
         if !replacements.is_empty() {
-            for block in &mut function.blocks {
-                block.insts.retain(|inst| !inst.dst.is_some_and(|dst| replacements.contains_key(&dst)));
-            }
-            substitute(function, &replacements);
+            replace_results(function, &replacements);
             simplify(function);
         }
     }

@@ -40,6 +40,11 @@ pub fn loaded_from(function: &Function, inst: &Inst) -> Option<Vec<Location>> {
     }
 }
 
+/// Whether CPython does it, and may change something.
+pub fn is_foreign(inst: &Inst) -> bool {
+    matches!(inst.op, Op::CallOut { .. }) || inst.op == Op::Primitive(&p::DIRECT_CHANGE)
+}
+
 /// The locations whose old contents each function may lose.
 pub struct Effects {
     of_functions: Vec<BTreeSet<Location>>,

@@ -14,7 +14,7 @@ use frazil_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::effects::{Effects, Location};
-use crate::simplify::{simplify, substitute};
+use crate::simplify::{replace_results, simplify};
 
 /// A parameter's bound may move this often before it is given up.
 const PATIENCE: u8 = 3;
@@ -86,10 +86,7 @@ pub fn run(program: &mut Program) {
                 inst.op = cheaper;
             }
         });
-        for block in &mut function.blocks {
-            block.insts.retain(|inst| !inst.dst.is_some_and(|dst| replacements.contains_key(&dst)));
-        }
-        substitute(function, &replacements);
+        replace_results(function, &replacements);
     }
 }
 

@@ -31,6 +31,14 @@ pub fn substitute(function: &mut Function, replacements: &FxHashMap<Value, Value
     function.for_each_use(|value| *value = resolve(replacements, *value));
 }
 
+/// The same, and drops the instructions that gave the keys.
+pub fn replace_results(function: &mut Function, replacements: &FxHashMap<Value, Value>) {
+    for block in &mut function.blocks {
+        block.insts.retain(|inst| !inst.dst.is_some_and(|dst| replacements.contains_key(&dst)));
+    }
+    substitute(function, replacements);
+}
+
 fn resolve(replacements: &FxHashMap<Value, Value>, mut value: Value) -> Value {
     while let Some(next) = replacements.get(&value) {
         value = *next;

@@ -8,7 +8,7 @@ use frazil_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::defer::add_recipe;
-use crate::effects::{Effects, Location};
+use crate::effects::{Effects, Location, is_foreign};
 use crate::liveness::Liveness;
 use crate::simplify::{simplify, substitute};
 
@@ -35,10 +35,6 @@ pub fn run(program: &mut Program) {
             slice.read_in_place(&mut program.functions[index]);
         }
     }
-}
-
-fn is_foreign(inst: &Inst) -> bool {
-    matches!(inst.op, Op::CallOut { .. }) || inst.op == Op::Primitive(&p::DIRECT_CHANGE)
 }
 
 fn needless_slice(

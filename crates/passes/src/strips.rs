@@ -39,17 +39,30 @@ fn is_light_and_counted(function: &Function, header: BlockId, body: &[bool]) -> 
         (op, args) => *op == Op::Primitive(&p::LT) && args.iter().all(|arg| function.ty(*arg).is(&INT)),
     };
     let blocks = || function.blocks.iter().zip(body).filter(|(_, is_in)| **is_in).map(|(block, _)| block);
-    let is_light = |inst: &Inst| {
-        !matches!(inst.op, Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_) | Op::Task(..))
-            && (inst.dst.is_none_or(|dst| !function.ty(dst).is_counted()))
-    };
     poll.op == Op::Poll { bounded: true }
         && counts_up
         && test.dst == Some(*condition)
         && body[lap.index()]
         && block.params.contains(&test.args[0])
         && blocks().all(|block| !block.params.contains(&test.args[1]))
-        && blocks().flat_map(|block| &block.insts).all(|it| it.dst != Some(test.args[1]) && is_light(it))
+        && blocks()
+            .flat_map(|block| &block.insts)
+            .all(|it| it.dst != Some(test.args[1]) && is_light(function, it))
+}
+
+/// Whether its time does not grow with the size of some object.
+fn is_light(function: &Function, inst: &Inst) -> bool {
+    let is_counted = |value: &Value| function.ty(*value).is_counted();
+    let is_brief = match inst.op {
+        Op::Primitive(primitive) | Op::Try(primitive) if inst.args.iter().any(is_counted) => {
+            let accesses =
+                ["_LOAD", "ARRAY_STORE", "_GET", "_SET", "_LENGTH", "_DATA", "_STRIDE", "RANDOM_FLOAT"];
+            accesses.iter().any(|ending| primitive.name.ends_with(ending))
+        }
+        Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_) | Op::Task(..) => false,
+        _ => true,
+    };
+    is_brief && !inst.dst.iter().any(is_counted)
 }
 
 fn add_horizon(function: &mut Function, header: BlockId, body: &[bool], sources: &[BlockId]) {

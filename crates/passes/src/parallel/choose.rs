@@ -104,11 +104,8 @@ impl<'l> Chooser<'l> {
         let mut chooser =
             Self { lap, method, barred, late, before_work, passengers, claims, cells, buffers, objections };
         // A task would hide from the `growth` pass what the final size depends on.
-        let grows_array = lap
-            .order
-            .iter()
-            .filter_map(|node| lap.inst(*node))
-            .any(|inst| inst.op == Op::Primitive(&p::ARRAY_APPEND));
+        let mut insts = lap.order.iter().filter_map(|node| lap.inst(*node));
+        let grows_array = insts.any(|inst| inst.op == Op::Primitive(&p::ARRAY_APPEND));
         for &node in &lap.order {
             let is_known_to_be_older = |access: &Access| access.origin.root != Root::Made;
             let conflict = || chooser.conflict(node, is_known_to_be_older);

@@ -6,6 +6,7 @@ use frazil_ir::{
 
 use super::feeds::is_step;
 use super::footprint::has_elements;
+use crate::effects::is_foreign;
 use crate::polls::natural_loops;
 
 /// What keeps an instruction out of a task, the mildest first.
@@ -110,8 +111,7 @@ pub fn writes(primitive: &Primitive) -> bool {
 /// CPython does so only through the operands, or else the runtime calls the other threads off first.
 pub fn may_write_any_elements(function: &Function, inst: &Inst) -> bool {
     let may_lead_to_some = |atom: &Atom| matches!(atom, Atom::Object | Atom::Array(_) | Atom::Buffer(_));
-    let is_foreign = matches!(inst.op, Op::CallOut { .. }) || inst.op == Op::Primitive(&p::DIRECT_CHANGE);
-    is_foreign
+    is_foreign(inst)
         && !is_step(function, inst)
         && inst.args.iter().any(|arg| function.ty(*arg).holds(&may_lead_to_some))
 }
