@@ -22,6 +22,9 @@ struct Slice {
 }
 
 pub fn run(program: &mut Program) {
+    if !program.functions.iter().flat_map(adjacent_insts).any(|pair| Slice::made_by(pair).is_some()) {
+        return;
+    }
     let (effects, graph) = (Effects::of(program), CallGraph::of(program));
     let mut runs_cpython: Vec<bool> = program.functions.iter().map(|it| it.insts().any(is_foreign)).collect();
     let direct: Vec<FunctionId> =
@@ -37,13 +40,17 @@ pub fn run(program: &mut Program) {
     }
 }
 
+fn adjacent_insts(function: &Function) -> impl Iterator<Item = &[Inst]> {
+    function.blocks.iter().flat_map(|block| block.insts.windows(2))
+}
+
 fn needless_slice(
     program: &Program,
     function: &Function,
     effects: &Effects,
     runs_cpython: &[bool],
 ) -> Option<Slice> {
-    let pairs = || function.blocks.iter().flat_map(|block| block.insts.windows(2));
+    let pairs = || adjacent_insts(function);
     let mut slices =
         pairs().filter_map(Slice::made_by).filter(|it| it.is_only_read(program, function)).peekable();
     slices.peek()?;
@@ -85,7 +92,7 @@ impl Slice {
             && function.blocks.iter().all(|block| !block.end.args().contains(&self.copy))
     }
 
-    /// Whether the copy is needed after some instruction of the block that passes the test, or by its exit.
+    /// Whether the copy is live on entry to an instruction of the block that passes the test, other than its users.
     fn is_live_at(
         &self,
         function: &Function,

@@ -94,7 +94,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             [(store, _)] => size_of(function.ty(store.args[3])) <= 8,
             _ => stores.is_empty(),
         };
-        let widest = if (stores_one_number) || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
+        let widest = if stores_one_number || self.unit.program.fastmath { " FZ_WIDEST" } else { "" };
         let signature: String = given.iter().map(|value| format!(", {}", self.declaration(*value))).collect();
         emit!(
             self.unit.functions,
