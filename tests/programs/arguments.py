@@ -75,3 +75,38 @@ def spread_before_a_change(items):
 for items in (1, "a"), [2.5, 3.5], range(2), "ab", {1: 2, 3: 4}, (1,), 7:
     call(spread_before_a_call, items, [None])
 call(spread_before_a_change, [1, 2])
+
+
+def solve(grid, /, steps, tolerance=1e-6, method="direct", *, damping=None, verbose=False):
+    return grid, steps, tolerance, method, damping, verbose
+
+
+def study(name, *, scale=1, **others):
+    others["seen"] = True
+    return name, scale, others
+
+
+class Model:
+    def __init__(self, size=3, **parameters):
+        self.size, self.parameters = size, parameters
+
+
+def with_each_setting(settings):
+    return [solve(0, **options) for options in settings]
+
+
+def with_other_keywords(settings):
+    return [(study("a", **options), Model(**options).parameters, options) for options in settings]
+
+
+def with_a_keyword_beside(settings):
+    return [(solve(0, 5, verbose=True, **options), study(name="b", **options)) for options in settings]
+
+
+GOOD = [{"steps": 1}, {"damping": 0.5, "steps": 2}, {"method": "cg", "verbose": 1, "tolerance": 0, "steps": 3}]
+for odd in {"steps": 4}, {}, {"steps": 1, "grid": 2}, {"steps": 1, "colour": 2}, {"steps": 1, 7: 7}:
+    call(with_each_setting, [*GOOD, odd])
+for odd in {}, {"z": 1, "scale": 2, "size": 4, "a": 3}, {"name": 1}, {"self": 1}, {"seen": 0}:
+    call(with_other_keywords, [*GOOD, odd])
+for odd in {}, {"method": "lu"}, {"steps": 1}, {"verbose": 0}, {"name": 1}:
+    call(with_a_keyword_beside, [{"damping": 1.5}, {"tolerance": 2.5, "method": "x"}, odd])

@@ -79,3 +79,18 @@ for count in [0, 1, 5, 16, 17, 200]:
         for keys in [words, list(zip(numbers, words)), [float(number) for number in numbers]]:
             print(by_ranked_keys(keys, reverse))
         print(by_ranked_keys([(len(word), value) for word, value in zip(words, floats)], reverse))
+
+
+def first_few(keys, count, reverse):
+    pairs = list(enumerate(keys))
+    by_key = sorted(pairs, key=lambda pair: pair[1], reverse=reverse)[:count]
+    return by_key, sorted(keys)[:3], sorted(keys, reverse=reverse)[:count], sorted(keys)[count:][:2]
+
+
+for reverse in [False, True]:
+    words, numbers = rng.choices(WORDS, k=60), rng.choices(range(-9, 9), k=60)
+    floats = [number / 2 for number in numbers]
+    mixed = [(number, None if number > 7 else 1) for number in numbers]
+    for keys in [words, numbers, floats, [*floats, NAN, *floats], list(zip(numbers, words)), mixed]:
+        for count in [0, 1, 7, 29, 100, -50]:
+            call(first_few, keys, count, reverse)

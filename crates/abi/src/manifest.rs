@@ -167,8 +167,8 @@ pub struct Raising {
     pub is_caught: bool,
     /// The result is there only for that, and is otherwise absent.
     pub drops_value: bool,
-    /// The result is only to be printed or formatted, so it stays an `object` whatever its type.
-    pub is_only_shown: bool,
+    /// Only CPython will use the result, as when it is printed, so it stays an `object` whatever its type.
+    pub gives_object: bool,
     /// Bar `StopIteration`, which CPython must turn into an error as it leaves a generator.
     pub spares_stop: bool,
 }

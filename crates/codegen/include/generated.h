@@ -28,6 +28,10 @@ static int fz_key_depth;
 static bool fz_keys_are_undecided;
 enum { FZ_DEEPEST_KEY = 48 };
 
+/* The exit that is being taken. It stores its values in `fz_saved`, which generated code defines. */
+static uint32_t fz_exit;
+#define FZ_SAVED(type, offset) (*(type *)(fz_saved + offset))
+
 FZ_COLD void fz_leave(uint32_t exit, const void *values) {
     if (!fz_key_depth) fz.save(exit, values);
     fz_exiting = true;
@@ -262,11 +266,11 @@ FZ_COLD void fz_destroy_postponed(void) {
     }
 
 #define FZ_SORTING(h, list, keys) ((fz_list *)list)->data, sizeof *list_items_##h(list), ((fz_list *)list)->length, ((fz_list *)keys)->data
-FZ_ROUTINE(bool, sort_by_ints, void *, size_t, size_t, const void *, bool);
-FZ_ROUTINE(bool, sort_by_floats, void *, size_t, size_t, const void *, bool);
+FZ_ROUTINE(bool, sort_by_ints, void *, size_t, size_t, const void *, bool, size_t wanted);
+FZ_ROUTINE(bool, sort_by_floats, void *, size_t, size_t, const void *, bool, size_t wanted);
 FZ_ROUTINE(bool, sort_by_keys, void *, size_t, size_t, const void *, bool, int (*)(const void *, uint32_t, uint32_t));
-FZ_ROUTINE(bool, sort_by_ranked_keys, void *, size_t, size_t, const void *, bool, int (*)(const void *, uint32_t, uint32_t),
-           bool (*)(const void *, size_t, int64_t *));
+FZ_ROUTINE(bool, sort_by_ranked_keys, void *, size_t, size_t, const void *, bool, size_t wanted,
+           int (*)(const void *, uint32_t, uint32_t), bool (*)(const void *, size_t, int64_t *));
 
 /* Ranks never decrease as their values increase. */
 FZ_INLINE int64_t fz_rank_float(double value) {
@@ -396,10 +400,22 @@ typedef struct { unsigned short position; } fz_hint;
         return dict_store_##h(dict, hash, key, value);                                       \
     }                                                                                        \
     /* `offset` is that of some entry of such a dict, or lies beyond them all. */            \
-    FZ_INLINE bool dict_update_##h(fz_head *dict, int64_t hash, k key, v value, uint64_t offset) { \
+    FZ_INLINE entry_##h *dict_entry_if_at_##h(fz_head *dict, int64_t hash, k key, uint64_t offset) { \
         entry_##h *entry = (entry_##h *)((uintptr_t)((fz_dict *)dict)->entries + offset);    \
         if (offset >= ((fz_dict *)dict)->used * sizeof *entry || entry->hash != hash || !equal_##k(entry->key, key)) \
-            return dict_store_elsewhere_##h(dict, hash, key, value);                         \
+            return NULL;                                                                     \
+        if (!entry) __builtin_unreachable();                                                 \
+        return entry;                                                                        \
+    }                                                                                        \
+    FZ_PURE int64_t dict_find_elsewhere_##h(fz_head *dict, int64_t hash, k key) {            \
+        return table_find_##h(dict, hash, key);                                              \
+    }                                                                                        \
+    FZ_INLINE int64_t dict_find_again_##h(fz_head *dict, int64_t hash, k key, uint64_t offset) { \
+        return (int64_t)dict_entry_if_at_##h(dict, hash, key, offset) ?: dict_find_elsewhere_##h(dict, hash, key); \
+    }                                                                                        \
+    FZ_INLINE bool dict_update_##h(fz_head *dict, int64_t hash, k key, v value, uint64_t offset) { \
+        entry_##h *entry = dict_entry_if_at_##h(dict, hash, key, offset);                    \
+        if (!entry) return dict_store_elsewhere_##h(dict, hash, key, value);                 \
         v old = entry->value;                                                                \
         retain_##v(entry->value = value);                                                    \
         release_##v(old, 0);                                                                 \

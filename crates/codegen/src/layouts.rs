@@ -122,7 +122,7 @@ impl Unit<'_> {
     /// Describing one heap type can bring in others, so this comes last.
     pub fn write_layouts(&mut self) -> Vec<Layout> {
         let mut layouts = vec![Layout { size: 0, kind: LayoutKind::Free, written: false }];
-        let (mut destroy_cases, mut hash_cases) = (String::new(), String::new());
+        let (mut destroyers, mut hash_cases) = (String::new(), String::new());
         while let Some(&heap) = self.heaps.get_index(layouts.len() - 1) {
             let (id, description) = (layouts.len(), self.program.heap(heap));
             let (size, kind, free) = match description.kind {
@@ -138,12 +138,14 @@ impl Unit<'_> {
                 description.fields.iter().any(|field| field.ty.holds(&|atom| atom.heap().is_some()));
             emit!(self.prototypes, "static inline void destroy_h{id}(fz_head *, int);");
             emit!(self.helpers, "FZ_DESTROY(h{id}, {holds_objects}, {free})");
-            destroy_cases += &format!("case {id}: return destroy_h{id}(object, depth); ");
+            destroyers += &format!(", destroy_h{id}");
             layouts.push(Layout { size, kind, written: self.is_written(heap, None) });
         }
+        // A switch would be given a second copy of each.
+        emit!(self.helpers, "static void (*const destroyers[])(fz_head *, int) = {{NULL{destroyers}}};");
         emit!(
             self.helpers,
-            "static void fz_destroy(fz_head *object, int depth) {{ switch (object->layout) {{ {destroy_cases}}} }}"
+            "static void fz_destroy(fz_head *object, int depth) {{ destroyers[object->layout](object, depth); }}"
         );
         emit!(
             self.helpers,

@@ -15,6 +15,7 @@ mod keys;
 mod layouts;
 mod ranks;
 mod reprs;
+mod tails;
 mod tasks;
 mod unit;
 mod words;

@@ -23,6 +23,8 @@ pub struct Unit<'p> {
     pub constants: IndexSet<Const>,
     pub guards: Vec<Guard>,
     pub exits: Vec<Exit>,
+    /// The most that any exit stores.
+    pub saved_bytes: u32,
     pub callouts: Vec<Callout>,
     /// The names of the helpers and wrapper structs that exist so far.
     pub declared: BTreeSet<String>,
@@ -48,6 +50,7 @@ impl<'p> Unit<'p> {
             constants: IndexSet::new(),
             guards: Vec::new(),
             exits: Vec::new(),
+            saved_bytes: 0,
             callouts: Vec::new(),
             declared: BTreeSet::new(),
             kernels: IndexSet::new(),
@@ -68,6 +71,7 @@ impl<'p> Unit<'p> {
         let (inputs, inputs_size) = self.write_entry();
         let tasks = self.write_tasks(&place_slots);
         let layouts = self.write_layouts();
+        emit!(self.prototypes, "static _Alignas(16) char fz_saved[{}];", self.saved_bytes.max(1));
         emit!(self.prototypes, "static fz_object *constants[{}];", self.constants.len().max(1));
         emit!(
             self.prototypes,

@@ -22,6 +22,8 @@ use crate::{compiler, first_sight, jit, large_integers, stats};
 const MOST_VARIANTS: usize = 4;
 /// A site that has had this many laps or calls can spare some for recording, even if it need not.
 const MANY_TICKS: u64 = 16;
+/// After this many, a loop that has still not been seen to run is taken to be one that never does.
+const EARLY_ANALYSES: u8 = 3;
 /// A refusal that took this long to reach is worth remembering.
 const COSTLY_REFUSAL: Duration = Duration::from_millis(3);
 
@@ -118,7 +120,7 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
     site.heat.write_off_analyses();
 }
 
-fn conclude(site: &Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
+fn conclude(site: &'static Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
     if let Some(verdict) = activation.objection(root) {
         return Conclusion::Refuse(verdict);
     }
@@ -133,7 +135,7 @@ fn conclude(site: &Site, root: &Root, activation: &Activation, misfit: Option<&M
     }
 }
 
-fn specialize(site: &Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
+fn specialize(site: &'static Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
     let mut world = LiveWorld::new(activation.py);
     recording::watch(&mut world);
     if let Some(misfit) = misfit {
@@ -220,7 +222,11 @@ fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     if has_unseen && can_record && (!viable || site.gate.ticks() >= MANY_TICKS) {
         return Some(Conclusion::RecordFirst);
     }
-    (!viable).then_some(Conclusion::NotViable)
+    // The sites within it can be compiled while it waits for its next long lap, which is recorded.
+    let is_premature = site.gate.ticks() < MANY_TICKS
+        && site.lessons.analyses.get() <= EARLY_ANALYSES
+        && viability::has_blind_loop(findings);
+    (!viable || is_premature).then_some(Conclusion::NotViable)
 }
 
 /// Returns false if the site has this code already.

@@ -79,7 +79,8 @@ fn namespace<'py>(py: Python<'py>, name: &str) -> Option<Bound<'py, PyDict>> {
 
 fn locals(activation: &Activation) -> PyResult<Variables> {
     let (frame, mut variables) = (activation.frame, Vec::new());
-    for name in frame.code().getattr(intern!(activation.py, "co_varnames"))?.try_iter()? {
+    let names = |kind| frame.code().getattr(kind)?.try_iter();
+    for name in names(intern!(activation.py, "co_varnames"))?.chain(names(intern!(activation.py, "co_cellvars"))?) {
         let name = name?;
         if let Some(value) = frame.index_of(name.extract()?).and_then(|index| frame.get(index)) {
             variables.push((name.unbind(), held(&value)));
@@ -125,7 +126,12 @@ pub fn add_misfits(site: &Site, root: &Root, py: Python, manifest: &Manifest) ->
     let Some(sight) = site.first_sight.get() else { return false };
     let locals = manifest.inputs.iter().filter_map(|(reg, slot)| {
         let register = root.source.function.register(*reg);
-        (register.kind == RegisterKind::Variable).then_some((&sight.locals, &register.name, slot.repr))
+        let repr = match register.kind {
+            RegisterKind::Variable => slot.repr,
+            RegisterKind::Cell if !root.source.function.free.contains(reg) => repr_in_cell(manifest, slot.repr)?,
+            _ => return None,
+        };
+        Some((&sight.locals, &register.name, repr))
     });
     let globals = manifest.places.iter().filter_map(|place| {
         let Place::Global(namespace, name) = &place.place else { return None };
@@ -160,6 +166,17 @@ fn field_repr(manifest: &Manifest, qualname: &Name, name: &Name) -> Option<ReprI
             matches!(&manifest.symbols[class.index()], Symbol::Class(class) if class.qualname == *qualname);
         fields.iter().find(|field| is_its && field.name == *name).map(|field| field.slot.repr)
     })
+}
+
+fn repr_in_cell(manifest: &Manifest, cell: ReprId) -> Option<ReprId> {
+    match &manifest.reprs[cell.index()].form {
+        Form::Struct(StructKind::FixedCell, fields) => Some(fields[0].repr),
+        Form::Pointer { layouts, .. } => match manifest.layouts[layouts.first()?.index()].kind {
+            LayoutKind::Cell(value) => Some(value.repr),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn repr_of_float_values(manifest: &Manifest, dict: ReprId) -> Option<ReprId> {

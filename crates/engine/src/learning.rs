@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use frazil_abi::{Cause, Facts, Guard, Width};
 use frazil_runtime::{CalloutExit, ForceExits, Misfit, Run};
@@ -19,6 +19,7 @@ use crate::{compiler, stats};
 const MOST_COMPILES: u8 = 10;
 const MOST_ANALYSES: u8 = 30;
 const RECURRING_MISFITS: u32 = 3;
+const FEW_STARTS: u64 = 100;
 const RECURRING_EXITS: u32 = 2;
 const LONG_RESUME: Duration = Duration::from_millis(2);
 /// A misfit is retried after 1, 2, 4... ticks, up to two to this power.
@@ -49,6 +50,7 @@ pub struct Lessons {
     pub misfits_are_hopeless: Cell<bool>,
     misfits: Cell<u32>,
     misfits_in_a_row: Cell<u32>,
+    last_misfit: Cell<Option<Instant>>,
 }
 
 impl Lessons {
@@ -79,7 +81,13 @@ impl Lessons {
 
 /// `passed_over` is the misfit of a variant that was tried first.
 pub fn note_fit(site: &Site, variant: &Rc<Variant>, passed_over: Option<Misfit>) {
-    site.lessons.misfits_in_a_row.set(0);
+    // A loop that is started seldom can well afford to leave one short lap to CPython.
+    let has_lost_little = site.lessons.misfits_in_a_row.replace(0) == 1
+        && site.starts() <= FEW_STARTS
+        && site.lessons.last_misfit.get().is_some_and(|time| time.elapsed() < SHORT_ACTIVATION);
+    if has_lost_little && site.kind != Kind::Entry && site.want.get() == Want::Nothing {
+        site.lessons.forget_misfits();
+    }
     let Some(misfit) = passed_over else { return };
     if variant.is_superseded() {
         // Its successor must be made to take these inputs too.
@@ -93,6 +101,7 @@ pub fn note_fit(site: &Site, variant: &Rc<Variant>, passed_over: Option<Misfit>)
 pub fn note_misfit(site: &Site, misfit: Misfit) -> bool {
     stats::update(|stats| stats.misfits += 1);
     site.history.borrow_mut().add_misfit(&misfit);
+    site.lessons.last_misfit.set(Some(Instant::now()));
     let at_once = site.want.get() == Want::Nothing && consider_misfit(site, misfit);
     if !at_once {
         let in_a_row = site.lessons.misfits_in_a_row.get();
@@ -343,6 +352,7 @@ pub fn hand_back_if_losing(site: &Site) {
     };
     stats::update(|stats| stats.hand_backs += 1);
     site.heat.write_off_analyses();
+    site.heat.last_seen_among().iter().for_each(|outer| outer.heat.holds_failure.set(true));
     site.give_up(Verdict::HandedBack(reason.clone()));
     // A single costly entry is no reason to do without it in a run that enters at the loop's start.
     if entries >= least_entries || ledger.condemned.get() {

@@ -24,12 +24,17 @@ const LATER_LAPS: Duration = Duration::from_millis(36);
 pub struct Recording {
     /// No site is asked twice.
     pub was_asked: Cell<bool>,
+    /// The site around it that wants its results.
+    asker: Cell<Option<&'static Site>>,
     laps: Cell<u32>,
     deadline: Cell<Option<Instant>>,
 }
 
 impl Recording {
     pub fn begin_lap(&self) {
+        if let Some(asker) = self.asker.take() {
+            asker.heat.end_postponement();
+        }
         let allowance = [LONG_FIRST_LAP, LATER_LAPS].get(self.laps.get() as usize).copied();
         if let Some(allowance) = allowance {
             self.deadline.set(Some(Instant::now() + allowance));
@@ -52,7 +57,7 @@ pub fn stop_if_complete(site: &Site) {
 
 /// Has the sites inside a region record the operations that have not been seen to run. Says whether there was one
 /// that had not been asked before.
-pub fn ask_witnesses(py: Python, region: &Site, report: &Report, world: &LiveWorld) -> bool {
+pub fn ask_witnesses(py: Python, region: &'static Site, report: &Report, world: &LiveWorld) -> bool {
     let mut has_asked = false;
     let unseen = report.remarks.iter().filter(|remark| remark.kind == RemarkKind::Unseen);
     let with_witnesses = |remark| {
@@ -67,6 +72,7 @@ pub fn ask_witnesses(py: Python, region: &Site, report: &Report, world: &LiveWor
         {
             log!("{site}: it will be recorded");
             site.set_want(Want::Witness);
+            site.recording.asker.set(Some(region));
             has_asked |= function.is_none_or(|function| site.unit.refresh_function(&function).is_ok());
         }
     }

@@ -270,3 +270,8 @@ pub fn result_in(module: &str, function: &str, op: &Op) -> Option<Returns> {
         _ => None,
     }
 }
+
+/// Whether it is what `contextlib.contextmanager` makes of a generator function.
+pub fn is_manager_helper(module: &str, qualname: &str) -> bool {
+    (module, qualname) == ("contextlib", "contextmanager.<locals>.helper")
+}

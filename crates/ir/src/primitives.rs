@@ -212,10 +212,10 @@ primitives! {
     LIST_REMOVE: Nothing, code("list_remove_$h($0, $1, $2, $3)"), effect(Drops);
 
     // Sorts a list by the items of another, and says whether it could.
-    SORT_BY_INTS: Bool, code("fz_sort_by_ints(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
-    SORT_BY_FLOATS: Bool, code("fz_sort_by_floats(FZ_SORTING($h, $0, $1), $2)"), effect(Drops);
+    SORT_BY_INTS: Bool, code("fz_sort_by_ints(FZ_SORTING($h, $0, $1), $2, $3)"), effect(Drops);
+    SORT_BY_FLOATS: Bool, code("fz_sort_by_floats(FZ_SORTING($h, $0, $1), $2, $3)"), effect(Drops);
     SORT_BY_KEYS: Bool, code("fz_sort_by_keys(FZ_SORTING($h, $0, $1), $2, $<)"), effect(Drops);
-    SORT_BY_RANKED_KEYS: Bool, code("fz_sort_by_ranked_keys(FZ_SORTING($h, $0, $1), $2, $<, $^)"), effect(Drops);
+    SORT_BY_RANKED_KEYS: Bool, code("fz_sort_by_ranked_keys(FZ_SORTING($h, $0, $1), $2, $3, $<, $^)"), effect(Drops);
 
     // Deques, which are lists that count their changes and may have a bound.
     DEQUE_NEW: Owned, code("deque_new_$H($0)");
@@ -244,6 +244,7 @@ primitives! {
     DICT_VALUE: Item, code("((entry_$h *)$1)->value");
     DICT_STORE: Nothing, fails("!dict_store_$h($0, $1, $2, $3)"), effect(Drops);
     DICT_ENTRY_OFFSET: Int, code("$1 - (int64_t)((fz_dict *)$0)->entries");
+    DICT_FIND_AGAIN: Int, code("dict_find_again_$h($0, $1, $2, $3)");
     DICT_UPDATE: Nothing, fails("!dict_update_$h($0, $1, $2, $3, $4)"), effect(Drops);
     DICT_FIRST_POSITION: Int, code("fz_dict_first((fz_dict *)$0, sizeof(entry_$h))");
     DICT_LAST: Int, code("(int64_t)fz_dict_last((fz_dict *)$0, sizeof(entry_$h))");

@@ -75,6 +75,11 @@ impl Program {
             .chain(self.tasks.list.iter_mut().flat_map(|task| [&mut task.function, &mut task.scout]))
     }
 
+    pub fn dicts(&self) -> Vec<HeapId> {
+        let ids = (0..self.heap.len()).map(HeapId::new);
+        ids.filter(|id| matches!(self.heap(*id).kind, crate::HeapKind::Dict(_))).collect()
+    }
+
     pub fn heap(&self, id: HeapId) -> &HeapType {
         &self.heap[id.index()]
     }
@@ -225,4 +230,14 @@ pub enum Recipe {
     Copy(Vec<Value>),
     /// A new list, from another and the start, step and count of some of its items.
     Slice(Vec<Value>),
+}
+
+impl Recipe {
+    pub fn parts(&self) -> Vec<Value> {
+        match self {
+            Self::Record(fields) => fields.iter().map(|(_, value)| *value).collect(),
+            Self::Pack(parts) | Self::View(parts) | Self::Copy(parts) | Self::Slice(parts) => parts.clone(),
+            Self::Widen(value) => vec![*value],
+        }
+    }
 }

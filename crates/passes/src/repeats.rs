@@ -1,13 +1,25 @@
-//! Computes and checks each sum, product, remainder and index of integers once, where one use of it comes before
-//! all the others. The C compiler misses those with a branch in them, and would take time over each guard's exit.
+//! Computes and checks each hash, and each sum, product, remainder and index of integers, once, where one use of it
+//! comes before all the others. The C compiler misses those with a branch in them, and would take time over each guard's exit.
 
-use frazil_ir::{Atom, BlockId, Dominators, Function, INT, Inst, Op, Program, Value};
+use frazil_ir::{Atom, BlockId, Dominators, Function, HeapId, INT, Inst, Op, Program, Value, primitives as p};
 use rustc_hash::FxHashMap;
 
 use crate::simplify::substitute;
 
 pub fn run(program: &mut Program) {
-    program.functions.iter_mut().for_each(share_repeats);
+    let dicts = program.dicts();
+    program.functions.iter_mut().for_each(|function| share_repeats(function, &dicts));
+}
+
+/// A name for an operation that is worth sharing, and the operands that decide its outcome.
+fn signature<'i>(function: &Function, inst: &'i Inst, dicts: &[HeapId]) -> Option<(&'static str, &'i [Value])> {
+    if inst.op != Op::Primitive(&p::KEY_HASH) {
+        return Some((pure_name(function, inst)?, &inst.args));
+    }
+    let is_dict = function.ty(inst.args[0]).heaps().all(|heap| dicts.contains(&heap));
+    // A key on the heap may have a `__hash__` that reads what has changed.
+    let is_plain = !function.ty(inst.args[1]).holds(&|atom| atom.heap().is_some());
+    is_plain.then_some((if is_dict { "hash for a dict" } else { "hash for a set" }, &inst.args[1..]))
 }
 
 /// The name of an operation whose outcome depends on nothing but its operands.
@@ -24,15 +36,15 @@ fn pure_name(function: &Function, inst: &Inst) -> Option<&'static str> {
 /// The block that did an operation, and the result if that was kept.
 type Done = (BlockId, Option<Value>);
 
-fn share_repeats(function: &mut Function) {
+fn share_repeats(function: &mut Function, dicts: &[HeapId]) {
     let dominators = Dominators::of(function);
     let mut known: FxHashMap<(&str, Vec<Value>), Vec<Done>> = FxHashMap::default();
     let mut replacements = FxHashMap::default();
     for id in function.reverse_postorder() {
         let mut insts = std::mem::take(&mut function.block_mut(id).insts);
         insts.retain(|inst| {
-            let Some(name) = pure_name(function, inst) else { return true };
-            let args = inst.args.iter().map(|arg| *replacements.get(arg).unwrap_or(arg)).collect();
+            let Some((name, args)) = signature(function, inst, dicts) else { return true };
+            let args = args.iter().map(|arg| *replacements.get(arg).unwrap_or(arg)).collect();
             let earlier = known.entry((name, args)).or_default();
             let serves = |(block, result): &&Done| {
                 dominators.dominates(*block, id) && (result.is_some() || inst.dst.is_none())

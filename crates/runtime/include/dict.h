@@ -9,7 +9,7 @@ typedef struct fz_dict {
     long long length;
     long long used; /* Entries, removed ones included. */
     long long room; /* Appends left before the next rebuild. */
-    long long mask; /* The index has mask + 1 slots, of which at most one in FZ_SLOTS_AN_ENTRY is used. */
+    long long mask; /* The index has mask + 1 slots, of which at most half are used. */
     struct fz_index_slot { uint32_t entry; /* From 1; 0 is empty. */ } *index;
     struct fz_entries *entries;
     uint32_t first;    /* Every entry before this one has been removed. */

@@ -20,6 +20,7 @@ const FIRST_KEPT: usize = 3;
 const MOST_LOOKS: usize = 500;
 /// How many of a container's items its outline takes in.
 const OUTLINED_ITEMS: usize = 16;
+const OUTLINED_DEPTH: u32 = 2;
 /// Native code adds results that surprised it. Beyond this many, the oldest goes.
 const MOST: usize = 16;
 
@@ -59,7 +60,7 @@ fn has_enough(site: Site) -> bool {
 /// Records it if it is one of the first, or has a new outline. Says whether the site has now been looked at enough.
 pub fn look_at_result(site: Site, value: &Bound<'_, PyAny>) -> bool {
     let mut all = lock(&LOOKS);
-    let (looks, outline) = (all.entry(site).or_default(), outline(value));
+    let (looks, outline) = (all.entry(site).or_default(), outline(value, OUTLINED_DEPTH));
     looks.count += 1;
     let is_kept =
         looks.count <= FIRST_KEPT || (looks.outlines.len() < MOST && !looks.outlines.contains(&outline));
@@ -72,18 +73,22 @@ pub fn look_at_result(site: Site, value: &Bound<'_, PyAny>) -> bool {
     is_enough
 }
 
-/// A hash of a value's class and of its items' classes. A list's length and order do not count.
-fn outline(value: &Bound<'_, PyAny>) -> u64 {
-    let class = |value: &Bound<'_, PyAny>| FxBuildHasher.hash_one(value.get_type_ptr());
-    let in_order = |hash: u64, item: Bound<'_, PyAny>| FxBuildHasher.hash_one((hash, class(&item)));
+/// A hash of a value's class and of the outlines of its parts, `depth` levels down. A list's length and order do not count.
+fn outline(value: &Bound<'_, PyAny>, depth: u32) -> u64 {
+    let class = FxBuildHasher.hash_one(value.get_type_ptr());
+    let Some(depth) = depth.checked_sub(1) else { return class };
+    let in_order = |hash: u64, item: Bound<'_, PyAny>| FxBuildHasher.hash_one((hash, outline(&item, depth)));
+    let of_values = |dict: &Bound<'_, PyDict>| {
+        dict.iter().take(OUTLINED_ITEMS).map(|(_, item)| item).fold(class, in_order)
+    };
     if let Ok(tuple) = value.cast_exact::<PyTuple>() {
-        tuple.iter().take(OUTLINED_ITEMS).fold(class(value), in_order)
+        tuple.iter().take(OUTLINED_ITEMS).fold(class, in_order)
     } else if let Ok(dict) = value.cast_exact::<PyDict>() {
-        dict.iter().take(OUTLINED_ITEMS).map(|(_, item)| item).fold(class(value), in_order)
+        of_values(dict)
     } else if let Ok(list) = value.cast_exact::<PyList>() {
-        class(value) ^ list.iter().take(OUTLINED_ITEMS).fold(0, |all, item| all | class(&item))
+        class ^ list.iter().take(OUTLINED_ITEMS).fold(0, |all, item| all | outline(&item, 0))
     } else {
-        class(value)
+        sketch::attributes_of_instance(value).as_ref().map_or(class, of_values)
     }
 }
 

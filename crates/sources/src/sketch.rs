@@ -372,6 +372,14 @@ fn slots<'py>(class: &Bound<'py, PyType>) -> Vec<Bound<'py, PyAny>> {
     slots
 }
 
+/// Gives nothing unless its class is written in Python.
+pub(crate) fn attributes_of_instance<'py>(value: &Bound<'py, PyAny>) -> Option<Bound<'py, PyDict>> {
+    // SAFETY: a live object has a live type.
+    let flags = unsafe { (*value.get_type_ptr()).tp_flags };
+    let is_instance = flags & ffi::Py_TPFLAGS_HEAPTYPE != 0 && flags & ffi::Py_TPFLAGS_TYPE_SUBCLASS == 0;
+    is_instance.then(|| own_dict(value)).flatten()
+}
+
 fn own_dict<'py>(instance: &Bound<'py, PyAny>) -> Option<Bound<'py, PyDict>> {
     // SAFETY: it returns a new reference, or raises if the instance has no dict.
     let dict = unsafe {

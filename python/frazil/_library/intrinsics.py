@@ -75,8 +75,11 @@ def has_pure_order(keys: list[Any]) -> bool:
     return False
 
 
-def sort_natively(items: list[Any], keys: list[Any], reverse: bool) -> bool:
-    """Sort by keys that have a pure order, unless some comparison needs CPython. Say whether it did."""
+def sort_natively(items: list[Any], keys: list[Any], reverse: bool, wanted: int) -> bool:
+    """Sort by keys that have a pure order, unless some comparison needs CPython. Say whether it did.
+
+    Unless `wanted` is negative, only that many at the front need be in their places.
+    """
     return False
 
 

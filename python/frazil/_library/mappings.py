@@ -102,5 +102,5 @@ def plain_dict_pop(table: dict[Any, Any], key: Any, default: Any = Missing, /) -
 
 def most_common(counts: Any, /, n: int | None = None) -> list[Any]:
     """`Counter`'s own imports `heapq` when it is first called, which a region cannot wait for."""
-    ranked = sorted(counts.items(), key=lambda item: item[1], reverse=True)
-    return ranked if n is None else ranked[: max(n, 0)]
+    wanted = len(counts) if n is None else max(n, 0)
+    return sorted(counts.items(), key=lambda item: item[1], reverse=True)[:wanted]

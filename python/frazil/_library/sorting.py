@@ -16,6 +16,13 @@ def sorted_list(items: Any, /, *, key: Any = None, reverse: bool = False) -> lis
     return result
 
 
+def partly_sorted(wanted: int, items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    """For `sorted(items)[:wanted]`. The items after those may be in any order."""
+    result = fill_list([], items)
+    sort_in_place(result, key, reverse, wanted)
+    return result
+
+
 def list_sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None:
     if key is None:
         return sort_in_place(items, None, reverse)
@@ -33,13 +40,13 @@ def list_sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) ->
     return None
 
 
-def sort_in_place(items: list[Any], key: Any, reverse: bool) -> None:
+def sort_in_place(items: list[Any], key: Any, reverse: bool, wanted: int = -1) -> None:
     if not isinstance(reverse, int):
         leave()
         return list.sort(items, key=key, reverse=reverse)
     keys = items if key is None else [key(item) for item in items]
     if has_pure_order(keys):
-        if sort_natively(items, keys, bool(reverse)):
+        if sort_natively(items, keys, bool(reverse), wanted):
             return None
         leave()
     return sort_by_cpython(items, keys, reverse)

@@ -18,7 +18,7 @@ use crate::gil::GilLocal;
 use crate::program::{Site, Verdict};
 use crate::settings::{environment, options};
 use crate::variant::Variant;
-use crate::{launch, stats};
+use crate::{launch, schedule, stats};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How often a wait looks for signals, and for the work of another process.
@@ -28,6 +28,8 @@ const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 const NATIVE_GAIN: u32 = 10;
 /// A run that has gained may grow by one part in this many, for a build that will pay within a few runs.
 const SPARED_SHARE: u32 = 4;
+/// Crossing takes at most this many times as long as the interpreter does between the crossings, as a rule.
+const MOST_CROSSING: u32 = 4;
 const FEW_RUNS: u32 = 5;
 /// A build gives way to that of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
@@ -35,6 +37,9 @@ const URGENCY: u32 = 4;
 const DEFERRAL: u32 = 16;
 /// Nothing polls the queue while native code runs, so this many builds stand ready to follow the one under way.
 const MOST_FOLLOWERS: usize = 3;
+const USUAL_TIME_A_LINE: Duration = Duration::from_micros(450);
+/// A smaller region is mostly macros that it never uses.
+const SIZEABLE_REGION: u32 = 1000;
 /// After this many failures the compiler itself is taken to be broken.
 const MOST_FAILURES: u32 = 3;
 
@@ -55,8 +60,8 @@ static QUEUE: GilLocal<RefCell<VecDeque<Job>>> = GilLocal::new(RefCell::new(VecD
 /// The last build that gave way. It goes on whenever a processor is idle.
 static ASIDE: GilLocal<RefCell<Option<Job>>> = GilLocal::new(RefCell::new(None));
 static LAST_POLL: GilLocal<Cell<Option<Instant>>> = GilLocal::new(Cell::new(None));
-/// The longest that a line of C has taken to compile, or else what is usual.
-static TIME_A_LINE: GilLocal<Cell<Duration>> = GilLocal::new(Cell::new(Duration::from_micros(700)));
+/// The longest that a line of a sizeable region has taken to compile.
+static TIME_A_LINE: GilLocal<Cell<Option<Duration>>> = GilLocal::new(Cell::new(None));
 static FAILURES: GilLocal<Cell<u32>> = GilLocal::new(Cell::new(0));
 
 pub fn is_available() -> bool {
@@ -151,9 +156,11 @@ fn line_up_followers() {
 /// The loops that set a script up are compiled first, and are often over by the time that its main loop is hot.
 fn take_most_urgent() -> Option<Job> {
     let mut queue = QUEUE.borrow_mut();
-    let hottest = (0..queue.len()).min_by_key(|index| Reverse(queue[*index].urgency()))?;
+    let successor = queue.iter().position(|job| job.would_replace(&queue[0]));
+    let hottest = successor.or((0..queue.len()).min_by_key(|index| Reverse(queue[*index].urgency())))?;
     let keeps_its_turn = queue[0].build.as_ref().is_some_and(|build| {
-        queue[hottest].urgency() <= queue[0].urgency() * URGENCY || build.is_done(Duration::ZERO)
+        let is_as_urgent = successor.is_none() && queue[hottest].urgency() <= queue[0].urgency() * URGENCY;
+        is_as_urgent || build.is_done(Duration::ZERO)
     });
     if hottest == 0 || keeps_its_turn {
         return queue.pop_front();
@@ -214,7 +221,7 @@ pub fn shut_down(py: Python) {
             job.conclude();
         } else {
             log!("{}: the program ended before the compiler", job.site);
-            job.variant.object.save_need(job.site.heat.total());
+            job.variant.object.save_need(job.time_lost());
             if job.resumed {
                 // Or else every run would start a build that is longer than itself, and throw it away.
                 job.variant.object.add_lost_time(job.elapsed());
@@ -244,10 +251,17 @@ impl Job {
         }
     }
 
-    /// The interpreted time that the variant would have taken over.
+    /// The site's time in CPython, and in crossing to the regions that most likely lie within it.
+    fn time_lost(&self) -> Duration {
+        let heat = &self.site.heat;
+        let crossing = stats::current().boundary.saturating_sub(frazil_sources::set_up_time());
+        heat.total() + crossing.min(heat.total() * MOST_CROSSING)
+    }
+
+    /// The time that the variant would have taken over.
     fn need(&self) -> Duration {
         let site = self.site;
-        let can_wait = (site.is_for_later_runs() && !site.replaces_its_laps()) || site.lies_in_native_site();
+        let can_wait = (site.is_for_later_runs() && !site.is_only_hope()) || site.lies_in_native_site();
         if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
     }
 
@@ -257,16 +271,29 @@ impl Job {
         self.need().max(later / DEFERRAL)
     }
 
+    /// Whether its code would take over the other's work soon after it is built, and the other has only just begun.
+    fn would_replace(&self, other: &Self) -> bool {
+        let site = self.site;
+        let is_around = || {
+            let sites = other.site.heat.last_seen_among();
+            sites.iter().take_while(|it| !std::ptr::eq(**it, other.site)).any(|it| std::ptr::eq(*it, site))
+        };
+        other.elapsed() * 4 < other.time_to_compile()
+            && !site.is_for_later_runs()
+            && schedule::has_short_laps(site)
+            && is_around()
+    }
+
     /// A run that has gained much from other regions waits only once runs have lost as much time to this one's
     /// absence as the wait would take.
     fn is_worth_waiting_for(&self) -> bool {
-        let lost = self.site.heat.total();
+        let lost = self.time_lost();
         lost >= stats::current().native * NATIVE_GAIN
             || self.variant.object.add_lost_time(lost) >= self.time_to_compile()
     }
 
     fn time_to_compile(&self) -> Duration {
-        TIME_A_LINE.get() * self.source.lines().count() as u32
+        TIME_A_LINE.get().unwrap_or(USUAL_TIME_A_LINE) * self.source.lines().count() as u32
     }
 
     /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back.
@@ -361,9 +388,9 @@ impl Job {
             stats.regions_compiled += 1;
             stats.c_compiler += taken.unwrap_or_default();
         });
-        if self.site.last_phase.get().is_none() {
-            let lines = self.source.lines().count() as u32;
-            TIME_A_LINE.set(TIME_A_LINE.get().max(taken.unwrap_or_default() / lines));
+        let lines = self.source.lines().count() as u32;
+        if self.site.last_phase.get().is_none() && lines >= SIZEABLE_REGION {
+            TIME_A_LINE.set(TIME_A_LINE.get().max(taken.map(|taken| taken / lines)));
         }
         log!("{}: compiled in {:.1?}", self.site, taken.unwrap_or_default());
         self.site.accept(&self.variant);

@@ -289,9 +289,9 @@ impl Site {
         self.kind == Kind::Once || self.last_phase.get().is_some()
     }
 
-    /// Whether it is a `for` statement whose laps cannot be taken over. Nothing within it is likely to pay either.
-    pub fn replaces_its_laps(&self) -> bool {
-        self.laps().is_some_and(|laps| laps.is_given_up() || laps.variants.borrow().is_empty())
+    /// Whether it is a statement within which nothing is likely to pay: its laps cannot be taken over, or that was tried.
+    pub fn is_only_hope(&self) -> bool {
+        (self.kind == Kind::Once && self.heat.holds_failure.get()) || self.laps().is_some_and(|laps| laps.is_given_up() || laps.variants.borrow().is_empty())
     }
 
     pub fn is_compiling(&self) -> bool {

@@ -20,6 +20,8 @@ const KEPT_SAMPLES: usize = 24;
 pub struct Heat {
     /// A function has its entry hook, to show whether it is called again.
     pub watched: Cell<bool>,
+    /// A site within it was compiled and did not pay.
+    pub holds_failure: Cell<bool>,
     /// How long a call of a function was found to take.
     pub(super) call_time: Cell<Option<Duration>>,
     /// The last analysis of a function as a whole met operations that had not been seen to run.
@@ -91,6 +93,13 @@ impl Heat {
     pub fn postpone(&self) {
         self.threshold.set(HOT.max(self.total.get()) * POSTPONEMENT);
         self.watched.set(false);
+    }
+
+    /// What it lacked is about to be recorded.
+    pub fn end_postponement(&self) {
+        if !self.threshold.replace(Duration::ZERO).is_zero() {
+            self.hold();
+        }
     }
 
     pub fn hold(&self) {

@@ -37,7 +37,7 @@ const SAMPLING_SHARE: u32 = 100;
 const SEARCHED_FRAMES: usize = 4;
 /// How much interpreted time may pass inside a site that is waiting for its hook before inner sites get a turn.
 const PATIENCE: Duration = Duration::from_millis(50);
-const LONGEST_AWAITED_LAP: Duration = Duration::from_secs(1);
+const LONGEST_AWAITED_LAP: Duration = Duration::from_millis(200);
 /// The same, before a site that has learned something is analysed again without waiting for its hook.
 const SHORT_PATIENCE: Duration = Duration::from_millis(6);
 /// By now the functions that a comprehension calls have been sent to the compiler, which helps this run.
@@ -197,7 +197,7 @@ fn consider(py: Python, candidate: &Running) -> Walk {
     }
     if site.kind == Kind::Once {
         prepare_for_later_runs(py, candidate);
-        return if site.replaces_its_laps() && site.is_compiling() { Walk::Stop } else { Walk::Inward };
+        return if site.is_only_hope() && site.is_compiling() { Walk::Stop } else { Walk::Inward };
     }
     if site.is_compiling() || site.heat.is_held() {
         return Walk::Stop;
@@ -258,9 +258,16 @@ fn prepare_for_later_runs(py: Python, candidate: &Running) {
 
 /// Compiling an inner site takes a while too, so a lap that will soon be over is worth waiting for.
 fn patience(site: &Site) -> Duration {
-    let laps = u32::try_from(site.gate.ticks()).unwrap_or(u32::MAX);
-    let lap = site.heat.total() / laps.max(1);
-    if laps > 1 && lap < LONGEST_AWAITED_LAP { PATIENCE.max(2 * lap) } else { PATIENCE }
+    if has_short_laps(site) { PATIENCE.max(2 * lap_time(site)) } else { PATIENCE }
+}
+
+/// Whether its hook comes round sooner than a region can be compiled.
+pub fn has_short_laps(site: &Site) -> bool {
+    site.gate.ticks() > 1 && lap_time(site) < LONGEST_AWAITED_LAP
+}
+
+fn lap_time(site: &Site) -> Duration {
+    site.heat.total() / u32::try_from(site.gate.ticks()).unwrap_or(u32::MAX).max(1)
 }
 
 fn will_run_again(py: Python, site: &Site) -> bool {

@@ -50,6 +50,21 @@ pub fn objection_to_copying(site: &Site, items: usize) -> Option<String> {
     Some(format!("it takes only {each:.1?}, and {items} items would have to be copied each time"))
 }
 
+/// Whether native code would exit in the first lap of one of the user's loops, at something that has not been seen to
+/// run. That loop most likely ran before anything watched it.
+pub fn has_blind_loop(findings: &Findings) -> bool {
+    let is_unseen = |remark: &&Remark| remark.kind == RemarkKind::Unseen && !remark.at.source.is_library;
+    findings.remarks.iter().filter(is_unseen).any(|remark| {
+        let flow = &remark.at.source.function;
+        let around = flow.loops.iter().filter(|info| info.contains(remark.at.point.block));
+        let Some(info) = around.max_by_key(|info| info.header) else { return false };
+        let ends_lap = |block: &BlockId| flow.block(*block).terminator.successors().contains(&info.header);
+        let mut ends = (info.header.0..info.end.0).map(BlockId).filter(ends_lap);
+        let its_own = || findings.functions.iter().filter(|it| Arc::ptr_eq(&it.source.function, flow));
+        !ends.any(|block| its_own().any(|it| reaches(it, Point { block, index: u32::MAX }, findings)))
+    })
+}
+
 /// Follows one sample inward from the site's own frame.
 fn native_part(sample: &Sample, start: usize, findings: &Findings) -> f64 {
     let positions = &sample.positions[start..];

@@ -10,11 +10,13 @@ use super::{Builder, Step, Stop};
 pub struct Arguments {
     pub positional: Vec<Value>,
     pub keywords: Vec<(Name, Value)>,
+    /// A new dict for the `**kwargs` of one of the user's functions, which gets no other keywords in it.
+    pub other_keywords: Option<Value>,
 }
 
 impl Arguments {
     pub fn positional(values: &[Value]) -> Self {
-        Self { positional: values.to_vec(), keywords: Vec::new() }
+        Self { positional: values.to_vec(), ..Self::default() }
     }
 
     /// The positional arguments, then the others.
@@ -45,7 +47,7 @@ impl Arguments {
     }
 
     pub fn with_receiver(&self, receiver: Value) -> Self {
-        Self { positional: [&[receiver], &self.positional[..]].concat(), keywords: self.keywords.clone() }
+        Self { positional: [&[receiver], &self.positional[..]].concat(), ..self.clone() }
     }
 }
 
@@ -106,7 +108,9 @@ impl Builder<'_, '_> {
                 surplus.iter().map(|value| self.box_iterator(*value)).collect::<Step<_>>()?;
             values.push(self.tuple(&surplus));
         }
-        if params.double_star {
+        if let Some(others) = args.other_keywords {
+            values.push(others);
+        } else if params.double_star {
             values.push(self.keywords_value(callee, Reg(values.len() as u32), extra_keywords)?);
         }
         for index in 0..callee.free.len() {
@@ -116,7 +120,7 @@ impl Builder<'_, '_> {
     }
 
     /// The default of the positional parameter with `after` others behind it, or else of a keyword-only one.
-    fn default_value(&mut self, function: Value, after: Option<usize>, name: &Name) -> Step {
+    pub(super) fn default_value(&mut self, function: Value, after: Option<usize>, name: &Name) -> Step {
         let atom = self.atom(function);
         if let Some(HeapKind::Closure { cells, defaults, keyword_defaults, .. }) = self.heap_kind(&atom) {
             let index = match after {

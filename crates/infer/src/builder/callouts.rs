@@ -5,7 +5,7 @@ use frazil_flow::{self as flow, BinaryOp, CompareOp};
 use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, INT, Inst, Op, Type, Value};
 
 use super::{Builder, Step, Stop};
-use crate::registry::Returns;
+use crate::registry::{Returns, is_manager_helper};
 
 impl Builder<'_, '_> {
     pub(super) fn operand_values(&mut self) -> Step<Vec<Value>> {
@@ -180,7 +180,7 @@ impl Builder<'_, '_> {
             return self.exit_because(what);
         }
         let is_used = self.instr().is_some_and(|instr| instr.dst.is_some());
-        let mut is_only_shown = false;
+        let mut gives_object = false;
         if is_used {
             let known = self.instr().and_then(|instr| {
                 crate::registry::result_in(self.cx.module_of(self.code), &self.flow.qualname, &instr.op)
@@ -197,9 +197,9 @@ impl Builder<'_, '_> {
                 self.cx.lattice.grow(&mut expected, &Atom::Str.into());
             }
             // Most likely a file, which is often written only after the hot part.
-            is_only_shown = expected.is_never() && !has_run && self.is_only_shown();
             let is_context = (!has_run && self.enters_context()) || self.flow.gives_manager(self.point);
-            if expected.is_never() && (is_context || is_only_shown) {
+            gives_object = (expected.is_never() && !has_run && self.is_only_shown()) || self.makes_manager();
+            if (expected.is_never() && is_context) || gives_object {
                 expected = Atom::Object.into();
             }
             self.merge_closures_with_operands(&expected)?;
@@ -217,7 +217,7 @@ impl Builder<'_, '_> {
             if reach == Reach::Operands { RemarkKind::CheapCallout } else { RemarkKind::Callout },
             what,
         );
-        let (args, mut raising) = (self.operand_values()?, Raising { is_only_shown, ..self.raising() });
+        let (args, mut raising) = (self.operand_values()?, Raising { gives_object, ..self.raising() });
         if raising.is_caught {
             raising.drops_value = !is_used;
             let value = if is_used { expected } else { Atom::Absent.into() };
@@ -262,6 +262,17 @@ impl Builder<'_, '_> {
         self.cx.is_library(self.code)
             && matches!(&*self.flow.name, "mapped" | "filtered")
             && matches!(self.instr().map(|instr| &instr.op), Some(flow::Op::Next(_)))
+    }
+
+    /// Whether it calls a `contextmanager` for a `with` statement. Its generator stays in CPython, so the rest may too.
+    fn makes_manager(&self) -> bool {
+        let Some(flow::Op::Call { callee, .. }) = self.instr().map(|instr| &instr.op) else { return false };
+        let is_helper = |atom: &Atom| {
+            self.code_of(atom).is_some_and(|code| {
+                is_manager_helper(self.cx.module_of(code), &self.cx.world.function(code).qualname)
+            })
+        };
+        self.flow.gives_manager(self.point) && self.env.get(callee).is_some_and(|it| self.ty(*it).all(is_helper))
     }
 
     /// Whether the instruction calls the `__enter__` of a `with` statement.

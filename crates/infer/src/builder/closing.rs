@@ -63,8 +63,7 @@ impl Builder<'_, '_> {
     /// A `contextlib.contextmanager` is compiled only where a `with` takes it at once. That finishes its generator,
     /// and nothing else ever sees the manager.
     pub(super) fn is_loose_context_manager(&self, module: &str, qualname: &str) -> bool {
-        (module, qualname) == ("contextlib", "contextmanager.<locals>.helper")
-            && !self.flow.gives_manager(self.point)
+        crate::registry::is_manager_helper(module, qualname) && !self.flow.gives_manager(self.point)
     }
 
     pub(super) fn is_making_context_manager(&self) -> bool {

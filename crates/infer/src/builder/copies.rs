@@ -40,7 +40,7 @@ impl Builder<'_, '_> {
                     keywords.push((name, value));
                 }
             }
-            b.construct(class, &Arguments { positional: Vec::new(), keywords })
+            b.construct(class, &Arguments { keywords, ..Arguments::default() })
         })
     }
 

@@ -65,7 +65,8 @@ impl Builder<'_, '_> {
             Returns::Int if !has_effect => {
                 let big = self
                     .call_directly(DirectCall { result: Atom::Int(Width::Unbounded).into(), ..call }, args);
-                Some(Ok(self.narrowed_integer(big)))
+                // Most programs go past 20!, and each would need several compiles to learn that.
+                Some(Ok(if name == "math.factorial" { big } else { self.narrowed_integer(big) }))
             }
             _ => Some(Ok(self.call_directly(call, args))),
         }

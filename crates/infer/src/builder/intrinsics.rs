@@ -54,7 +54,7 @@ impl Builder<'_, '_> {
                 let is_pure = self.has_pure_order(keys);
                 Ok(self.bool(is_pure))
             }
-            ("sort_natively", &[items, keys, is_reversed]) => self.sort_natively(items, keys, is_reversed),
+            ("sort_natively", &[items, keys, is_reversed, wanted]) => self.sort_natively([items, keys, is_reversed, wanted]),
             ("shaped", &[items, shape]) if self.atom(shape).is_fixed_tuple() => self
                 .nested(|b| b.leading_items(items, b.ty(shape).fields().len()))
                 .map(|items| self.pack(StructKind::Tuple, &items)),
@@ -94,7 +94,7 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn sort_natively(&mut self, items: Value, keys: Value, is_reversed: Value) -> Step {
+    fn sort_natively(&mut self, args @ [_, keys, ..]: [Value; 4]) -> Step {
         let key: Type = self.cx.lattice.field_type(self.heap_of(keys), CONTENTS);
         let ordering = match key.single() {
             None if key.is_never() => return Ok(self.bool(true)),
@@ -103,7 +103,7 @@ impl Builder<'_, '_> {
             _ if self.has_total_order(&key) => &p::SORT_BY_RANKED_KEYS,
             _ => &p::SORT_BY_KEYS,
         };
-        Ok(self.prim(ordering, &[items, keys, is_reversed]))
+        Ok(self.prim(ordering, &args))
     }
 
     /// Whether any two such values can be compared, consistently but for NaNs.

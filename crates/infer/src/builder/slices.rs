@@ -15,6 +15,32 @@ pub struct Selection {
 }
 
 impl Builder<'_, '_> {
+    /// The `count` in `f(...)[:count]`, where the current instruction is that call and `count` is a literal or a local.
+    pub(super) fn length_sliced_off_result(&mut self) -> Option<Value> {
+        use frazil_flow::{Const, Op, RegisterKind};
+        let flow = self.flow.clone();
+        let (call, later) = flow.block(self.point.block).instrs[self.point.index as usize..].split_first()?;
+        let result = call.dst.filter(|result| flow.register(*result).kind == RegisterKind::Temporary)?;
+        let (literals, rest) = later.split_at(later.iter().position(|it| !matches!(it.op, Op::Const(_)))?);
+        let [slicing, indexing, ..] = rest else { return None };
+        let (&Op::Slice([start, stop, step]), &Op::GetItem { object, index }) = (&slicing.op, &indexing.op)
+        else {
+            return None;
+        };
+        let literal = |register| literals.iter().find(|it| it.dst == Some(register)).map(|it| &it.op);
+        let is_absent = |register| matches!(literal(register), Some(Op::Const(Const::None)));
+        let after = frazil_flow::Point { index: self.point.index + literals.len() as u32 + 3, ..self.point };
+        let is_only_use = object == result && Some(index) == slicing.dst && !flow.live_at(after).contains(&result);
+        if !is_only_use || !is_absent(start) || !is_absent(step) || !matches!(call.op, Op::Call { .. }) {
+            return None;
+        }
+        match literal(stop) {
+            Some(&Op::Const(Const::Int(count))) => Some(self.int(count)),
+            Some(_) => None,
+            None => self.env.get(&stop).copied().filter(|count| self.ty(*count).is(&frazil_ir::INT)),
+        }
+    }
+
     pub(super) fn everything(&mut self, sequence: Value) -> Selection {
         Selection { start: self.int(0), step: self.int(1), count: self.prim(&p::LIST_LENGTH, &[sequence]) }
     }

@@ -8,7 +8,6 @@ use frazil_ir::{Atom, CONTENTS, HeapKind, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::classes::Definition;
-use super::keyword_dicts::are_all_required;
 use super::{Builder, Step, Stop};
 use crate::registry;
 
@@ -79,10 +78,10 @@ impl Builder<'_, '_> {
         let keys = self.cx.record_keys(self.heap_of(dict)).filter(|_| self.can_guess());
         if index + 1 == kinds.len() {
             let args = self.spread(&kinds[..index], &values[..index])?;
-            if let Some(wanted) = self.wanted_from(dict, callee, &args)
-                && (keys.is_none() || are_all_required(&wanted))
+            if let Some(openings) = self.openings_for(dict, callee, &args)
+                && (keys.is_none() || openings.are_all_required())
             {
-                return self.call_with_entries([callee, dict], &args, &wanted, 0);
+                return self.call_with_entries([callee, dict], args, &openings);
             }
         }
         let keys = keys.ok_or(Stop::Unsupported)?;

@@ -125,7 +125,7 @@ impl Builder<'_, '_> {
     pub(super) fn brace_format(&mut self, args: &Arguments) -> Option<Step> {
         let pieces = templates::parse_braces(&self.known_str(args.positional[0])?)?;
         let positional = args.positional[1..].to_vec();
-        self.fill_template(&pieces, &Arguments { positional, keywords: args.keywords.clone() })
+        self.fill_template(&pieces, &Arguments { positional, ..args.clone() })
     }
 
     fn field_value(&self, field: &Field, args: &Arguments) -> Option<Value> {

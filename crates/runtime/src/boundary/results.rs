@@ -36,7 +36,7 @@ impl Session {
         };
         let (at, linked, loaded) = (buffer.slot(slot), self.links.len(), self.loaded_places.len());
         at.zero(self.tables.size(slot.repr));
-        if callout.raising.is_only_shown {
+        if callout.raising.gives_object {
             self.deliver_as_object(slot, buffer, result);
             return Ok(());
         }

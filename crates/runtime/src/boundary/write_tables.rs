@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PySet;
 
 use super::Session;
+use super::prefetch::prefetching_native;
 use crate::cpython::caches::Cache;
 use crate::cpython::sets::{self, SetSlot};
 use crate::cpython::{Object, Owned, collections, py};
@@ -36,7 +37,9 @@ impl Session {
         let is_blank =
             original.is_dict() && original.length() == 0 && !self.bounded_caches.contains_key(&original);
         if is_blank && matches!(self.tables.form(key.repr), Form::Str | Form::Int) {
-            return native.dict().entries(stride).try_for_each(|entry| {
+            let holds_objects = matches!(self.tables.form(value.repr), Form::Pointer { .. });
+            let object_of = |entry: &Address| if holds_objects { entry.slot(value).get() } else { Address::NULL };
+            return prefetching_native(native.dict().entries(stride), object_of, self.tables).try_for_each(|entry| {
                 let (key, value) =
                     (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
                 original.dict_set(Object::of(&key), Some(Object::of(&value)))

@@ -21,6 +21,8 @@ const SLOT_BYTES: usize = 4;
 /// a branch that cannot be predicted.
 const SMALL_TABLE: usize = 32;
 const SLOTS_OF_SMALL_TABLE: usize = 128;
+/// Once this many bytes have been copied in, a miss of the cache costs more than that branch, and indexes are denser.
+const CROWDED_HEAP: usize = 4 << 20;
 
 #[repr(C)]
 pub(crate) struct Head {
@@ -254,7 +256,8 @@ impl Heap {
     pub(crate) fn size_dict(&mut self, dict: &Dict, length: usize, stride: u32) -> Option<()> {
         let capacity = u32::try_from(length).ok()?;
         let least_slots = if self.is_small() && length <= SMALL_TABLE { SLOTS_OF_SMALL_TABLE } else { 0 };
-        let slots = least_slots.max(length.next_power_of_two().max(4) * SLOTS_AN_ENTRY);
+        let slots_an_entry = if self.size() > CROWDED_HEAP { SLOTS_AN_ENTRY / 2 } else { SLOTS_AN_ENTRY };
+        let slots = least_slots.max(length.next_power_of_two().max(4) * slots_an_entry);
         let index = self.new_block(slots * SLOT_BYTES)?;
         let Some(entries) = self.new_block(length * stride as usize) else {
             self.delete_block(index, slots * SLOT_BYTES);

@@ -1,7 +1,7 @@
 //! Sorts a native list by a list of keys, which may be the same list.
 //!
 //! The order is found first, as a list of indexes, so nothing has moved if a comparison must be left to CPython,
-//! or if Ctrl-C is pressed.
+//! or if Ctrl-C is pressed. Where the keys have a total order, only the first `wanted` items need end in their places.
 
 mod few;
 mod timsort;
@@ -25,9 +25,10 @@ pub(super) extern "C" fn sort_by_ints(
     count: usize,
     keys: Address,
     is_reversed: bool,
+    wanted: usize,
 ) -> bool {
     let ranks = (0..count).map(|index| keys.plus(index * 8).get::<i64>());
-    sort_by_ranks(items, stride, ranks, is_reversed)
+    sort_by_ranks(items, stride, ranks, is_reversed, wanted)
 }
 
 pub(super) extern "C" fn sort_by_floats(
@@ -36,6 +37,7 @@ pub(super) extern "C" fn sort_by_floats(
     count: usize,
     keys: Address,
     is_reversed: bool,
+    wanted: usize,
 ) -> bool {
     let key = |index: usize| keys.plus(index * 8).get::<f64>();
     if (0..count).any(|index| key(index).is_nan()) {
@@ -49,7 +51,7 @@ pub(super) extern "C" fn sort_by_floats(
         let magnitude = key(index).abs().to_bits() as i64;
         if key(index) < 0.0 { -magnitude } else { magnitude }
     };
-    sort_by_ranks(items, stride, (0..count).map(rank), is_reversed)
+    sort_by_ranks(items, stride, (0..count).map(rank), is_reversed, wanted)
 }
 
 pub(super) extern "C" fn sort_by_keys(
@@ -70,6 +72,7 @@ pub(super) extern "C" fn sort_by_ranked_keys(
     count: usize,
     keys: Address,
     is_reversed: bool,
+    wanted: usize,
     less: Less,
     rank: Rank,
 ) -> bool {
@@ -86,9 +89,15 @@ pub(super) extern "C" fn sort_by_ranked_keys(
         return sort_by_keys(items, stride, count, keys, is_reversed, less);
     };
     let settle_ties = |mut order: Vec<u32>| {
-        for tied in
-            order.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1)
-        {
+        let mut settled = 0;
+        for tied in order.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]) {
+            if settled >= wanted {
+                break;
+            }
+            settled += tied.len();
+            if tied.len() == 1 {
+                continue;
+            }
             let is_less = |a: u32, b: u32| ask(less, keys, tied[a as usize], tied[b as usize]);
             let mut among = order_by(tied.len(), is_reversed, is_less)?;
             among.iter_mut().for_each(|index| *index = tied[*index as usize]);
@@ -96,7 +105,7 @@ pub(super) extern "C" fn sort_by_ranked_keys(
         }
         Some(order)
     };
-    arrange(items, stride, order_by_rank(ranks.iter().copied(), is_reversed).and_then(settle_ties))
+    arrange(items, stride, order_by_rank(ranks.iter().copied(), is_reversed, wanted).and_then(settle_ties))
 }
 
 fn ask(less: Less, keys: Address, a: u32, b: u32) -> Option<bool> {
@@ -108,19 +117,21 @@ fn sort_by_ranks(
     stride: usize,
     ranks: impl ExactSizeIterator<Item = i64>,
     is_reversed: bool,
+    wanted: usize,
 ) -> bool {
     if few::can_sort(ranks.len(), stride) {
         few::sort(items, stride, ranks, is_reversed);
         return true;
     }
-    arrange(items, stride, order_by_rank(ranks, is_reversed))
+    arrange(items, stride, order_by_rank(ranks, is_reversed, wanted))
 }
 
 /// Every stable sort agrees on keys that have a total order.
-fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -> Option<Vec<u32>> {
+fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool, wanted: usize) -> Option<Vec<u32>> {
     let indexes = 0..u32::try_from(ranks.len()).ok()?;
     let mut ranked: Vec<(i64, u32)> =
         ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
+    let rest = take_out_unwanted(&mut ranked, wanted);
     // After the first round, each sort only merges the sorted runs that it finds.
     let mut length = RANKS_PER_POLL;
     while length < ranked.len() {
@@ -133,7 +144,17 @@ fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool) -
         length *= 4;
     }
     ranked.sort_by_key(|(rank, _)| *rank);
-    Some(ranked.into_iter().map(|(_, index)| index).collect())
+    Some(ranked.into_iter().map(|(_, index)| index).chain(rest).collect())
+}
+
+/// Gives the indexes of those that come after the first `wanted`, and tie with none of them.
+fn take_out_unwanted(ranked: &mut Vec<(i64, u32)>, wanted: usize) -> Vec<u32> {
+    if wanted >= ranked.len() / 2 {
+        return Vec::new();
+    }
+    let mut ranks: Vec<i64> = ranked.iter().map(|(rank, _)| *rank).collect();
+    let last = *ranks.select_nth_unstable(wanted.saturating_sub(1)).1;
+    ranked.extract_if(.., |(rank, _)| *rank > last).map(|(_, index)| index).collect()
 }
 
 fn order_by(
