@@ -7,10 +7,16 @@ FZ_LIBM(sin, double); FZ_LIBM(cos, double); FZ_LIBM(tan, double);
 FZ_LIBM(asin, double); FZ_LIBM(acos, double); FZ_LIBM(atan, double);
 FZ_LIBM(sinh, double); FZ_LIBM(cosh, double); FZ_LIBM(tanh, double);
 FZ_LIBM(asinh, double); FZ_LIBM(acosh, double); FZ_LIBM(atanh, double);
-FZ_LIBM(exp, double); FZ_LIBM(exp2, double); FZ_LIBM(expm1, double); FZ_LIBM(cbrt, double);
-FZ_LIBM(log, double); FZ_LIBM(log2, double); FZ_LIBM(log10, double); FZ_LIBM(log1p, double);
+FZ_LIBM(exp2, double); FZ_LIBM(expm1, double); FZ_LIBM(cbrt, double);
+FZ_LIBM(log2, double); FZ_LIBM(log10, double); FZ_LIBM(log1p, double);
 FZ_LIBM(erf, double); FZ_LIBM(erfc, double);
-FZ_LIBM(pow, double, double); FZ_LIBM(atan2, double, double); FZ_LIBM(fmod, double, double);
+FZ_LIBM(atan2, double, double); FZ_LIBM(fmod, double, double);
+
+/* glibc wraps these in functions that only set `errno`. The runtime points past the wrappers where it can. */
+#define FZ_WRAPPED_LIBM(name, ...)                                                           \
+    double fz_wrapped_##name(__VA_ARGS__) __asm__(#name);                                    \
+    FZ_EXPORT double (*fz_##name)(__VA_ARGS__) __attribute__((const)) = fz_wrapped_##name
+FZ_WRAPPED_LIBM(exp, double); FZ_WRAPPED_LIBM(log, double); FZ_WRAPPED_LIBM(pow, double, double);
 
 #define FZ_WIDE_MIN ((fz_wide)((unsigned __int128)1 << 127))
 

@@ -27,7 +27,9 @@ const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 /// Roughly how many times longer CPython would have taken over native code.
 const NATIVE_GAIN: u32 = 10;
 /// A run that has gained may grow by one part in this many, for a build that will pay within a few runs.
-const SPARED_SHARE: u32 = 4;
+const SPARED_SHARE: u32 = 3;
+/// Native code has saved at least this many times its own time, as a rule.
+const LEAST_GAIN: u32 = 3;
 /// Crossing takes at most this many times as long as the interpreter does between the crossings, as a rule.
 const MOST_CROSSING: u32 = 4;
 const FEW_RUNS: u32 = 5;
@@ -195,10 +197,10 @@ pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
     // A run that has gained can spare some of that for the next one.
-    let spare = Instant::now() + (stats::elapsed() / SPARED_SHARE).min(stats::current().native * 2);
+    let spare = Instant::now() + (stats::elapsed() / SPARED_SHARE).min(stats::current().native * LEAST_GAIN);
     while let Some(mut job) = take_first() {
         let left = spare.saturating_duration_since(Instant::now());
-        if may_wait && !job.resumed && job.soon_pays_within(left) {
+        if may_wait && job.soon_pays_within(left) {
             log!("{}: the compiler is nearly done, so this run waits for it", job.site);
             launch::flush_standard_streams(py);
             match job.wait(left) {
@@ -262,7 +264,7 @@ impl Job {
     fn need(&self) -> Duration {
         let site = self.site;
         let can_wait = (site.is_for_later_runs() && !site.is_only_hope()) || site.lies_in_native_site();
-        if can_wait { Duration::ZERO } else { self.site.heat.total().max(self.earlier_need) }
+        if can_wait { Duration::ZERO } else { self.time_lost().max(self.earlier_need) }
     }
 
     fn urgency(&self) -> Duration {

@@ -9,6 +9,7 @@
 mod big;
 mod bytes;
 mod format;
+mod libm;
 mod moments;
 mod parse;
 mod sort;
@@ -65,7 +66,8 @@ pub(crate) fn bind_routines(find: impl Fn(&[u8]) -> Address) {
         }
         text::search { str_order str_has_affix str_find str_count }
     };
-    for (name, routine) in routines.into_iter().chain([("fz_short_blocks\0", big::blocks::short_blocks())]) {
+    let others = [("fz_short_blocks\0", big::blocks::short_blocks())].into_iter().chain(libm::unwrapped());
+    for (name, routine) in routines.into_iter().chain(others) {
         let variable = find(name.as_bytes());
         if !variable.is_null() {
             variable.set(routine);
