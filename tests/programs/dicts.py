@@ -67,3 +67,48 @@ keys = iter(watched)
 next(keys)
 call(resize_while_iterating, watched, 10)
 print(list(keys))
+
+
+def backward(table):
+    first = next(reversed(table), None)
+    return first, list(reversed(table)), [*reversed(table.values())], [k for k, v in reversed(table.items()) if v]
+
+
+def backward_after_removal(table):
+    del table["b"]
+    table["z"] = 0
+    seen = []
+    for key, value in reversed(table.items()):
+        table["a"] += value
+        seen.append((key, value))
+    return seen
+
+
+def backward_while_growing(table, when):
+    for count, key in enumerate(reversed(table)):
+        if count == when:
+            table[key * 2] = 0
+    return table
+
+
+def half_spent(table):
+    items = reversed(table.items())
+    return next(items), items
+
+
+for table in {}, {"a": 1}, {"a": 1, "b": 0, "c": 3}:
+    call(backward, table)
+call(backward_after_removal, {"a": 1, "b": 2, "c": 3})
+for when in 5, 0, 2:
+    call(backward_while_growing, {"a": 1, "b": 2, "c": 3}, when)
+print(list(half_spent({"a": 1, "b": 2, "c": 3})[1]))
+
+
+def columns(rows):
+    total = 0
+    for column in zip(*rows):
+        total += len(column)
+    return total
+
+
+print(columns([(1, 2, 3)] * 20000))

@@ -193,16 +193,22 @@ float fz_powf(float, float) __asm__("powf") __attribute__((const, nothrow, leaf)
 
 #define FZ_BLENDED_EXTREME(order, a, b) (__builtin_is##order(a, b) ? a : b)
 #if defined __x86_64__ && defined __AVX__ && !defined FZ_FASTMATH
-/* The instruction would raise a flag for a NaN. */
+/* It raises a flag for a NaN, though its result is right. */
+#define FZ_FLAGGING_EXTREME(which, order, a, b) ({                                           \
+    __typeof__(b) result;                                                                    \
+    if (sizeof a == 8) __asm__("v" #which "sd %2, %1, %0" : "=x"(result) : "x"(a), "x"(b));  \
+    else __asm__("v" #which "ss %2, %1, %0" : "=x"(result) : "x"(a), "x"(b));                \
+    result;                                                                                  \
+})
 #define FZ_EXTREME(which, order, a, b) ({                                                    \
     __auto_type extreme = b;                                                                 \
     if (FZ_UNLIKELY(__builtin_isunordered(a, b))) FZ_SELDOM;                                 \
-    else if (sizeof a == 8) __asm__("v" #which "sd %2, %1, %0" : "=x"(extreme) : "x"(a), "x"(b)); \
-    else __asm__("v" #which "ss %2, %1, %0" : "=x"(extreme) : "x"(a), "x"(b));               \
+    else extreme = FZ_FLAGGING_EXTREME(which, order, a, b);                                  \
     extreme;                                                                                 \
 })
 #else
 #define FZ_EXTREME(which, order, a, b) FZ_BLENDED_EXTREME(order, a, b)
+#define FZ_FLAGGING_EXTREME FZ_EXTREME
 #endif
 
 /* Whether an integer is in the range of the type of `like`. */

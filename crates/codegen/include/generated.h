@@ -437,4 +437,7 @@ typedef struct { unsigned short position; } fz_hint;
         if (!are_plain) set->flags &= ~FZ_PLAIN_KEYS;                                        \
         return fz_set_merge((fz_set *)set, (fz_set *)other, sizeof(entry_##h), same_key_##h, are_plain ? NULL : retain_key_##h); \
     }                                                                                        \
+    FZ_PURE int64_t set_count_common_##h(fz_head *set, fz_head *other) {                     \
+        return fz_set_count_common((fz_set *)set, (fz_set *)other, sizeof(entry_##h), same_key_##h); \
+    }                                                                                        \
     static inline k set_pop_##h(fz_head *set) { return ((entry_##h *)fz_set_pop((fz_set *)set, sizeof(entry_##h)))->key; }

@@ -37,14 +37,14 @@ pub struct FirstSight {
     locals: Variables,
     /// By the module's name.
     globals: Vec<(&'static str, Variables)>,
-    /// Those of the instances among the locals: the class's qualified name, the attribute's, and its type.
+    /// Those of the instances that the variables lead to: the class's qualified name, the attribute's, and its type.
     attributes: Vec<(Name, Name, Scalar)>,
 }
 
 pub fn take(site: &Site, activation: &Activation) {
     let frames = std::iter::successors(Some(activation.frame), |frame| frame.back());
-    let is_loop = !matches!(site.kind, Kind::Entry | Kind::Once) && !matches!(activation.host, Host::Resume);
-    if !is_loop
+    if site.kind == Kind::Entry
+        || matches!(activation.host, Host::Resume)
         || site.is_awake()
         || NOTED.get() > BUDGET
         || frames.take(MOST_FRAMES + 1).count() > MOST_FRAMES
@@ -60,7 +60,7 @@ pub fn take(site: &Site, activation: &Activation) {
     let sight = FirstSight {
         locals: locals(activation).unwrap_or_default(),
         globals: globals.collect(),
-        attributes: attributes(activation),
+        attributes: attributes(site, activation),
     };
     NOTED.set(
         NOTED.get()
@@ -89,10 +89,12 @@ fn locals(activation: &Activation) -> PyResult<Variables> {
     Ok(variables)
 }
 
-fn attributes(activation: &Activation) -> Vec<(Name, Name, Scalar)> {
+fn attributes(site: &Site, activation: &Activation) -> Vec<(Name, Name, Scalar)> {
     let frame = activation.frame;
     let values = (0..frame.slot_count()).filter_map(|index| frame.get(index));
-    values.flat_map(|value| frazil_runtime::scalar_attributes(&value)).collect()
+    let at_top_level = Some(frame.globals()).filter(|_| std::ptr::eq(site.unit, site.unit.module.body()));
+    let values = values.chain(at_top_level.into_iter().flat_map(|globals| globals.values()));
+    frazil_runtime::scalar_attributes(&values.collect::<Vec<_>>())
 }
 
 fn held(value: &Bound<PyAny>) -> Held {

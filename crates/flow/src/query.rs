@@ -163,6 +163,16 @@ impl Function {
         (0..self.registers.len() as u32).map(Reg)
     }
 
+    /// The registers that a loop reads, writes or deletes.
+    pub fn used_in(&self, loop_index: u32) -> RegSet {
+        let (info, mut used) = (&self.loops[loop_index as usize], RegSet::new(self));
+        used.extend(self.assigned_in(loop_index));
+        for block in (info.header.0..info.end.0).map(|id| self.block(BlockId(id))) {
+            used.extend(block.instrs.iter().flat_map(|instr| instr.op.operands()).chain(block.terminator.operands()));
+        }
+        used
+    }
+
     /// The registers that a loop writes or deletes, and its iterator. Sorted.
     pub fn assigned_in(&self, loop_index: u32) -> Vec<Reg> {
         let mut assigned = RegSet::new(self);

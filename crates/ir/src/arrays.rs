@@ -211,6 +211,8 @@ pub enum Role {
     Plain,
     /// The lesser or the greater of two floats, in a loop that may be vectorized.
     Blended,
+    /// The same in one that may not, and that checks its flags. A NaN makes the batch fail.
+    Flagging,
     /// A poll, for which the end of a batch stands in.
     Skipped,
 }

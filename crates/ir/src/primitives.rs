@@ -247,6 +247,7 @@ primitives! {
     DICT_FIND_AGAIN: Int, code("dict_find_again_$h($0, $1, $2, $3)");
     DICT_UPDATE: Nothing, fails("!dict_update_$h($0, $1, $2, $3, $4)"), effect(Drops);
     DICT_FIRST_POSITION: Int, code("fz_dict_first((fz_dict *)$0, sizeof(entry_$h))");
+    DICT_POSITION_BEFORE: Int, code("fz_dict_before((fz_dict *)$0, $1, sizeof(entry_$h))");
     DICT_LAST: Int, code("(int64_t)fz_dict_last((fz_dict *)$0, sizeof(entry_$h))");
     DICT_STAMP: Int, code("fz_dict_stamp((fz_dict *)$0)");
     DICT_MOVE_TO_END: Nothing, fails("!fz_dict_move_to_end((fz_dict *)$0, (void *)$1, sizeof(entry_$h))"), effect(Changes);
@@ -255,6 +256,7 @@ primitives! {
     SET_SWAP: Nothing, code("fz_set_swap((fz_set *)$0, (fz_set *)$1)"), effect(Drops);
     COUNT_CACHED_CALL: Nothing, code("fz_count_cached_call($0, $1)"), effect(Changes);
     SET_ADD: Nothing, fails("!set_add_$h($0, $1, $2)"), effect(Changes);
+    SET_COUNT_COMMON: Int, code("set_count_common_$h($0, $1)");
     SET_MERGE: Nothing, fails("!set_merge_$h($0, $1)"), effect(Changes);
     SET_SHED_DUMMIES: Nothing, fails("!fz_set_shed_dummies((fz_set *)$0, sizeof(entry_$h))"), effect(Changes);
     SET_POP: Owned, fails("!table_length_$h($0)"), code("set_pop_$h($0)"), effect(Drops);

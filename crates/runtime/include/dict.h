@@ -165,6 +165,13 @@ static inline void *fz_dict_last(fz_dict *dict, size_t stride) {
     return fz_dict_entry(dict, dict->used - 1, stride);
 }
 
+/* The position of the last entry before this one, or -1. */
+static inline int64_t fz_dict_before(const fz_dict *dict, int64_t position, size_t stride) {
+    if (position > dict->used) position = dict->used;
+    while (--position >= 0 && FZ_ENTRY_HASH(fz_dict_entry(dict, position, stride)) == FZ_REMOVED) {}
+    return position;
+}
+
 /* It changes when the keys or their order do. */
 FZ_INLINE int64_t fz_dict_stamp(const fz_dict *dict) { return dict->length << 32 ^ (dict->room + dict->capacity); }
 

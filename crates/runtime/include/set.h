@@ -204,6 +204,15 @@ static inline bool fz_set_merge(fz_set *set, const fz_set *other, size_t stride,
     return true;
 }
 
+/* How many keys the two have in common. */
+static inline int64_t fz_set_count_common(const fz_set *a, const fz_set *b, size_t stride, fz_key_equality *equal) {
+    const fz_set *shorter = a->length < b->length ? a : b, *longer = shorter == a ? b : a;
+    int64_t count = 0;
+    void *slot;
+    FZ_EACH_OF_set(slot, shorter, stride) count += !!fz_set_find(longer, FZ_ENTRY_HASH(slot), FZ_ENTRY_KEY(slot), stride, equal);
+    return count;
+}
+
 /* A frozenset has no use for a finger, and keeps its hash there. */
 FZ_OUTLINE int64_t fz_frozenset_hash(fz_set *set, size_t stride) {
     if (fz_is_ours(set) && set->finger) return set->finger;

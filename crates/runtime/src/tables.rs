@@ -55,6 +55,8 @@ pub(crate) struct Tables {
     pub(crate) short_literals: FxHashMap<Text, Object>,
     pub(crate) heap_holds_python: bool,
     pub(crate) has_generators: bool,
+    /// Whether it has a `functools.cache` around a closure.
+    pub(crate) caches_closures: bool,
     /// Whether anything but an iterator can hold a generator.
     pub(crate) stores_generators: bool,
 }
@@ -90,6 +92,10 @@ impl Tables {
                 .map(|place| cpython::intern(place_key(&place.place).1))
                 .collect(),
             named_symbols: (0..manifest.symbols.len()).map(SymbolId::new).filter(is_named).collect(),
+            caches_closures: manifest.reprs.iter().any(|repr| {
+                matches!(&repr.form, Form::Struct(frazil_abi::StructKind::Cached, fields)
+                    if matches!(manifest.reprs[fields[0].repr.index()].form, Form::Pointer { .. }))
+            }),
             exit_slots: manifest.exits.iter().map(slots_of_exit).collect(),
             short_literals: constants
                 .iter()

@@ -92,6 +92,21 @@ def picked(pool: list[Any], indexes: list[int], shape: tuple[None, ...] | None) 
     return tuple([pool[index] for index in (indexes if shape is None else indexes[: len(shape)])])
 
 
+def stamp_of(table: dict[Any, Any]) -> int:
+    """Natively, it changes whenever the entries may have moved."""
+    return -1
+
+
+def position_before(table: dict[Any, Any], position: int) -> int:
+    """That of the entry before this one, or -1 to leave the search to CPython, as this form always does."""
+    return -1
+
+
+def item_of_view(view: Any, position: int, index: int) -> Any:
+    """The item that has this native position, and this index among the others."""
+    return list(view)[index]
+
+
 def swap_items(items: list[Any], first: int, second: int) -> None:
     items[first], items[second] = items[second], items[first]
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from .intrinsics import Missing, identical, leave, machine_word
+from .intrinsics import Missing, identical, item_of_view, leave, machine_word, position_before, stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 
@@ -104,3 +105,26 @@ def most_common(counts: Any, /, n: int | None = None) -> list[Any]:
     """`Counter`'s own imports `heapq` when it is first called, which a region cannot wait for."""
     wanted = len(counts) if n is None else max(n, 0)
     return sorted(counts.items(), key=lambda item: item[1], reverse=True)[:wanted]
+
+
+def dict_backward(table: dict[Any, Any], view: Any) -> Iterator[Any]:
+    return last_entries_first(table, view, len(view), stamp_of(table))
+
+
+def last_entries_first(table: dict[Any, Any], view: Any, length: int, stamp: int) -> Iterator[Any]:
+    left, position = length, 1 << 62
+    while stamp_of(table) == stamp:
+        if not left and len(view) == length:
+            return
+        position = position_before(table, position)
+        if position < 0:
+            break
+        left -= 1
+        yield item_of_view(view, position, left)
+    leave()
+    if len(view) != length:
+        raise RuntimeError("dictionary changed size during iteration")
+    rest = reversed(view)
+    for _ in range(length - left):
+        next(rest)
+    yield from rest

@@ -414,9 +414,13 @@ impl<'p> FunctionWriter<'_, 'p> {
                 return self.write_instruction(inst);
             }
             Role::Invariant | Role::Skipped => return,
-            Role::Blended => {
-                let order = if inst.op == Op::Primitive(&p::NP_LESSER) { "less" } else { "greater" };
-                format!("$r = FZ_BLENDED_EXTREME({order}, $0, $1);")
+            Role::Blended | Role::Flagging => {
+                let is_lesser = inst.op == Op::Primitive(&p::NP_LESSER);
+                let (which, order) = if is_lesser { ("min", "less") } else { ("max", "greater") };
+                match role {
+                    Role::Blended => format!("$r = FZ_BLENDED_EXTREME({order}, $0, $1);"),
+                    _ => format!("$r = FZ_FLAGGING_EXTREME({which}, {order}, $0, $1);"),
+                }
             }
             Role::Postponed => format!("{} = $0;", postponed_name(inst)),
             Role::Affine => unchecked(inst).into(),

@@ -233,6 +233,11 @@ impl Site {
         });
         let mut root = Root { source, loop_index, inputs: Vec::new(), overwritten, key };
         root.inputs = function.live_at(root.start());
+        if let Some(index) = loop_index {
+            // What is needed only afterwards can wait in the frame.
+            let used = function.used_in(index);
+            root.inputs.retain(|&reg| used.contains(reg) || gathering.is_some_and(|it| it.has(reg)));
+        }
         Ok(root)
     }
 

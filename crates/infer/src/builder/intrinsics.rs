@@ -24,6 +24,17 @@ impl Builder<'_, '_> {
             ("exact_moment", [_, _, _]) | ("clear_norm", [_]) => {
                 Ok(self.literal(frazil_flow::Const::Float(f64::NAN.to_bits())))
             }
+            ("stamp_of", &[dict]) => Ok(self.prim(&p::DICT_STAMP, &[dict])),
+            ("position_before", &[dict, position]) if self.ty(position).is(&INT) => {
+                Ok(self.prim(&p::DICT_POSITION_BEFORE, &[dict, position]))
+            }
+            ("item_of_view", &[view, position, _])
+                if let Atom::Struct(StructKind::DictView(part), _) = self.atom(view) =>
+            {
+                let dict = self.part(view, 0);
+                let entry = self.prim(&p::TABLE_NEXT, &[dict, position]);
+                self.entry_part(dict, entry, part)
+            }
             ("surviving", &[generator]) => Ok(generator),
             ("loopable", &[iterator]) => {
                 let kind = |b: &mut Self, atom: &Atom| (*atom == Atom::Object, b.overrides(atom, "__next__"));

@@ -162,6 +162,9 @@ impl Builder<'_, '_> {
             if b.is_deque(&atom) {
                 return b.call_library("deque_backward", &[sequence]);
             }
+            if let Some([dict, view]) = b.as_view_of_plain_dict(sequence) {
+                return b.call_library("dict_backward", &[dict, view]);
+            }
             let is_range = matches!(atom, Atom::Struct(StructKind::Range, _));
             if !is_range && !b.is_indexable(&atom) {
                 return Err(Stop::Unsupported);

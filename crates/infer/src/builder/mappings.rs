@@ -36,6 +36,14 @@ impl Builder<'_, '_> {
         self.is_dict(atom) && !METHODS.iter().any(|method| self.overrides(atom, method))
     }
 
+    /// The dict and a view of it, if the value is either, and no `OrderedDict`.
+    pub(super) fn as_view_of_plain_dict(&mut self, value: Value) -> Option<[Value; 2]> {
+        let is_view = matches!(self.atom(value), Atom::Struct(StructKind::DictView(_), _));
+        let dict = if is_view { self.part(value, 0) } else { value };
+        self.ty(dict).single().filter(|atom| self.is_dict(atom) && !self.is_ordered_dict(atom))?;
+        Some([dict, if is_view { value } else { self.pack(StructKind::DictView(DictPart::Keys), &[dict]) }])
+    }
+
     /// The entry, and whether there is one.
     pub(super) fn find_entry(&mut self, table: Value, key: Value) -> Step<[Value; 2]> {
         let is_field = self.known_str(key).is_some() && self.is_dict(&self.atom(table));

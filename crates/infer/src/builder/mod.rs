@@ -70,6 +70,9 @@ use self::exits::Checkpoint;
 use self::paths::Path;
 use crate::inference::{Entry, Inference, Specialized, Template};
 
+/// The C compiler would take minutes over one function with more.
+const MOST_VALUES: usize = 100_000;
+
 /// The value that each bound register holds.
 type Env = BTreeMap<Reg, Value>;
 
@@ -201,6 +204,11 @@ impl<'i, 'w> Builder<'i, 'w> {
         }
         while let Some((block, paths)) = self.incoming.pop_first() {
             self.build_block(block, paths);
+            if self.out.values.len() > MOST_VALUES {
+                self.refuse("its code would be too large");
+                self.loop_types_grew = false;
+                break;
+            }
         }
         if self.id == FunctionId(0) {
             self.prepare_all_keys();

@@ -98,7 +98,57 @@ impl Builder<'_, '_> {
             (BinaryOp::Xor, false) => "set_symmetric_difference",
             _ => return self.raises(),
         };
-        self.call_library(function, &[left, right])
+        self.call_set_function(function, &[left, right])
+    }
+
+    fn call_set_function(&mut self, function: &str, args: &[Value]) -> Step {
+        self.range_as_long_as(function, args).map_or_else(|| self.call_library(function, args), Ok)
+    }
+
+    /// In `len(a & b)` and `if a - b:`, a range of the right length serves as well as the set.
+    fn range_as_long_as(&mut self, function: &str, args: &[Value]) -> Option<Value> {
+        // How many times the result's length has in it that of each operand, and the number of common keys.
+        let weights = match function {
+            "set_intersection" => [0, 0, 1],
+            "set_union" => [1, 1, -1],
+            "set_difference" => [1, 0, -1],
+            "set_symmetric_difference" => [1, 1, -2],
+            _ => return None,
+        };
+        let &[left, right] = args else { return None };
+        let keys_of = |set: Value| {
+            self.ty(set).single().filter(|atom| self.is_set(atom))?;
+            Some(self.cx.lattice.field_type(self.heap_of(set), CONTENTS))
+        };
+        let keys = keys_of(left).filter(|keys| Some(keys) == keys_of(right).as_ref())?;
+        let is_plain = !keys.is_never() && !keys.holds(&|atom| atom.heap().is_some());
+        if !is_plain || !self.is_only_measured() || self.comparing_keys_may_fail(left) {
+            return None;
+        }
+        let [first, second] = [left, right].map(|set| self.prim(&p::TABLE_LENGTH, &[set]));
+        let common = self.prim(&p::SET_COUNT_COMMON, &[left, right]);
+        let (zero, one) = (self.int(0), self.int(1));
+        let length = [first, second, common].into_iter().zip(weights).fold(zero, |sum, (count, weight)| {
+            let weight = self.int(weight);
+            let term = self.prim(&p::WRAPPING_MUL, &[count, weight]);
+            self.prim(&p::WRAPPING_ADD, &[sum, term])
+        });
+        Some(self.pack(StructKind::Range, &[zero, length, one]))
+    }
+
+    /// Whether the current instruction is the operation itself, and its result goes only to `len` or to a test of truth.
+    fn is_only_measured(&self) -> bool {
+        use frazil_flow::{Arg, Op};
+        let is_len = |callee| {
+            let atom = self.env.get(callee).and_then(|callee| self.out.ty(*callee).single());
+            atom.and_then(|atom| self.builtin_name(atom)).as_deref() == Some("builtins.len")
+        };
+        !self.is_nested
+            && match self.only_use() {
+                Some(Op::Truth(_)) => true,
+                Some(Op::Call { callee, args }) => matches!(args[..], [Arg::Positional(_)]) && is_len(callee),
+                _ => false,
+            }
     }
 
     /// Gives nothing for a method that has no code of its own here.
@@ -140,7 +190,7 @@ impl Builder<'_, '_> {
             },
             _ => return None,
         };
-        Some(self.call_library(function, args))
+        Some(self.call_set_function(function, args))
     }
 
     fn discard_key(&mut self, set: Value, key: Value) -> Step {

@@ -97,6 +97,11 @@ impl Session {
         if self.tables.has_generators {
             self.note_running_generators();
         }
+        // A cached function that calls itself through a cell outlives its last use, and its results would all be written.
+        if self.tables.caches_closures && !self.saved.are_originals_ahead && !matches!(exit, Exit::Frames(_)) {
+            self.calls.has_heap_grown = !self.heap.is_small();
+            self.collect_linked_garbage()?;
+        }
         self.start_writing();
         self.writing.unlinked_levels = DEEPEST_RECURSION;
         if !self.saved.are_originals_ahead {

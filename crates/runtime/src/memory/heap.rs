@@ -74,7 +74,7 @@ impl Heap {
         self.slab_bytes + self.large_bytes
     }
 
-    pub(super) fn is_small(&self) -> bool {
+    pub(crate) fn is_small(&self) -> bool {
         self.size() < LARGEST_SLAB
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod classes;
 pub(crate) mod described;
+mod glance;
 pub(crate) mod inert;
 pub(crate) mod names;
 mod sample;
@@ -10,6 +11,7 @@ mod world;
 
 use frazil_abi::{Base, Buffer, Inert, Scalar, StructKind, Width};
 use frazil_flow::Name;
+pub use glance::scalar_attributes;
 pub use world::{LiveWorld, StandIns};
 
 use self::classes::{Nature, nature_of};
@@ -232,20 +234,4 @@ pub(crate) fn scalar_of(value: Option<Object>) -> Option<Scalar> {
         }
         _ => None,
     }
-}
-
-/// The attributes of a plain instance that hold scalars: the class's qualified name, the attribute's, and its type.
-pub fn scalar_attributes(value: &pyo3::Bound<pyo3::PyAny>) -> Vec<(Name, Name, Scalar)> {
-    let (instance, class) = (Object::of(value), Object::of(value).class());
-    let is_plain = nature_of(class).nature == Nature::Class(Some(Base::Object));
-    let Some(qualname) = is_plain.then(|| class.class_qualname()).flatten().map(Name::from) else {
-        return Vec::new();
-    };
-    let mut world = LiveWorld::new(py());
-    let live = world.live(value);
-    let describe = |name: Name| {
-        let held = attributes::Attribute::named(crate::cpython::intern(&name)).get(instance)?;
-        Some((qualname.clone(), name, scalar_of(Some(held))?))
-    };
-    frazil_abi::World::attribute_names(&mut world, live).into_iter().filter_map(describe).collect()
 }

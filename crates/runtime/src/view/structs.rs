@@ -14,6 +14,9 @@ use crate::cpython::iterators::{self, ints};
 use crate::cpython::{BODY, Object, Owned, collections, intern, name, new_float, new_int, py, sets};
 use crate::memory::Address;
 
+/// Each part of a struct gets code of its own, and `zip(*rows)` can have millions.
+const MOST_PARTS: usize = 32;
+
 pub(crate) type Parts = (StructKind, Vec<Owned>);
 
 /// For anything but a tuple or an iterator. `nature` is that of the object's class.
@@ -60,14 +63,14 @@ pub(crate) fn parts(object: Object, nature: Nature) -> Option<Parts> {
         }
         Nature::TupleField => (StructKind::TupleField(object.address().plus(BODY).get()), Vec::new()),
         Nature::ItemGetter => {
-            let keys = constructor_arguments(object)?;
+            let keys = constructor_arguments(object).filter(has_few_items)?;
             (
                 StructKind::ItemGetter(Object::of(&keys).items().map(literal).collect::<Option<_>>()?),
                 Vec::new(),
             )
         }
         Nature::AttributeGetter => {
-            let names = constructor_arguments(object)?;
+            let names = constructor_arguments(object).filter(has_few_items)?;
             let names = Object::of(&names).items().map(|name| Some(name.text()?.into()));
             (StructKind::AttributeGetter(names.collect::<Option<_>>()?), Vec::new())
         }
@@ -130,7 +133,8 @@ fn partial_parts(partial: Object) -> Option<Parts> {
     if positional?.items().any(|argument| argument.class().class_name() == "functools._PlaceholderType") {
         return None;
     }
-    let is_plain = !matches!(classify(function), Kind::Object | Kind::Struct(StructKind::Partial(_), _))
+    let is_plain = positional?.length() + keywords.length() <= MOST_PARTS
+        && !matches!(classify(function), Kind::Object | Kind::Struct(StructKind::Partial(_), _))
         && attributes::materialized_dict(partial).is_none_or(|dict| dict.length() == 0);
     let names = keywords.dict_entries().map(|(name, _)| Some(name.text()?.into())).collect::<Option<_>>()?;
     let parts = [function]
@@ -138,6 +142,10 @@ fn partial_parts(partial: Object) -> Option<Parts> {
         .chain(positional?.items())
         .chain(keywords.dict_entries().map(|(_, value)| value));
     is_plain.then(|| (StructKind::Partial(names), parts.map(Object::owned).collect()))
+}
+
+fn has_few_items(tuple: &Owned) -> bool {
+    Object::of(tuple).length() <= MOST_PARTS
 }
 
 fn python_method(method: Object) -> Option<Parts> {
@@ -232,7 +240,7 @@ pub(crate) fn iterator_parts(iterator: Object) -> Option<(Parts, usize)> {
         Nature::Zip => {
             let inner = iterators::zip_state(iterator)?;
             let parts = || ((StructKind::Zip, inner.items().map(Object::owned).collect()), inner.length());
-            inner.items().all(can_be_inner).then(parts)
+            (inner.length() <= MOST_PARTS && inner.items().all(can_be_inner)).then(parts)
         }
         _ => None,
     }

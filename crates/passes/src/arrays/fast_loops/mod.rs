@@ -205,17 +205,21 @@ impl<'a> Planner<'a> {
         let roles = || blocks.iter().flat_map(|(_, roles)| roles);
         let has_independent_laps = roles().any(|role| matches!(role, Role::Store | Role::IrregularStore))
             && self.insts().zip(roles()).all(is_accounted_for);
+        let checks_flags = (self.insts().zip(roles()))
+            .any(|(inst, role)| primitive_name(inst) == "NP_CHECK" && *role != Role::Invariant);
         if has_independent_laps && self.function.block(self.this.header).params.len() == counters.len() {
-            self.blend_extremes(&mut blocks);
+            self.assign_to_extremes(&mut blocks, Role::Blended);
+        } else if checks_flags {
+            self.assign_to_extremes(&mut blocks, Role::Flagging);
         }
         Ok(FastLoop { blocks, forks, counters, range, has_independent_laps, stages, fewest_laps, nest: None })
     }
 
-    fn blend_extremes(&self, blocks: &mut [(BlockId, Vec<Role>)]) {
+    fn assign_to_extremes(&self, blocks: &mut [(BlockId, Vec<Role>)], assigned: Role) {
         for (id, roles) in blocks {
             for (inst, role) in self.function.block(*id).insts.iter().zip(roles) {
                 if *role == Role::Plain && matches!(primitive_name(inst), "NP_LESSER" | "NP_GREATER") {
-                    *role = Role::Blended;
+                    *role = assigned;
                 }
             }
         }

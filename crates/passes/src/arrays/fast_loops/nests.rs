@@ -39,7 +39,7 @@ impl Planner<'_> {
             }
             _ => blocks.len(),
         };
-        self.blend_extremes(&mut blocks[..in_turn]);
+        self.assign_to_extremes(&mut blocks[..in_turn], Role::Blended);
         Ok(FastLoop {
             blocks,
             forks,
