@@ -193,7 +193,9 @@ pub enum Role {
     Affine,
     /// Its check is made for a batch of laps at once. A batch that fails is undone.
     CheckedLater,
-    /// The same, for the check of a float that would otherwise not be computed in every lap.
+    /// The check of an index that does not change steadily. It comes before the lap's stores, and a failure ends the batch.
+    CheckedAtOnce,
+    /// As [`Self::CheckedLater`], for the check of a float that would otherwise not be computed in every lap.
     Witness,
     /// A load from an affine address.
     Load,

@@ -138,7 +138,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
         self.line(&format!("{load}int64_t laps = fz_range_length({});", list(&fast.range)));
         self.write_invariants(fast);
-        let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
+        let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness | Role::CheckedAtOnce));
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
         kept.sort_by_key(|(_, role)| *role);
@@ -189,7 +189,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         });
         fast.blocks.iter().for_each(|(id, roles)| self.write_fast_block(fast, *id, roles, &stores));
         self.line(&format!(
-            "next:; }} while (++lap < batch); __typeof__(*state) after = {{{}}};",
+            "next:; }} while (++lap < batch); over:; __typeof__(*state) after = {{{}}};",
             list(params)
         ));
         let results: String = (0..kept.len()).map(|number| format!("FZ_COMPUTED(kept{number}); ")).collect();
@@ -432,6 +432,12 @@ impl<'p> FunctionWriter<'_, 'p> {
                 format!("{failed} |= !{fits}; $r = {wide};")
             }
             Role::CheckedLater => checked_later(inst, failed),
+            Role::CheckedAtOnce => {
+                let Op::Primitive(primitive) = inst.op else { unreachable!("it checks an index") };
+                let result = primitive.code.map(|code| format!(" $r = {code};")).unwrap_or_default();
+                let fails = primitive.fails.expect("it has a guard");
+                format!("if (FZ_UNLIKELY({fails})) {{ failed = 1; goto over; }}{result}")
+            }
             Role::Witness => format!("{failed} |= !__builtin_isfinite($0);"),
             Role::Kept(number) if inst.args.len() > 3 => format!("kept{number} = $3;"),
             Role::Kept(number) => format!("$r = kept{number};"),

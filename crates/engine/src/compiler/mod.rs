@@ -197,7 +197,9 @@ pub fn shut_down(py: Python) {
     let deadline = Instant::now() + LONGEST_WAIT_AT_EXIT;
     let mut may_wait = !ended_with_exception(py);
     // A run that has gained can spare some of that for the next one.
-    let spare = Instant::now() + (stats::elapsed() / SPARED_SHARE).min(stats::current().native * LEAST_GAIN);
+    let stats = stats::current();
+    let gained = (stats.native * LEAST_GAIN).saturating_sub(stats.boundary + stats.analysis);
+    let spare = Instant::now() + (stats::elapsed() / SPARED_SHARE).min(gained);
     while let Some(mut job) = take_first() {
         let left = spare.saturating_duration_since(Instant::now());
         if may_wait && job.soon_pays_within(left) {

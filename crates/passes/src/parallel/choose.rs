@@ -21,6 +21,8 @@ const MOST_ENTRIES: usize = 48;
 pub enum Method {
     /// It has none.
     Pure,
+    /// It makes them to cells of its own, for the variables that its generator expressions read.
+    Cells,
     /// It makes them, to memory that its lap has to itself.
     Claims,
     /// It makes them to scratch buffers of its own.
@@ -87,6 +89,7 @@ impl<'l> Chooser<'l> {
         let is_of_use = match method {
             Method::Buffers => !buffers.is_empty(),
             Method::Pure => true,
+            Method::Cells => PrivateCell::all_of(lap).iter().any(|cell| cell.is_computed),
             Method::Claims => !claims.is_empty(),
             Method::Logs => weight::is_worth_logs(lap, lap.order.iter().copied(), &Late::default()),
         };
@@ -99,7 +102,8 @@ impl<'l> Chooser<'l> {
         } else {
             possible_passengers(lap, &before_work)
         };
-        let cells = if method == Method::Logs { Vec::new() } else { PrivateCell::all_of(lap) };
+        let mut cells = if method == Method::Logs { Vec::new() } else { PrivateCell::all_of(lap) };
+        cells.retain(|cell| !cell.is_computed || method == Method::Cells);
         let (barred, late, objections) = (taken.clone(), Nodes::new(), Vec::new());
         let mut chooser =
             Self { lap, method, barred, late, before_work, passengers, claims, cells, buffers, objections };
@@ -147,12 +151,17 @@ impl<'l> Chooser<'l> {
             let successors = lap.successors(*node);
             is_heavy(node) || successors.len() > 1 || successors.iter().any(|next| lap.nodes[next].is_inner())
         };
+        // A cell that goes into a generator's state must be replaced before that.
+        let takes_cell = |node: &BlockId| {
+            let is_cell = |value| self.cells.iter().any(|cell| cell.cell == value);
+            lap.inst(*node).is_some_and(|inst| inst.op == Op::Pack) && lap.operands(*node).any(is_cell)
+        };
         let entries = lap.order[1..].iter().copied().filter(|node| {
             let is_plain = !lap.nodes[node].is_inner() && lap.function.block(*node).params.is_empty();
             let is_claimed = self.claims.iter().any(|claim| claim.nodes.contains(node));
             is_plain
                 && self.before_work.contains(node)
-                && (may_start_work(node) || !lap.can_scout(*node) || is_claimed)
+                && (may_start_work(node) || !lap.can_scout(*node) || is_claimed || takes_cell(node))
         });
         let mut best: Option<Part> = None;
         for entry in entries.take(MOST_ENTRIES).collect::<Vec<_>>() {
@@ -204,15 +213,11 @@ impl<'l> Chooser<'l> {
         let is_read =
             |cell: &&PrivateCell| part.accesses(lap).any(|access| access.location == cell.location());
         part.cells = self.cells.iter().filter(is_read).cloned().collect();
-        if !part
-            .cells
-            .iter()
-            .all(|cell| dominators.dominates(cell.store, entry) && part.can_replace(lap, cell))
-        {
+        if !part.cells.iter().all(|cell| cell.is_set_in_time(lap, &part, &dominators) && part.can_replace(lap, cell)) {
             return None;
         }
         let suits = match self.method {
-            Method::Pure => true,
+            Method::Pure | Method::Cells => true,
             Method::Claims => {
                 let is_relied_on = |claim: &&Claim| part.accesses(lap).any(|access| claim.covers(access));
                 let claims: Vec<Claim> = self.claims.iter().filter(is_relied_on).cloned().collect();
@@ -322,8 +327,8 @@ impl<'l> Chooser<'l> {
             {
                 false
             }
-            _ if !access.is_write && self.cells.iter().any(|cell| cell.location() == access.location) => {
-                false
+            _ if let Some(cell) = self.cells.iter().find(|cell| cell.location() == access.location) => {
+                access.is_write && !cell.is_computed
             }
             _ => access.is_write || lap.checks_for(access).any(|check| check.is_none()),
         };

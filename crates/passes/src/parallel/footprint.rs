@@ -257,7 +257,8 @@ impl<'a> Tracer<'a> {
     pub fn all_accesses(&self, block: BlockId, inst: &Inst) -> BTreeSet<Access> {
         let mut accesses = BTreeSet::new();
         let mut add = |location: Location, origins: Origins, is_write: bool| {
-            accesses.extend(origins.into_iter().map(|origin| Access {
+            let origins = origins.into_iter().filter(|origin| self.can_lead_to(*origin, &location));
+            accesses.extend(origins.map(|origin| Access {
                 location: location.clone(),
                 origin,
                 is_write,
@@ -287,6 +288,14 @@ impl<'a> Tracer<'a> {
             }
         }
         accesses
+    }
+
+    /// The parts of a struct have the origins of the whole, but their types may tell them apart.
+    fn can_lead_to(&self, origin: Origin, location: &Location) -> bool {
+        let (Root::Given(value), Some(heap)) = (origin.root, location.heap()) else { return true };
+        let ty = self.function.ty(value);
+        ty.holds(&|atom| *atom == Atom::Heap(heap))
+            || (origin.is_deep && reachable_heaps(self.program, [ty].into_iter()).contains(&heap))
     }
 
     /// Each has the operand whose object it is to, and says whether it writes.

@@ -44,7 +44,7 @@ use crate::simplify::simplify;
 
 /// Each task is one more copy of some code to compile.
 const MOST_TASKS: usize = 4;
-const EVERY_METHOD: &[Method] = &[Method::Pure, Method::Claims, Method::Buffers, Method::Logs];
+const EVERY_METHOD: &[Method] = &[Method::Pure, Method::Cells, Method::Claims, Method::Buffers, Method::Logs];
 
 pub fn run(program: &mut Program) {
     if !program.tasks.are_wanted {

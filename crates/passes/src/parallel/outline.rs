@@ -8,6 +8,7 @@ use frazil_ir::{
 
 use rustc_hash::FxHashMap;
 
+use super::cells::PrivateCell;
 use super::emit::{branch, emit, redirect, tuple, value_of};
 use super::footprint::Root;
 use super::lap::{Lap, Nodes};
@@ -56,7 +57,17 @@ pub fn ways_out(lap: &Lap, part: &Part) -> Vec<WayOut> {
             if part.computes(lap, output) { &mut way.outputs } else { &mut way.carried }.push(output);
         }
     }
+    for way in &mut ways {
+        for cell in cells_set_before(lap, part, way.from) {
+            way.outputs.extend(Some(cell.value).filter(|value| !way.outputs.contains(value)));
+        }
+    }
     ways
+}
+
+/// Those that the part itself sets on its way to this node.
+fn cells_set_before<'p>(lap: &Lap, part: &'p Part, node: BlockId) -> Vec<&'p PrivateCell> {
+    part.cells.iter().filter(|cell| cell.is_computed && lap.leading_to([node]).contains(&cell.store)).collect()
 }
 
 pub fn uses_in(function: &Function, node: BlockId) -> impl Iterator<Item = Value> {
@@ -136,7 +147,10 @@ impl Outline<'_> {
         for (place, value) in part.input_places.iter().zip(&mut others) {
             task.block_mut(entry).insts.push(Inst::new(None, Op::StorePlace(*place), vec![value]));
         }
-        part.cells.iter().zip(&mut others).for_each(|(cell, value)| cell.replace_in(&mut task, value));
+        for cell in &part.cells {
+            let value = if cell.is_computed { cell.value } else { others.next().expect("it is an argument") };
+            cell.replace_in(&mut task, value);
+        }
         let buffers = part.buffers.iter().zip(others).enumerate();
         let blanks = buffers
             .map(|(index, (buffer, holder))| {
@@ -218,6 +232,10 @@ impl Outline<'_> {
             let params: Vec<Value> = carried.collect();
             function.block_mut(arrival).params.clone_from(&params);
             let outputs = self.unpack(&mut function, arrival, results, index);
+            for cell in cells_set_before(lap, part, way.from) {
+                let position = way.outputs.iter().position(|it| *it == cell.value).expect("it is an output");
+                function.block_mut(arrival).insts.push(cell.store_of(outputs[position]));
+            }
             let values = way.carried.iter().chain(&way.outputs).zip(params.into_iter().chain(outputs));
             copies.extend(values.map(|(value, copy)| (*value, arrival, copy)));
             redirect(&mut function, way.from, way.to);

@@ -133,6 +133,7 @@ impl Part {
         let replaced = self
             .cells
             .iter()
+            .filter(|cell| !cell.is_computed)
             .map(|cell| Root::Given(cell.value))
             .chain(self.buffers.iter().map(|buffer| buffer.holder));
         values

@@ -16,6 +16,7 @@ mod ledger;
 mod library;
 mod pool;
 pub(crate) mod routines;
+mod processors;
 mod scratch;
 mod window;
 pub(crate) mod worker;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::scratch::Zone;
 use super::window::Window;
-use super::{chores, worker};
+use super::{chores, processors, worker};
 use crate::lock::lock;
 
 pub(super) const STACK_SIZE: usize = 16 << 20;
@@ -105,6 +105,7 @@ pub(super) fn withdraw(window: &Arc<Window>) {
 }
 
 pub(super) fn announce() {
+    processors::note_programs();
     NEWS.fetch_add(1, SeqCst);
     if SLEEPERS.load(SeqCst) > 0 {
         // A worker that has counted itself holds the lock until it is asleep.
@@ -121,6 +122,7 @@ fn serve(index: usize, zone: &'static Zone) -> libc::pid_t {
             // SAFETY: it has no arguments.
             return unsafe { libc::gettid() };
         }
+        processors::leave_programs();
         let window = lock(&OFFERED).iter().find(|window| window.has_untaken()).cloned();
         match window {
             Some(window) => worker::visit(&window, index, settings().threads, zone, may_go_on),

@@ -3,7 +3,8 @@
 //!
 //! An index that changes steadily is in range throughout if it is at both ends. Overflows and floating-point
 //! errors are looked for after a batch of laps, which is undone if there was one. The pass gives up on a loop
-//! with a `break`, a call, an index that is loaded from memory, or any other effect than a store to an array. A loop
+//! with a `break`, a call, an index that is loaded from memory, a store whose index is not steady,
+//! or any other effect than a store to an array. A loop
 //! with others in it must meet the further conditions of [`nests`].
 
 mod forks;
@@ -28,10 +29,12 @@ const FEWEST_LAPS: u64 = 10;
 /// A loop pays sooner if it batches a call of NumPy, and later if it has no guards to be spared.
 const FEWEST_CALLING_LAPS: u64 = 3;
 const FEWEST_UNGUARDED_LAPS: u64 = 24;
+const FEWEST_IRREGULAR_LAPS: u64 = 48;
 /// Each store needs room on the stack for what it overwrites, and a test of overlap with each load.
 const MOST_STORES: usize = 8;
 /// Each doubles the number of corners at which a nest's indexes are checked.
 const MOST_INNER_LOOPS: usize = 3;
+const DEEPEST_INDEX: u32 = 6;
 
 /// Why a loop keeps its guards, as `frazil explain` says it.
 type Obstacle = &'static str;
@@ -191,6 +194,8 @@ impl<'a> Planner<'a> {
         };
         let (counters, range) = self.count_laps(fewest_laps)?;
         let (mut blocks, forks) = self.assign_roles()?;
+        let is_irregular = blocks.iter().any(|(_, roles)| roles.contains(&Role::CheckedAtOnce));
+        let fewest_laps = if is_irregular && fewest_laps == FEWEST_LAPS { FEWEST_IRREGULAR_LAPS } else { fewest_laps };
         self.keep_elements(&mut blocks);
         let stages = self
             .stages(&mut blocks, self.this)
@@ -326,6 +331,23 @@ impl<'a> Planner<'a> {
             && inst.args.iter().chain(&inst.dst).all(is_double)
     }
 
+    /// It pays only if there are floats whose checks can then wait, and not in a loop that waits for memory.
+    fn may_check_at_once(&self, index: &Inst) -> bool {
+        let mut earlier = self.insts().take_while(|inst| !std::ptr::eq(*inst, index));
+        self.inner.is_empty()
+            && self.count("NP_CHECK") > 0
+            && !self.is_loaded(index.args[0], DEEPEST_INDEX)
+            && !earlier.any(|inst| primitive_name(inst) == "ARRAY_STORE")
+    }
+
+    /// Whether the lap computes it from an element, in at most so many steps.
+    fn is_loaded(&self, value: Value, steps: u32) -> bool {
+        let made_by = self.definitions[value.index()].filter(|_| steps > 0 && self.varying.contains(&value));
+        made_by.is_some_and(|inst| {
+            primitive_name(inst) == "ARRAY_LOAD" || inst.args.iter().any(|arg| self.is_loaded(*arg, steps - 1))
+        })
+    }
+
     fn assign_role(&mut self, inst: &Inst, is_conditional: bool) -> Option<Role> {
         let role = self.role(inst, is_conditional)?;
         self.varying.extend(inst.dst.filter(|_| role != Role::Invariant));
@@ -417,6 +439,7 @@ impl<'a> Planner<'a> {
         }
         match inst.guard {
             None => Some(Role::Plain),
+            Some(_) if is_index => self.may_check_at_once(inst).then_some(Role::CheckedAtOnce),
             Some(_) if matches!(name, "NP_CHECK" | "NP_CHECK_LOOP") => Some(Role::CheckedLater),
             // A float that has gone wrong can lead to nothing worse than other wrong floats.
             Some(_) if self.is_arithmetic_on_floats(inst) => Some(Role::CheckedLater),

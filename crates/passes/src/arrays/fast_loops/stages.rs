@@ -50,6 +50,7 @@ impl Planner<'_> {
             let name = primitive_name(inst);
             match role {
                 Role::Batched => continue,
+                Role::CheckedAtOnce => return None,
                 Role::Load => {}
                 _ if name == "ARRAY_LOAD" || name.starts_with("BUFFER_GET") => return None,
                 _ => {}
