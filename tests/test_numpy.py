@@ -54,6 +54,7 @@ def test_random_nests(cache_dir, tmp_path):
     code = "".join(path.read_text() for path in dump.glob("*.ir"))
     assert "fast_lanes" in code
     assert "fast_rows" in code
+    assert "later_start" in code
 
 
 @pytest.mark.parametrize("program", cases(list(PROGRAMS.glob("numpy/*.py")), quick_every=8))

@@ -17,6 +17,45 @@ from sweep import describe, outcome, random_array
 SIDE = 44
 ROWS = ["i", "i", "i", "i + 1", "n - i", "0", "p"]
 COLUMNS = ["k", "k", "k", "k + 1", "m - k", "i + k", "2 * k", "p"]
+# These are special in the first laps or the last.
+EDGE_COLUMNS = [
+    *["k", "k - 1", "k - 2", "k + 1", "max(k - 1, 0)", "max(0, k - p)", "min(k + 2, m - 1)", "(k + 1) % m"],
+    *[
+        "(k - p) % m",
+        "(k - 1 + m) % m",
+        "(k + i) % n",
+        "(k + 20) % 30",
+        "k + 1 if k < m - 1 else 0",
+        "3 * k % m",
+    ],
+    *["k * k % 47 - 2", "(k + 2**62 // p) % m", "(k + 1) % -m"],
+]
+EDGE_TESTS = [
+    *[
+        "k > 0",
+        "k >= 2",
+        "k == 0",
+        "k != m - 1",
+        "1 < k",
+        "m <= k + 1",
+        "0 <= k - p < m",
+        "k + i < m",
+        "k - i >= 0",
+    ],
+    *[
+        "0 < i < n - 1 and k > 0",
+        "i == 0 or k == m - 1",
+        "i + p >= n or k < 3",
+        "n > i + 1 and k - 2**60 * p < 0",
+    ],
+]
+EDGE_LAPS = [
+    "for k in {range}:\n    {along} = a[i, {edge}] + x[{edge}] * t",
+    "for k in {range}:\n    {along} += min(a[i, {edge}], b[i, {edge}])",
+    "for k in {range}:\n    if {test}:\n        {along} = a[i, {edge}] - {load}",
+    "for k in {range}:\n    total += x[{edge}] if {test} else {load}",
+    "for k in {range}:\n    if {test}:\n        continue\n    c[i, {edge}] = {load} / x[{edge}]",
+]
 TERMS = [
     *["{load} * {load}"] * 3,
     *["{load}", "{load} * t", "{load} / t ** 2", "({load} - {load}) ** 2", "abs({load} - {load})"],
@@ -67,6 +106,8 @@ class Holes(dict):
             "along": lambda: pick(
                 ["c[i, k]", "c[i, k]", "c[k, i]", "y[k]", "c[p, m - k]", "c[i + 1, k + 1]"]
             ),
+            "edge": lambda: pick(EDGE_COLUMNS),
+            "test": lambda: pick(EDGE_TESTS),
             "zero": lambda: pick(["0", "0.0", "t"]),
             "range": lambda: pick(
                 ["range(m)", "range(m)", "range(1, m)", "range(m, 0, -1)", "range(0, m, 2)"]
@@ -75,10 +116,10 @@ class Holes(dict):
         }[name]()
 
 
-def make_source(choices):
+def make_source(choices, has_edges):
     lines = ["def f(a, b, c, x, y, n, m, p, w):", "total, t = 0, max(w, 2)"]
     lines += ["global i, k, s, u"] * (choices.random() < 0.25)
-    for lap in choices.sample(LAPS, 2):
+    for lap in choices.sample(EDGE_LAPS if has_edges else LAPS, 2):
         lines.append(
             choices.choice(["for i in range(n):", "for i in range(p, n):", "for i in range(n, 0, -1):"])
         )
@@ -97,13 +138,15 @@ def make_arguments(choices, seed, dtype, layouts):
     owner = (lambda own: owners[own]) if choices.random() < 0.5 else (lambda _: choices.choice(owners[:2]))
     a, b, c = (VIEWS[layout](owner(own)) for own, layout in enumerate(layouts))
     sizes = [choices.choice([0, 1, 5, 12, 20, 20, 21, 30]) for _ in "nm"]
+    if seed % 3 == 2:
+        sizes[1] = choices.choice([0, 13, 14, 15, 20, 30, SIDE - 1, SIDE, SIDE + 1])
     x, y = owner(3)[0], owner(3)[choices.choice([0, 1, 1, 3])]
     return (a, b, c, x, y, *sizes, choices.choice([1, 3, 7]), choices.choice([1.5, 2.5])), owners
 
 
 def check(seed, folder):
     choices = random.Random(seed)
-    source, path = make_source(choices), folder / f"nest{seed}.py"
+    source, path = make_source(choices, seed % 3 == 2), folder / f"nest{seed}.py"
     path.write_text(source)
     spaces = [{"np": np, "__name__": "nest", "i": 0, "k": 0, "s": 0, "u": 0} for _ in range(2)]
     for space in spaces:

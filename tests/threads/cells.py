@@ -30,7 +30,9 @@ def shared_until_it_fails(count):
 def shared_neighbours(points):
     nearest = {}
     for index, point in enumerate(points):
-        nearest[index] = heapq.nsmallest(2, ((abs(point - other), k) for k, other in enumerate(points) if k != index))
+        nearest[index] = heapq.nsmallest(
+            2, ((abs(point - other), k) for k, other in enumerate(points) if k != index)
+        )
     return nearest
 
 

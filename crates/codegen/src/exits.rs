@@ -68,7 +68,8 @@ impl<'p> FunctionWriter<'_, 'p> {
                 own.into_iter().map(|parcel| parcels.insert_full(parcel).0).collect()
             })
             .collect();
-        let mut tree = Tree { stubs: &stubs, parcels: &parcels, slots: Vec::new(), tails: 0, releases: IndexMap::new() };
+        let mut tree =
+            Tree { stubs: &stubs, parcels: &parcels, slots: Vec::new(), tails: 0, releases: IndexMap::new() };
         self.write_branches(&mut tree, &tails::share(&contents), "tail0");
 
         let cases: String = (tree.releases.iter())
@@ -134,7 +135,9 @@ impl<'p> FunctionWriter<'_, 'p> {
         let (function, (state, cleanup)) = (self.function, tree.stubs[stub]);
         let mut slots: FxHashMap<Value, Slot> = tree.slots.iter().copied().collect();
         for value in state.frames.iter().flat_map(Frame::values) {
-            slots.entry(value).or_insert_with(|| Slot { offset: 0, repr: self.unit.repr(function.ty(value)) });
+            slots
+                .entry(value)
+                .or_insert_with(|| Slot { offset: 0, repr: self.unit.repr(function.ty(value)) });
         }
         let exit = self.unit.exits.len();
         self.unit.exits.push(Exit::Frames(describe(state, &|value| slots[&value])));
@@ -161,7 +164,8 @@ impl<'p> FunctionWriter<'_, 'p> {
         let mut groups: Vec<Vec<&DeferredObject>> = Vec::new();
         for object in &state.deferred {
             let parts = object.recipe.parts();
-            let is_needed = |group: &mut Vec<&DeferredObject>| group.iter().any(|it| parts.contains(&it.value));
+            let is_needed =
+                |group: &mut Vec<&DeferredObject>| group.iter().any(|it| parts.contains(&it.value));
             let joined = groups.extract_if(.., is_needed).flatten().chain([object]).collect();
             groups.push(joined);
         }
@@ -254,7 +258,9 @@ fn owned_values(state: &State, cleanup: &[Value]) -> Vec<Value> {
 
 /// Leaving the region frees the native heap, so only CPython's objects need releasing.
 fn holds_cpythons(ty: &Type) -> bool {
-    ty.holds(&|atom| !matches!(atom, Atom::Heap(_) | Atom::Struct(..)) && Type::from(atom.clone()).is_counted())
+    ty.holds(&|atom| {
+        !matches!(atom, Atom::Heap(_) | Atom::Struct(..)) && Type::from(atom.clone()).is_counted()
+    })
 }
 
 fn describe(state: &State, slot_of: &dyn Fn(Value) -> Slot) -> Vec<frazil_abi::Frame> {

@@ -53,7 +53,8 @@ mod tests {
     #[test]
     fn common_parcels_are_stored_once() {
         let stub = |index, parcels: &[usize]| Branch { parcels: parcels.to_vec(), entry: Entry::Stub(index) };
-        let tail = |parcels: &[usize], inner| Branch { parcels: parcels.to_vec(), entry: Entry::Branches(inner) };
+        let tail =
+            |parcels: &[usize], inner| Branch { parcels: parcels.to_vec(), entry: Entry::Branches(inner) };
         let inner = tail(&[2], vec![stub(0, &[]), stub(2, &[4])]);
         assert_eq!(
             share(&[vec![0, 1, 2], vec![1, 0, 3], vec![2, 4, 0, 1], vec![5]]),

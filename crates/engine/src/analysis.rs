@@ -120,7 +120,12 @@ pub fn analyse(site: &'static Site, activation: &Activation, moment: Moment) {
     site.heat.write_off_analyses();
 }
 
-fn conclude(site: &'static Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
+fn conclude(
+    site: &'static Site,
+    root: &Root,
+    activation: &Activation,
+    misfit: Option<&Misfit>,
+) -> Conclusion {
     if let Some(verdict) = activation.objection(root) {
         return Conclusion::Refuse(verdict);
     }
@@ -135,7 +140,12 @@ fn conclude(site: &'static Site, root: &Root, activation: &Activation, misfit: O
     }
 }
 
-fn specialize(site: &'static Site, root: &Root, activation: &Activation, misfit: Option<&Misfit>) -> Conclusion {
+fn specialize(
+    site: &'static Site,
+    root: &Root,
+    activation: &Activation,
+    misfit: Option<&Misfit>,
+) -> Conclusion {
     let mut world = LiveWorld::new(activation.py);
     recording::watch(&mut world);
     if let Some(misfit) = misfit {

@@ -80,7 +80,9 @@ fn namespace<'py>(py: Python<'py>, name: &str) -> Option<Bound<'py, PyDict>> {
 fn locals(activation: &Activation) -> PyResult<Variables> {
     let (frame, mut variables) = (activation.frame, Vec::new());
     let names = |kind| frame.code().getattr(kind)?.try_iter();
-    for name in names(intern!(activation.py, "co_varnames"))?.chain(names(intern!(activation.py, "co_cellvars"))?) {
+    for name in
+        names(intern!(activation.py, "co_varnames"))?.chain(names(intern!(activation.py, "co_cellvars"))?)
+    {
         let name = name?;
         if let Some(value) = frame.index_of(name.extract()?).and_then(|index| frame.get(index)) {
             variables.push((name.unbind(), held(&value)));
@@ -130,7 +132,9 @@ pub fn add_misfits(site: &Site, root: &Root, py: Python, manifest: &Manifest) ->
         let register = root.source.function.register(*reg);
         let repr = match register.kind {
             RegisterKind::Variable => slot.repr,
-            RegisterKind::Cell if !root.source.function.free.contains(reg) => repr_in_cell(manifest, slot.repr)?,
+            RegisterKind::Cell if !root.source.function.free.contains(reg) => {
+                repr_in_cell(manifest, slot.repr)?
+            }
             _ => return None,
         };
         Some((&sight.locals, &register.name, repr))

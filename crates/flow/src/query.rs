@@ -168,7 +168,9 @@ impl Function {
         let (info, mut used) = (&self.loops[loop_index as usize], RegSet::new(self));
         used.extend(self.assigned_in(loop_index));
         for block in (info.header.0..info.end.0).map(|id| self.block(BlockId(id))) {
-            used.extend(block.instrs.iter().flat_map(|instr| instr.op.operands()).chain(block.terminator.operands()));
+            used.extend(
+                block.instrs.iter().flat_map(|instr| instr.op.operands()).chain(block.terminator.operands()),
+            );
         }
         used
     }

@@ -193,6 +193,11 @@ primitives! {
     REQUIRE_SHORT_RANGE: Nothing, fails("fz_magnitude($1 - $0) >> 28");
     // A counter, and its horizon or its limit.
     BEFORE_HORIZON: Bool, code("FZ_LIKELY($0 < $1)");
+    // Up to sixteen integers that pass this test can be added with no overflow.
+    IS_MODEST: Bool, code("fz_magnitude($0) < 1ull << 58");
+    LATER_START: Int, code("$0 > $1 ? $0 : $1");
+    EARLIER_END: Int, code("$0 < $1 ? $0 : $1");
+    INT_CHOICE: Int, code("$0 ? $1 : $2");
     NEXT_HORIZON: Int, code("(uint64_t)$1 - $0 > 1024 ? $0 + 1024 : $1");
     RANGE_CONTINUES: Bool, code("$2 > 0 ? $0 < $1 : $0 > $1");
 

@@ -6,6 +6,7 @@ mod arrays;
 mod cells;
 mod defer;
 mod effects;
+mod emit;
 mod escape;
 mod fresh;
 mod inline;
@@ -60,6 +61,7 @@ const PASSES: &[Pass] = &[
     optional("growth", arrays::growth::run),
     optional("stack", arrays::stack::run),
     optional("unroll", arrays::unroll::run),
+    optional("interiors", arrays::interiors::run),
     optional("sums", arrays::sums::run),
     optional("extremes", arrays::extremes::run),
     optional("ranges", ranges::run),

@@ -1,7 +1,9 @@
 //! Computes and checks each hash, and each sum, product, remainder and index of integers, once, where one use of it
 //! comes before all the others. The C compiler misses those with a branch in them, and would take time over each guard's exit.
 
-use frazil_ir::{Atom, BlockId, Dominators, Function, HeapId, INT, Inst, Op, Program, Value, primitives as p};
+use frazil_ir::{
+    Atom, BlockId, Dominators, Function, HeapId, INT, Inst, Op, Program, Value, primitives as p,
+};
 use rustc_hash::FxHashMap;
 
 use crate::simplify::substitute;
@@ -12,7 +14,11 @@ pub fn run(program: &mut Program) {
 }
 
 /// A name for an operation that is worth sharing, and the operands that decide its outcome.
-fn signature<'i>(function: &Function, inst: &'i Inst, dicts: &[HeapId]) -> Option<(&'static str, &'i [Value])> {
+fn signature<'i>(
+    function: &Function,
+    inst: &'i Inst,
+    dicts: &[HeapId],
+) -> Option<(&'static str, &'i [Value])> {
     if inst.op != Op::Primitive(&p::KEY_HASH) {
         return Some((pure_name(function, inst)?, &inst.args));
     }

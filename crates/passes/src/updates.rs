@@ -66,7 +66,12 @@ fn foretells(function: &Function, definitions: &[Option<&Inst>], search: &Inst, 
 }
 
 /// Operands that lie more than `depth` operations back count as alike if `trusts_the_rest`.
-fn are_made_alike(definitions: &[Option<&Inst>], [a, b]: [Value; 2], depth: u32, trusts_the_rest: bool) -> bool {
+fn are_made_alike(
+    definitions: &[Option<&Inst>],
+    [a, b]: [Value; 2],
+    depth: u32,
+    trusts_the_rest: bool,
+) -> bool {
     let (Some(first), Some(second)) = (definitions[a.index()], definitions[b.index()]) else { return a == b };
     let have_like_operands = || match depth {
         0 => trusts_the_rest,

@@ -138,7 +138,8 @@ impl<'p> FunctionWriter<'_, 'p> {
         let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
         self.line(&format!("{load}int64_t laps = fz_range_length({});", list(&fast.range)));
         self.write_invariants(fast);
-        let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness | Role::CheckedAtOnce));
+        let late = self
+            .with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness | Role::CheckedAtOnce));
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
         kept.sort_by_key(|(_, role)| *role);

@@ -152,11 +152,11 @@ impl Builder<'_, '_> {
         let mut args = args.clone();
         Some(self.expect(first, |atom| suitable.has(atom)).and_then(|value| {
             args.positional[0] = value;
-        if function == "sorted_list"
-            && let Some(wanted) = self.length_sliced_off_result()
-        {
-            (function, args) = ("partly_sorted", args.with_receiver(wanted));
-        }
+            if function == "sorted_list"
+                && let Some(wanted) = self.length_sliced_off_result()
+            {
+                (function, args) = ("partly_sorted", args.with_receiver(wanted));
+            }
             self.call_library_with(function, &args)
         }))
     }

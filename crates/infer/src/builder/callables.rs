@@ -141,7 +141,11 @@ impl Builder<'_, '_> {
                 }
                 self.call(
                     parts[0],
-                    &Arguments { positional: [positional, &args.positional].concat(), keywords, other_keywords: None },
+                    &Arguments {
+                        positional: [positional, &args.positional].concat(),
+                        keywords,
+                        other_keywords: None,
+                    },
                 )
             }
             (StructKind::Cached, _) if args.keywords.is_empty() => self.call_cached(callee, &args.positional),

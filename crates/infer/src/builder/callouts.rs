@@ -272,7 +272,8 @@ impl Builder<'_, '_> {
                 is_manager_helper(self.cx.module_of(code), &self.cx.world.function(code).qualname)
             })
         };
-        self.flow.gives_manager(self.point) && self.env.get(callee).is_some_and(|it| self.ty(*it).all(is_helper))
+        self.flow.gives_manager(self.point)
+            && self.env.get(callee).is_some_and(|it| self.ty(*it).all(is_helper))
     }
 
     /// Whether the instruction calls the `__enter__` of a `with` statement.

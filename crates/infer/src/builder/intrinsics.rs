@@ -65,7 +65,9 @@ impl Builder<'_, '_> {
                 let is_pure = self.has_pure_order(keys);
                 Ok(self.bool(is_pure))
             }
-            ("sort_natively", &[items, keys, is_reversed, wanted]) => self.sort_natively([items, keys, is_reversed, wanted]),
+            ("sort_natively", &[items, keys, is_reversed, wanted]) => {
+                self.sort_natively([items, keys, is_reversed, wanted])
+            }
             ("shaped", &[items, shape]) if self.atom(shape).is_fixed_tuple() => self
                 .nested(|b| b.leading_items(items, b.ty(shape).fields().len()))
                 .map(|items| self.pack(StructKind::Tuple, &items)),

@@ -105,7 +105,9 @@ impl Builder<'_, '_> {
                 taken = b.prim(&p::WRAPPING_ADD, &[taken, is_given]);
             }
             match &openings.filled {
-                Some(filled) => args.other_keywords = Some(b.other_entries(dict, filled, &openings.parameters)?),
+                Some(filled) => {
+                    args.other_keywords = Some(b.other_entries(dict, filled, &openings.parameters)?)
+                }
                 None => {
                     let length = b.prim(&p::TABLE_LENGTH, &[dict]);
                     let has_no_others = b.compare_numbers(CompareOp::Eq, length, taken);

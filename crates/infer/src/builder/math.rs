@@ -12,7 +12,8 @@ impl Builder<'_, '_> {
     /// Gives nothing for a call that has no code of its own here.
     pub(super) fn math_function(&mut self, name: &str, args: &Arguments) -> Option<Step> {
         let are_numbers = args.values().iter().all(|arg| self.ty(*arg).all(Atom::is_number));
-        let are_reals = args.values().iter().all(|arg| self.ty(*arg).all(|it| it.is_number() || it.is_double()));
+        let are_reals =
+            args.values().iter().all(|arg| self.ty(*arg).all(|it| it.is_number() || it.is_double()));
         let are_ints = args.values().iter().all(|arg| self.ty(*arg).is(&INT));
         let has_only = |known: &[&str]| args.keywords.iter().all(|(name, _)| known.contains(&&**name));
         Some(match (name, &args.positional[..]) {

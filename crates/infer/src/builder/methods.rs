@@ -16,8 +16,7 @@ impl Builder<'_, '_> {
         }
         if STATIC_METHODS.contains(&name) {
             let class = self.builtin_name(receiver).ok_or(Stop::Unsupported)?;
-            let args =
-                Arguments { positional: args.positional[1..].to_vec(), ..args.clone() };
+            let args = Arguments { positional: args.positional[1..].to_vec(), ..args.clone() };
             return self.call_builtin(&format!("{class}.{name}"), &args);
         }
         if let Some(&HeapKind::Generator(code)) = self.heap_kind(receiver) {

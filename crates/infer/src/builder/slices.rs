@@ -30,7 +30,8 @@ impl Builder<'_, '_> {
         let literal = |register| literals.iter().find(|it| it.dst == Some(register)).map(|it| &it.op);
         let is_absent = |register| matches!(literal(register), Some(Op::Const(Const::None)));
         let after = frazil_flow::Point { index: self.point.index + literals.len() as u32 + 3, ..self.point };
-        let is_only_use = object == result && Some(index) == slicing.dst && !flow.live_at(after).contains(&result);
+        let is_only_use =
+            object == result && Some(index) == slicing.dst && !flow.live_at(after).contains(&result);
         if !is_only_use || !is_absent(start) || !is_absent(step) || !matches!(call.op, Op::Call { .. }) {
             return None;
         }

@@ -1,11 +1,13 @@
 //! Passes over code that uses NumPy's arrays.
 
 pub mod checks;
+mod copies;
 pub mod extremes;
 pub mod fast_loops;
 pub mod fastmath;
 pub mod fuse;
 pub mod growth;
+pub mod interiors;
 pub mod notes;
 pub mod overwrites;
 pub mod recurrences;

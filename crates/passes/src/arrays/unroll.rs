@@ -5,9 +5,9 @@
 //! search in it is copied, and each copy's branches are predicted better than the original's.
 
 use frazil_flow::Const;
-use frazil_ir::{Block, BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
-use rustc_hash::FxHashMap;
+use frazil_ir::{BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
 
+use super::copies::{copy_loop, is_light};
 use super::is;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
@@ -86,10 +86,6 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
     })
 }
 
-fn is_light(inst: &Inst) -> bool {
-    !matches!(inst.op, Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_) | Op::Task(..) | Op::New)
-}
-
 impl ShortLoop {
     /// The laps go before the header, which then runs once and leaves the loop.
     fn unroll(&self, function: &mut Function) {
@@ -117,40 +113,12 @@ impl ShortLoop {
 
     /// The copy's latches jump to the original header.
     fn copy_lap(&self, function: &mut Function, original: &Function) -> Vec<BlockId> {
-        let copies: Vec<BlockId> = self.blocks.iter().map(|_| function.add_block()).collect();
-        let mut blocks: Vec<Block> = self.blocks.iter().map(|id| original.block(*id).clone()).collect();
-        let mut renamed = FxHashMap::default();
-        for block in blocks.iter_mut().take(if self.has_inner_loop { 1 } else { usize::MAX }) {
-            block.insts.retain(|inst| !matches!(inst.op, Op::Poll { .. }));
+        let (copies, _) = copy_loop(function, original, &self.blocks);
+        for id in copies.iter().take(if self.has_inner_loop { 1 } else { usize::MAX }) {
+            function.block_mut(*id).insts.retain(|inst| !matches!(inst.op, Op::Poll { .. }));
         }
-        for block in &mut blocks {
-            let results = block.insts.iter_mut().flat_map(|inst| &mut inst.dst);
-            for value in block.params.iter_mut().chain(results) {
-                let copy = function.add_value(original.ty(*value).clone());
-                renamed.insert(std::mem::replace(value, copy), copy);
-            }
-        }
-        if let End::Branch(_, first, _) = blocks[0].end {
-            blocks[0].end = End::Jump(first, Vec::new());
-        }
-        let rename = |value: &mut Value| *value = renamed.get(value).copied().unwrap_or(*value);
-        let mut states = FxHashMap::default();
-        for (mut block, id) in blocks.into_iter().zip(&copies) {
-            block.insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(rename);
-            block.end.args_mut().iter_mut().for_each(rename);
-            block.end.for_each_target(|target| {
-                if let Some(position @ 1..) = self.blocks.iter().position(|other| other == target) {
-                    *target = copies[position];
-                }
-            });
-            for guard in block.guards_mut() {
-                guard.state = *states.entry(guard.state).or_insert_with(|| {
-                    let mut state = original.state(guard).clone();
-                    state.for_each_value(rename);
-                    function.add_state(state)
-                });
-            }
-            *function.block_mut(*id) = block;
+        if let End::Branch(_, first, _) = function.block(copies[0]).end {
+            function.block_mut(copies[0]).end = End::Jump(first, Vec::new());
         }
         copies
     }

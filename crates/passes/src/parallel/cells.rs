@@ -25,7 +25,8 @@ impl PrivateCell {
     pub fn all_of(lap: &Lap) -> Vec<Self> {
         let dominators = Dominators::of(lap.function);
         let is_in_every_lap = |node: BlockId| {
-            let mut latches = lap.predecessors[lap.header().index()].iter().filter(|it| lap.nodes.contains_key(it));
+            let mut latches =
+                lap.predecessors[lap.header().index()].iter().filter(|it| lap.nodes.contains_key(it));
             !lap.nodes[&node].is_inner() && latches.all(|latch| dominators.dominates(node, *latch))
         };
         let of_node = |&store: &BlockId| {
@@ -65,10 +66,15 @@ impl PrivateCell {
 
     /// Has a task use a new cell with this value in place of the real one.
     pub fn replace_in(&self, task: &mut Function, value: Value) {
-        let (block, ty) = (if self.is_computed { self.store } else { BlockId(0) }, task.ty(self.cell).clone());
+        let (block, ty) =
+            (if self.is_computed { self.store } else { BlockId(0) }, task.ty(self.cell).clone());
         task.block_mut(self.store).insts.clear();
         let own = emit(task, block, Op::New, Vec::new(), ty);
-        task.block_mut(block).insts.push(Inst::new(None, Op::InitField(self.field.clone()), vec![own, value]));
+        task.block_mut(block).insts.push(Inst::new(
+            None,
+            Op::InitField(self.field.clone()),
+            vec![own, value],
+        ));
         task.for_each_use(|used| *used = if *used == self.cell { own } else { *used });
     }
 

@@ -213,7 +213,11 @@ impl<'l> Chooser<'l> {
         let is_read =
             |cell: &&PrivateCell| part.accesses(lap).any(|access| access.location == cell.location());
         part.cells = self.cells.iter().filter(is_read).cloned().collect();
-        if !part.cells.iter().all(|cell| cell.is_set_in_time(lap, &part, &dominators) && part.can_replace(lap, cell)) {
+        if !part
+            .cells
+            .iter()
+            .all(|cell| cell.is_set_in_time(lap, &part, &dominators) && part.can_replace(lap, cell))
+        {
             return None;
         }
         let suits = match self.method {

@@ -258,11 +258,7 @@ impl<'a> Tracer<'a> {
         let mut accesses = BTreeSet::new();
         let mut add = |location: Location, origins: Origins, is_write: bool| {
             let origins = origins.into_iter().filter(|origin| self.can_lead_to(*origin, &location));
-            accesses.extend(origins.map(|origin| Access {
-                location: location.clone(),
-                origin,
-                is_write,
-            }));
+            accesses.extend(origins.map(|origin| Access { location: location.clone(), origin, is_write }));
         };
         for (operand, location, is_write) in self.direct_accesses(inst) {
             add(location, self.origins(operand), is_write);

@@ -67,7 +67,10 @@ pub fn ways_out(lap: &Lap, part: &Part) -> Vec<WayOut> {
 
 /// Those that the part itself sets on its way to this node.
 fn cells_set_before<'p>(lap: &Lap, part: &'p Part, node: BlockId) -> Vec<&'p PrivateCell> {
-    part.cells.iter().filter(|cell| cell.is_computed && lap.leading_to([node]).contains(&cell.store)).collect()
+    part.cells
+        .iter()
+        .filter(|cell| cell.is_computed && lap.leading_to([node]).contains(&cell.store))
+        .collect()
 }
 
 pub fn uses_in(function: &Function, node: BlockId) -> impl Iterator<Item = Value> {

@@ -98,7 +98,8 @@ impl Session {
             self.note_running_generators();
         }
         // A cached function that calls itself through a cell outlives its last use, and its results would all be written.
-        if self.tables.caches_closures && !self.saved.are_originals_ahead && !matches!(exit, Exit::Frames(_)) {
+        if self.tables.caches_closures && !self.saved.are_originals_ahead && !matches!(exit, Exit::Frames(_))
+        {
             self.calls.has_heap_grown = !self.heap.is_small();
             self.collect_linked_garbage()?;
         }

@@ -14,7 +14,11 @@ pub(super) fn prefetching<T: Copy>(
     rows: impl Iterator<Item = T>,
     object_of: impl Fn(&T) -> Object + Copy,
 ) -> impl Iterator<Item = T> {
-    in_batches(rows, move |row| prefetch(object_of(row).address()), move |row| prefetch_contents(object_of(row)))
+    in_batches(
+        rows,
+        move |row| prefetch(object_of(row).address()),
+        move |row| prefetch_contents(object_of(row)),
+    )
 }
 
 /// The same for native objects, which may be null.

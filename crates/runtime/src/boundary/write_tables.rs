@@ -38,12 +38,15 @@ impl Session {
             original.is_dict() && original.length() == 0 && !self.bounded_caches.contains_key(&original);
         if is_blank && matches!(self.tables.form(key.repr), Form::Str | Form::Int) {
             let holds_objects = matches!(self.tables.form(value.repr), Form::Pointer { .. });
-            let object_of = |entry: &Address| if holds_objects { entry.slot(value).get() } else { Address::NULL };
-            return prefetching_native(native.dict().entries(stride), object_of, self.tables).try_for_each(|entry| {
-                let (key, value) =
-                    (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
-                original.dict_set(Object::of(&key), Some(Object::of(&value)))
-            });
+            let object_of =
+                |entry: &Address| if holds_objects { entry.slot(value).get() } else { Address::NULL };
+            return prefetching_native(native.dict().entries(stride), object_of, self.tables).try_for_each(
+                |entry| {
+                    let (key, value) =
+                        (self.write(key.repr, entry.slot(key))?, self.write(value.repr, entry.slot(value))?);
+                    original.dict_set(Object::of(&key), Some(Object::of(&value)))
+                },
+            );
         }
         let mut entries = native.dict().entries(stride).peekable();
         let (mut removed, mut replaced, mut dropped) = (Vec::new(), Vec::new(), Vec::new());

@@ -17,7 +17,8 @@ const ITEMS_OF_A_CONTAINER: usize = 2;
 /// The attributes that hold scalars: the class's qualified name, the attribute's, and its type. The nearest come first.
 pub fn scalar_attributes(values: &[Bound<PyAny>]) -> Vec<(Name, Name, Scalar)> {
     let is_plain = |object: Object| nature_of(object.class()).nature == Nature::Class(Some(Base::Object));
-    let has_parts = |object: &Object| object.is_list() || object.is_dict() || object.is_tuple() || is_plain(*object);
+    let has_parts =
+        |object: &Object| object.is_list() || object.is_dict() || object.is_tuple() || is_plain(*object);
     let mut pending: VecDeque<Object> = values.iter().map(Object::of).filter(has_parts).collect();
     let (mut world, mut found) = (LiveWorld::new(py()), Vec::new());
     for _ in 0..MOST_OBJECTS {

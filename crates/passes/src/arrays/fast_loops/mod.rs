@@ -195,7 +195,8 @@ impl<'a> Planner<'a> {
         let (counters, range) = self.count_laps(fewest_laps)?;
         let (mut blocks, forks) = self.assign_roles()?;
         let is_irregular = blocks.iter().any(|(_, roles)| roles.contains(&Role::CheckedAtOnce));
-        let fewest_laps = if is_irregular && fewest_laps == FEWEST_LAPS { FEWEST_IRREGULAR_LAPS } else { fewest_laps };
+        let fewest_laps =
+            if is_irregular && fewest_laps == FEWEST_LAPS { FEWEST_IRREGULAR_LAPS } else { fewest_laps };
         self.keep_elements(&mut blocks);
         let stages = self
             .stages(&mut blocks, self.this)
@@ -344,7 +345,8 @@ impl<'a> Planner<'a> {
     fn is_loaded(&self, value: Value, steps: u32) -> bool {
         let made_by = self.definitions[value.index()].filter(|_| steps > 0 && self.varying.contains(&value));
         made_by.is_some_and(|inst| {
-            primitive_name(inst) == "ARRAY_LOAD" || inst.args.iter().any(|arg| self.is_loaded(*arg, steps - 1))
+            primitive_name(inst) == "ARRAY_LOAD"
+                || inst.args.iter().any(|arg| self.is_loaded(*arg, steps - 1))
         })
     }
 

@@ -127,7 +127,11 @@ fn sort_by_ranks(
 }
 
 /// Every stable sort agrees on keys that have a total order.
-fn order_by_rank(ranks: impl ExactSizeIterator<Item = i64>, is_reversed: bool, wanted: usize) -> Option<Vec<u32>> {
+fn order_by_rank(
+    ranks: impl ExactSizeIterator<Item = i64>,
+    is_reversed: bool,
+    wanted: usize,
+) -> Option<Vec<u32>> {
     let indexes = 0..u32::try_from(ranks.len()).ok()?;
     let mut ranked: Vec<(i64, u32)> =
         ranks.map(|rank| if is_reversed { !rank } else { rank }).zip(indexes).collect();
