@@ -46,7 +46,7 @@ def decay(rate, steps):
 def shared_fits(seen):
     best = (math.inf, 0, 0)
     for a, b in itertools.product([k / 50 for k in range(15)], [k / 90 for k in range(15)]):
-        error = sum((x - y) ** 2 for x, y in zip(decay(a + b, 80), seen))
+        error = sum((x - y) ** 2 for x, y in zip(decay(a + b, 80), seen, strict=True))
         if error < best[0]:
             best = (error, a, b)
     return best
