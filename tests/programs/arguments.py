@@ -103,7 +103,11 @@ def with_a_keyword_beside(settings):
     return [(solve(0, 5, verbose=True, **options), study(name="b", **options)) for options in settings]
 
 
-GOOD = [{"steps": 1}, {"damping": 0.5, "steps": 2}, {"method": "cg", "verbose": 1, "tolerance": 0, "steps": 3}]
+GOOD = [
+    {"steps": 1},
+    {"damping": 0.5, "steps": 2},
+    {"method": "cg", "verbose": 1, "tolerance": 0, "steps": 3},
+]
 for odd in {"steps": 4}, {}, {"steps": 1, "grid": 2}, {"steps": 1, "colour": 2}, {"steps": 1, 7: 7}:
     call(with_each_setting, [*GOOD, odd])
 for odd in {}, {"z": 1, "scale": 2, "size": 4, "a": 3}, {"name": 1}, {"self": 1}, {"seen": 0}:

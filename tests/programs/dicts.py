@@ -71,7 +71,12 @@ print(list(keys))
 
 def backward(table):
     first = next(reversed(table), None)
-    return first, list(reversed(table)), [*reversed(table.values())], [k for k, v in reversed(table.items()) if v]
+    return (
+        first,
+        list(reversed(table)),
+        [*reversed(table.values())],
+        [k for k, v in reversed(table.items()) if v],
+    )
 
 
 def backward_after_removal(table):

@@ -44,5 +44,11 @@ def sizes(a, b):
 
 
 for kind in set, frozenset:
-    for a, b in [(range(9), range(5, 90)), (range(70), range(3)), ("abc", "cd"), ([1.5, 2.0], [2.0]), ([1], [2])]:
+    for a, b in [
+        (range(9), range(5, 90)),
+        (range(70), range(3)),
+        ("abc", "cd"),
+        ([1.5, 2.0], [2.0]),
+        ([1], [2]),
+    ]:
         print(sizes(kind(a), set(b)), sizes(set(b), kind(a)))
