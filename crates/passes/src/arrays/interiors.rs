@@ -191,7 +191,7 @@ impl<'f> Counted<'f> {
                     self.in_one_period(inst, &mut interior)
                 }
                 Op::Primitive(primitive) if *primitive == p::INDEX => {
-                    self.from_the_front(inst, &start, &mut interior)
+                    self.counted_from_front(inst, &start, &mut interior)
                 }
                 Op::Primitive(primitive) => self.clear_of_edge(primitive, inst, &limit, &mut interior),
                 _ => None,
@@ -228,7 +228,7 @@ impl<'f> Counted<'f> {
     }
 
     /// For `a[j - 1]`, which counts from the end in the first lap. Its check stays.
-    fn from_the_front(&self, inst: &Inst, start: &Sum, interior: &mut Interior) -> Option<Outcome> {
+    fn counted_from_front(&self, inst: &Inst, start: &Sum, interior: &mut Interior) -> Option<Outcome> {
         let offset = self.offset(inst.args[0]).filter(|offset| offset.terms.is_empty())?;
         if start.terms.is_empty() && (-WIDEST_EDGE..0).contains(&(start.literal + offset.literal)) {
             interior.starts.push(Sum::of_literal(-offset.literal));
