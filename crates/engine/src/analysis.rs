@@ -13,7 +13,7 @@ use crate::cache::{Key, records};
 use crate::diagnostics::{contain, log};
 use crate::findings::{Findings, Location, Remark};
 use crate::program::{Kind, Root, Site, Verdict, Want};
-use crate::schedule::{phases, viability};
+use crate::schedule::{self, phases, viability};
 use crate::settings::{Emit, environment, options};
 use crate::shipping::recording;
 use crate::variant::{Description, Variant};
@@ -24,6 +24,8 @@ const MOST_VARIANTS: usize = 4;
 const MANY_TICKS: u64 = 16;
 /// After this many, a loop that has still not been seen to run is taken to be one that never does.
 const EARLY_ANALYSES: u8 = 3;
+/// By now, whatever could be recorded has been.
+const LONG_BLINDNESS: Duration = Duration::from_millis(120);
 /// A refusal that took this long to reach is worth remembering.
 const COSTLY_REFUSAL: Duration = Duration::from_millis(3);
 
@@ -231,6 +233,16 @@ fn judge(site: &Site, root: &Root, findings: &Findings) -> Option<Conclusion> {
     let can_record = site.kind != Kind::Once && !site.recording.was_asked.get();
     if has_unseen && can_record && (!viable || site.gate.ticks() >= MANY_TICKS) {
         return Some(Conclusion::RecordFirst);
+    }
+    // Closures and decorated functions cannot be recorded on request. An exit in one records it.
+    let needs_exit = site.kind != Kind::Once
+        && site.heat.total() >= LONG_BLINDNESS
+        && schedule::has_short_laps(site)
+        && compiler::is_idle()
+        && findings.remarks.iter().any(is_blind);
+    if !viable && needs_exit {
+        log!("{site}: its exits will have to show what has not been seen");
+        return None;
     }
     // The sites within it can be compiled while it waits for its next long lap, which is recorded.
     let is_premature = site.gate.ticks() < MANY_TICKS

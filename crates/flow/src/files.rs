@@ -33,6 +33,12 @@ impl Function {
         })
     }
 
+    /// Whether the instruction seems to be `path.read_text()`.
+    pub fn reads_whole_text(&self, point: Point) -> bool {
+        let Some(&Op::Call { callee, .. }) = self.instr(point).map(|instr| &instr.op) else { return false };
+        matches!(self.origin(callee), Some(Op::GetAttr { name, .. }) if &**name == "read_text")
+    }
+
     /// Whether the instruction seems to take a line from a text file that a `with` statement has opened.
     pub fn reads_text_line(&self, point: Point) -> bool {
         let arguments = || {

@@ -14,7 +14,7 @@ FZ_LIBM(atan2, double, double); FZ_LIBM(fmod, double, double);
 
 /* glibc wraps these in functions that only set `errno`. The runtime points past the wrappers where it can. */
 #define FZ_WRAPPED_LIBM(name, ...)                                                           \
-    double fz_wrapped_##name(__VA_ARGS__) __asm__(#name);                                    \
+    double fz_wrapped_##name(__VA_ARGS__) __asm__(#name) __attribute__((const));             \
     FZ_EXPORT double (*fz_##name)(__VA_ARGS__) __attribute__((const)) = fz_wrapped_##name
 FZ_WRAPPED_LIBM(exp, double); FZ_WRAPPED_LIBM(log, double); FZ_WRAPPED_LIBM(pow, double, double);
 

@@ -149,3 +149,7 @@ def columns(rows: list[Iterator[Any]]) -> Iterator[Any]:
         except Exception:
             failure = Failure()
         yield failure
+
+
+def call_with_items(function: Any, items: Any) -> Any:
+    return function(*list(items))

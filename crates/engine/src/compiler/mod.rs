@@ -356,7 +356,7 @@ impl Job {
             log!("{}: compiling {} lines of C{when}", self.site, self.source.lines().count());
             self.started = after.is_none().then(SystemTime::now);
             let build = self.build.insert(Build::start(object, claim, &self.source, after)?);
-            if self.site.last_phase.get().is_some() {
+            if self.site.last_phase.get().is_some() && !self.site.is_only_hope() {
                 build.yield_processor();
             }
         }

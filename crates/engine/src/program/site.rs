@@ -296,7 +296,7 @@ impl Site {
 
     /// Whether it is a statement within which nothing is likely to pay: its laps cannot be taken over, or that was tried.
     pub fn is_only_hope(&self) -> bool {
-        (self.kind == Kind::Once && self.heat.holds_failure.get())
+        (self.is_for_later_runs() && self.heat.holds_failure.get())
             || self.laps().is_some_and(|laps| laps.is_given_up() || laps.variants.borrow().is_empty())
     }
 

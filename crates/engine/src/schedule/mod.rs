@@ -253,6 +253,7 @@ fn prepare_for_later_runs(py: Python, candidate: &Running) {
         && can_afford_analysis()
     {
         analysis::analyse(site, &Activation { py, frame, host: Host::User(None) }, Moment::Midway);
+        phases::take_in_pipeline(site, py, frame);
     }
 }
 

@@ -1,15 +1,18 @@
-//! Compiles a function that runs once, such as `main`, as a whole, if its phases hand a large heap to each other.
+//! Compiles a function that runs once, such as `main`, as a whole, if its phases hand a large heap or some
+//! generators to each other.
 //!
 //! Each phase is a region of its own at first, which copies that heap in and out. The function cannot be taken over
 //! midway, so its code is for later runs.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use frazil_abi::RemarkKind;
 use frazil_sources::cpython::Frame;
 use pyo3::prelude::*;
 
+use super::sample::Sample;
 use super::{can_afford_analysis, keeps_its_arguments, sample, viability};
 use crate::activation::{Activation, Host};
 use crate::analysis::{self, Moment};
@@ -26,6 +29,7 @@ use crate::{compiler, recording, stats};
 const CROSSING_STEP: Duration = Duration::from_millis(250);
 /// Crossing is worth a compile if native code has taken less than this many times as long.
 const BEARABLE_RATIO: u32 = 10;
+const POOR_SHARE: f64 = 0.3;
 
 static COUNTED: GilLocal<Cell<Duration>> = GilLocal::new(Cell::new(Duration::ZERO));
 
@@ -51,8 +55,7 @@ pub fn after_run(site: &'static Site, activation: &Activation) {
 }
 
 fn charge_outermost_function(py: Python, phase: &Site, crossing: Duration) -> Option<()> {
-    let is_ordinary_run = !options().explain && options().profile.is_none() && compiler::is_available();
-    let _work = Work::begin(py).filter(|_| is_ordinary_run)?;
+    let _work = Work::begin(py).filter(|_| is_ordinary_run())?;
     let (sample, frames) = sample::take(py, false).ok()?;
     let (site, frame, line) = sample.positions.iter().zip(frames).find_map(|(position, frame)| {
         let unit = position.code.unit.filter(|unit| position.code.is_own && !unit.left_alone.get())?;
@@ -73,6 +76,28 @@ fn charge_outermost_function(py: Python, phase: &Site, crossing: Duration) -> Op
         records::save(site, Some(reason));
     }
     Some(())
+}
+
+/// Follows the analysis of a statement. Generators that earlier statements have made would stay in CPython.
+pub(super) fn take_in_pipeline(statement: &Site, py: Python, frame: Frame) -> Option<()> {
+    let is_in_generator = |(sample, start): &(Rc<Sample>, usize)| {
+        sample.positions[*start..].iter().any(|position| position.code.is_generator && position.code.is_users)
+    };
+    let is_held_back = statement.variants.borrow().is_empty()
+        && statement.heat.native_share.get().is_some_and(|share| share < POOR_SHARE)
+        && statement.heat.samples.borrow().iter().all(is_in_generator);
+    let site = statement.unit.entry().filter(|_| is_held_back && is_ordinary_run())?;
+    let runs_once = site.gate.ticks() == 0 && keeps_its_arguments(site.root(py)?);
+    if runs_once && !site.is_given_up() && site.variants.borrow().is_empty() {
+        site.last_phase.set(Some(statement.line.saturating_sub(site.line)));
+        site.heat.holds_failure.set(true);
+        analyse(site, py, frame);
+    }
+    Some(())
+}
+
+fn is_ordinary_run() -> bool {
+    !options().explain && options().profile.is_none() && compiler::is_available()
 }
 
 fn has_new_variant(site: &Site) -> bool {

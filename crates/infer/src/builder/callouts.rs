@@ -193,7 +193,8 @@ impl Builder<'_, '_> {
             if expected.is_never() && !has_run && matches!(self.only_use(), Some(flow::Op::Truth(_))) {
                 expected = Atom::Bool.into();
             }
-            if !has_run && (self.flow.reads_text_line(self.point) || self.steps_for_map()) {
+            let reads_text = self.flow.reads_text_line(self.point) || self.flow.reads_whole_text(self.point);
+            if !has_run && (reads_text || self.steps_for_map()) {
                 self.cx.lattice.grow(&mut expected, &Atom::Str.into());
             }
             // Most likely a file, which is often written only after the hot part.

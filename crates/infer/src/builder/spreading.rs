@@ -41,8 +41,11 @@ impl Builder<'_, '_> {
                 | (Arg::DoubleStar(_), Atom::Struct(StructKind::Keywords(_), _)) => {
                     b.call_with_arguments(callee, kinds, &values)
                 }
-                (Arg::Star(_), atom) if b.is_plain_sequence(&atom) => {
+                (Arg::Star(_), atom) if b.is_plain_sequence(&atom) || b.is_deque(&atom) => {
                     b.dispatch(callee, &mut |b, callee| b.call_with_sequence(callee, kinds, &values, index))
+                }
+                (Arg::Star(_), atom) if kinds.len() == 1 && b.takes_any_rows(callee) && b.can_be_listed(&atom) => {
+                    b.call_library("call_with_items", &[callee, items])
                 }
                 (Arg::DoubleStar(_), atom) if b.heap_kind(&atom) == Some(&HeapKind::Dict(None)) => {
                     b.dispatch(callee, &mut |b, callee| b.call_with_dict(callee, kinds, &values, index))
@@ -50,6 +53,16 @@ impl Builder<'_, '_> {
                 _ => Err(Stop::Unsupported),
             }
         })
+    }
+
+    fn takes_any_rows(&self, callee: Value) -> bool {
+        let name = self.ty(callee).single().and_then(|atom| self.builtin_name(atom));
+        matches!(name.as_deref(), Some("builtins.zip" | "itertools.chain" | "itertools.product"))
+    }
+
+    fn can_be_listed(&self, atom: &Atom) -> bool {
+        matches!(atom, Atom::Struct(StructKind::DictView(_), _))
+            || (self.user_class(atom).is_none() && (self.is_iterator(atom) || self.is_dict(atom) || self.is_set(atom)))
     }
 
     fn spread(&mut self, kinds: &[Arg], values: &[Value]) -> Step<Arguments> {
@@ -96,6 +109,9 @@ impl Builder<'_, '_> {
             "builtins.max" => Some("greatest_spread"),
             _ => None,
         });
+        if self.is_deque(&self.atom(values[index])) && self.builtin_name(&self.atom(callee)).is_some() {
+            return Err(Stop::Unsupported);
+        }
         if let (Some(function), [Arg::Positional(_), Arg::Star(_)]) = (extreme, kinds) {
             return self.call_library(function, values);
         }
@@ -121,6 +137,7 @@ impl Builder<'_, '_> {
         }
         if let ([_], Atom::Struct(StructKind::Method(name), receiver)) = (kinds, self.atom(callee))
             && &*name == "union"
+            && !self.is_deque(&self.atom(values[0]))
             && receiver[0].all(|atom| self.is_set(atom))
             && self
                 .cx
@@ -187,7 +204,7 @@ impl Builder<'_, '_> {
             (Atom::Struct(StructKind::Bound, parts), _) => {
                 return without_receiver(self.positional_counts(parts[0].single()?)?);
             }
-            (Atom::Struct(StructKind::StaticMethod, parts), _) => {
+            (Atom::Struct(StructKind::StaticMethod | StructKind::Cached, parts), _) => {
                 return self.positional_counts(parts[0].single()?);
             }
             (Atom::Struct(StructKind::Method(name), parts), _) => {
