@@ -1,5 +1,7 @@
 """Defaults, keywords, `*args` and `**kwargs`, from CPython and between compiled functions."""
 
+from collections import deque
+
 from support import call, sweep
 
 
@@ -114,3 +116,12 @@ for odd in {}, {"z": 1, "scale": 2, "size": 4, "a": 3}, {"name": 1}, {"self": 1}
     call(with_other_keywords, [*GOOD, odd])
 for odd in {}, {"method": "lu"}, {"steps": 1}, {"verbose": 0}, {"name": 1}:
     call(with_a_keyword_beside, [{"damping": 1.5}, {"tolerance": 2.5, "method": "x"}, odd])
+
+
+def spread_other_containers(table, queue):
+    return list(zip(*table.values())), list(zip(*table)), three(0, *queue), three(*queue, 1)
+
+
+for queue in [1, 2], [1], [1, 2, 3]:
+    print(end=f"{queue} ")
+    call(lambda items: spread_other_containers({"ab": [1, 2], "cd": [3, 4, 5]}, deque(items)), queue)

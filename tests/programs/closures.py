@@ -71,3 +71,38 @@ def evaluated(text, namespace=None):
 
 
 print(evaluated("number + total % 7"), evaluated("number", {"number": 2}))
+
+
+def counted(function):
+    def wrapper(*args):
+        wrapper.calls += 1
+        wrapper.seen.append(args)
+        return function(*args)
+
+    wrapper.calls, wrapper.seen, wrapper.label = 0, [], "counted"
+    return wrapper
+
+
+@counted
+def halve(x):
+    return x / 2
+
+
+def count_calls(function, n):
+    total = sum(function(k) for k in range(n))
+    print(vars(function)["calls"], function.label)
+    vars(function)["calls"] = 100
+    function(n)
+    function.calls /= 2
+    return total, function.calls
+
+
+def lose_the_count(function):
+    function(1)
+    del function.calls
+    return function(2)
+
+
+print(count_calls(halve, 5), count_calls(halve, 2), halve.calls, halve.seen)
+print(count_calls(counted(abs), 3))
+call(lose_the_count, halve)

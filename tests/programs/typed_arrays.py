@@ -74,3 +74,17 @@ def extended(make, count):
 
 
 print(extended(array, 300))
+
+
+def extended(code, items):
+    numbers = array(code, [1])
+    try:
+        numbers.extend(item * 2 for item in items)
+        numbers.extend(items)
+    except (OverflowError, TypeError) as error:
+        print(error)
+    return numbers
+
+
+for code, items in ("d", [1.5, 2]), ("b", [3, 100, 4]), ("i", [1, 2.5]), ("q", []):
+    call(extended, code, items)

@@ -137,6 +137,8 @@ pub enum LayoutKind {
         defaults: Vec<Slot>,
         keyword_defaults: Vec<(Name, Slot)>,
         annotations: Vec<(Name, Slot)>,
+        /// Some of those in its `__dict__`.
+        attributes: Vec<(Name, Slot)>,
     },
     /// The state is a `StructKind::Suspended`, `None` once finished, or absent while it runs.
     Generator {

@@ -99,6 +99,8 @@ pub enum View {
         code: CodeId,
         cells: Vec<Live>,
         defaults: Vec<Live>,
+        /// Such as a decorator's count of calls.
+        attributes: Vec<(Name, Live)>,
     },
     /// Anything else: it stays in CPython and is handled by calling out.
     Object,

@@ -254,14 +254,15 @@ impl Unit<'_> {
                     is_whole: heap.is_whole,
                 }
             }
-            HeapKind::Closure { code, cells, defaults, keyword_defaults, annotations } => {
+            HeapKind::Closure { code, cells, defaults, keyword_defaults, annotations, attributes } => {
                 let mut slots = slots.into_iter();
                 LayoutKind::Closure {
                     code: *code,
                     cells: slots.by_ref().take(*cells).collect(),
                     defaults: slots.by_ref().take(*defaults).collect(),
                     keyword_defaults: keyword_defaults.iter().cloned().zip(slots.by_ref()).collect(),
-                    annotations: annotations.iter().cloned().zip(slots).collect(),
+                    annotations: annotations.iter().cloned().zip(slots.by_ref()).collect(),
+ attributes: attributes.iter().cloned().zip(slots).collect(),
                 }
             }
             HeapKind::Generator(code) => LayoutKind::Generator { code: *code, state: slots[0] },

@@ -131,15 +131,17 @@ impl Inference<'_> {
                 }
                 Atom::Heap(cell)
             }
-            View::Closure { code, cells, defaults } => {
+            View::Closure { code, cells, defaults, attributes } => {
+ let (attributes, values) = attributes.into_iter().unzip();
                 let kind = HeapKind::Closure {
                     code,
                     cells: cells.len(),
                     defaults: defaults.len(),
                     keyword_defaults: Vec::new(),
                     annotations: Vec::new(),
+ attributes,
                 };
-                Atom::Heap(self.record(object, kind, [cells, defaults].concat()))
+                Atom::Heap(self.record(object, kind, [cells, defaults, values].concat()))
             }
         };
         atom.into()

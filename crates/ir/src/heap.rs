@@ -22,13 +22,14 @@ pub enum HeapKind {
     FrozenSet,
     Instance(SymbolId),
     Cell,
-    /// The fields are the cells, the defaults, the keyword defaults and the annotations.
+    /// The fields are the cells, the defaults, the keyword defaults, the annotations and the attributes.
     Closure {
         code: CodeId,
         cells: usize,
         defaults: usize,
         keyword_defaults: Vec<Name>,
         annotations: Vec<Name>,
+        attributes: Vec<Name>,
     },
     Generator(CodeId),
     Iterator,
@@ -77,8 +78,8 @@ impl HeapType {
         let count = match &kind {
             HeapKind::Instance(_) => 0,
             HeapKind::Dict(class) => 2 + usize::from(class.is_some()),
-            HeapKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
-                cells + defaults + keyword_defaults.len() + annotations.len()
+            HeapKind::Closure { cells, defaults, keyword_defaults, annotations, attributes, .. } => {
+                cells + defaults + keyword_defaults.len() + annotations.len() + attributes.len()
             }
             _ => 1,
         };

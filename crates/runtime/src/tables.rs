@@ -232,8 +232,8 @@ fn reprs_in(kind: &LayoutKind) -> Vec<ReprId> {
         | LayoutKind::Iterator(slot)
         | LayoutKind::Generator { state: slot, .. } => vec![slot.repr],
         LayoutKind::Instance { fields, .. } => fields.iter().map(|field| field.slot.repr).collect(),
-        LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
-            let named = keyword_defaults.iter().chain(annotations).map(|(_, slot)| slot);
+        LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, attributes, .. } => {
+            let named = keyword_defaults.iter().chain(annotations).chain(attributes).map(|(_, slot)| slot);
             cells.iter().chain(defaults).chain(named).map(|slot| slot.repr).collect()
         }
     }

@@ -216,3 +216,8 @@ def unpack_exactly(items: Any, shape: tuple[None, ...]) -> Any:
         leave()
         raise ValueError(f"not enough values to unpack (expected {len(shape)}, got {len(taken)})")
     return shaped(taken, shape)
+
+
+def append_each(array: Any, items: Any) -> None:
+    for item in items:
+        array.append(item)

@@ -131,12 +131,22 @@ impl Builder<'_, '_> {
         self.emit(Op::LoadField(name.clone()), &[object], ty, if_missing)
     }
 
+    /// The one that holds this attribute.
+    fn field_of_closure(&self, object: Value, name: &Name) -> Option<usize> {
+        let heap = self.cx.lattice.get(self.ty(object).single()?.heap()?);
+        let frazil_ir::HeapKind::Closure { attributes, .. } = &heap.kind else { return None };
+        Some(heap.fields.len() - attributes.len() + attributes.iter().position(|other| other == name)?)
+    }
+
     fn get_other_attribute(&mut self, object: Value, atom: &Atom, name: &Name) -> Step {
         if &**name == "__class__" && !self.overrides(atom, name) {
             return self.type_of(object);
         }
         if let Some(class) = self.user_class(atom) {
             return self.get_instance_attribute(object, class, name);
+        }
+        if let Some(field) = self.field_of_closure(object, name) {
+            return Ok(self.load_field(object, field));
         }
         match atom {
             // `DictReader` reads this three times for each row.
@@ -510,6 +520,11 @@ impl Builder<'_, '_> {
     }
 
     fn set_other_attribute(&mut self, object: Value, name: &Name, value: Value) -> Step {
+        if let Some(field) = self.field_of_closure(object, name) {
+            let value = self.box_iterator(value)?;
+            self.store_field(object, field, value);
+            return Ok(self.none());
+        }
         let atom = self.atom(object);
         if atom.is_numpy() {
             return self.changes_array();

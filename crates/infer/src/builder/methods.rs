@@ -22,6 +22,12 @@ impl Builder<'_, '_> {
         if let Some(&HeapKind::Generator(code)) = self.heap_kind(receiver) {
             return self.call_generator_method(code, name, args);
         }
+        if let (Atom::Buffer(frazil_abi::Buffer::Array(_)), "extend", &[_, items]) = (receiver, name, &args.positional[..])
+            && args.keywords.is_empty()
+            && self.ty(items).all(|atom| self.is_iterator(atom) || self.is_list(atom))
+        {
+            return self.call_library("append_each", &args.positional);
+        }
         let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
         let owner = if *receiver == Atom::Bool { "builtins.int" } else { owner };
         self.call_builtin(&format!("{owner}.{name}"), args)

@@ -75,8 +75,8 @@ impl Session {
             &LayoutKind::Cell(value) => {
                 self.refresh(value.repr, original.cell_contents(), native.slot(value))
             }
-            LayoutKind::Closure { cells, defaults, keyword_defaults, .. } => {
-                closure_parts(original, cells, defaults, keyword_defaults)?
+            LayoutKind::Closure { cells, defaults, keyword_defaults, attributes, .. } => {
+                closure_parts(original, [cells, defaults], keyword_defaults, attributes)?
                     .into_iter()
                     .try_for_each(|(slot, part)| self.refresh(slot.repr, Some(part), native.slot(slot)))
             }
@@ -127,9 +127,9 @@ impl Session {
             &LayoutKind::Cell(value) => {
                 self.read(value.repr, original.cell_contents(), native.slot(value), Origin::Shared)
             }
-            LayoutKind::Closure { code, cells, defaults, keyword_defaults, annotations } => {
+            LayoutKind::Closure { code, cells, defaults, keyword_defaults, annotations, attributes } => {
                 self.bindings.meet_code(*code, original)?;
-                let mut parts = closure_parts(original, cells, defaults, keyword_defaults)?;
+                let mut parts = closure_parts(original, [cells, defaults], keyword_defaults, attributes)?;
                 if !annotations.is_empty() {
                     let given = original.owned().getattr("__annotations__").ok();
                     parts.extend(named_parts(given.as_ref().map(Object::of), annotations)?);
@@ -317,9 +317,9 @@ fn other_shape() -> Box<Misfit> {
 /// Each slot of a closure, with the object that belongs in it.
 fn closure_parts(
     function: Object,
-    cells: &[Slot],
-    defaults: &[Slot],
+    [cells, defaults]: [&[Slot]; 2],
     keyword_defaults: &[(Name, Slot)],
+    attributes: &[(Name, Slot)],
 ) -> Fit<Vec<(Slot, Object)>> {
     let mut parts = named_parts(function.function_keyword_defaults(), keyword_defaults)?;
     for (slots, tuple) in [(cells, function.function_cells()), (defaults, function.function_defaults())] {
@@ -327,6 +327,11 @@ fn closure_parts(
             return Err(other_shape());
         }
         parts.extend(slots.iter().copied().zip(tuple.into_iter().flat_map(Object::items)));
+    }
+    let dict = cpython::attributes::materialized_dict(function);
+    for (name, slot) in attributes {
+        let value = dict.and_then(|dict| dict.dict_get(Object::of(&cpython::intern(name))));
+        parts.push((*slot, value.ok_or_else(other_shape)?));
     }
     Ok(parts)
 }

@@ -137,8 +137,8 @@ impl Tables {
             LayoutKind::Cell(value)
             | LayoutKind::Iterator(value)
             | LayoutKind::Generator { state: value, .. } => slot(object, *value),
-            LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, .. } => {
-                let named = keyword_defaults.iter().chain(annotations).map(|(_, value)| value);
+            LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, attributes, .. } => {
+                let named = keyword_defaults.iter().chain(annotations).chain(attributes).map(|(_, value)| value);
                 cells.iter().chain(defaults).chain(named).for_each(|&value| slot(object, value));
             }
         }

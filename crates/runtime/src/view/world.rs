@@ -19,6 +19,8 @@ use crate::cpython::attributes::{self, Attribute};
 use crate::cpython::{self, Object, Owned, collections, sets};
 use crate::{ITERATOR_HOLDERS, Misfit};
 
+const MOST_FUNCTION_ATTRIBUTES: usize = 8;
+
 /// Further bare objects are taken for tokens that are made in numbers.
 const MOST_SENTINELS: usize = 6;
 
@@ -237,6 +239,17 @@ impl<'py> LiveWorld<'py> {
         }
     }
 
+    /// Those of a function that hold numbers, lists or dicts.
+    fn plain_attributes(&mut self, function: Object) -> Vec<(Name, Live)> {
+        let entries = crate::cpython::attributes::materialized_dict(function).into_iter().flat_map(Object::dict_entries);
+        let describe = |(name, value): (Object, Object)| {
+            let name = Name::from(name.text().filter(|name| !name.starts_with("__"))?);
+            let is_plain = matches!(classify(value), Kind::Int | Kind::Float | Kind::List | Kind::Dict);
+            is_plain.then(|| (name, self.handle(value)))
+        };
+        entries.filter_map(describe).take(MOST_FUNCTION_ATTRIBUTES).collect()
+    }
+
     fn view_object(&mut self, object: Object) -> Option<View> {
         let one_of = self.stand_ins.as_ref().map(|stand_ins| Object::of(&stand_ins.one_of));
         if one_of == Some(object.class()) {
@@ -274,6 +287,7 @@ impl<'py> LiveWorld<'py> {
                 code: self.code_of(object)?,
                 cells: self.handles(object.function_cells().into_iter().flat_map(Object::items)),
                 defaults: self.handles(object.function_defaults().into_iter().flat_map(Object::items)),
+                attributes: self.plain_attributes(object),
             },
             Kind::Function | Kind::Class | Kind::Module | Kind::Builtin(_) => {
                 View::Symbol(self.symbol(object)?)
