@@ -74,6 +74,8 @@ LAPS = [
     "s = {zero}\nfor k in {range}:\n    s += {term}\n"
     "u = 0\nfor k in {range}:\n    u += {load} - s\n{own} = u",
     "for k in {range}:\n    {own} += {term}",
+    "for k in {range}:\n    c[order[i], k] += a[order[p] + 1, k]",
+    "s = {zero}\nfor k in {range}:\n    s += {term}\n{own} = s + x[order[p]]",
     "{own} = 0\nfor k in {range}:\n    c[p, i] += {term}\nc[i, p] = c[p, i] / 2",
     "for k in {range}:\n    unused = {term}\n{own} += 1",
     "for k in {range}:\n    {along} = {term}",
@@ -117,7 +119,7 @@ class Holes(dict):
 
 
 def make_source(choices, has_edges):
-    lines = ["def f(a, b, c, x, y, n, m, p, w):", "total, t = 0, max(w, 2)"]
+    lines = ["def f(a, b, c, x, y, order, n, m, p, w):", "total, t = 0, max(w, 2)"]
     lines += ["global i, k, s, u"] * (choices.random() < 0.25)
     for lap in choices.sample(EDGE_LAPS if has_edges else LAPS, 2):
         lines.append(
@@ -141,7 +143,10 @@ def make_arguments(choices, seed, dtype, layouts):
     if seed % 3 == 2:
         sizes[1] = choices.choice([0, 13, 14, 15, 20, 30, SIDE - 1, SIDE, SIDE + 1])
     x, y = owner(3)[0], owner(3)[choices.choice([0, 1, 1, 3])]
-    return (a, b, c, x, y, *sizes, choices.choice([1, 3, 7]), choices.choice([1.5, 2.5])), owners
+    # Indexes, which the loop may be changing.
+    is_shared = dtype == "int64" and choices.random() < 0.5
+    order = owners[2][choices.choice([0, 1])] if is_shared else rng.integers(-3, SIDE + is_wild, SIDE)
+    return (a, b, c, x, y, order, *sizes, choices.choice([1, 3, 7]), choices.choice([1.5, 2.5])), owners
 
 
 def check(seed, folder):
@@ -161,7 +166,7 @@ def check(seed, folder):
             results, warned = outcome(space["f"], arguments, "raise" if trial % 4 == 3 else "warn")
             seen.append((describe([results, owners, [space[name] for name in "iksu"]]), warned))
         if seen[0] != seen[1]:
-            print(f"seed {seed}, trial {trial} differs, on {dtype} {layouts} {arguments[5:]}:\n{source}")
+            print(f"seed {seed}, trial {trial} differs, on {dtype} {layouts} {arguments[6:]}:\n{source}")
             return
 
 

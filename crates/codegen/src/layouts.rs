@@ -262,7 +262,7 @@ impl Unit<'_> {
                     defaults: slots.by_ref().take(*defaults).collect(),
                     keyword_defaults: keyword_defaults.iter().cloned().zip(slots.by_ref()).collect(),
                     annotations: annotations.iter().cloned().zip(slots.by_ref()).collect(),
- attributes: attributes.iter().cloned().zip(slots).collect(),
+                    attributes: attributes.iter().cloned().zip(slots).collect(),
                 }
             }
             HeapKind::Generator(code) => LayoutKind::Generator { code: *code, state: slots[0] },

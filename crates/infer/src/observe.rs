@@ -132,14 +132,14 @@ impl Inference<'_> {
                 Atom::Heap(cell)
             }
             View::Closure { code, cells, defaults, attributes } => {
- let (attributes, values) = attributes.into_iter().unzip();
+                let (attributes, values) = attributes.into_iter().unzip();
                 let kind = HeapKind::Closure {
                     code,
                     cells: cells.len(),
                     defaults: defaults.len(),
                     keyword_defaults: Vec::new(),
                     annotations: Vec::new(),
- attributes,
+                    attributes,
                 };
                 Atom::Heap(self.record(object, kind, [cells, defaults, values].concat()))
             }

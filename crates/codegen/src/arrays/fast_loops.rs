@@ -267,6 +267,18 @@ impl<'p> FunctionWriter<'_, 'p> {
                 self.line(&end);
             }
         }
+        let lap = self.with_role(fast, |_| true);
+        let is_hoisted_load = |(inst, role): &&(&Inst, Role)| {
+            *role == Role::Invariant && inst.op == Op::Primitive(&p::ARRAY_LOAD)
+        };
+        for (load, _) in lap.iter().filter(is_hoisted_load) {
+            for (store, _) in lap.iter().filter(|(inst, _)| inst.op == Op::Primitive(&p::ARRAY_STORE)) {
+                self.line(&format!(
+                    "if (FZ_UNLIKELY(fz_arrays_may_overlap({}, {}))) return;",
+                    load.args[0], store.args[0]
+                ));
+            }
+        }
     }
 
     /// The end of a block of the loop, with labels that start thus.

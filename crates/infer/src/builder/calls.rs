@@ -256,7 +256,7 @@ impl Builder<'_, '_> {
             defaults: function.defaults.len(),
             keyword_defaults: names(&function.keyword_defaults),
             annotations: names(&function.annotations),
- attributes: Vec::new(),
+            attributes: Vec::new(),
         };
         let fields = self.operand_values()?;
         Ok(self.new_record(kind, &fields))

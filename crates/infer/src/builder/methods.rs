@@ -22,7 +22,8 @@ impl Builder<'_, '_> {
         if let Some(&HeapKind::Generator(code)) = self.heap_kind(receiver) {
             return self.call_generator_method(code, name, args);
         }
-        if let (Atom::Buffer(frazil_abi::Buffer::Array(_)), "extend", &[_, items]) = (receiver, name, &args.positional[..])
+        if let (Atom::Buffer(frazil_abi::Buffer::Array(_)), "extend", &[_, items]) =
+            (receiver, name, &args.positional[..])
             && args.keywords.is_empty()
             && self.ty(items).all(|atom| self.is_iterator(atom) || self.is_list(atom))
         {

@@ -44,7 +44,9 @@ impl Builder<'_, '_> {
                 (Arg::Star(_), atom) if b.is_plain_sequence(&atom) || b.is_deque(&atom) => {
                     b.dispatch(callee, &mut |b, callee| b.call_with_sequence(callee, kinds, &values, index))
                 }
-                (Arg::Star(_), atom) if kinds.len() == 1 && b.takes_any_rows(callee) && b.can_be_listed(&atom) => {
+                (Arg::Star(_), atom)
+                    if kinds.len() == 1 && b.takes_any_rows(callee) && b.can_be_listed(&atom) =>
+                {
                     b.call_library("call_with_items", &[callee, items])
                 }
                 (Arg::DoubleStar(_), atom) if b.heap_kind(&atom) == Some(&HeapKind::Dict(None)) => {
@@ -62,7 +64,8 @@ impl Builder<'_, '_> {
 
     fn can_be_listed(&self, atom: &Atom) -> bool {
         matches!(atom, Atom::Struct(StructKind::DictView(_), _))
-            || (self.user_class(atom).is_none() && (self.is_iterator(atom) || self.is_dict(atom) || self.is_set(atom)))
+            || (self.user_class(atom).is_none()
+                && (self.is_iterator(atom) || self.is_dict(atom) || self.is_set(atom)))
     }
 
     fn spread(&mut self, kinds: &[Arg], values: &[Value]) -> Step<Arguments> {

@@ -133,11 +133,13 @@ impl Session {
             &LayoutKind::Cell(value) => {
                 self.store(value.repr, native.slot(value), original.address().plus(BODY))
             }
-            LayoutKind::Closure { attributes, .. } if !is_new => self.write_function_attributes(native, original, attributes),
+            LayoutKind::Closure { attributes, .. } if !is_new => {
+                self.write_function_attributes(native, original, attributes)
+            }
             _ if !is_new => Ok(()),
             &LayoutKind::Tuple { item, stride } => self.write_items(native, original, item, stride),
             LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, attributes, .. } => {
- self.write_function_attributes(native, original, attributes)?;
+                self.write_function_attributes(native, original, attributes)?;
                 if !cells.is_empty() {
                     original.set_function_cells(Object::of(&self.write_tuple(cells, native)?))?;
                 }
@@ -261,13 +263,21 @@ impl Session {
         Ok(())
     }
 
-    fn write_function_attributes(&mut self, native: Address, function: Object, slots: &[(Name, Slot)]) -> PyResult<()> {
+    fn write_function_attributes(
+        &mut self,
+        native: Address,
+        function: Object,
+        slots: &[(Name, Slot)],
+    ) -> PyResult<()> {
         for (name, slot) in slots {
             let (name, dict) = (cpython::intern(name), cpython::attributes::materialized_dict(function));
             let old = dict.and_then(|dict| dict.dict_get(Object::of(&name)));
             if !self.is_same(slot.repr, native.slot(*slot), old) {
                 let old = old.map(Object::owned);
-                function.owned().setattr(name.cast_into::<pyo3::types::PyString>()?, self.write(slot.repr, native.slot(*slot))?)?;
+                function.owned().setattr(
+                    name.cast_into::<pyo3::types::PyString>()?,
+                    self.write(slot.repr, native.slot(*slot))?,
+                )?;
                 old.into_iter().for_each(|old| self.discard(old));
             }
         }

@@ -138,7 +138,8 @@ impl Tables {
             | LayoutKind::Iterator(value)
             | LayoutKind::Generator { state: value, .. } => slot(object, *value),
             LayoutKind::Closure { cells, defaults, keyword_defaults, annotations, attributes, .. } => {
-                let named = keyword_defaults.iter().chain(annotations).chain(attributes).map(|(_, value)| value);
+                let named =
+                    keyword_defaults.iter().chain(annotations).chain(attributes).map(|(_, value)| value);
                 cells.iter().chain(defaults).chain(named).for_each(|&value| slot(object, value));
             }
         }

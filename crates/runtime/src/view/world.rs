@@ -241,7 +241,9 @@ impl<'py> LiveWorld<'py> {
 
     /// Those of a function that hold numbers, lists or dicts.
     fn plain_attributes(&mut self, function: Object) -> Vec<(Name, Live)> {
-        let entries = crate::cpython::attributes::materialized_dict(function).into_iter().flat_map(Object::dict_entries);
+        let entries = crate::cpython::attributes::materialized_dict(function)
+            .into_iter()
+            .flat_map(Object::dict_entries);
         let describe = |(name, value): (Object, Object)| {
             let name = Name::from(name.text().filter(|name| !name.starts_with("__"))?);
             let is_plain = matches!(classify(value), Kind::Int | Kind::Float | Kind::List | Kind::Dict);

@@ -13,6 +13,7 @@ impl Planner<'_> {
             let is_conditional = self.is_conditional(*id);
             for (inst, role) in self.function.block(*id).insts.iter().zip(roles) {
                 match primitive_name(inst) {
+                    "ARRAY_LOAD" if *role == Role::Invariant => {}
                     "ARRAY_LOAD" if *role != Role::Load => return,
                     name if name.starts_with("BUFFER_GET") => return,
                     "ARRAY_LOAD" | "ARRAY_STORE" => accesses.push((inst, role, is_conditional)),

@@ -203,7 +203,7 @@ impl<'a> Planner<'a> {
             .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
         self.witness_unneeded(&mut blocks);
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
-            _ if matches!(role, Role::Kept(_)) => true,
+            _ if matches!(role, Role::Kept(_) | Role::Invariant) => true,
             "ARRAY_LOAD" => *role == Role::Load,
             "ARRAY_STORE" => self.varying.contains(&inst.args[2]),
             name => !name.starts_with("BUFFER_GET"),
@@ -341,6 +341,32 @@ impl<'a> Planner<'a> {
             && !earlier.any(|inst| primitive_name(inst) == "ARRAY_STORE")
     }
 
+    /// Whether each lap loads an index from another array than those that it stores to, as in `sums[labels[i], j]`.
+    /// The loop checks beforehand that the arrays do not overlap.
+    fn is_fixed_index(&self, load: &Inst) -> bool {
+        let has_it =
+            |id: &&BlockId| self.function.block(**id).insts.iter().any(|inst| std::ptr::eq(inst, load));
+        let is_in_every_lap = (self.blocks.iter().find(has_it))
+            .is_some_and(|id| self.loop_around(*id).header == self.this.header && !self.is_conditional(*id));
+        let is_array =
+            |value: Value| self.function.ty(value).single().is_some_and(|it| matches!(it, Atom::Array(_)));
+        let is_elsewhere =
+            |array: Value| array != load.args[0] && is_array(array) && self.is_from_outside(self.this, array);
+        let is_its_index = |inst: &Inst| {
+            let mut sources =
+                std::iter::successors(Some(inst), |inst| self.definitions[inst.args.first()?.index()]);
+            matches!(primitive_name(inst), "INDEX" | "NATURAL_INDEX")
+                && sources.by_ref().take(DEEPEST_INDEX as usize).any(|source| std::ptr::eq(source, load))
+        };
+        is_in_every_lap
+            && is_array(load.args[0])
+            && self.insts().any(is_its_index)
+            && self
+                .insts()
+                .filter(|inst| primitive_name(inst) == "ARRAY_STORE")
+                .all(|it| is_elsewhere(it.args[0]))
+    }
+
     /// Whether the lap computes it from an element, in at most so many steps.
     fn is_loaded(&self, value: Value, steps: u32) -> bool {
         let made_by = self.definitions[value.index()].filter(|_| steps > 0 && self.varying.contains(&value));
@@ -376,7 +402,8 @@ impl<'a> Planner<'a> {
                 return is_predictable.then_some(if is_regular { Role::Store } else { Role::IrregularStore });
             }
             Op::Primitive(_) if name == "ARRAY_LOAD" && inst.args.iter().all(is_steady) => {
-                return Some(Role::Load);
+                let is_hoisted = varying == 0 && self.is_fixed_index(inst);
+                return Some(if is_hoisted { Role::Invariant } else { Role::Load });
             }
             // NumPy's loops may lower the flags, so none can run amid the laps.
             Op::Primitive(_) if name == "NP_LOOP" && is_conditional => return None,

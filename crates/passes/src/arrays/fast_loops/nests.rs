@@ -137,7 +137,7 @@ impl Planner<'_> {
         may_regroup: bool,
     ) -> Option<NestOrder> {
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
-            "ARRAY_LOAD" => *role == Role::Load,
+            "ARRAY_LOAD" => matches!(role, Role::Load | Role::Invariant),
             "ARRAY_DOT" | "ARRAY_ALGEBRA" => false,
             name => *role != Role::Batched && !name.starts_with("BUFFER_GET"),
         };
