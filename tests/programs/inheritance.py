@@ -44,6 +44,11 @@ class Stack(list):
         return self[-1]
 
 
+class Doubling(list):
+    def append(self, item):
+        super().append(2 * item)
+
+
 def areas(size):
     shapes = [Shape(size), Square.doubled(size), Scaled(size), Tile.doubled(size)]
     return [shape.area() for shape in shapes], Shape.area(shapes[3]), Shape.made
@@ -62,6 +67,12 @@ def use_stack(stack, n):
     return len(stack), stack[1:], stack
 
 
+def extend_past_append(items, n):
+    items.append(n)
+    items.extend(i * i for i in range(n))
+    return items
+
+
 sweep(areas, [3, 0, 2**31])
 sweep(stored_methods, [[Square(2), Tile(3), Shape(4)], []])
 Shape.unit = 7
@@ -69,3 +80,4 @@ call(areas, 3)
 del Square.area
 call(areas, 3)
 sweep(use_stack, [Stack([5]), Stack()], [0, 3])
+sweep(extend_past_append, [Doubling([1])], [3])

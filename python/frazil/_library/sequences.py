@@ -218,6 +218,6 @@ def unpack_exactly(items: Any, shape: tuple[None, ...]) -> Any:
     return shaped(taken, shape)
 
 
-def append_each(array: Any, items: Any) -> None:
+def extend_typed_array(array: Any, items: Any) -> None:
     for item in items:
         array.append(item)

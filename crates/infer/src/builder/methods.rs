@@ -27,7 +27,7 @@ impl Builder<'_, '_> {
             && args.keywords.is_empty()
             && self.ty(items).all(|atom| self.is_iterator(atom) || self.is_list(atom))
         {
-            return self.call_library("append_each", &args.positional);
+            return self.call_library("extend_typed_array", &args.positional);
         }
         let owner = self.builtin_type_name(receiver).ok_or(Stop::Unsupported)?;
         let owner = if *receiver == Atom::Bool { "builtins.int" } else { owner };
