@@ -51,7 +51,19 @@ TYPES = {
     "collections.OrderedDict": "collections.OrderedDict([(1, 2)])",
     "collections.Counter": "collections.Counter([1, 2])",
 }
-VALUES = ["1", "0.5", "[1, 2]", "'a'", "b'a'", "{1, 2}", "{1: 2}", "(lambda *items: 1)", "int", "iter([1])"]
+VALUES = [
+    "1",
+    "0.5",
+    "[1, 2]",
+    "'b'",
+    "'big'",
+    "b'a'",
+    "{1, 2}",
+    "{1: 2}",
+    "(lambda *items: 1)",
+    "int",
+    "iter([1])",
+]
 # These do more than compute.
 NOT_TRIED = [
     "breakpoint",
@@ -67,7 +79,7 @@ NOT_TRIED = [
     "quit",
 ]
 # For each number of arguments.
-CALLS_TRIED = 3
+CALLS_TRIED = 10
 KINDS = ["native", "direct", "call out"]
 
 INTRODUCTION = """\
@@ -99,10 +111,17 @@ def working_calls(function: str, count: int, namespace: dict[str, Any]) -> Itera
 def functions_of(owner: str, namespace: dict[str, Any]) -> dict[str, str]:
     """An expression for each, by its name."""
     receiver = TYPES.get(owner, owner)
-    members = {name: getattr(eval(receiver, namespace), name) for name in dir(eval(receiver, namespace))}
-    public = getattr(eval(receiver, namespace), "__all__", members)
+    value = eval(receiver, namespace)
+    members = {name: getattr(value, name) for name in dir(value)}
+    public = getattr(value, "__all__", members)
+
+    def expression(name: str) -> str:
+        # People call class methods and static methods through the class.
+        is_of_instance = getattr(members[name], "__self__", None) is value
+        return name if owner == "builtins" else f"{receiver if is_of_instance else owner}.{name}"
+
     return {
-        name: name if owner == "builtins" else f"{receiver}.{name}"
+        name: expression(name)
         for name, member in members.items()
         if callable(member) and name in public and name[0].islower() and name not in NOT_TRIED
     }
