@@ -62,6 +62,38 @@ def shared_rows_of_another_list(old, new):
     return new[-1]
 
 
+def shared_rows_of_a_table(xs, width):
+    table = [[0.0] * width for _ in range(3)]
+    try:
+        for i in range(len(xs)):
+            for j in range(len(xs)):
+                row = table[int(3 * abs(math.sin(xs[i] + xs[j])))]
+                row[int(xs[i] * abs(math.cos(xs[j])))] += xs[j]
+    except IndexError:
+        return table, i, j, row
+    return table
+
+
+def shared_keeps_older_objects(hits):
+    kept, best, least = [], None, 2.0
+    for a in hits:
+        for b in hits:
+            wave = math.sin(a.first * b.second)
+            if wave > 0.999:
+                kept.append(b)
+            if wave < least:
+                best, least = b, wave
+    hits.clear()
+    return [hit.first for hit in kept], best.first
+
+
+def shared_prints_older_objects(hits):
+    for a in hits:
+        for b in hits:
+            if math.sin(a.first * b.second) > 0.9999:
+                print(vars(b))
+
+
 def shared_integral(steps):
     total = 0.0
     for step in range(steps):
@@ -125,6 +157,9 @@ print(shared_sum_and_best(XS), shared_two_kinds_of_update(XS, [0.0] * 10))
 print(shared_until_an_update_fails(XS), shared_until_the_sum_overflows(XS))
 first, second = grid(), grid()
 print(shared_rows_of_another_list(first, second), shared_rows_of_another_list(second, second[:]))
+print(shared_rows_of_a_table(XS, 10), shared_rows_of_a_table(XS, 8))
+print(shared_keeps_older_objects([Hit(x, x + 1) for x in XS]))
+shared_prints_older_objects([Hit(x, x + 1) for x in XS])
 print(shared_integral(20_000), shared_light_comprehension(40_000), shared_first_match(10**6))
 print(shared_by_directive(list(range(20_000))), wrongly_declared([1.0] * 5000))
 print(reads_an_object_that_it_has_kept(XS), fails_with_a_row_half_made(XS))

@@ -62,6 +62,8 @@ pub struct Task {
     pub stores: Vec<(Slot, u32)>,
     pub claims: Vec<Claim>,
     pub has_logs: bool,
+    /// The loop may read the lists in the last field of the results where they lie.
+    pub lends_logs: bool,
     pub reads_arrays: bool,
     pub counts_shared_objects: bool,
     /// It cannot tell an input with one of these layouts from another that has the same items.

@@ -78,6 +78,7 @@ impl Unit<'_> {
                 stores: task.stores.iter().map(|place| (places[place.index()], place.0)).collect(),
                 claims: claims(task, inputs.fields().len()),
                 has_logs: task.has_logs,
+                lends_logs: task.lends_logs,
                 reads_arrays: task.reads_arrays,
                 counts_shared_objects: task.counts_shared_objects,
                 twins: task.twins.iter().map(|heap| self.layout(*heap)).collect(),

@@ -30,6 +30,8 @@ pub struct Task {
     pub claims: Vec<bool>,
     /// The loop has work to do on its results, up to a [`Step::EndReplay`].
     pub has_logs: bool,
+    /// The loop reads the logs in the worker's memory, and so neither copies them nor counts what they hold.
+    pub lends_logs: bool,
     pub reads_arrays: bool,
     /// The loop's own part would keep writing the counts of objects that the workers read, and so stall them all. Its
     /// thread therefore does its share as a worker does.

@@ -62,6 +62,7 @@ impl Plan {
                 stores: stores.iter().copied().filter(|place| !is_echoed(place)).collect(),
                 claims: part.claims.iter().map(|claim| claim.row.is_some()).collect(),
                 has_logs: !lists.is_empty(),
+                lends_logs: logs.as_ref().is_some_and(Logs::can_be_lent),
                 reads_arrays: part.accesses(lap).any(|access| access.location == Location::Elements),
                 counts_shared_objects: false,
                 twins: if part.claims.is_empty() {

@@ -6,6 +6,7 @@ use frazil_ir::{
 use rustc_hash::FxHashMap;
 
 use super::emit::{branch, compute, emit, emit_checked, int, tuple};
+use super::footprint::{Origin, Root};
 use super::lap::Lap;
 use super::outline::{WayOut, list_heap};
 use super::part::Part;
@@ -44,6 +45,25 @@ impl<'l> Logs<'l> {
             list
         };
         self.schedule.updates.iter().map(of_one).collect()
+    }
+
+    /// Whether the records point only at objects that the task's inputs keep alive, for as long as the replay lasts. A
+    /// call out might close the window, which holds those inputs.
+    pub fn can_be_lent(&self) -> bool {
+        let Self { lap, part, schedule, .. } = self;
+        let is_older = |origin: &Origin| match origin.root {
+            Root::Made => false,
+            Root::Given(_) => true,
+            Root::Place(place) => !lap.is_written(place),
+        };
+        let needs_no_count = |value: &Value| {
+            let ty = lap.function.ty(*value);
+            let origins = || lap.origins_of(Origin::of(Root::Given(*value)));
+            !ty.is_counted() || (!ty.holds_python_reference() && origins().iter().all(is_older))
+        };
+        schedule.updates.iter().flat_map(|update| &update.recorded).all(needs_no_count)
+            && schedule.logged_places.iter().all(|place| !lap.root_type(Root::Place(*place)).is_counted())
+            && part.late.nodes.iter().all(|node| !lap.nodes[node].calls_out)
     }
 
     /// Takes the late nodes out of a task, and gives its lists.

@@ -30,6 +30,17 @@ impl<'h> Adoption<'h> {
         }
     }
 
+    /// As [`Self::add`] for a task's results, but leaves its logs in the worker's memory. Their extra count keeps the
+    /// loop from freeing them.
+    pub(super) fn add_beside_logs(&mut self, results: ReprId, at: Address) {
+        let Form::Struct(_, fields) = self.tables.active_form(results, at) else {
+            unreachable!("results are a tuple")
+        };
+        let (logs, others) = fields.split_last().expect("the logs have a field");
+        others.iter().for_each(|&field| self.add(field.repr, at.slot(field)));
+        self.tables.each_reference(logs.repr, at.slot(*logs), &mut crate::memory::Reference::retain);
+    }
+
     fn add_references(&mut self, repr: ReprId, at: Address) {
         let tables = self.tables;
         let is_workers = |object: Address| Zone::get().is_some_and(|zone| zone.contains(object));

@@ -134,6 +134,8 @@ pub(super) struct Job {
     /// When the loop began to run a task with logs itself, or to take its results.
     own_lap_began: Option<Instant>,
     pub(super) replay_began: Option<Instant>,
+    /// The window whose memory holds the last logs. The loop may release those after the window has closed.
+    lender: Option<Arc<Window>>,
 }
 
 /// What the open windows have for the present lap.
@@ -161,6 +163,7 @@ impl Job {
             reserved: Reserved::default(),
             own_lap_began: None,
             replay_began: None,
+            lender: None,
         }
     }
 
@@ -327,6 +330,10 @@ impl Job {
         Found::Results(entry)
     }
 
+    pub(super) fn keep_lender(&mut self) {
+        self.lender = self.open.front().map(|open| open.window.clone());
+    }
+
     /// Calls the workers off, and forgets what the scouts have seen.
     pub(super) fn stop(&mut self, closed: &mut Vec<Arc<Window>>) {
         self.open.iter().rev().for_each(|open| _ = open.window.try_to_close());
@@ -342,7 +349,7 @@ impl Job {
         self.ledger.add_cost(pool::wait_until(|_| window.try_to_close()));
         window.undo();
         self.reserved.free(number);
-        self.ledger.add_window(next + 1, collected, window.task_time(), self.shape.task.has_logs);
+        self.ledger.add_window(next + 1, collected, window.task_time(), self.shape.task);
         window
     }
 }

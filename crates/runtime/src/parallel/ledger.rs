@@ -68,7 +68,7 @@ impl Ledger {
         offered: usize,
         collected: u32,
         task_time: Option<Duration>,
-        has_logs: bool,
+        task: &frazil_abi::Task,
     ) {
         self.task_time = task_time.or(self.task_time);
         // Logging slows a task down, so the worker's time would flatter it.
@@ -81,7 +81,11 @@ impl Ledger {
         self.spared += spared;
         // Two busy threads slow each other down, so a narrow gain is really a loss. Logs add to the total work,
         // which is all that counts where the two share a core.
-        let percent = if has_logs { 25 } else { 67 };
+        let percent = match (task.has_logs, task.lends_logs) {
+            (false, _) => 67,
+            (true, true) => 50,
+            (true, false) => 25,
+        };
         self.balance += spared.as_nanos() as i64 * percent / 100 - WINDOW_NANOSECONDS;
         if self.balance > MOST_CREDIT {
             (self.balance, self.laps_of_trial, self.rests) = (MOST_CREDIT, 0, 0);

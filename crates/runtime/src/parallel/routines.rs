@@ -104,9 +104,14 @@ impl Session {
         };
 
         let mut adoption = Adoption::new(tables, &mut self.heap);
-        adoption.add(shape.task.results, entry.results());
+        if shape.task.lends_logs {
+            job.keep_lender();
+            adoption.add_beside_logs(shape.task.results, entry.results());
+        } else {
+            adoption.add(shape.task.results, entry.results());
+        }
         stored().for_each(|(store, (_, value))| adoption.add(store.place.repr, value));
-        let began = adoption.has_more().then(Instant::now);
+        let began = (adoption.has_more() || shape.task.lends_logs).then(Instant::now);
         adoption.finish();
         match began {
             Some(began) if !shape.task.has_logs => job.ledger.add_cost(began.elapsed()),
