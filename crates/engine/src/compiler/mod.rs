@@ -32,7 +32,7 @@ const SPARED_SHARE: u32 = 3;
 const LEAST_GAIN: u32 = 3;
 /// Crossing takes at most this many times as long as the interpreter does between the crossings, as a rule.
 const MOST_CROSSING: u32 = 4;
-const FEW_RUNS: u32 = 5;
+const FEW_RUNS: u32 = 3;
 /// A build gives way to that of a site that has taken this many times as long.
 const URGENCY: u32 = 4;
 /// The time of a site that only later runs can use counts this many times less.
