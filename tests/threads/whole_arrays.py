@@ -16,6 +16,25 @@ def shared_spectrum(t, y, frequencies):
     return [power(t, y, w) for w in frequencies]
 
 
+def shared_ranks(rows, shifts, ranks):
+    for index in range(len(rows)):
+        own = np.cos(rows[index]).sum()
+        ranks[index] = sum(np.cos(rows[index] + shift).sum() > own for shift in shifts)
+    return ranks
+
+
+def ranks_against_a_changing_row(rows, shifts):
+    def advance():
+        nonlocal row
+        row = np.sin(row)
+
+    row, ranks = rows[0], []
+    for other in rows:
+        ranks.append(sum(np.cos(row + shift).sum() > other.sum() for shift in shifts))
+        advance()
+    return [int(rank) for rank in ranks]
+
+
 def shared_nearest(points):
     nearest = np.zeros(len(points), np.int64)
     for i in range(len(points)):
@@ -145,6 +164,11 @@ print(values.tolist())
 print(too_large_for_a_worker(6))
 print([part.tolist() for part in shared_accumulation(values[:40].copy(), 120)])
 print(accumulation_through_an_alias(values, values[::-1], 100).tolist())
+
+table, shifts = np.sin(np.arange(4000.0)).reshape(100, 40), np.linspace(-1, 1, 20)
+print(shared_ranks(table, shifts, np.zeros(100)), ranks_against_a_changing_row(table * 9, shifts))
+# Each lap writes into a later one's row.
+print(shared_ranks(table[:99], shifts, table.reshape(-1)[40::40]))
 
 # A lap at the top level leaves its arrays in globals.
 best = 0.0
