@@ -163,7 +163,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             .collect();
         let mut groups: Vec<Vec<&DeferredObject>> = Vec::new();
         for object in &state.deferred {
-            let parts = object.recipe.parts();
+            let parts = object.recipe.operands();
             let is_needed =
                 |group: &mut Vec<&DeferredObject>| group.iter().any(|it| parts.contains(&it.value));
             let joined = groups.extract_if(.., is_needed).flatten().chain([object]).collect();

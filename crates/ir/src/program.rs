@@ -231,13 +231,3 @@ pub enum Recipe {
     /// A new list, from another and the start, step and count of some of its items.
     Slice(Vec<Value>),
 }
-
-impl Recipe {
-    pub fn parts(&self) -> Vec<Value> {
-        match self {
-            Self::Record(fields) => fields.iter().map(|(_, value)| *value).collect(),
-            Self::Pack(parts) | Self::View(parts) | Self::Copy(parts) | Self::Slice(parts) => parts.clone(),
-            Self::Widen(value) => vec![*value],
-        }
-    }
-}

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copies::{copy_loop, is_light};
 use super::is;
-use crate::emit::{compute, int};
+use crate::emit::{branch, compute, int, redirect};
 use crate::polls::natural_loops;
 use crate::simplify::{replace_results, simplify};
 
@@ -312,7 +312,7 @@ impl<'f> Counted<'f> {
             }
         }
 
-        let [fork, to_copy, to_lap, back] = [(); 4].map(|()| function.add_block());
+        let back = function.add_block();
         let [params, own_params] = [header, copies[0]].map(|id| function.block(id).params.clone());
         let (End::Branch(_, _, after_copy), End::Branch(_, lap, _)) =
             (&mut function.block_mut(copies[0]).end, &self.function.block(header).end)
@@ -321,12 +321,9 @@ impl<'f> Counted<'f> {
         };
         *after_copy = back;
         function.block_mut(back).end = End::Jump(header, own_params);
-        function
-            .block_mut(header)
-            .end
-            .for_each_target(|target| *target = if target == lap { fork } else { *target });
+        let fork = redirect(function, header, *lap);
         let has_arrived = compute(function, fork, &p::EQ, &[counter, first]);
-        function.block_mut(fork).end = End::Branch(has_arrived, to_copy, to_lap);
+        let (to_copy, to_lap) = branch(function, fork, has_arrived);
         function.block_mut(to_copy).end = End::Jump(copies[0], params);
         function.block_mut(to_lap).end = End::Jump(*lap, Vec::new());
     }
