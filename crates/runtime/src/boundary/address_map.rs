@@ -1,4 +1,4 @@
-//! A map from the addresses of objects to small numbers, which keeps neighbours together.
+//! A map to small numbers from keys that are scaled-down addresses, which keeps neighbours together.
 //!
 //! Objects that are copied one after the other mostly lie side by side. A hash table would scatter them, and take
 //! a cache miss for each.
@@ -7,8 +7,6 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
-/// No object is smaller.
-const GRAIN: usize = 16;
 const PAGE_SLOTS: usize = 128;
 
 #[derive(Default)]
@@ -21,8 +19,8 @@ pub(super) struct AddressMap {
 }
 
 /// The number of its page, and its slot there.
-fn split(address: usize) -> (usize, usize) {
-    (address / GRAIN / PAGE_SLOTS, address / GRAIN % PAGE_SLOTS)
+fn split(key: usize) -> (usize, usize) {
+    (key / PAGE_SLOTS, key % PAGE_SLOTS)
 }
 
 impl AddressMap {
@@ -33,13 +31,13 @@ impl AddressMap {
         self.latest.get().map(|(_, position)| position)
     }
 
-    pub(super) fn get(&self, address: usize) -> Option<usize> {
-        let (number, slot) = split(address);
+    pub(super) fn get(&self, key: usize) -> Option<usize> {
+        let (number, slot) = split(key);
         (self.pages[self.find_page(number)?][slot] as usize).checked_sub(1)
     }
 
-    pub(super) fn insert(&mut self, address: usize, value: usize) {
-        let (number, slot) = split(address);
+    pub(super) fn insert(&mut self, key: usize, value: usize) {
+        let (number, slot) = split(key);
         let position = self.find_page(number).unwrap_or_else(|| {
             self.directory.insert(number, self.pages.len());
             self.pages.push([0; PAGE_SLOTS]);
@@ -48,8 +46,8 @@ impl AddressMap {
         self.pages[position][slot] = u32::try_from(value + 1).expect("there are fewer objects than that");
     }
 
-    pub(super) fn remove(&mut self, address: usize) {
-        let (number, slot) = split(address);
+    pub(super) fn remove(&mut self, key: usize) {
+        let (number, slot) = split(key);
         if let Some(position) = self.find_page(number) {
             self.pages[position][slot] = 0;
         }

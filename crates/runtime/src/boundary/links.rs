@@ -10,7 +10,11 @@ use crate::memory::Address;
 const KEPT_CAPACITY: usize = 256;
 const LONGEST_INDEXED_AT_ONCE: usize = 1 << 14;
 /// Together they take about as long as the index would.
-const MOST_SEARCHES: u32 = 12;
+const MOST_SEARCHES: usize = 12;
+/// No object is smaller.
+const GRAIN: usize = 16;
+/// No list or dict is smaller, with the collector's header. Most links are to those.
+const CONTAINER_GRAIN: usize = 56;
 
 /// It holds a count on each side.
 struct Link {
@@ -27,13 +31,21 @@ pub(super) struct Links {
     /// How many links each index covers.
     indexed_originals: usize,
     indexed_natives: usize,
-    /// How many have gone through all the links, to spare the second index.
-    searches: u32,
+    /// How many links searches have gone through, to spare the second index.
+    searched: usize,
 }
 
 /// A tuple cannot change, so it may have a copy under each layout. Anything else has one.
 fn key(original: Object, layout: LayoutId) -> usize {
-    original.address().0 ^ if original.is_tuple() { layout.index() << 48 } else { 0 }
+    let address = original.address().0;
+    if original.is_list() || original.is_dict() {
+        return (address / CONTAINER_GRAIN) | 1 << 47;
+    }
+    (address / GRAIN) | if original.is_tuple() { layout.index() << 48 } else { 0 }
+}
+
+fn native_key(native: Address) -> usize {
+    native.0 / GRAIN
 }
 
 impl Link {
@@ -83,21 +95,19 @@ impl Links {
     }
 
     pub(super) fn linked_to(&mut self, native: Address) -> Option<Object> {
-        // A loop that has only read a large heap ends with a few of its objects in variables.
-        if self.links.len() - self.indexed_natives > LONGEST_INDEXED_AT_ONCE && self.searches < MOST_SEARCHES
-        {
-            self.searches += 1;
-            return self
-                .links
-                .iter()
-                .find(|link| link.native == native)
-                .map(|link| Object::of(&link.original));
+        // A loop that has only read a large heap ends with a few of its objects in variables. A call out asks for
+        // the operands that it has just written.
+        let count = self.links.len();
+        if count - self.indexed_natives > LONGEST_INDEXED_AT_ONCE && self.searched < MOST_SEARCHES * count {
+            let found = self.links.iter().rposition(|link| link.native == native);
+            self.searched += count - found.unwrap_or(0);
+            return found.map(|index| self.get(index).1);
         }
         for (index, link) in self.links.iter().enumerate().skip(self.indexed_natives) {
-            self.by_native.insert(link.native.0, index);
+            self.by_native.insert(native_key(link.native), index);
         }
         self.indexed_natives = self.links.len();
-        self.by_native.get(native.0).map(|index| Object::of(&self.links[index].original))
+        self.by_native.get(native_key(native)).map(|index| Object::of(&self.links[index].original))
     }
 
     /// The caller takes over both counts. The last link takes this one's place.
@@ -105,12 +115,12 @@ impl Links {
         self.index_originals();
         let link = self.links.swap_remove(index);
         self.by_original.remove(link.key());
-        self.by_native.remove(link.native.0);
+        self.by_native.remove(native_key(link.native));
         self.indexed_originals = self.links.len();
         self.indexed_natives = self.indexed_natives.min(self.links.len());
         if let Some(moved) = self.links.get(index) {
             self.by_original.insert(moved.key(), index);
-            self.by_native.insert(moved.native.0, index);
+            self.by_native.insert(native_key(moved.native), index);
         }
         (link.native, link.original)
     }
