@@ -61,8 +61,15 @@ impl<'l> Logs<'l> {
             let origins = || lap.origins_of(Origin::of(Root::Given(*value)));
             !ty.is_counted() || (!ty.holds_python_reference() && origins().iter().all(is_older))
         };
-        schedule.updates.iter().flat_map(|update| &update.recorded).all(needs_no_count)
-            && schedule.logged_places.iter().all(|place| !lap.root_type(Root::Place(*place)).is_counted())
+        // The task has set each logged place by the time of each record.
+        let is_logged = |store: &&Inst| matches!(store.op, Op::StorePlace(place) if schedule.logged_places.contains(&place));
+        let stored = part
+            .order
+            .iter()
+            .filter_map(|node| lap.inst(*node))
+            .filter(is_logged)
+            .map(|store| &store.args[0]);
+        schedule.updates.iter().flat_map(|update| &update.recorded).chain(stored).all(needs_no_count)
             && part.late.nodes.iter().all(|node| !lap.nodes[node].calls_out)
     }
 

@@ -346,6 +346,7 @@ pub fn recomputed<'l>(lap: &Lap<'l>, part: &Part, value: Value) -> Option<&'l In
     lap.inst(lap.homes[&value]).filter(|inst| match inst.op {
         _ if inst.guard.is_some() => false,
         Op::Const(_) | Op::Unit | Op::Pack => true,
+        Op::LoadPlace(place) => !lap.is_written(place),
         Op::Widen => !lap.function.ty(inst.args[0]).widening_copies(lap.function.ty(value)),
         _ => inst.op == Op::Primitive(&p::WRAPPING_ADD) && inst.args.iter().filter(varies).count() < 2,
     })

@@ -19,6 +19,7 @@ const OPEN_WINDOWS: usize = 2;
 /// A scout stops after this many laps even if few of them reach the task.
 const LONGEST_LOOK: u64 = 1 << 16;
 const MOST_EXCUSED_AT_FIRST: Duration = Duration::from_millis(20);
+const TIMING_PERIOD: u64 = 13;
 const INSISTENT_WINDOWS: u32 = 4;
 /// How long the loop waits for a worker to start on the task of its present lap.
 const PATIENCE: Duration = Duration::from_micros(5);
@@ -133,6 +134,8 @@ pub(super) struct Job {
     reserved: Reserved,
     /// When the loop began to run a task with logs itself, or to take its results.
     own_lap_began: Option<Instant>,
+    /// When it began the task of a lap that is timed to its end, and whether it took a worker's results for that.
+    timed_lap: Option<(Instant, bool)>,
     pub(super) replay_began: Option<Instant>,
     /// The window whose memory holds the last logs. The loop may release those after the window has closed.
     lender: Option<Arc<Window>>,
@@ -162,6 +165,7 @@ impl Job {
             scouts: 0,
             reserved: Reserved::default(),
             own_lap_began: None,
+            timed_lap: None,
             replay_began: None,
             lender: None,
         }
@@ -170,6 +174,9 @@ impl Job {
     pub(super) fn begin_lap(&mut self, depth: i64, closed: &mut Vec<Arc<Window>>) -> State {
         self.lap += 1;
         self.ledger.add_lap(self.own_lap_began.take().map(|began| began.elapsed()));
+        if let Some((began, was_collected)) = self.timed_lap.take() {
+            self.ledger.add_lap_end(was_collected, began.elapsed());
+        }
         while let Some(open) = self.open.pop_front_if(|open| open.end_lap <= self.lap) {
             closed.push(self.close(open));
         }
@@ -305,8 +312,13 @@ impl Job {
             self.ledger.add_cost(began.elapsed());
             return Found::Nothing;
         }
+        let is_timed = self.lap.is_multiple_of(TIMING_PERIOD)
+            && self.libraries.original.numpy.is_some()
+            && !self.shape.task.has_logs
+            && self.ledger.has_light_tasks();
         if is_own {
             self.own_lap_began = self.shape.task.has_logs.then(Instant::now);
+            self.timed_lap = is_timed.then(|| (Instant::now(), false));
             return Found::OwnTask;
         }
         // Only a task that has started is sure to end: its worker may be held up in a wrong guess.
@@ -324,6 +336,7 @@ impl Job {
             return Found::Nothing;
         }
         open.collected += 1;
+        self.timed_lap = is_timed.then(|| (Instant::now(), true));
         if !self.shape.task.claims.is_empty() {
             entry.mark(Outcome::Collected);
         }
@@ -340,7 +353,7 @@ impl Job {
         while let Some(open) = self.open.pop_front() {
             closed.push(self.close(open));
         }
-        (self.unscouted, self.is_blocked, self.own_lap_began) = (0, false, None);
+        (self.unscouted, self.is_blocked, self.own_lap_began, self.timed_lap) = (0, false, None, None);
     }
 
     fn close(&mut self, Open { window, number, collected, next, visit, .. }: Open) -> Arc<Window> {

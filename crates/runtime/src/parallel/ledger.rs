@@ -14,8 +14,14 @@ const MOST_DEBT: i64 = 300_000;
 const MOST_CREDIT: i64 = 20_000_000;
 /// The first rest has this many laps for each of the trial's. Each later one is four times as long.
 const FIRST_REST: i64 = 64;
+/// Nor does it last more than this many times what the trial has lost, which doubles with each rest.
+const LOSS_PERIOD: i64 = 32;
 /// The time that a window should keep one thread busy for.
 const WINDOW_TIME: Duration = Duration::from_millis(1);
+/// Roughly how many timings a recent mean is of.
+const MEMORY: u32 = 16;
+/// Only so short a task could take less time than its results do to reach another core.
+const LONGEST_LIGHT_TASK: Duration = Duration::from_micros(50);
 const FEWEST_ENTRIES_A_THREAD: usize = 16;
 const MOST_ENTRIES_A_THREAD: usize = 2048;
 
@@ -42,6 +48,8 @@ pub(super) struct Ledger {
     /// The time and the count of the laps that the loop has timed since the last window closed.
     own_laps: (Duration, u32),
     last_own_lap: Duration,
+    /// Recent means of the time from a task's start to its lap's end, where the loop ran it and where it took the results.
+    lap_ends: [Option<Duration>; 2],
     offered: u64,
     collected: u64,
     spared: Duration,
@@ -56,6 +64,12 @@ impl Ledger {
         }
         self.laps_of_trial += 1;
         self.balance -= LAP_NANOSECONDS;
+    }
+
+    pub(super) fn add_lap_end(&mut self, was_collected: bool, time: Duration) {
+        let mean = &mut self.lap_ends[usize::from(was_collected)];
+        // One lap that the system held up must not count for long.
+        *mean = Some(mean.map_or(time, |mean| (mean * (MEMORY - 1) + time.min(mean * 4)) / MEMORY));
     }
 
     pub(super) fn add_cost(&mut self, cost: Duration) {
@@ -73,15 +87,15 @@ impl Ledger {
         self.task_time = task_time.or(self.task_time);
         // Logging slows a task down, so the worker's time would flatter it.
         let (own_time, own_laps) = std::mem::take(&mut self.own_laps);
-        let spared =
-            self.task_time.unwrap_or_default().min(own_time.checked_div(own_laps).unwrap_or(Duration::MAX))
-                * collected;
+        let most = own_time.checked_div(own_laps).unwrap_or(Duration::MAX);
+        let spared = self.task_time.unwrap_or_default().min(most) * collected;
         (self.offered, self.collected) =
             (self.offered + offered as u64, self.collected + u64::from(collected));
         self.spared += spared;
         // Two busy threads slow each other down, so a narrow gain is really a loss. Logs add to the total work,
         // which is all that counts where the two share a core.
         let percent = match (task.has_logs, task.lends_logs) {
+            _ if self.are_results_slow_to_read() => -25,
             (false, _) => 67,
             (true, true) => 50,
             (true, false) => 25,
@@ -97,6 +111,19 @@ impl Ledger {
         self.last_own_lap >= WINDOW_TIME / 20
     }
 
+    pub(super) fn has_light_tasks(&self) -> bool {
+        self.task_time.is_some_and(|time| time <= LONGEST_LIGHT_TASK)
+    }
+
+    /// An array that a far core has written can take as long to read as it did to compute.
+    fn are_results_slow_to_read(&self) -> bool {
+        let ([Some(own), Some(collected)], Some(task)) = (self.lap_ends, self.task_time) else {
+            return false;
+        };
+        let reading = collected.saturating_sub(own.saturating_sub(task));
+        self.has_light_tasks() && reading * 5 > own * 2
+    }
+
     pub(super) fn is_losing(&self) -> bool {
         self.balance < -MOST_DEBT
     }
@@ -106,7 +133,9 @@ impl Ledger {
         // One long wait for a worker that had no processor says little about the laps.
         let is_by_chance = self.rests == 0 && self.task_time.is_some_and(|time| time > WINDOW_TIME / 100);
         let factor = if is_by_chance { 1 } else { FIRST_REST << (2 * self.rests.min(12)) };
-        let laps = self.laps_of_trial.saturating_mul(factor);
+        let hidden_loss = -self.balance * (LOSS_PERIOD << self.rests.min(12));
+        let enough = self.task_time.map_or(i64::MAX, |time| hidden_loss / (time.as_nanos() as i64).max(1));
+        let laps = self.laps_of_trial.saturating_mul(factor).min(enough);
         (self.balance, self.laps_of_trial, self.rests) = (0, 0, self.rests + 1);
         laps
     }
