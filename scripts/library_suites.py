@@ -47,6 +47,7 @@ def pytest_runtest_setup() -> None:
     if mpmath := sys.modules.get("mpmath"):
         for context in (mpmath.mp, mpmath.iv):
             context.prec, context.pretty = sys.float_info.mant_dig, False
+        mpmath.mp.rounding, mpmath.mp.trap_complex, mpmath.mp.pretty_dps = "n", False, "str"
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
