@@ -11,7 +11,7 @@ mod referents;
 mod self_test;
 pub(crate) mod sets;
 
-use std::ffi::{c_int, c_ulong};
+use std::ffi::c_int;
 use std::ptr::NonNull;
 
 use pyo3::ffi;
@@ -23,7 +23,6 @@ pub(crate) use self_test::{power_margin, self_test, twister_is_as_expected};
 use crate::memory::Address;
 
 unsafe extern "C" {
-    safe static Py_Version: c_ulong;
     static mut PyMethod_Type: ffi::PyTypeObject;
     static mut PyCell_Type: ffi::PyTypeObject;
     fn PyMethod_New(function: *mut ffi::PyObject, receiver: *mut ffi::PyObject) -> *mut ffi::PyObject;
@@ -40,8 +39,9 @@ pub(crate) fn py() -> Python<'static> {
     unsafe { Python::assume_attached() }
 }
 
+#[inline]
 pub(crate) fn minor_version() -> u8 {
-    (Py_Version >> 16) as u8
+    frazil_sources::cpython::minor_version(py())
 }
 
 /// Takes over what a C API function returned.

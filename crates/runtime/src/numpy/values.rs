@@ -63,6 +63,8 @@ pub(crate) struct ExactType {
     descriptor: Object,
     /// The flags that an array is judged by, of which it must have only the alignment and the right to write.
     flags: u32,
+    /// The axis along which an array's elements must be side by side, and their size.
+    dense: Option<(usize, i64)>,
 }
 
 impl ExactType {
@@ -74,7 +76,14 @@ impl ExactType {
                 (array.dtype, api().array_class, !PLAIN_FLAGS | needed)
             }
         };
-        Self { ty, class, descriptor: api().descriptor(dtype), flags }
+        let axis = if let NumpyType::Array(array) = ty { array.order.dense_axis(array.rank) } else { None };
+        Self {
+            ty,
+            class,
+            descriptor: api().descriptor(dtype),
+            flags,
+            dense: axis.map(|axis| (axis, dtype.size())),
+        }
     }
 
     #[inline]
@@ -87,10 +96,7 @@ impl ExactType {
             && array.rank() == ty.rank
             && array.flags() & self.flags == (ALIGNED | WRITEABLE) & self.flags
             && object.member(super::array::WEAK_REFERENCES).is_none()
-            && ty
-                .order
-                .dense_axis(ty.rank)
-                .is_none_or(|axis| array.strides().get(axis) == Some(&ty.dtype.size()))
+            && self.dense.is_none_or(|(axis, size)| array.strides().get(axis) == Some(&size))
     }
 }
 

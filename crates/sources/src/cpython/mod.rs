@@ -25,8 +25,12 @@ pub use thread::{RecursionLoan, can_import, eval_breaker, other_threads_exist, r
 /// 11 for CPython 3.11.
 #[inline]
 pub fn minor_version(_py: Python<'_>) -> u8 {
-    // SAFETY: the interpreter exports this constant from 3.11 on.
-    (unsafe { pyo3::ffi::Py_Version } >> 16) as u8
+    const {
+        match u8::from_str_radix(env!("PYTHON_MINOR"), 10) {
+            Ok(minor) => minor,
+            Err(_) => panic!("the build script gives a number"),
+        }
+    }
 }
 
 /// Whether a list, set or dict comprehension runs in a frame of its own.
