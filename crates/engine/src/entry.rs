@@ -85,7 +85,7 @@ fn counting<T>(counter: &Cell<u32>, body: impl FnOnce() -> T) -> T {
 fn run(site: &'static Site, activation: &Activation) -> PyResult<Option<Ending>> {
     let mut futile_exits = 0;
     while futile_exits < MOST_FUTILE_EXITS {
-        recording::stop_if_complete(site);
+        recording::stop_if_complete(site, activation.py);
         let is_ready = site.want.get() == Want::Nothing && site.has_native_code() && !site.is_given_up();
         if !is_ready || !compiler::is_idle() {
             prepare(site, activation)?;

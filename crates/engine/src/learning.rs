@@ -335,7 +335,7 @@ pub fn hand_back_if_losing(site: &Site) {
     if site.is_compiling() {
         return ledger.suspended.set(true);
     }
-    if site.lessons.has_news() && site.want.get() == Want::Nothing {
+    if site.lessons.has_news() && matches!(site.want.get(), Want::Nothing | Want::Analysis) {
         return site.set_want(Want::Analysis);
     }
     let (entries, native) = (ledger.entries.get(), ledger.native.get());

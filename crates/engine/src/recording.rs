@@ -47,9 +47,14 @@ impl Recording {
     }
 }
 
-pub fn stop_if_complete(site: &Site) {
+pub fn stop_if_complete(site: &Site, py: Python) {
+    // A loop that is over cannot be analysed, and every run would record it again.
+    let is_nearly_over = || {
+        let left = site.gate.tap().filter(|_| site.starts() <= 1).and_then(|tap| tap.items_left(py));
+        site.recording.laps.get() > 0 && left.is_some_and(|left| left <= site.recording.laps.get().into())
+    };
     match site.want.get() {
-        Want::Recording if site.recording.is_complete() => site.set_want(Want::Analysis),
+        Want::Recording if site.recording.is_complete() || is_nearly_over() => site.set_want(Want::Analysis),
         Want::Witness if site.recording.is_complete() => site.set_want(Want::Nothing),
         _ => {}
     }

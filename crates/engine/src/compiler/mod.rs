@@ -300,10 +300,12 @@ impl Job {
         TIME_A_LINE.get().unwrap_or(USUAL_TIME_A_LINE) * self.source.lines().count() as u32
     }
 
-    /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back.
+    /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back. One that has
+    /// had a whole run to itself has most likely been underestimated.
     fn soon_pays_within(&self, patience: Duration) -> bool {
         let rest = self.time_to_compile().saturating_sub(self.elapsed());
-        !self.need().is_zero() && rest <= patience.min(self.need() * FEW_RUNS)
+        let runs = if self.resumed { 1 } else { FEW_RUNS };
+        !self.need().is_zero() && rest <= patience.min(self.need() * runs)
     }
 
     /// Returns whether the job is over, for good or ill. The error is a signal handler's.

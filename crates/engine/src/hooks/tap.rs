@@ -40,14 +40,18 @@ impl Tap {
         unsafe { ffi::Py_DECREF(self.inner.replace(iterator.into_ptr())) };
     }
 
-    /// True unless the iterator is known to be used up. Asking runs none of the user's code.
+    /// True unless the iterator is known to be used up.
     pub fn may_have_items(&self, py: Python) -> bool {
+        self.items_left(py) != Some(0)
+    }
+
+    /// Asking runs none of the user's code.
+    pub fn items_left(&self, py: Python) -> Option<u64> {
         let iterator = self.iterator(py);
         let is_simple = iterator.get_type().fully_qualified_name().is_ok_and(|name| {
             ["range_iterator", "list_iterator", "tuple_iterator"].iter().any(|simple| name == *simple)
         });
-        !is_simple
-            || iterator.call_method0("__length_hint__").and_then(|left| left.is_truthy()).unwrap_or(true)
+        is_simple.then(|| iterator.call_method0("__length_hint__").ok()?.extract().ok())?
     }
 }
 
