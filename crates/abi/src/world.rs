@@ -233,6 +233,9 @@ pub const ORIGINAL: &str = "<original>";
 pub struct Code {
     pub qualname: Name,
     pub fingerprint: u64,
+    /// For a function of frazil's library or the standard one: a hash of its file and its place there, which is
+    /// quicker to check than the fingerprint.
+    pub stamp: Option<u64>,
     pub globals: SymbolId,
     /// For code that the region makes functions from: which child it is, of what.
     pub parent: Option<(CodeId, u32)>,

@@ -33,7 +33,7 @@ pub use origins::Origin;
 pub use print::Stub;
 pub use record::{is_recorded, look_at_result, record_result, recorded_results};
 pub use registry::{
-    comprehension_at, is_compiled, loop_at, register_module, register_running_module, source_of,
+    comprehension_at, is_compiled, loop_at, register_module, register_running_module, source_of, stamp_of,
 };
 pub use resume::{LoopOutcome, LoopStop, Resumption, prepare_to_resume, resume_call, resume_loop};
 pub use set_up::{set_up_time, setting_up};

@@ -1,5 +1,6 @@
 //! The files that the process has run, and the way from a code object to its source.
 
+use std::hash::BuildHasher;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -7,7 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use frazil_flow::{Function, FunctionKind, Host, Loop, LoopKind};
 use pyo3::intern;
 use pyo3::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::cpython::{RecursionLoan, minor_version};
 use crate::{Origin, Source, assemble, cells, hooks, lock, matching};
@@ -49,6 +50,7 @@ pub(crate) struct File {
     /// Whether all code with this file name can be taken to come from this text.
     is_trusted: AtomicBool,
     host: Host,
+    digest: OnceLock<u64>,
     functions: OnceLock<Vec<Arc<Function>>>,
     /// By the address of the function.
     sources: Mutex<FxHashMap<usize, Arc<Source>>>,
@@ -96,6 +98,21 @@ pub fn source_of(code: &Bound<'_, PyAny>) -> Option<Arc<Source>> {
         _ => None,
     };
     lock(&REGISTRY).answers.entry(address).or_insert_with(|| (code.clone().unbind(), answer)).1.clone()
+}
+
+/// Code objects with equal stamps have equal flow forms. Only a named function of a library file that nobody edits
+/// has one, and finding it takes no parsing.
+pub fn stamp_of(code: &Bound<'_, PyAny>) -> Option<u64> {
+    let py = code.py();
+    let path =
+        file_name(code).filter(|path| has_text(path) && is_of_library(py, path) && is_compiled(py, path))?;
+    let file = known_file(py, &path).filter(|file| file.is_trusted.load(Relaxed))?;
+    let first_line: u32 = code.getattr(intern!(py, "co_firstlineno")).ok()?.extract().ok()?;
+    let qualname: String = code.getattr(intern!(py, "co_qualname")).ok()?.extract().ok()?;
+    let digest = file
+        .digest
+        .get_or_init(|| FxBuildHasher.hash_one((&file.text, file.host.minor_version, file.host.optimized)));
+    (!qualname.ends_with('>')).then(|| FxBuildHasher.hash_one((digest, first_line, qualname)))
 }
 
 /// The `for`, the `while` or the statement with a comprehension of `code` that starts there. `column` counts UTF-8 bytes.
@@ -192,20 +209,31 @@ fn find(
     choose: impl Fn(&[Arc<Function>]) -> Option<&Arc<Function>>,
 ) -> Option<Arc<Source>> {
     let search = |file: Arc<File>| file.source_for(code, &choose);
-    let read = || std::fs::read_to_string(path).ok().or_else(|| cells::text_of(code.py(), path));
-    let Some(known) = lock(&REGISTRY).files.get(path).cloned() else {
-        let is_trusted = matches!(Origin::of(code.py(), path), Origin::Library | Origin::Standard(_));
-        return search(add_file(code.py(), path, &read()?, is_trusted));
-    };
+    let known = known_file(code.py(), path)?;
     let found = search(known.clone());
     if found.is_some() || known.is_trusted.load(Relaxed) {
         return found;
     }
     // An unchecked file may have been edited and loaded again since it was last read.
-    let edited = File::new(code.py(), path, &read().filter(|text| **text != *known.text)?, false);
+    let edited =
+        File::new(code.py(), path, &read(code.py(), path).filter(|text| **text != *known.text)?, false);
     let found = search(edited.clone())?;
     let _dropped_after_unlocking = lock(&REGISTRY).files.insert(edited.path.clone(), edited);
     Some(found)
+}
+
+fn read(py: Python<'_>, path: &str) -> Option<String> {
+    std::fs::read_to_string(path).ok().or_else(|| cells::text_of(py, path))
+}
+
+fn is_of_library(py: Python<'_>, path: &str) -> bool {
+    matches!(Origin::of(py, path), Origin::Library | Origin::Standard(_))
+}
+
+/// Reads it if this is the first that is heard of it.
+fn known_file(py: Python<'_>, path: &str) -> Option<Arc<File>> {
+    let known = lock(&REGISTRY).files.get(path).cloned();
+    known.or_else(|| Some(add_file(py, path, &read(py, path)?, is_of_library(py, path))))
 }
 
 fn add_file(py: Python<'_>, path: &str, text: &str, is_trusted: bool) -> Arc<File> {
@@ -227,6 +255,7 @@ impl File {
             text: text.into(),
             is_trusted: is_trusted.into(),
             host: Host { minor_version: minor_version(py), optimized: optimize().unwrap_or(false) },
+            digest: OnceLock::new(),
             functions: OnceLock::new(),
             sources: Mutex::default(),
             compiled: OnceLock::new(),

@@ -4,22 +4,8 @@ Native code can exit in the middle of one, `recipes` aside, so each must also do
 and must leave the raising of errors to the real built-in. The compiler finds them here by name.
 """
 
-from .arrays import *  # noqa: F403
-from .caches import *  # noqa: F403
-from .combinatorics import *  # noqa: F403
-from .deques import *  # noqa: F403
-from .heaps import *  # noqa: F403
-from .intrinsics import *  # noqa: F403
-from .iterators import *  # noqa: F403
-from .mappings import *  # noqa: F403
-from .moments import *  # noqa: F403
-from .numbers import *  # noqa: F403
-from .objects import *  # noqa: F403
-from .operators import *  # noqa: F403
-from .recipes import *  # noqa: F403
-from .reductions import *  # noqa: F403
-from .sequences import *  # noqa: F403
-from .sets import *  # noqa: F403
-from .sorting import *  # noqa: F403
-from .streams import *  # noqa: F403
-from .text import *  # noqa: F403
+
+def __getattr__(name: str) -> object:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return getattr(__import__(f"{__name__}.everything", fromlist=["*"]), name)

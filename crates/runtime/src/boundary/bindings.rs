@@ -36,7 +36,8 @@ struct SymbolBinding {
 #[derive(Default)]
 struct CodeBinding {
     is_met: bool,
-    /// A code object that is known to have the source `seen`.
+    /// A code object that is known to have the source `seen`. If that is missing, its stamp has vouched for it, and
+    /// its file is parsed only when an exit or a call out needs that.
     code_object: Option<Owned>,
     seen: Option<Arc<Source>>,
     /// The child of the parent's source, which stands in until a function with this code is met.
@@ -143,8 +144,11 @@ impl Bindings {
                     cpython::imported(name).filter(|_| &**name == "builtins").map(Object::owned)
                 }
                 Symbol::Sentinel => None,
-                Symbol::Function { library_name, .. } | Symbol::Class(Class { library_name, .. }) => {
-                    names::find_in_library(library_name.as_ref()?)
+                Symbol::Class(class) => names::find_in_library(&class.module, class.library_name.as_ref()?),
+                Symbol::Function { library_name, code, .. } => {
+                    let globals = self.symbol(self.tables.manifest.codes[code.index()].globals);
+                    let Symbol::Namespace(module) = globals else { return None };
+                    names::find_in_library(module, library_name.as_ref()?)
                 }
             };
         }
@@ -296,8 +300,11 @@ impl Bindings {
         if binding.code_object.as_ref().map(Object::of) == Some(function.function_code()) {
             return Some(Suits::AsBefore);
         }
+        if self.has_stamp(id, function) {
+            return Some(Suits::ByDescription);
+        }
         let source = frazil_sources::source_of(&function.function_code().owned())?;
-        if is_same_source(self.source(id), &source) {
+        if is_same_source(self.source(id).as_ref(), &source) {
             return Some(Suits::AsBefore);
         }
         (!binding.is_met
@@ -306,15 +313,29 @@ impl Bindings {
             .then_some(Suits::ByDescription)
     }
 
+    /// Code with children needs its source at once, to find theirs.
+    fn has_stamp(&self, id: CodeId, function: Object) -> bool {
+        let (code, binding) = (&self.tables.manifest.codes[id.index()], &self.codes[id.index()]);
+        let is_new = binding.code_object.is_none() && binding.seen.is_none() && binding.derived.is_none();
+        is_new
+            && code.stamp.is_some()
+            && self.tables.children[id.index()].is_empty()
+            && code.stamp == frazil_sources::stamp_of(&function.function_code().owned())
+    }
+
     /// The function suits the code.
     pub(super) fn meet_code(&mut self, id: CodeId, function: Object) -> Fit {
         let binding = &self.codes[id.index()];
         if binding.code_object.as_ref().map(Object::of) != Some(function.function_code()) {
             let code_object = function.function_code().owned();
-            self.bind_code(
-                id,
-                &frazil_sources::source_of(&code_object).expect("a function that suits has a source"),
-            );
+            if self.has_stamp(id, function) {
+                self.mark_met(id);
+            } else {
+                self.bind_code(
+                    id,
+                    &frazil_sources::source_of(&code_object).expect("a function that suits has a source"),
+                );
+            }
             self.codes[id.index()].code_object = Some(code_object);
         } else if !binding.is_met {
             self.mark_met(id);
@@ -348,16 +369,20 @@ impl Bindings {
         }
     }
 
-    fn source(&self, id: CodeId) -> Option<&Arc<Source>> {
+    fn source(&self, id: CodeId) -> Option<Arc<Source>> {
         let binding = &self.codes[id.index()];
-        binding.derived.as_ref().filter(|_| !binding.is_met).or(binding.seen.as_ref())
+        let known = binding.derived.as_ref().filter(|_| !binding.is_met).or(binding.seen.as_ref());
+        known.cloned().or_else(|| {
+            let source = frazil_sources::source_of(binding.code_object.as_ref()?)?;
+            lock(&self.published)[id.index()] = Some(source.clone());
+            Some(source)
+        })
     }
 
     /// The source and the globals of code that has run, or that a native function object has.
     pub(super) fn running(&self, id: CodeId) -> (Arc<Source>, Object) {
         let globals = self.object(self.tables.manifest.codes[id.index()].globals);
         self.source(id)
-            .cloned()
             .zip(globals)
             .expect("native code reaches only functions that have been met, and their children")
     }

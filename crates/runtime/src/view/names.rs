@@ -132,12 +132,14 @@ pub(crate) fn file_of(namespace: Object) -> Option<String> {
     namespace.dict_get(name!("__file__"))?.text()
 }
 
-pub(crate) fn find_in_library(name: &str) -> Option<Owned> {
-    frazil_sources::setting_up(|| py().import(LIBRARY)).ok()?.getattr(name).ok()
+/// `module` is the library's package or one of its modules.
+pub(crate) fn find_in_library(module: &str, name: &str) -> Option<Owned> {
+    frazil_sources::setting_up(|| py().import(module)).ok()?.getattr(name).ok()
 }
 
-/// The name under which the library's package exports this object.
+/// The name that a function or a class of the library has in its module.
 pub(crate) fn library_name(object: Object) -> Option<Name> {
-    let (name, _) = imported(LIBRARY)?.dict_entries().find(|&(_, value)| value == object)?;
+    let home = if object.is_function() { object.function_globals() } else { home_of(object)? };
+    let (name, _) = home.dict_entries().find(|&(_, value)| value == object)?;
     Some(name.text()?.into())
 }

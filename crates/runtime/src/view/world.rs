@@ -157,6 +157,7 @@ impl<'py> LiveWorld<'py> {
             self.codes.push(Code {
                 qualname: function.qualname.clone(),
                 fingerprint: function.fingerprint,
+                stamp: source.code(self.py).and_then(|code| frazil_sources::stamp_of(&code)),
                 globals,
                 parent: None,
             });
@@ -447,7 +448,7 @@ impl World for LiveWorld<'_> {
     }
 
     fn library(&mut self, name: &str) -> Option<SymbolId> {
-        self.symbol(Object::of(&names::find_in_library(name)?))
+        self.symbol(Object::of(&names::find_in_library(names::LIBRARY, name)?))
     }
 
     fn minor_version(&self) -> u8 {
