@@ -110,12 +110,13 @@ def test_recipes_are_native_and_leave_hard_cases_to_numpy(with_hard_cases, write
     assert with_hard_cases or not re.search("Callout at|exit", result.stderr)
 
 
-def test_known_sizes(shared_runs, cache_dir):
-    program = SWEEP.with_name("sizes.py")
+@pytest.mark.parametrize(("name", "regions"), [("sizes.py", 9), ("totals.py", 6)])
+def test_known_sizes_and_totals(name, regions, shared_runs, cache_dir):
+    program = SWEEP.with_name(name)
     expected, result = shared_runs.cpython(program), shared_runs.eager(program)
     assert (expected.exit_code, expected.stderr) == (0, ""), "the program itself is broken"
     assert_same(result, expected)
-    assert result.stats["regions_entered"] >= 9
+    assert result.stats["regions_entered"] >= regions
     assert_same(shared_runs.with_forced_exits(program, "each", cache_dir), expected)
 
 
@@ -361,3 +362,12 @@ def test_benchmark_command(tmp_path):
 def test_the_lesser_of_two_floats_takes_no_branch(compiled):
     body = "for j in range(1, 30):\n    a[1, j] = b[1, j] + min(a[0, j], a[1, j - 1], 7.5)"
     assert compiled(body).read_text().count("np_lesser") == 2
+
+
+@pytest.mark.parametrize(
+    ("lap", "is_bounded"), [("total += c[i]", True), ("total = 2 * total + c[i]", False)]
+)
+def test_a_total_of_integers_is_checked_once_a_batch(compiled, lap, is_bounded):
+    body = f"c, total = np.zeros(50, np.int32), 0\nfor i in range(len(c)):\n    {lap}\na[0, 0] = total"
+    code = compiled(body).with_suffix(".c").read_text()
+    assert ("failed |= FZ_LATE_ADD" not in code) == is_bounded

@@ -76,6 +76,17 @@ impl DType {
         self != Self::Bool && !self.is_inexact()
     }
 
+    /// The least and the greatest value of an integer dtype.
+    pub fn bounds(self) -> [i128; 2] {
+        let bits = 8 * self.size() as u32 - u32::from(self.is_signed());
+        [if self.is_signed() { -(1 << bits) } else { 0 }, (1 << bits) - 1]
+    }
+
+    pub fn holds(self, int: i64) -> bool {
+        let [least, greatest] = self.bounds();
+        (least..=greatest).contains(&int.into())
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }

@@ -313,6 +313,15 @@ enum { FZ_FEWEST_LAPS = 10, FZ_BATCH = 512, FZ_MOST_STAGED = 1024 };
 #define FZ_LATE_SUB(a, b, r) (r = a - b, FZ_IS_SIGNED(r) ? ((a ^ b) & (a ^ r)) < 0 : a < b)
 #define FZ_LATE_MUL(a, b, r) (sizeof r == 8 ? __builtin_mul_overflow(a, b, &r) : (r = a * b, (int64_t)a * (int64_t)b != r))
 
+/* Checks for a whole batch. No number is more than one larger, in magnitude, than a union of its bits with others'. */
+#define FZ_SIZE_BITS(x) ((x) ^ (x) >> (8 * sizeof(x) - 1))
+/* A lap adds at most four terms. Together they take half of the range, and the total so far the other half. */
+#define FZ_MAY_OVERFLOW_SUM(total, terms) \
+    ((FZ_SIZE_BITS(total) >> (8 * sizeof(total) - 2)) || terms >= (1ll << (8 * sizeof(total) - 2)) / (4 * FZ_BATCH))
+FZ_INLINE bool fz_may_overflow_product(int64_t left, int64_t right) {
+    return ((fz_wide)left + 1) * ((fz_wide)right + 1) > INT64_MAX;
+}
+
 /* Sets a counter to what it is in some lap. */
 #define FZ_COUNTER_OVERFLOWS(counter, start, lap, step) \
     (__builtin_mul_overflow(lap, step, &counter) || __builtin_add_overflow(counter, start, &counter))

@@ -193,6 +193,14 @@ pub enum Role {
     Affine,
     /// Its check is made for a batch of laps at once. A batch that fails is undone.
     CheckedLater,
+    /// An addition to a running total, whose other term is this operand. A batch fails unless the total that it starts
+    /// from and all its terms are small, which unlike a check of each sum lets the C compiler regroup them.
+    Summed {
+        term: usize,
+        total: Value,
+    },
+    /// A product of 64 bits. A batch fails unless the largest factors in it would give one too.
+    Multiplied,
     /// The check of an index that does not change steadily. It comes before the lap's stores, and a failure ends the batch.
     CheckedAtOnce,
     /// As [`Self::CheckedLater`], for the check of a float that would otherwise not be computed in every lap.
@@ -217,6 +225,16 @@ pub enum Role {
     Flagging,
     /// A poll, for which the end of a batch stands in.
     Skipped,
+}
+
+impl Role {
+    /// Whether it can make a batch fail.
+    pub fn may_fail(self) -> bool {
+        matches!(
+            self,
+            Self::CheckedLater | Self::Summed { .. } | Self::Multiplied | Self::CheckedAtOnce | Self::Witness
+        )
+    }
 }
 
 /// What a pass has done to an instruction, or could not do, for `frazil explain`.

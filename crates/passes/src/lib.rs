@@ -51,6 +51,7 @@ const PASSES: &[Pass] = &[
     optional("presence", presence::run),
     optional("cells", cells::run),
     optional("slices", slices::run),
+    optional("accumulators", arrays::accumulators::run),
     optional("fuse", arrays::fuse::run),
     // Fusion needs to see which arrays are the operands of a kernel, and ranges gain from equal lengths.
     optional("views", arrays::views::run),

@@ -235,7 +235,7 @@ fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
 }
 
 /// What each block parameter may be given.
-fn incoming_values(function: &Function) -> FxHashMap<Value, Vec<Value>> {
+pub fn incoming_values(function: &Function) -> FxHashMap<Value, Vec<Value>> {
     let mut incoming: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     for block in &function.blocks {
         if let End::Jump(target, args) = &block.end {

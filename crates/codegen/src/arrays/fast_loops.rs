@@ -84,6 +84,10 @@ impl<'p> FunctionWriter<'_, 'p> {
         for store in self.last_postponed(fast) {
             self.line(&format!("__typeof__({}) {};", store.args[0], postponed_name(store)));
         }
+        for (inst, _) in self.with_role(fast, |role| matches!(role, Role::Summed { .. } | Role::Multiplied)) {
+            let sizes = self.expand("__typeof__($r) $r_sizes0 = 0, $r_sizes1 = 0;", inst);
+            self.line(&sizes);
+        }
         match &fast.nest {
             Some(nest) => self.write_nest_body(fast, nest),
             None => self.write_fast_body(fast),
@@ -138,8 +142,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         let load: String = params.iter().map(|param| format!("{param} = state->{param}; ")).collect();
         self.line(&format!("{load}int64_t laps = fz_range_length({});", list(&fast.range)));
         self.write_invariants(fast);
-        let late = self
-            .with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness | Role::CheckedAtOnce));
+        let late = self.with_role(fast, Role::may_fail);
         let stores = self.with_role(fast, |role| matches!(role, Role::Store | Role::IrregularStore));
         let mut kept = self.with_role(fast, |role| matches!(role, Role::Kept(_)));
         kept.sort_by_key(|(_, role)| *role);
@@ -193,6 +196,7 @@ impl<'p> FunctionWriter<'_, 'p> {
             "next:; }} while (++lap < batch); over:; __typeof__(*state) after = {{{}}};",
             list(params)
         ));
+        self.write_size_checks(fast);
         let results: String = (0..kept.len()).map(|number| format!("FZ_COMPUTED(kept{number}); ")).collect();
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
         self.line(&format!(
@@ -200,6 +204,21 @@ impl<'p> FunctionWriter<'_, 'p> {
         ));
         self.write_postponed(fast);
         self.line(&format!("*state = after; laps -= batch; {advance}if (fz_interrupted()) return; }}"));
+    }
+
+    /// For the end of a batch.
+    pub(super) fn write_size_checks(&mut self, fast: &'p FastLoop) {
+        for (inst, role) in self.with_role(fast, Role::may_fail) {
+            let template = match role {
+                Role::Summed { total, .. } => {
+                    format!("failed |= FZ_MAY_OVERFLOW_SUM(state->{total}, $r_sizes0);")
+                }
+                Role::Multiplied => "failed |= fz_may_overflow_product($r_sizes0, $r_sizes1);".into(),
+                _ => continue,
+            };
+            let statement = self.expand(&template, inst);
+            self.line(&statement);
+        }
     }
 
     /// One store for each global that the loop sets.
@@ -445,6 +464,10 @@ impl<'p> FunctionWriter<'_, 'p> {
                 format!("{failed} |= !{fits}; $r = {wide};")
             }
             Role::CheckedLater => checked_later(inst, failed),
+            Role::Summed { term, .. } => format!("$r_sizes0 |= FZ_SIZE_BITS(${term}); {}", unchecked(inst)),
+            Role::Multiplied => {
+                "$r_sizes0 |= FZ_SIZE_BITS($0); $r_sizes1 |= FZ_SIZE_BITS($1); $r = $0 * $1;".into()
+            }
             Role::CheckedAtOnce => {
                 let Op::Primitive(primitive) = inst.op else { unreachable!("it checks an index") };
                 let result = primitive.code.map(|code| format!(" $r = {code};")).unwrap_or_default();

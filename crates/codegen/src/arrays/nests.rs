@@ -43,7 +43,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         self.write_corner_checks(fast, nest);
         self.write_reaches(fast, nest, &accesses);
 
-        let late = self.with_role(fast, |role| matches!(role, Role::CheckedLater | Role::Witness));
+        let late = self.with_role(fast, Role::may_fail);
         let may_fail = !late.is_empty() || !fast.stages.is_empty();
         let restore = match nest.order {
             NestOrder::Rows => self.write_rows(fast, nest, &accesses, may_fail),
@@ -51,6 +51,7 @@ impl<'p> FunctionWriter<'_, 'p> {
         };
         let checks_floats = late.iter().any(|(inst, _)| inst.op == Op::Primitive(&p::NP_CHECK));
         let flags = if checks_floats { " || fz_flags_after_storing(&after)" } else { "" };
+        self.write_size_checks(fast);
         self.line(&format!("__typeof__(*state) after = {{{}}};", list(params)));
         self.line(&format!("if (FZ_UNLIKELY(failed{flags})) {{ {restore}fz_clear_flags(); return; }}"));
         self.write_postponed(fast);

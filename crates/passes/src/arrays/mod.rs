@@ -1,5 +1,6 @@
 //! Passes over code that uses NumPy's arrays.
 
+pub mod accumulators;
 pub mod checks;
 mod copies;
 pub mod extremes;

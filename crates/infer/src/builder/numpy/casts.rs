@@ -71,7 +71,7 @@ impl Builder<'_, '_> {
             }
             _ if to == DType::F32
                 || (from.fits_in(to) && !is_wide)
-                || self.known_int(value).is_some_and(|int| holds(to, int)) =>
+                || self.known_int(value).is_some_and(|int| to.holds(int)) =>
             {
                 self.prim_as(&p::NP_CAST, &[value], ty)
             }
@@ -119,10 +119,4 @@ impl Builder<'_, '_> {
     pub(in crate::builder) fn as_python_index(&mut self, value: Value) -> Step {
         self.with_python_numbers(value, DType::is_integer)
     }
-}
-
-pub(super) fn holds(dtype: DType, int: i64) -> bool {
-    let bits = 8 * dtype.size() as u32 - u32::from(dtype.is_signed());
-    let lowest = if dtype.is_signed() { -(1i128 << bits) } else { 0 };
-    (lowest..1 << bits).contains(&int.into())
 }

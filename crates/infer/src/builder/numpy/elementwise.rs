@@ -6,7 +6,7 @@ use frazil_abi::{ArrayType, Cause, DType, Order};
 use frazil_flow::Const;
 use frazil_ir::{Atom, Kernel, Node, Op, Sink, Target, Type, Value, Work, primitives as p};
 
-use super::casts::{conversion, holds};
+use super::casts::conversion;
 use super::only_if;
 use super::ufuncs::{self, Kind, promote};
 use crate::builder::{Builder, Step, Stop};
@@ -146,7 +146,7 @@ impl Builder<'_, '_> {
         {
             if *kind == Kind::WeakInt
                 && common != DType::U64
-                && !self.known_int(*arg).is_some_and(|int| holds(common, int))
+                && !self.known_int(*arg).is_some_and(|int| common.holds(int))
             {
                 *kind = Kind::Strong(DType::I64);
             }

@@ -14,19 +14,20 @@ const F64: Atom = Atom::NumpyScalar(DType::F64);
 impl Builder<'_, '_> {
     /// Builds an operation for each pair of atoms. Numbers that the other operand turns into one dtype stay
     /// together, and so does `float | numpy.float64`, which is what `total = 0.0` becomes in a loop.
+    /// `absorbs` says which of NumPy's integers may do so.
     fn dispatch_operands(
         &mut self,
+        absorbs: fn(DType) -> bool,
         left: Value,
         right: Value,
         arm: &mut dyn FnMut(&mut Self, Value, Value) -> Step,
     ) -> Step {
         let key = |b: &Self, other: Value| {
             let other = b.ty(other);
-            let absorbing = other
-                .single()
-                .and_then(Kind::of)
-                .map(Kind::dtype)
-                .filter(|dtype| dtype.is_float() && other.any(Atom::is_numpy));
+            let absorbing = other.single().and_then(Kind::of).map(Kind::dtype).filter(|dtype| {
+                dtype.is_float() && other.any(Atom::is_numpy)
+                    || other.all(Atom::is_numpy_integer) && absorbs(*dtype)
+            });
             let is_real = other.all(|atom| atom.is_double() || *atom == frazil_ir::INT);
             move |_: &mut Self, atom: &Atom| {
                 let kind = Kind::of(atom).filter(|_| !matches!(atom, Atom::Array(_)));
@@ -56,7 +57,7 @@ impl Builder<'_, '_> {
         left: Value,
         right: Value,
     ) -> Step {
-        self.dispatch_operands(left, right, &mut |b, left, right| {
+        self.dispatch_operands(DType::is_integer, left, right, &mut |b, left, right| {
             if !b.is_numpy(left) && !b.is_numpy(right) {
                 return b.binary(op, in_place, left, right);
             }
@@ -202,7 +203,8 @@ impl Builder<'_, '_> {
     }
 
     pub(in crate::builder) fn numpy_compare(&mut self, op: CompareOp, left: Value, right: Value) -> Step {
-        self.dispatch_operands(left, right, &mut |b, left, right| {
+        // NumPy compares with an integer that the dtype cannot hold, where arithmetic would raise.
+        self.dispatch_operands(|dtype| dtype == DType::I64, left, right, &mut |b, left, right| {
             if !b.is_numpy(left) && !b.is_numpy(right) {
                 return b.compare(op, left, right);
             }

@@ -11,6 +11,7 @@ mod forks;
 mod kept;
 mod nests;
 mod stages;
+mod totals;
 mod witnesses;
 
 use std::rc::Rc;
@@ -202,6 +203,8 @@ impl<'a> Planner<'a> {
             .stages(&mut blocks, self.this)
             .ok_or("it calls a function of NumPy's on what an earlier lap gave")?;
         self.witness_unneeded(&mut blocks);
+        self.bound_sums(&mut blocks);
+        self.bound_products(&mut blocks);
         let is_accounted_for = |(inst, role): (&Inst, &Role)| match primitive_name(inst) {
             _ if matches!(role, Role::Kept(_) | Role::Invariant) => true,
             "ARRAY_LOAD" => *role == Role::Load,
@@ -474,9 +477,14 @@ impl<'a> Planner<'a> {
             Some(_) if self.is_arithmetic_on_floats(inst) => Some(Role::CheckedLater),
             // Unlike a division of integers, one of floats by zero does no harm in a batch that is undone.
             Some(_) if name == "REQUIRE" => {
-                let test = self.definitions[inst.args[0].index()]
-                    .filter(|test| matches!(primitive_name(test), "NONZERO" | "ISFINITE"))?;
-                self.function.ty(test.args[0]).all(Atom::is_double).then_some(Role::CheckedLater)
+                let test = self.definitions[inst.args[0].index()]?;
+                let can_wait = match primitive_name(test) {
+                    "NONZERO" | "ISFINITE" => self.function.ty(test.args[0]).all(Atom::is_double),
+                    "IS_NATURAL" => self.definitions[test.args[0].index()]
+                        .is_some_and(|it| primitive_name(it) == "NP_INT_ABSOLUTE"),
+                    _ => false,
+                };
+                can_wait.then_some(Role::CheckedLater)
             }
             Some(_) => (is_sum || is_product || name == "NP_FIT").then_some(Role::CheckedLater),
         }

@@ -30,6 +30,7 @@ impl Planner<'_> {
             _ => Vec::new(),
         };
         self.witness_unneeded(&mut blocks);
+        self.bound_products(&mut blocks);
         // The last piece of a nest in lanes runs lap by lap, as far as it carries anything.
         let in_turn = match pieces.last() {
             Some(Piece::Blocks(last))

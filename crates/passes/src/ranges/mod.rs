@@ -5,16 +5,18 @@
 //! check goes only if nothing in the function can resize the list. It does not follow values through
 //! memory or calls.
 
+mod orderings;
+
 use std::rc::Rc;
 
 use frazil_flow::Const;
 use frazil_ir::{
-    BlockId, Dominators, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p,
+    Atom, BlockId, Dominators, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p,
 };
 use rustc_hash::FxHashMap;
 
 use crate::effects::{Effects, Location};
-use crate::simplify::{replace_results, simplify};
+use crate::simplify::{incoming_values, replace_results, simplify};
 
 /// A parameter's bound may move this often before it is given up.
 const PATIENCE: u8 = 3;
@@ -27,6 +29,8 @@ struct Range {
 
 const ANY: Range = Range { low: i64::MIN as i128, high: i64::MAX as i128 };
 const LENGTH: Range = Range { low: 0, high: 1 << 48 };
+/// A bound that keeps moving tries this first, which an index has.
+const NEAR_LENGTH: i128 = 2 * LENGTH.high;
 const RANGE_BOUND: Range = Range { low: 1 - (1 << 61), high: (1 << 61) - 1 };
 
 impl Range {
@@ -96,6 +100,7 @@ struct Analysis<'a> {
     dominators: Dominators,
     /// Nothing until a path to the definition has been seen.
     ranges: Vec<Option<Range>>,
+    incoming: FxHashMap<Value, Vec<Value>>,
     moves: Vec<u8>,
 }
 
@@ -107,6 +112,7 @@ impl<'a> Analysis<'a> {
             definitions: function.definitions(),
             dominators: Dominators::of(function),
             ranges: vec![None; count],
+            incoming: incoming_values(function),
             moves: vec![0; count],
         }
     }
@@ -151,9 +157,10 @@ impl<'a> Analysis<'a> {
         if let Some(old) = old.filter(|old| *old != new) {
             self.moves[param.index()] += 1;
             if self.moves[param.index()] > PATIENCE {
+                let ceiling = if new.high <= NEAR_LENGTH { NEAR_LENGTH } else { ANY.high };
                 new = Range {
                     low: if new.low < old.low { ANY.low } else { old.low },
-                    high: if new.high > old.high { ANY.high } else { old.high },
+                    high: if new.high > old.high { ceiling } else { old.high },
                 };
             }
         }
@@ -162,7 +169,13 @@ impl<'a> Analysis<'a> {
     }
 
     fn own_range(&self, value: Value) -> Range {
-        self.ranges[value.index()].unwrap_or(ANY)
+        match self.function.ty(value).single() {
+            Some(Atom::NumpyScalar(dtype)) if dtype.is_integer() && dtype.size() < 8 => {
+                let [low, high] = dtype.bounds();
+                Range { low, high }
+            }
+            _ => self.ranges[value.index()].unwrap_or(ANY),
+        }
     }
 
     /// It is empty in code that cannot run.
@@ -254,6 +267,7 @@ impl<'a> Analysis<'a> {
             "INDEX" => up_to((operand(1).high - 1).max(0)),
             "RANGE_BOUND" => operand(0).clamped(RANGE_BOUND),
             "RANGE_LENGTH" | "RANDOM_BITS" | "INT_GCD" => up_to(ANY.high),
+            "NP_CAST" => operand(0),
             "INT_FROM_BOOL" => up_to(1),
             "BYTES_ITEM" => up_to(255),
             "ORD" => up_to(0x10_ffff),
@@ -275,19 +289,6 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Whether two values are the same number: one value, or lengths of one list that keeps its size.
-    fn is_same(&self, a: Value, b: Value, is_stable: &impl Fn(Value) -> bool) -> bool {
-        match (self.primitive(a), self.primitive(b)) {
-            _ if a == b => true,
-            (Some(("RANGE_BOUND", inner)), _) => self.is_same(inner[0], b, is_stable),
-            (Some(("STR_LENGTH" | "BYTES_LENGTH", one)), Some(("STR_LENGTH" | "BYTES_LENGTH", other))) => {
-                one == other
-            }
-            (Some(("LIST_LENGTH", one)), Some(("LIST_LENGTH", other))) => one == other && is_stable(one[0]),
-            _ => false,
-        }
-    }
-
     /// Whether a check always passes and gives back its first operand.
     fn is_identity(&self, inst: &Inst, facts: &Facts, is_stable: impl Fn(Value) -> bool) -> bool {
         match (&inst.op, &inst.args[..]) {
@@ -295,11 +296,7 @@ impl<'a> Analysis<'a> {
                 self.range(bound, facts).is_within(RANGE_BOUND)
             }
             (op, &[index, length]) if *op == Op::Primitive(&p::INDEX) => {
-                let is_below = each(facts).any(|fact| {
-                    fact.low == index && fact.gap > 0 && self.is_same(fact.high, length, &is_stable)
-                });
-                self.range(index, facts).low >= 0
-                    && (is_below || self.range(index, facts).high < self.range(length, facts).low)
+                self.range(index, facts).low >= 0 && self.is_below(index, length, facts, &is_stable)
             }
             _ => false,
         }
