@@ -16,6 +16,7 @@ FRAMES = [
     "generators",
     "generators_with_files",
     "lone_comprehensions",
+    "swallowed_errors",
 ]
 VERSIONED = [
     "attributes",

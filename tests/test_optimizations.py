@@ -377,3 +377,43 @@ def test_only_a_loop_of_light_laps_polls_less_often(ir_of, lap, is_light):
             return n, xs[0]
     """
     assert ("before_horizon" in operations(ir_of(source, "[1, 2], 2500"))) == is_light
+
+
+@pytest.mark.parametrize(("clause", "makes_exception"), [("misses += 1", False), ("misses //= n", True)])
+def test_a_callee_makes_no_exception_that_its_caller_would_drop(clause, makes_exception, ir_of):
+    source = f"""
+    class Odd(Exception):
+        pass
+
+    def half(n):
+        if n % 2:
+            raise Odd(n)
+        return n // 2
+
+    def f(count):
+        misses = half(4)
+        for n in range(count):
+            try:
+                half(n)
+            except Odd:
+                {clause}
+        return misses
+    """
+    ir = ir_of(source, "5")
+    assert ("same_pointer" not in operations(ir)) == makes_exception
+
+
+@pytest.mark.parametrize(("step", "is_checked"), [("- 1", False), ("+ 1", True)])
+def test_an_index_that_counts_down_from_below_the_length_is_not_checked(step, is_checked, ir_of):
+    source = f"""
+    def f(xs):
+        total = 0.0
+        for i in range(1, len(xs)):
+            j = i - 1
+            while j >= 0 and xs[j] < 2:
+                total += xs[j + 1]
+                j = j {step}
+        return total
+    """
+    found = operations(ir_of(source, "[1.0, 2.0, 3.0]"))
+    assert bool(found & {"index", "natural_index"}) == is_checked

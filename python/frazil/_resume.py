@@ -78,7 +78,7 @@ def _steps(parts: "list[Any]") -> "Iterator[Iterable[Callable[[], Any]]]":
     if is_running:
         yield [map(_last_step, [generator]).__next__]
     del generator
-    kinds: dict[str, Any] = {"mapped": map, "mapped_pairs": starmap, "filtered": filter}
+    kinds: dict[str, Any] = {"mapped": map, "mapped_rows": starmap, "filtered": filter}
     yield repeat(kinds[name](function, items).__next__)
 
 
@@ -93,7 +93,7 @@ def _last_step(generator: "Generator[Any, None, None]") -> "Any":
 
 def surviving(generator: "Iterator[Any]") -> "Iterator[Any]":
     """Raises each `Failure` that a generator of the library yields, and then goes on."""
-    from frazil._library import Failure
+    from frazil._library.intrinsics import Failure
 
     def checked(item: "Any") -> "Any":
         if type(item) is not Failure or (error := item.error) is None:

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use frazil_abi::{CodeId, Facts, Live, Place, Refusal, Remark, SimpleResult, Site, Symbol, SymbolId, World};
-use frazil_flow::{Errors, Point, Reg};
+use frazil_flow::{Block, Errors, Point, Reg, Terminator};
 use frazil_ir::{Atom, Function, FunctionId, HeapId, HeapKind, KeyMethods, PlaceId, Type, TypeNames};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -26,7 +26,7 @@ pub struct Inference<'w> {
     pub facts: &'w Facts,
     pub lattice: Lattice,
     pub templates: Vec<Template>,
-    by_signature: IndexMap<(CodeId, Entry, Vec<Type>), FunctionId>,
+    by_signature: IndexMap<Signature, FunctionId>,
     /// The templates that are being specialized, outermost first.
     pub stack: Vec<FunctionId>,
     pub round: u32,
@@ -60,6 +60,15 @@ pub struct Inference<'w> {
     pub watches_generators: bool,
     /// Those of them whose native code would exit.
     pub interpreted_generators: BTreeSet<CodeId>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Signature {
+    code: CodeId,
+    entry: Entry,
+    params: Vec<Type>,
+    /// A function that raises has a template of its own for the callers that swallow something.
+    is_hushed: bool,
 }
 
 pub struct PlaceState {
@@ -103,6 +112,8 @@ pub struct Template {
     pub returns_bool: [bool; 2],
     /// What its callers seem to catch.
     pub caught: Errors,
+    /// The classes of exception that all its callers drop unseen.
+    pub swallowed: Vec<SymbolId>,
     pub loops: BTreeMap<u32, LoopTypes>,
     pub round: u32,
     pub specialized: Option<Specialized>,
@@ -204,9 +215,9 @@ impl<'w> Inference<'w> {
     pub fn run_round(&mut self) -> bool {
         self.round += 1;
         self.lattice.changed = false;
-        for ((code, entry, params), id) in std::mem::take(&mut self.by_signature) {
-            let params = params.iter().map(|ty| self.lattice.resolve(ty)).collect();
-            self.by_signature.entry((code, entry, params)).or_insert(id);
+        for (signature, id) in std::mem::take(&mut self.by_signature) {
+            let params = signature.params.iter().map(|ty| self.lattice.resolve(ty)).collect();
+            self.by_signature.entry(Signature { params, ..signature }).or_insert(id);
         }
         self.key_methods.clear();
         self.orders.clear();
@@ -224,6 +235,7 @@ impl<'w> Inference<'w> {
             result: Type::never(),
             returns_bool: [false; 2],
             caught: Errors::NONE,
+            swallowed: Vec::new(),
             loops: BTreeMap::new(),
             round: 0,
             specialized: None,
@@ -232,23 +244,39 @@ impl<'w> Inference<'w> {
     }
 
     /// The template for a call with these types, specialized as far as this round can tell.
-    pub fn template(&mut self, code: CodeId, entry: Entry, args: &[Type], caught: Errors) -> FunctionId {
+    pub fn template(
+        &mut self,
+        code: CodeId,
+        entry: Entry,
+        args: &[Type],
+        caught: Errors,
+        swallowed: &[SymbolId],
+    ) -> FunctionId {
         let args: Vec<Type> = args.iter().map(|ty| self.lattice.resolve(ty)).collect();
-        let signature = (code, entry.clone(), args.clone());
+        let raises = |block: &Block| matches!(block.terminator, Terminator::Raise { .. });
+        let is_hushed = !swallowed.is_empty() && self.world.function(code).blocks.iter().any(raises);
+        let signature = Signature { code, entry: entry.clone(), params: args.clone(), is_hushed };
         let id = self.by_signature.get(&signature).copied().unwrap_or_else(|| {
-            let id = match self.template_to_share(code, &entry, &args) {
+            let id = match self.template_to_share(code, &entry, &args, is_hushed) {
                 Some(shared) => {
                     self.widen_template(shared, &args);
                     shared
                 }
-                None => self.add_template(code, entry, args),
+                None => {
+                    let id = self.add_template(code, entry, args);
+                    self.templates[id.index()].swallowed = swallowed.to_vec();
+                    id
+                }
             };
             self.by_signature.insert(signature, id);
             id
         });
         let template = &mut self.templates[id.index()];
-        if template.caught | caught != template.caught {
+        if template.caught | caught != template.caught
+            || template.swallowed.iter().any(|it| !swallowed.contains(it))
+        {
             template.caught = template.caught | caught;
+            template.swallowed.retain(|it| swallowed.contains(it));
             self.lattice.changed |= template.round == self.round;
         }
         self.specialize(id);
@@ -264,7 +292,13 @@ impl<'w> Inference<'w> {
     }
 
     /// A recursive call shares its caller's template, since each level could bring new allocation sites.
-    fn template_to_share(&self, code: CodeId, entry: &Entry, args: &[Type]) -> Option<FunctionId> {
+    fn template_to_share(
+        &self,
+        code: CodeId,
+        entry: &Entry,
+        args: &[Type],
+        is_hushed: bool,
+    ) -> Option<FunctionId> {
         let matches = |id: &FunctionId| {
             let template = &self.templates[id.index()];
             template.code == code && template.entry == *entry && template.params.len() == args.len()
@@ -281,7 +315,10 @@ impl<'w> Inference<'w> {
             self.templates[id.index()].params.iter().zip(args).all(|(param, arg)| {
                 let [param, arg] = [&self.lattice.resolve(param), arg].map(|ty| ty.without(&Atom::None));
                 param == arg || param.is_never() || arg.is_never()
-            })
+            }) && self
+                .by_signature
+                .iter()
+                .any(|(signature, other)| other == id && signature.is_hushed == is_hushed)
         };
         let is_costly = *entry == Entry::Call && self.is_users(code) && self.is_large(code);
         running

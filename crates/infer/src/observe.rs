@@ -1,6 +1,8 @@
 //! Gives types to live objects. Containers are typed by access path; an instance's attributes are
 //! looked at only when the code asks for them.
 
+use std::cell::RefCell;
+
 use frazil_abi::{
     Base, Live, ORIGINAL, Place, Scalar, SimpleResult, Site, StructKind, Symbol, SymbolId, View,
 };
@@ -42,6 +44,7 @@ impl Inference<'_> {
                 }
             }
         }
+        self.merge_alike_parts(&ty);
         for (_, result) in self.facts.results.iter().filter(|(other, _)| *other == site) {
             let atom = match result {
                 SimpleResult::Scalar(scalar) => scalar_atom(*scalar),
@@ -58,6 +61,27 @@ impl Inference<'_> {
             self.lattice.grow(&mut ty, &atom.into());
         }
         (!examples.is_empty() || !ty.is_never()).then_some(ty)
+    }
+
+    /// Examples are copies, so they do not show that one list may come first in one pair and second in the next.
+    fn merge_alike_parts(&mut self, result: &Type) {
+        let parts = RefCell::new(Vec::new());
+        self.lattice.resolve(result).holds(&|atom| {
+            parts.borrow_mut().extend(atom.heap());
+            false
+        });
+        let parts = parts.into_inner();
+        for (index, &part) in parts.iter().enumerate() {
+            let lattice = &self.lattice;
+            let contents =
+                |heap| (0..lattice.get(heap).fields.len()).map(move |field| lattice.field_type(heap, field));
+            let is_alike = |other: &&HeapId| {
+                self.lattice.kind(**other) == self.lattice.kind(part) && contents(**other).eq(contents(part))
+            };
+            if let Some(&other) = parts[..index].iter().find(is_alike) {
+                self.lattice.join(&Atom::Heap(other).into(), &Atom::Heap(part).into());
+            }
+        }
     }
 
     pub fn observe_iterator(&mut self, iterator: Live) -> Type {

@@ -39,7 +39,7 @@ pub struct GeneratorState {
 }
 
 /// The library's generators that imitate a built-in iterator over `function` and `items`.
-const IMITATIONS: [&str; 3] = ["mapped", "mapped_pairs", "filtered"];
+const IMITATIONS: [&str; 3] = ["mapped", "mapped_rows", "filtered"];
 
 fn yields_failures(source: &Source) -> bool {
     let mut instrs = source.function.blocks.iter().flat_map(|block| &block.instrs);

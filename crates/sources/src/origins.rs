@@ -14,6 +14,7 @@ const COMPILED_STANDARD_FILES: &[&str] = &[
     "enum.py",
     "fractions.py",
     "functools.py",
+    "graphlib.py",
     "heapq.py",
     "numbers.py",
     "operator.py",

@@ -40,11 +40,11 @@ def product_of_all(pools: Any) -> Iterator[Any]:
     return odometer([list(pool) for pool in pools], None)
 
 
-def product_of_power(items: Any, count: int, shape: Any) -> Iterator[Any]:
+def product_of_power(pools: Any, count: int, shape: Any) -> Iterator[Any]:
     if count < 0:
         leave()
         raise ValueError("repeat argument cannot be negative")
-    return odometer([list(items) if count else []] * count, shape)
+    return odometer([list(pool) if count else [] for pool in pools] * count, shape)
 
 
 def odometer(pools: list[list[Any]], shape: Any) -> Iterator[Any]:

@@ -58,6 +58,12 @@ def heap_pop(heap: list[Any], /) -> Any:
     return swap_top(heap, last, None) if heap else last
 
 
+def heap_pop_reversed(heap: list[Any], /) -> Any:
+    require_items(heap)
+    last = list.pop(heap)
+    return swap_top(heap, last, True) if heap else last
+
+
 def heap_replace(heap: list[Any], item: Any, /) -> Any:
     return swap_top(heap, item, None)
 

@@ -14,8 +14,8 @@ def map_one(function: Any, items: Any, /) -> Iterator[Any]:
     return mapped(function, loopable(iter(items)))
 
 
-def map_two(function: Any, first: Any, second: Any, /) -> Iterator[Any]:
-    return mapped_pairs(function, zip(first, second))
+def map_several(function: Any, /, *columns: Any) -> Iterator[Any]:
+    return mapped_rows(function, zip(*columns))
 
 
 def filter_items(function: Any, items: Any, /) -> Iterator[Any]:
@@ -34,10 +34,10 @@ def mapped(function: Any, items: Iterator[Any]) -> Iterator[Any]:
         yield result
 
 
-def mapped_pairs(function: Any, items: Iterator[Any]) -> Iterator[Any]:
-    for a, b in items:
+def mapped_rows(function: Any, items: Iterator[Any]) -> Iterator[Any]:
+    for row in items:
         try:
-            result = function(a, b)
+            result = function(*row)
         except StopIteration:
             return
         yield result

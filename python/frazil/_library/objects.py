@@ -20,6 +20,10 @@ def enum_members(cls: Any) -> Any:
     return (cls._member_map_[name] for name in cls._member_names_)
 
 
+def enum_length(cls: Any) -> int:
+    return len(cls._member_names_)
+
+
 def enum_by_value(cls: Any, value: Any) -> Any:
     member = cls._value2member_map_.get(value, Missing)
     if member is Missing:

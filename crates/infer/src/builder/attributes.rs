@@ -59,7 +59,7 @@ impl Builder<'_, '_> {
         if is_special(name) { Ok(object) } else { self.expect(object, |atom| *atom != Atom::None) }
     }
 
-    fn instance_field(&mut self, atom: &Atom, name: &Name) -> Option<(HeapId, usize)> {
+    pub(super) fn instance_field(&mut self, atom: &Atom, name: &Name) -> Option<(HeapId, usize)> {
         let heap = atom.heap().filter(|heap| self.cx.lattice.get(*heap).is_instance())?;
         let field = self.cx.demand_field(heap, name);
         if self.cx.lattice.get(heap).fields.iter().filter(|field| !field.ty.is_never()).count() > MOST_FIELDS
@@ -160,11 +160,15 @@ impl Builder<'_, '_> {
             _ if self.is_deque(atom) && &**name == "maxlen" => self.deque_bound(object),
             Atom::Heap(_)
                 if let Some(&HeapKind::Generator(code)) = self.heap_kind(atom)
-                    && (&**name == "__next__"
-                        || (matches!(&**name, "send" | "close") && !self.cx.is_library(code))) =>
+                    && matches!(&**name, "send" | "close")
+                    && !self.cx.is_library(code) =>
             {
                 Ok(self.pack(StructKind::Method(name.clone()), &[object]))
             }
+            Atom::Heap(_) if self.is_iterator(atom) && &**name == "__next__" => {
+                Ok(self.pack(StructKind::Method(name.clone()), &[object]))
+            }
+            _ if self.is_step_of_iterator(atom) && &**name == "__self__" => Ok(self.part(object, 0)),
             Atom::Struct(StructKind::CachedProperty(_), _) if &**name == "func" => Ok(self.part(object, 0)),
             Atom::Struct(StructKind::CachedProperty(kept_under), _) if &**name == "attrname" => {
                 Ok(self.text(kept_under))

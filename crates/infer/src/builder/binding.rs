@@ -12,6 +12,8 @@ pub struct Arguments {
     pub keywords: Vec<(Name, Value)>,
     /// A new dict for the `**kwargs` of one of the user's functions, which gets no other keywords in it.
     pub other_keywords: Option<Value>,
+    /// Likewise a tuple for its `*args`.
+    pub other_positional: Option<Value>,
 }
 
 impl Arguments {
@@ -103,7 +105,9 @@ impl Builder<'_, '_> {
                 )?,
             });
         }
-        if params.star {
+        if let Some(others) = args.other_positional {
+            values.push(others);
+        } else if params.star {
             let surplus: Vec<Value> =
                 surplus.iter().map(|value| self.box_iterator(*value)).collect::<Step<_>>()?;
             values.push(self.tuple(&surplus));

@@ -37,6 +37,12 @@ impl Builder<'_, '_> {
         })
     }
 
+    /// Whether the register holds just that function.
+    pub(super) fn holds_built_in(&self, register: frazil_flow::Reg, name: &str) -> bool {
+        let atom = self.env.get(&register).and_then(|callee| self.out.ty(*callee).single());
+        atom.and_then(|atom| self.builtin_name(atom)).as_deref() == Some(name)
+    }
+
     fn call_resolved_builtin(&mut self, name: &str, args: &Arguments, is_method: bool) -> Step {
         let values = || args.positional.iter().chain(args.keywords.iter().map(|(_, value)| value));
         // A foreign object decides for itself what a function does with it, or is cheaper to hand over whole.
@@ -317,6 +323,10 @@ impl Builder<'_, '_> {
         self.dispatch(value, &mut |b, value| match b.special_method(&b.atom(value), "__len__")? {
             Some(method) => b.call_library("length_by_method", &[value, method]),
             None if b.atom(value) == Atom::None || b.atom(value).is_number() => b.raises(),
+            None if b.is_iterator(&b.atom(value)) && b.swallow_missing_length().is_some() => Err(Stop::Ended),
+            None if b.class_of_symbol(&b.atom(value)).is_some_and(|class| class.is_enum) => {
+                b.call_library("enum_length", &[value])
+            }
             None => b.as_plain(value, &[]).and_then(|value| b.builtin_length(value)),
         })
     }

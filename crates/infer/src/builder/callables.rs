@@ -144,7 +144,7 @@ impl Builder<'_, '_> {
                     &Arguments {
                         positional: [positional, &args.positional].concat(),
                         keywords,
-                        other_keywords: None,
+                        ..Arguments::default()
                     },
                 )
             }

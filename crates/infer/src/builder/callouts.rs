@@ -4,6 +4,7 @@ use frazil_abi::{Cause, Raising, Reach, RemarkKind, StructKind};
 use frazil_flow::{self as flow, BinaryOp, CompareOp};
 use frazil_ir::{Atom, CONTENTS, HeapId, HeapKind, INT, Inst, Op, Type, Value};
 
+use super::exceptions::Raiser;
 use super::{Builder, Step, Stop};
 use crate::registry::{Returns, is_manager_helper};
 
@@ -226,7 +227,7 @@ impl Builder<'_, '_> {
         }
         let result = (is_used || raising.is_caught).then(|| self.cx.lattice.resolve(&expected));
         let outcome = self.emit_call_out(reach, args, result, raising);
-        let value = outcome.map(|outcome| self.unless_raised(outcome, false)).transpose()?;
+        let value = outcome.map(|outcome| self.unless_raised(outcome, Raiser::CallOut)).transpose()?;
         Ok(value.filter(|_| is_used).unwrap_or_else(|| self.none()))
     }
 

@@ -6,6 +6,7 @@ use frazil_ir::{Atom, End, FunctionId, HeapKind, Inst, Op, Type, Value};
 
 use super::binding::Arguments;
 use super::classes::Definition;
+use super::exceptions::Raiser;
 use super::{Builder, Step, Stop};
 use crate::inference::{Entry, Template};
 use crate::registry::{STATIC_METHODS, is_called_out};
@@ -179,7 +180,8 @@ impl Builder<'_, '_> {
         constructing: Option<Value>,
     ) -> Step {
         let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
-        let callee = self.cx.template(code, entry.clone(), &types, self.caught());
+        let swallowed = if entry == Entry::Call { self.swallowed() } else { Vec::new() };
+        let callee = self.cx.template(code, entry.clone(), &types, self.caught(), &swallowed);
         let template = &self.cx.templates[callee.index()];
         let (params, result, returns_bool) =
             (template.params.clone(), self.cx.lattice.resolve(&template.result), template.returns_bool);
@@ -208,7 +210,7 @@ impl Builder<'_, '_> {
             self.end(End::Unreachable);
             return Err(Stop::Ended);
         }
-        let value = self.unless_raised(dst, true)?;
+        let value = self.unless_raised(dst, Raiser::Callee { may_give_blank: !swallowed.is_empty() })?;
         Ok(match returns_bool {
             [no, yes] if no != yes && self.ty(value).is(&Atom::Bool) => self.bool(yes),
             _ => value,

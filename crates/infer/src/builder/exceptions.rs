@@ -21,6 +21,15 @@ pub enum StandIn {
     Empty,
 }
 
+#[derive(Clone, Copy)]
+pub enum Raiser {
+    CallOut,
+    /// This frame is not yet in the traceback. For the blank, see [`super::quiet_clauses`].
+    Callee {
+        may_give_blank: bool,
+    },
+}
+
 pub fn raised() -> Atom {
     Atom::structure(StructKind::Raised, [Atom::Object.into()])
 }
@@ -150,7 +159,7 @@ impl Builder<'_, '_> {
 
     /// Ends the block.
     pub(super) fn raise_in_cpython(&mut self) {
-        if self.stand_in == StandIn::Empty && self.skip_to_quiet_clause().is_some() {
+        if self.stand_in == StandIn::Empty && self.swallow_missing_item().is_some() {
             return;
         }
         let catches = std::mem::take(&mut self.catches_failures);
@@ -174,8 +183,11 @@ impl Builder<'_, '_> {
             (Some(flow::Op::Call { .. }), _)
                 if self.builtin_name(&first).as_deref() == Some("builtins.next") =>
             {
-                let parts = [self.tuple(&[]), self.int(0)];
-                operands[1] = self.pack(StructKind::Forward, &parts);
+                operands[1] = self.spent_iterator();
+            }
+            (Some(flow::Op::Call { .. }), _) if self.is_step_of_iterator(&first) => {
+                let empty = self.spent_iterator();
+                operands[0] = self.pack(StructKind::Method("__next__".into()), &[empty]);
             }
             (Some(flow::Op::Call { .. }), _) if self.is_pop_of_plain_dict(&first) => {
                 let empty = self.pack(StructKind::Keywords(Vec::new()), &[]);
@@ -188,7 +200,17 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn is_pop_of_plain_dict(&self, callee: &Atom) -> bool {
+    fn spent_iterator(&mut self) -> Value {
+        let parts = [self.tuple(&[]), self.int(0)];
+        self.pack(StructKind::Forward, &parts)
+    }
+
+    pub(super) fn is_step_of_iterator(&self, callee: &Atom) -> bool {
+        matches!(callee, Atom::Struct(StructKind::Method(name), receiver)
+            if &**name == "__next__" && receiver[0].all(|atom| self.is_iterator(atom)))
+    }
+
+    pub(super) fn is_pop_of_plain_dict(&self, callee: &Atom) -> bool {
         matches!(callee, Atom::Struct(StructKind::Method(name), receiver)
             if &**name == "pop" && self.is_plain_dict(&receiver[0]))
     }
@@ -203,9 +225,8 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Leads the `Raised` arm of an outcome away, and gives the rest. `from_callee` says that this frame is not yet
-    /// in the traceback.
-    pub(super) fn unless_raised(&mut self, outcome: Value, from_callee: bool) -> Step {
+    /// Leads the `Raised` arm of an outcome away, and gives the rest.
+    pub(super) fn unless_raised(&mut self, outcome: Value, raiser: Raiser) -> Step {
         if !self.ty(outcome).has(&raised()) {
             return Ok(outcome);
         }
@@ -217,11 +238,13 @@ impl Builder<'_, '_> {
             }
             self.follow(path);
             let exception = self.part(outcome, 0);
-            if from_callee {
-                let raising = Raising { passes_error_on: true, ..self.raising_always() };
-                self.call_out_to_raise(Reach::Operands, vec![exception], raising);
-            } else {
-                self.throw(exception);
+            match raiser {
+                Raiser::CallOut => self.throw(exception),
+                Raiser::Callee { may_give_blank: true } if !self.pass_blank_on(exception) => {}
+                Raiser::Callee { .. } => {
+                    let raising = Raising { passes_error_on: true, ..self.raising_always() };
+                    self.call_out_to_raise(Reach::Operands, vec![exception], raising);
+                }
             }
         }
         let (path, outcome) = normal.ok_or(Stop::Ended)?;
@@ -229,7 +252,7 @@ impl Builder<'_, '_> {
         Ok(outcome)
     }
 
-    fn throw(&mut self, exception: Value) {
+    pub(super) fn throw(&mut self, exception: Value) {
         let handler = self.handlers().next().map(|handler| (handler.caught, handler.blocks.start));
         if let Some((caught, start)) = handler {
             self.env.insert(caught, exception);
@@ -266,6 +289,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn build_raise(&mut self, exception: Option<Reg>) -> Step<()> {
         self.catches_failures = false;
+        if self.swallow_raise().is_some() {
+            return Ok(());
+        }
         if exception.is_some() {
             let operands = self.operand_values()?;
             let is_made =

@@ -41,7 +41,6 @@ impl Builder<'_, '_> {
         let is_plain = !delegates && !self.cx.is_library(code) && closing_of(&function) == Closing::Nothing;
         match (name, &args.positional[..]) {
             _ if !args.keywords.is_empty() || self.is_nested => Err(Stop::Unsupported),
-            ("__next__", &[generator]) => self.next_item(generator, None),
             ("send", &[generator, sent]) if is_plain => {
                 self.set_checkpoint(self.point);
                 let (before, sent) = (self.checkpoint.clone(), self.box_iterator(sent)?);

@@ -25,6 +25,9 @@ impl Builder<'_, '_> {
         if self.cx.stack.len() > DEEPEST_CALL {
             return self.exit_because(format!("a chain of more than {DEEPEST_CALL} different calls"));
         }
+        if self.swallow_raise().is_some() {
+            return Err(Stop::Ended);
+        }
         self.catches_failures = self.is_worth_catching(&instr.op);
         let step = match (&instr.op, terminator) {
             (Op::Next(iterator), Terminator::IfExhausted { item, done, body }) => {

@@ -6,6 +6,7 @@ use frazil_ir::{Atom, INT, Value, primitives as p};
 
 use super::binding::Arguments;
 use super::{Builder, Step, Stop};
+use crate::inference::Entry;
 
 impl Builder<'_, '_> {
     /// Gives nothing for a function that has no code of its own here.
@@ -28,10 +29,11 @@ impl Builder<'_, '_> {
             "product" => match (&args.positional[..], &args.keywords[..]) {
                 ([_, _], []) => self.call_library("product_of_two", &args.positional),
                 ([_, _, _], []) => self.call_library("product_of_three", &args.positional),
-                (&[items], [(keyword, count)]) if &**keyword == "repeat" => {
-                    let shape = self.shape_for(*count);
-                    self.call_library("product_of_power", &[items, *count, shape])
+                (pools, []) => {
+                    let once = self.int(1);
+                    self.product_of_power(pools, once)
                 }
+                (pools, [(keyword, count)]) if &**keyword == "repeat" => self.product_of_power(pools, *count),
                 _ => return None,
             },
             // From 3.13 on, CPython would not know the library's iterators for those of a `tee` if it split one again.
@@ -70,6 +72,14 @@ impl Builder<'_, '_> {
         })
     }
 
+    fn product_of_power(&mut self, pools: &[Value], count: Value) -> Step {
+        let length =
+            self.known_int(count).map_or(count, |count| self.int(count.saturating_mul(pools.len() as i64)));
+        let pools = pools.iter().map(|pool| self.box_iterator(*pool)).collect::<Step<Vec<_>>>()?;
+        let args = [self.tuple(&pools), count, self.shape_for(length)];
+        self.call_library("product_of_power", &args)
+    }
+
     /// A tuple of that many `None`s, or `None` if the count is not a small literal.
     fn shape_for(&mut self, count: Value) -> Value {
         let none = self.none();
@@ -84,7 +94,10 @@ impl Builder<'_, '_> {
         let later = &self.flow.block(self.point.block).instrs[self.point.index as usize + 1..];
         let user =
             later.iter().find(|instr| result.is_some_and(|result| instr.op.operands().contains(&result)));
-        !user.is_some_and(|instr| matches!(instr.op, Op::Iter(_) | Op::Call { .. }))
+        let is_local = |instr: &frazil_flow::Instr| {
+            matches!(instr.op, Op::Copy(_)) && self.template().entry == Entry::Call
+        };
+        !user.is_some_and(|instr| matches!(instr.op, Op::Iter(_) | Op::Call { .. }) || is_local(instr))
     }
 
     /// `next` of an object that stays in CPython. If it gives integers, it is probably an `itertools.count`.

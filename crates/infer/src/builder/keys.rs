@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn library_template(&mut self, name: &str, params: &[Type]) -> FunctionId {
         let function = self.cx.world.library(name).and_then(|symbol| self.code_of(&Atom::Symbol(symbol)));
-        self.cx.template(function.expect("the library has it"), Entry::Call, params, Errors::NONE)
+        self.cx.template(function.expect("the library has it"), Entry::Call, params, Errors::NONE, &[])
     }
 
     /// The boundary hashes the keys of every table that it copies in, whether or not the code looks into it.

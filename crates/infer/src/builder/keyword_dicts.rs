@@ -33,7 +33,7 @@ impl Openings {
 
 impl Builder<'_, '_> {
     /// The Python function that takes the callee's arguments, and how many it is given before those.
-    fn function_behind(&mut self, callee: &Atom) -> Option<(Atom, usize)> {
+    pub(super) fn function_behind(&mut self, callee: &Atom) -> Option<(Atom, usize)> {
         let (class, method) = match callee {
             _ if self.is_function(callee) => return Some((callee.clone(), 0)),
             Atom::Struct(StructKind::Method(name), parts) => (self.user_class(parts[0].single()?)?, &**name),

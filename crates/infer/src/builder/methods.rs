@@ -19,6 +19,12 @@ impl Builder<'_, '_> {
             let args = Arguments { positional: args.positional[1..].to_vec(), ..args.clone() };
             return self.call_builtin(&format!("{class}.{name}"), &args);
         }
+        if let ("__next__", &[iterator], []) = (name, &args.positional[..], &args.keywords[..])
+            && self.is_iterator(receiver)
+            && !self.is_nested
+        {
+            return self.next_item(iterator, None);
+        }
         if let Some(&HeapKind::Generator(code)) = self.heap_kind(receiver) {
             return self.call_generator_method(code, name, args);
         }

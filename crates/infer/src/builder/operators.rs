@@ -81,6 +81,12 @@ impl Builder<'_, '_> {
             (Atom::Object | Atom::Bytes, _) | (_, Atom::Object) => {
                 b.builtin_binary(op, in_place, left, right)
             }
+            (_, Atom::Symbol(_))
+                if !b.is_nested
+                    && let Some(classes) = b.classes_to_test([left, right]) =>
+            {
+                Ok(classes)
+            }
             _ => match b.user_binary(op, in_place, left, right)? {
                 Some(result) => Ok(result),
                 None => b.builtin_binary(op, in_place, left, right),
@@ -158,9 +164,14 @@ impl Builder<'_, '_> {
                 self.keys_operator(op, left, right)
             }
             (BinaryOp::Sub, ..)
-                if self.is_view_of_keys(&x) && self.heap_kind(&y) == Some(&HeapKind::List(None)) =>
+                if self.is_view_of_keys(&x)
+                    && (self.heap_kind(&y) == Some(&HeapKind::List(None))
+                        || matches!(y, Atom::Struct(StructKind::DictView(_), _))) =>
             {
                 self.keys_operator(op, left, right)
+            }
+            (BinaryOp::Sub, ..) if self.is_set(&x) && self.is_view_of_keys(&y) => {
+                self.call_library("keys_difference", &[left, right])
             }
             _ if self.is_set(&x) && self.is_set(&y) => self.set_operator(op, in_place, left, right),
             (BinaryOp::Or, ..) if is_plain_dict(&x) && is_plain_dict(&y) => {

@@ -139,14 +139,12 @@ impl Builder<'_, '_> {
     /// Whether the current instruction is the operation itself, and its result goes only to `len` or to a test of truth.
     fn is_only_measured(&self) -> bool {
         use frazil_flow::{Arg, Op};
-        let is_len = |callee| {
-            let atom = self.env.get(callee).and_then(|callee| self.out.ty(*callee).single());
-            atom.and_then(|atom| self.builtin_name(atom)).as_deref() == Some("builtins.len")
-        };
         !self.is_nested
             && match self.only_use() {
                 Some(Op::Truth(_)) => true,
-                Some(Op::Call { callee, args }) => matches!(args[..], [Arg::Positional(_)]) && is_len(callee),
+                Some(Op::Call { callee, args }) => {
+                    matches!(args[..], [Arg::Positional(_)]) && self.holds_built_in(*callee, "builtins.len")
+                }
                 _ => false,
             }
     }

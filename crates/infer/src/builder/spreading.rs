@@ -151,6 +151,14 @@ impl Builder<'_, '_> {
             let first = self.part(callee, 0);
             return self.call_library("set_union_of_all", &[first, values[0]]);
         }
+        if self.is_plain_sequence(&self.atom(values[index]))
+            && self.fills_star_parameter(callee, kinds, index)
+        {
+            let others = self.nested(|b| b.copy_sequence(values[index], HeapKind::Tuple))?;
+            let args =
+                Arguments { other_positional: Some(others), ..Arguments::positional(&values[..index]) };
+            return self.call(callee, &args);
+        }
         let counts = self.positional_counts(&self.atom(callee)).ok_or(Stop::Unsupported)?;
         let others = kinds.iter().filter(|kind| matches!(kind, Arg::Positional(_))).count();
         let is_simple = kinds.iter().filter(|kind| !matches!(kind, Arg::Positional(_))).count() == 1;
@@ -169,6 +177,16 @@ impl Builder<'_, '_> {
             return call(self, most);
         }
         self.by_length(length, least..=most, &mut call)
+    }
+
+    /// Whether the last argument has this index, and its items are just those that go to the callee's `*args`.
+    fn fills_star_parameter(&mut self, callee: Value, kinds: &[Arg], index: usize) -> bool {
+        let Some((function, receivers)) = self.function_behind(&self.atom(callee)) else { return false };
+        let code = self.code_of(&function).filter(|code| !self.cx.is_library(*code));
+        let params = code.map(|code| self.cx.world.function(code).params);
+        index + 1 == kinds.len()
+            && kinds[..index].iter().all(|kind| matches!(kind, Arg::Positional(_)))
+            && params.is_some_and(|params| params.star && params.positional as usize == receivers + index)
     }
 
     pub(super) fn leading_items(&mut self, sequence: Value, count: usize) -> Step<Vec<Value>> {

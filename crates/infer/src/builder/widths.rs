@@ -64,7 +64,11 @@ impl Builder<'_, '_> {
         let has_literal = self.known_int(a).or(self.known_int(b)).is_some();
         needed.max(match (op, use_of(&self.flow, self.point)) {
             (BinaryOp::Mul | BinaryOp::Pow, Use::Other) if is_near_large => Width::Unbounded,
-            (BinaryOp::Mul, Use::Reduction) if is_near_large && !has_literal => Width::Bits128,
+            (BinaryOp::Mul, Use::Reduction)
+                if !has_literal && (is_near_large || self.has_overflowed(Use::Reduction)) =>
+            {
+                Width::Bits128
+            }
             (BinaryOp::Mul, Use::Remainder)
                 if !has_literal && (is_near_large || self.cx.has_wide_remainders) =>
             {
@@ -74,18 +78,21 @@ impl Builder<'_, '_> {
         })
     }
 
+    /// Whether any result of this function that has such a use has.
+    fn has_overflowed(&self, wanted: Use) -> bool {
+        let is_such = |site: &Site| {
+            site.fingerprint == self.flow.fingerprint && use_of(&self.flow, site.point) == wanted
+        };
+        self.cx.facts.widths.keys().any(is_such)
+    }
+
     /// Tells the rest of the region what has overflowed in this function. Says whether it is near large integers.
     fn note_large_integers(&mut self) -> bool {
         let (flow, facts) = (&self.flow, self.cx.facts);
-        let has_overflowed = |wanted: Use| {
-            let is_such =
-                |site: &Site| site.fingerprint == flow.fingerprint && use_of(flow, site.point) == wanted;
-            facts.widths.keys().any(is_such)
-        };
-        if has_overflowed(Use::Remainder) {
+        if self.has_overflowed(Use::Remainder) {
             self.cx.lattice.changed |= !std::mem::replace(&mut self.cx.has_wide_remainders, true);
         }
-        let has_large = facts.large_integers.contains(&flow.fingerprint) || has_overflowed(Use::Other);
+        let has_large = facts.large_integers.contains(&flow.fingerprint) || self.has_overflowed(Use::Other);
         self.cx.lattice.changed |= has_large && self.cx.large_functions.insert(flow.fingerprint);
         has_large || self.cx.large_functions.len() >= FUNCTIONS_OF_A_CROWD
     }

@@ -64,7 +64,7 @@ impl Builder<'_, '_> {
             let (positional, named) = values.split_at(args.positional.len());
             let keywords =
                 args.keywords.iter().map(|(name, _)| name.clone()).zip(named.iter().copied()).collect();
-            arm(b, &Arguments { positional: positional.to_vec(), keywords, other_keywords: None })
+            arm(b, &Arguments { positional: positional.to_vec(), keywords, ..Arguments::default() })
         })
     }
 

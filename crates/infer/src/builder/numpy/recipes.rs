@@ -146,7 +146,7 @@ impl Builder<'_, '_> {
         only_if(values.iter().zip(tests).all(|(value, test)| self.out.ty(*value).all(test)))?;
 
         let types: Vec<Type> = values.iter().map(|value| self.ty(*value)).collect();
-        let callee = self.cx.template(code, Entry::Call, &types, Errors::NONE);
+        let callee = self.cx.template(code, Entry::Call, &types, Errors::NONE, &[]);
         let template = &self.cx.templates[callee.index()];
         let (params, result) = (template.params.clone(), self.cx.lattice.resolve(&template.result));
         only_if(!result.is_never() && !result.has(&Atom::Object))?;
