@@ -45,6 +45,12 @@ fn is_special(name: &str) -> bool {
 
 impl Builder<'_, '_> {
     pub(super) fn get_attribute(&mut self, object: Value, name: &Name) -> Step {
+        // `heapq.merge` keeps each `__next__` in a list with other things.
+        let steps = self.ty(object).filter(|atom| self.is_step_of_iterator(atom));
+        if &**name == "__self__" && !steps.is_never() {
+            let step = self.expect(object, |atom| steps.has(atom))?;
+            return self.dispatch(step, &mut |b, step| Ok(b.part(step, 0)));
+        }
         let object = self.without_none(object, name)?;
         self.dispatch_by(object, |b, atom| b.lasting_access(atom, name), &mut |b, object| match b
             .lasting_access(&b.atom(object), name)
@@ -168,7 +174,6 @@ impl Builder<'_, '_> {
             Atom::Heap(_) if self.is_iterator(atom) && &**name == "__next__" => {
                 Ok(self.pack(StructKind::Method(name.clone()), &[object]))
             }
-            _ if self.is_step_of_iterator(atom) && &**name == "__self__" => Ok(self.part(object, 0)),
             Atom::Struct(StructKind::CachedProperty(_), _) if &**name == "func" => Ok(self.part(object, 0)),
             Atom::Struct(StructKind::CachedProperty(kept_under), _) if &**name == "attrname" => {
                 Ok(self.text(kept_under))

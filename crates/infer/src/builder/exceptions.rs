@@ -82,6 +82,9 @@ impl Builder<'_, '_> {
         };
         match op {
             flow::Op::Call { .. } if calls(&|name| name == "builtins.next") => anywhere.meets(Errors::STOP),
+            flow::Op::Call { .. } if first.any(|atom| self.is_step_of_iterator(atom)) => {
+                anywhere.meets(Errors::STOP)
+            }
             _ if !self.cx.is_users(self.code) => false,
             flow::Op::GetItem { .. } | flow::Op::DeleteItem { .. }
                 if first.any(|atom| self.is_dict(atom)) =>
