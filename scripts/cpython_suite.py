@@ -35,6 +35,7 @@ FRAMES = {"raise": "attrs", "yield_from": "delegator_is_visible_to_debugger"}
 TYPE_OF_ITERATORS = {
     "builtin": r"filter_pickle map_pickle zip_pickle_strict\w*",
     "deque": "reversed_new",
+    "dict": r"reverse\w*iterator_pickling",
     "iterlen": "immutable_during_iteration invariant",
     "itertools": r"""
         accumulate\w* chain_reducible combinations combinations_with_replacement count count_with_stride
