@@ -214,3 +214,13 @@ for offset in (30, 0, 1, -1):
     call(eliminate, memory[30:50], memory.view(np.float32)[60 + offset :: 2][:20], 0.4)
 watcher = weakref.ref(ramp)
 call(scale, ramp, ramp[::-1].copy(), 1)
+
+
+def rounded_in_turn(text):
+    codes, last = list(text.encode()), np.full(6, 3.14)
+    for element in last:
+        last = round(element, 1)
+    return codes, last
+
+
+call(rounded_in_turn, "ab")

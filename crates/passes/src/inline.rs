@@ -127,14 +127,14 @@ pub fn drop_uncalled(program: &mut Program) {
         *function = FunctionId::new(used.binary_search(function).expect("it is a root"));
     }
     program.functions.retain(|_| ids.next().is_some_and(|id| used.contains(&id)));
-    for inst in program
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.blocks)
-        .flat_map(|block| &mut block.insts)
-    {
-        if let Op::Call(callee) = &mut inst.op {
-            *callee = FunctionId::new(used.binary_search(callee).expect("it is called"));
+    let renumbered = |old: FunctionId| used.binary_search(&old).ok().map(FunctionId::new);
+    for block in program.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        // Such a check has outlived its call.
+        block.insts.retain(|inst| !matches!(inst.op, Op::CheckDepth(callee) if renumbered(callee).is_none()));
+        for inst in &mut block.insts {
+            if let Op::Call(callee) | Op::CheckDepth(callee) = &mut inst.op {
+                *callee = renumbered(*callee).expect("it is called");
+            }
         }
     }
 }
