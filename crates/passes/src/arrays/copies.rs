@@ -4,7 +4,7 @@ use frazil_ir::{Block, BlockId, Function, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 
 /// Whether the C compiler would take little time over a copy of it.
-pub fn is_light(inst: &Inst) -> bool {
+pub fn is_cheap_to_copy(inst: &Inst) -> bool {
     !matches!(inst.op, Op::Call(_) | Op::CallOut { .. } | Op::Kernel(_) | Op::Task(..) | Op::New)
 }
 

@@ -9,7 +9,7 @@ use frazil_flow::Const;
 use frazil_ir::{BlockId, End, Function, INT, Inst, Op, Primitive, Program, Value, primitives as p};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copies::{copy_loop, is_light};
+use super::copies::{copy_loop, is_cheap_to_copy};
 use super::is;
 use crate::emit::{branch, compute, int, redirect};
 use crate::polls::natural_loops;
@@ -136,7 +136,7 @@ impl<'f> Counted<'f> {
             && latches.iter().all(advances)
             && blocks[1..].iter().all(stays_inside)
             && insts().any(|inst| is(inst, &[&p::ARRAY_LOAD]))
-            && insts().all(is_light)
+            && insts().all(is_cheap_to_copy)
             && insts().count() <= MOST_INSTRUCTIONS;
         is_suitable.then(|| Self {
             function,

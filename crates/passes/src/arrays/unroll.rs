@@ -7,7 +7,7 @@
 use frazil_flow::Const;
 use frazil_ir::{BlockId, Dominators, End, Function, INT, Inst, Op, Program, Value, primitives as p};
 
-use super::copies::{copy_loop, is_light};
+use super::copies::{copy_loop, is_cheap_to_copy};
 use super::is;
 use crate::polls::natural_loops;
 use crate::simplify::simplify;
@@ -80,7 +80,7 @@ fn find_short_loop(function: &Function) -> Option<ShortLoop> {
             && inner_loops().all(is_search)
             && insts().filter(|inst| is(inst, &[&p::RANGE_CONTINUES])).count() == 1
             && insts().any(|inst| is(inst, &[&p::ARRAY_LOAD, &p::ARRAY_STORE]))
-            && insts().all(is_light)
+            && insts().all(is_cheap_to_copy)
             && insts().count() * (counts.len() - 1) <= MOST_INSTRUCTIONS)
             .then(|| ShortLoop { entry, blocks: blocks.clone(), has_inner_loop, counter, counts })
     })
