@@ -10,6 +10,7 @@ use frazil_ir::{Atom, BlockId, End, Function, INT, Inst, Op, Program, Type, Valu
 use rustc_hash::FxHashMap;
 
 use super::is;
+use crate::emit::{compute, emit, int};
 use crate::simplify::{incoming_values, replace_results, simplify};
 
 pub fn run(program: &mut Program) {
@@ -19,16 +20,20 @@ pub fn run(program: &mut Program) {
         if unions.is_empty() {
             continue;
         }
+        let literals = only_literals(function, &unions);
         let parts = split_params(function, &unions);
+        let starts: Vec<(Parts, i64)> =
+            parts.iter().filter_map(|(union, split)| Some((*split, *literals.get(union)?))).collect();
         let numbers = read_parts(function, &parts);
         drop_round_trips(function, numbers);
         simplify(function);
         drop_idle_branches(function);
         simplify(function);
+        raise_flags_apart(function, &starts);
     }
 }
 
-/// A union's number, and whether it is NumPy's.
+/// A union's number, and whether it is NumPy's. That is 0 or 1, since gcc vectorizes no loop that carries a `bool`.
 #[derive(Clone, Copy)]
 struct Parts {
     number: Value,
@@ -78,6 +83,24 @@ fn find_unions(function: &Function) -> FxHashMap<Value, Vec<Value>> {
     }
 }
 
+/// For each union that no Python number reaches but one integer literal, that literal.
+fn only_literals(function: &Function, unions: &FxHashMap<Value, Vec<Value>>) -> FxHashMap<Value, i64> {
+    let definitions = function.definitions();
+    let only_literal = |union: Value| {
+        let (mut reached, mut next) = (vec![union], 0);
+        while let Some(value) = reached.get(next) {
+            let sources = unions.get(value).into_iter().flatten().filter(|it| !reached.contains(it));
+            reached.extend(sources.copied().collect::<Vec<_>>());
+            next += 1;
+        }
+        let widened = reached.iter().filter_map(|value| Some(definitions[value.index()]?.args[0]));
+        let mut plain = widened.filter(|value| !function.ty(*value).any(Atom::is_numpy));
+        let first = plain.next().filter(|first| plain.all(|other| other == *first))?;
+        if let Op::Const(Const::Int(literal)) = definitions[first.index()]?.op { Some(literal) } else { None }
+    };
+    unions.keys().filter_map(|union| Some((*union, only_literal(*union)?))).collect()
+}
+
 /// Replaces each parameter by its parts, from which its block makes it again.
 fn split_params(function: &mut Function, unions: &FxHashMap<Value, Vec<Value>>) -> FxHashMap<Value, Parts> {
     let (original, mut parts) = (function.clone(), FxHashMap::default());
@@ -112,7 +135,7 @@ fn split_params(function: &mut Function, unions: &FxHashMap<Value, Vec<Value>>) 
                 let mut add = |op, args, ty| push(function, &mut insts, op, args, ty);
                 Parts {
                     number: if is_numpy { source } else { add(Op::Primitive(&p::NP_CAST), vec![source], ty) },
-                    is_numpy: add(Op::Const(Const::Bool(is_numpy)), Vec::new(), Atom::Bool.into()),
+                    is_numpy: add(Op::Const(Const::Int(is_numpy.into())), Vec::new(), INT.into()),
                 }
             });
             passed.extend([split.number, split.is_numpy]);
@@ -133,8 +156,7 @@ fn push(function: &mut Function, insts: &mut Vec<Inst>, op: Op, args: Vec<Value>
 fn join(function: &mut Function, union: Value, insts: &mut Vec<Inst>) -> Parts {
     let ty = function.ty(union).clone();
     let (python, dtype) = arms(&ty).expect("it may be split");
-    let [number, is_numpy] =
-        [Atom::NumpyScalar(dtype), Atom::Bool].map(|atom| function.add_value(atom.into()));
+    let [number, is_numpy] = [Atom::NumpyScalar(dtype), INT].map(|atom| function.add_value(atom.into()));
     let plain = push(function, insts, Op::Primitive(&p::NP_CAST), vec![number], python.clone().into());
     let [as_numpy, as_python] =
         [number, plain].map(|it| push(function, insts, Op::Widen, vec![it], ty.clone()));
@@ -155,6 +177,9 @@ fn read_parts(function: &mut Function, parts: &FxHashMap<Value, Parts>) -> FxHas
             _ => continue,
         };
         match wanted.single() {
+            Some(Atom::NumpyScalar(_)) if inst.op != Op::Narrow => {
+                *inst = Inst::new(Some(dst), Op::Primitive(&p::NONZERO), vec![part]);
+            }
             Some(Atom::NumpyScalar(_)) => _ = replacements.insert(dst, part),
             Some(_) => {
                 numbers.extend((inst.op == Op::Narrow).then_some((dst, part)));
@@ -199,6 +224,47 @@ fn drop_idle_branches(function: &mut Function) {
             && (target, args) == (other, other_args)
         {
             function.block_mut(id).end = yes.end.clone();
+        }
+    }
+}
+
+/// In `if value > best: best = value`, the flag would tie each lap to the one before. While it is down, `best` is still
+/// the literal that it started as, so the flag may as well come from a comparison with that.
+fn raise_flags_apart(function: &mut Function, starts: &[(Parts, i64)]) {
+    let original = function.clone();
+    let definitions = original.definitions();
+    let is_up = |flag: Value| definitions[flag.index()].is_some_and(|it| it.op == Op::Const(Const::Int(1)));
+    for id in original.reverse_postorder() {
+        let End::Branch(condition, yes, no) = original.block(id).end else { continue };
+        let truth = definitions[condition.index()].filter(|truth| is(truth, &[&p::NONZERO]));
+        let test = truth
+            .and_then(|truth| definitions[truth.args[0].index()])
+            .filter(|test| is(test, &[&p::LT, &p::GT]));
+        let (Some(test), End::Jump(join, taken), End::Jump(other, kept)) =
+            (test, &original.block(yes).end, &original.block(no).end)
+        else {
+            continue;
+        };
+        for (union, start) in
+            starts.iter().filter(|(union, _)| join == other && test.args.contains(&union.number))
+        {
+            let Some(position) = (0..kept.len()).find(|&at| kept[at] == union.is_numpy && is_up(taken[at]))
+            else {
+                continue;
+            };
+            let start = int(function, id, *start);
+            let start = emit(
+                function,
+                id,
+                Op::Primitive(&p::NP_CAST),
+                vec![start],
+                original.ty(union.number).clone(),
+            );
+            let args = test.args.iter().map(|&arg| if arg == union.number { start } else { arg }).collect();
+            let beats_start = emit(function, id, test.op.clone(), args, Atom::Bool.into());
+            let beats_start = compute(function, id, &p::INT_FROM_BOOL, &[beats_start]);
+            let flag = compute(function, id, &p::INT_OR, &[union.is_numpy, beats_start]);
+            [yes, no].into_iter().for_each(|arm| function.block_mut(arm).end.args_mut()[position] = flag);
         }
     }
 }
