@@ -303,7 +303,8 @@ impl Job {
     /// Whether the rest of its build should fit in `patience`, and a few runs would win that time back. One that has
     /// had a whole run to itself has most likely been underestimated.
     fn soon_pays_within(&self, patience: Duration) -> bool {
-        let rest = self.time_to_compile().saturating_sub(self.elapsed());
+        // A build that is overdue is seldom about to end.
+        let rest = self.time_to_compile().saturating_sub(self.elapsed()).max(self.elapsed() / 4);
         let runs = if self.resumed { 1 } else { FEW_RUNS };
         !self.need().is_zero() && rest <= patience.min(self.need() * runs)
     }
