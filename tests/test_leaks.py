@@ -123,6 +123,21 @@ GARBAGE = {
             native_laps += is_native([lap])
         return native_laps
     """,
+    "exceptions that leave a frame": """
+    LAPS = 250_000
+
+    def divide(lap):
+        return sum(step * 0.5 for step in range(2000)) / (lap - lap)
+
+    def churn(laps):
+        native_laps = 0
+        for lap in range(laps):
+            try:
+                divide(lap)
+            except ZeroDivisionError as error:
+                native_laps += is_native([lap]) and type(error).__name__ == "ZeroDivisionError"
+        return native_laps
+    """,
 }
 
 

@@ -29,7 +29,11 @@ pub(crate) fn stub<'py>(py: Python<'py>, source: &Source, stub: Stub) -> Outcome
     declare_globals(&mut listing, function.instr(point));
 
     let amendments = if stub.is_caught { traceback_amendments(&listing, source, point)? } else { Vec::new() };
-    amendments.iter().for_each(|_| listing.open("try:"));
+    // The traceback holds the stub's frame, so an operand that is the exception would make a cycle, and CPython's
+    // collector is off while native code runs.
+    let drops_operands =
+        stub.is_caught && !operands.is_empty() && (stub.passes_error_on || is_raise(source, point));
+    (0..amendments.len() + usize::from(drops_operands)).for_each(|_| listing.open("try:"));
     listing.position = Position::Span(function.span_at(point));
     let statement = statement(&listing, source, stub, &operands)?;
     listing.line(statement);
@@ -41,7 +45,17 @@ pub(crate) fn stub<'py>(py: Python<'py>, source: &Source, stub: Stub) -> Outcome
             listing.helper("BaseException")?
         ));
     }
+    if drops_operands {
+        listing.close();
+        listing.line(format!("finally: del {}", operands.join(", ")));
+    }
     listing.assemble(source)
+}
+
+fn is_raise(source: &Source, point: Point) -> bool {
+    let function = &source.function;
+    function.instr(point).is_none()
+        && matches!(function.block(point.block).terminator, Terminator::Raise { .. })
 }
 
 fn statement(listing: &Listing<'_>, source: &Source, stub: Stub, operands: &[String]) -> PyResult<String> {
